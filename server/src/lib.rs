@@ -1,1 +1,3 @@
 //! irlens
+mod count;
+mod wasm;

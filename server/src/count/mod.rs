@@ -1,0 +1,52 @@
+//! The four counts, from one linear walk of a body and one backward flood. See `docs/metrics.md`.
+
+mod flow;
+mod summary;
+mod walk;
+
+pub use summary::Summary;
+
+use std::iter::Sum;
+use std::ops::Add;
+
+use serde::{Deserialize, Serialize};
+
+use crate::wasm::ValidBody;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Counts {
+    pub blocks: u64,
+    pub insts: u64,
+    pub calls: u64,
+    pub address_ops: u64,
+    pub bytes: u64,
+}
+
+/// Following the locals through the blocks would take more memory than any real function needs.
+#[derive(Debug, thiserror::Error)]
+#[error("too large to measure: its blocks times its locals exceed {}", flow::MAX_BLOCKS_BY_LOCALS)]
+pub struct TooLarge;
+
+pub fn count(body: &ValidBody) -> Result<Counts, TooLarge> {
+    walk::walk(body, |_, _| {}).finish()
+}
+
+impl Add for Counts {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            blocks: self.blocks + other.blocks,
+            insts: self.insts + other.insts,
+            calls: self.calls + other.calls,
+            address_ops: self.address_ops + other.address_ops,
+            bytes: self.bytes + other.bytes,
+        }
+    }
+}
+
+impl Sum for Counts {
+    fn sum<I: Iterator<Item = Self>>(counts: I) -> Self {
+        counts.fold(Self::default(), Add::add)
+    }
+}

@@ -1,0 +1,346 @@
+//! The walk over a validated body: it follows reachability, counts, and records the data flow.
+
+use wasmparser::{BlockType, Catch, FuncValidator, ModuleArity, Operator, ValidatorResources};
+
+use super::flow::{Edges, Flow, Span, Value};
+use super::{Counts, TooLarge};
+use crate::wasm::{Opcode, Role, ValidBody};
+
+const VALID: &str = "the body was validated";
+
+/// Calls `on_inst` for each reachable operator that counts as an inst.
+pub fn walk<'a>(body: &'a ValidBody, mut on_inst: impl FnMut(Opcode, &Operator)) -> Walk<'a> {
+    let mut types = body.validator();
+    let mut reader = body.reader().get_binary_reader();
+    types.read_locals(&mut reader).expect(VALID);
+    let mut walk = Walk {
+        flow: Flow::new(types.len_locals() as usize, body.size()),
+        types,
+        counts: Counts { blocks: 1, bytes: body.size() as u64, ..Counts::default() },
+        stack: Vec::new(),
+        frames: Vec::new(),
+        held: Vec::new(),
+        reachable: true,
+        dead_depth: 0,
+        handler: None,
+    };
+    walk.open(Kind::Block, (0, body.func_type().results().len() as u32));
+
+    let mut operators = wasmparser::OperatorsReader::new(reader);
+    while !operators.eof() {
+        let operator = operators.read().expect(VALID);
+        let opcode = Opcode::of(&operator);
+        if !walk.reachable && walk.skips(opcode) {
+            continue;
+        }
+        if opcode.role() == Role::Free {
+            walk.structure(&operator);
+        } else {
+            on_inst(opcode, &operator);
+            walk.inst(opcode, &operator);
+        }
+    }
+    walk
+}
+
+pub struct Walk<'a> {
+    /// Asked only for the arities of types, functions and tags.
+    types: FuncValidator<&'a ValidatorResources>,
+    counts: Counts,
+    flow: Flow,
+    stack: Vec<Value>,
+    /// The open constructs that were reachable as they began.
+    frames: Vec<Frame>,
+    /// For each frame, the joins of its label's values; after those, an `if`'s parameters.
+    held: Vec<Value>,
+    reachable: bool,
+    /// How many open constructs began in unreachable code.
+    dead_depth: u32,
+    /// Where an exception thrown here goes: an empty span that leads to every enclosing handler.
+    handler: Option<Span>,
+}
+
+struct Frame {
+    kind: Kind,
+    /// The branches to its end.
+    incoming: Edges,
+    stack_height: usize,
+    first_held: usize,
+    label_arity: usize,
+    outer_handler: Option<Span>,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Block,
+    Loop {
+        header: Span,
+    },
+    /// Until its `else`.
+    If {
+        head: Span,
+    },
+    Try {
+        handler: Span,
+    },
+}
+
+impl Walk<'_> {
+    pub fn finish(self) -> Result<Counts, TooLarge> {
+        Ok(Counts { address_ops: self.flow.count_address_ops()?, ..self.counts })
+    }
+
+    /// In unreachable code, only the operators that end an arm of a reachable construct matter.
+    fn skips(&mut self, opcode: Opcode) -> bool {
+        match opcode {
+            Opcode::Block | Opcode::Loop | Opcode::If | Opcode::Try | Opcode::TryTable => self.dead_depth += 1,
+            Opcode::End | Opcode::Delegate | Opcode::Else | Opcode::Catch | Opcode::CatchAll
+                if self.dead_depth == 0 =>
+            {
+                return false;
+            }
+            Opcode::End | Opcode::Delegate => self.dead_depth -= 1,
+            _ => {}
+        }
+        true
+    }
+
+    #[inline]
+    fn inst(&mut self, opcode: Opcode, operator: &Operator) {
+        self.counts.insts += 1;
+        let (pops, pushes) = match (opcode.fixed_arity(), operator) {
+            (Some((pops, pushes)), _) => (pops.into(), pushes.into()),
+            (None, &Operator::BrOnNull { relative_depth }) => {
+                self.pop();
+                self.branch_if(relative_depth);
+                return self.stack.push(Value::OPAQUE);
+            }
+            (None, &Operator::BrOnNonNull { relative_depth }) => {
+                self.branch_if(relative_depth);
+                self.pop();
+                return;
+            }
+            (None, &(Operator::BrOnCast { relative_depth, .. } | Operator::BrOnCastFail { relative_depth, .. })) => {
+                return self.branch_if(relative_depth);
+            }
+            (None, _) => operator.operator_arity(&self.types).expect(VALID),
+        };
+
+        let first = self.stack.len() - pops as usize;
+        let mut result = Value::OPAQUE;
+        match opcode.role() {
+            Role::Carrier { operands } => {
+                result = self.flow.carrier(self.stack[first], self.stack[first + usize::from(operands) - 1]);
+            }
+            Role::Access { addresses } => {
+                for &address in &self.stack[first..][..addresses.into()] {
+                    self.flow.use_as_address(address);
+                }
+            }
+            Role::Call => {
+                self.counts.calls += 1;
+                self.may_throw();
+                self.reachable = !opcode.is_tail_call();
+            }
+            Role::Throw => {
+                self.may_throw();
+                self.reachable = false;
+            }
+            Role::Free | Role::Other => {}
+        }
+        self.stack.truncate(first);
+        for _ in 0..pushes {
+            self.stack.push(result);
+        }
+    }
+
+    #[inline]
+    fn structure(&mut self, operator: &Operator) {
+        match *operator {
+            Operator::LocalGet { local_index } => self.stack.push(self.flow.get_local(local_index)),
+            Operator::LocalSet { local_index } => {
+                let value = self.pop();
+                self.flow.set_local(local_index, value);
+            }
+            Operator::LocalTee { local_index } => self.flow.set_local(local_index, *self.stack.last().expect(VALID)),
+            Operator::Drop => {
+                self.pop();
+            }
+            Operator::Block { blockty } => self.open(Kind::Block, self.arity(blockty)),
+            Operator::Loop { blockty } => self.open_loop(blockty),
+            Operator::If { blockty } => self.open_if(blockty),
+            Operator::Else => self.start_else(),
+            Operator::Try { blockty } => self.open_try(blockty, &[]),
+            Operator::TryTable { ref try_table } => self.open_try(try_table.ty, &try_table.catches),
+            Operator::Catch { tag_index } => self.start_catch(self.types.tag_type_arity(tag_index).expect(VALID).0),
+            Operator::CatchAll => self.start_catch(0),
+            Operator::End | Operator::Delegate { .. } => self.close(),
+            Operator::Br { relative_depth } => {
+                self.branch(relative_depth);
+                self.reachable = false;
+            }
+            Operator::BrIf { relative_depth } => {
+                self.pop();
+                self.branch_if(relative_depth);
+            }
+            Operator::BrTable { ref targets } => {
+                self.pop();
+                let mut depths: Vec<u32> = targets.targets().map(|depth| depth.expect(VALID)).collect();
+                depths.push(targets.default());
+                depths.sort_unstable();
+                depths.dedup();
+                depths.into_iter().for_each(|depth| self.branch(depth));
+                self.reachable = false;
+            }
+            Operator::Return | Operator::Unreachable => self.reachable = false,
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, kind: Kind, (params, label_arity): (u32, u32)) {
+        self.frames.push(Frame {
+            kind,
+            incoming: Edges::default(),
+            stack_height: self.stack.len() - params as usize,
+            first_held: self.held.len(),
+            label_arity: label_arity as usize,
+            outer_handler: self.handler,
+        });
+        self.held.extend((0..label_arity).map(|_| self.flow.join()));
+    }
+
+    fn open_loop(&mut self, ty: BlockType) {
+        self.counts.blocks += 1;
+        let (params, _) = self.arity(ty);
+        let header = self.flow.split();
+        self.open(Kind::Loop { header }, (params, params));
+        let joins = &self.held[self.held.len() - params as usize..];
+        for (value, &join) in self.stack.iter_mut().rev().zip(joins.iter().rev()) {
+            self.flow.add_to_join(join, std::mem::replace(value, join));
+        }
+    }
+
+    fn open_if(&mut self, ty: BlockType) {
+        self.counts.blocks += 2;
+        self.pop();
+        let arity = self.arity(ty);
+        self.open(Kind::If { head: self.flow.span() }, arity);
+        self.held.extend(&self.stack[self.stack.len() - arity.0 as usize..]);
+        self.flow.split();
+    }
+
+    fn start_else(&mut self) {
+        let Kind::If { head } = self.innermost().kind else { unreachable!("{VALID}") };
+        self.start_arm(head);
+        let frame = self.innermost();
+        frame.kind = Kind::Block;
+        let first_param = frame.first_held + frame.label_arity;
+        self.stack.extend(self.held.drain(first_param..));
+    }
+
+    fn open_try(&mut self, ty: BlockType, catches: &[Catch]) {
+        self.counts.blocks += 1;
+        let before = self.flow.span();
+        let handler = self.flow.split();
+        if let Some(outer) = self.handler {
+            self.flow.add_edge(handler, outer);
+        }
+        for catch in catches {
+            let (Catch::One { label, .. }
+            | Catch::OneRef { label, .. }
+            | Catch::All { label }
+            | Catch::AllRef { label }) = *catch;
+            self.add_edge_to_label(label);
+        }
+        self.open(Kind::Try { handler }, self.arity(ty));
+        self.handler = Some(handler);
+        let body = self.flow.start_span(Edges::default());
+        self.flow.add_edge(before, body);
+    }
+
+    fn start_catch(&mut self, values: u32) {
+        self.counts.blocks += 1;
+        let Kind::Try { handler } = self.innermost().kind else { unreachable!("{VALID}") };
+        self.start_arm(handler);
+        self.handler = self.innermost().outer_handler;
+        self.stack.extend((0..values).map(|_| Value::OPAQUE));
+    }
+
+    /// Leaves the innermost construct's current arm for its end, and starts the next one.
+    fn start_arm(&mut self, from: Span) {
+        if self.reachable {
+            self.branch(0);
+        }
+        let height = self.innermost().stack_height;
+        self.stack.truncate(height);
+        let arm = self.flow.start_span(Edges::default());
+        self.flow.add_edge(from, arm);
+        self.reachable = true;
+    }
+
+    fn close(&mut self) {
+        if matches!(self.innermost().kind, Kind::If { .. }) {
+            self.start_else();
+        }
+        // With no branch to the end, control can only fall to it, and the span goes on.
+        let joins = !self.innermost().incoming.is_empty();
+        if joins && self.reachable {
+            self.branch(0);
+        }
+        let frame = self.frames.pop().expect(VALID);
+        if joins {
+            self.flow.start_span(frame.incoming);
+            self.stack.truncate(frame.stack_height);
+            self.stack.extend(&self.held[frame.first_held..]);
+            self.reachable = true;
+        }
+        self.held.truncate(frame.first_held);
+        self.handler = frame.outer_handler;
+        self.counts.blocks += u64::from(self.reachable);
+    }
+
+    fn branch_if(&mut self, depth: u32) {
+        self.counts.blocks += 1;
+        self.branch(depth);
+        self.flow.split();
+    }
+
+    fn branch(&mut self, depth: u32) {
+        self.add_edge_to_label(depth);
+        let frame = &self.frames[self.frames.len() - 1 - depth as usize];
+        let joins = &self.held[frame.first_held..][..frame.label_arity];
+        for (&join, &value) in joins.iter().rev().zip(self.stack.iter().rev()) {
+            self.flow.add_to_join(join, value);
+        }
+    }
+
+    fn add_edge_to_label(&mut self, depth: u32) {
+        let from = self.flow.span();
+        let position = self.frames.len() - 1 - depth as usize;
+        let frame = &mut self.frames[position];
+        match frame.kind {
+            Kind::Loop { header } => self.flow.add_edge(from, header),
+            _ => frame.incoming = self.flow.with_edge(frame.incoming, from),
+        }
+    }
+
+    fn may_throw(&mut self) {
+        if let Some(handler) = self.handler {
+            self.flow.add_edge(self.flow.span(), handler);
+            self.flow.split();
+        }
+    }
+
+    fn arity(&self, ty: BlockType) -> (u32, u32) {
+        self.types.block_type_arity(ty).expect(VALID)
+    }
+
+    fn innermost(&mut self) -> &mut Frame {
+        self.frames.last_mut().expect(VALID)
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Value {
+        self.stack.pop().expect(VALID)
+    }
+}

@@ -1,0 +1,103 @@
+//! A function body together with the declarations that give it meaning.
+
+use std::ops::{Deref, Range};
+use std::sync::Arc;
+
+use wasmparser::{
+    BinaryReader, FuncToValidate, FuncType, FuncValidator, FuncValidatorAllocations, FunctionBody, ValidatorResources,
+    WasmModuleResources,
+};
+
+use super::{BinaryError, Bytes, FEATURES};
+
+/// Cheap to clone, and independent of the [`Module`](super::Module) that it came from.
+#[derive(Clone)]
+pub struct Body {
+    declarations: ValidatorResources,
+    index: u32,
+    type_index: u32,
+    bytes: Bytes,
+    /// Locals and code, without the size field.
+    range: Range<usize>,
+}
+
+/// A body that has passed validation, so that reading it again cannot fail.
+#[derive(Clone)]
+pub struct ValidBody(Body);
+
+impl Body {
+    pub(super) fn new(declared: FuncToValidate<ValidatorResources>, bytes: &Bytes, range: Range<usize>) -> Self {
+        Self {
+            declarations: declared.resources,
+            index: declared.index,
+            type_index: declared.ty,
+            bytes: Arc::clone(bytes),
+            range,
+        }
+    }
+
+    /// The same function with other locals and code.
+    pub fn with_code(&self, code: &Bytes) -> Self {
+        Self { bytes: Arc::clone(code), range: 0..code.len(), ..self.clone() }
+    }
+
+    pub fn validate(self) -> Result<ValidBody, BinaryError> {
+        self.validator().validate(&self.reader())?;
+        Ok(ValidBody(self))
+    }
+
+    pub fn size(&self) -> usize {
+        self.range.len()
+    }
+
+    /// Its offsets count from the start of the file.
+    pub fn reader(&self) -> FunctionBody<'_> {
+        let code = &self.bytes[self.range.clone()];
+        FunctionBody::new(BinaryReader::new_features(code, self.range.start as u64, FEATURES))
+    }
+
+    /// The encoded bytes between two offsets of [`Self::reader`].
+    pub fn encoded(&self, range: Range<usize>) -> &[u8] {
+        &self.bytes[range]
+    }
+
+    /// A validator that stands before the locals.
+    pub fn validator(&self) -> FuncValidator<&ValidatorResources> {
+        FuncToValidate { resources: &self.declarations, index: self.index, ty: self.type_index, features: FEATURES }
+            .into_validator(FuncValidatorAllocations::default())
+    }
+
+    pub fn declarations(&self) -> &ValidatorResources {
+        &self.declarations
+    }
+
+    pub fn func_type(&self) -> &FuncType {
+        self.func_type_at(self.type_index)
+    }
+
+    /// The type of an index that validation has found to be a function type.
+    pub fn func_type_at(&self, type_index: u32) -> &FuncType {
+        self.declarations.sub_type_at(type_index).expect("the type index was validated").unwrap_func()
+    }
+
+    /// Such as `(i32, i32) -> i64`. All references read `ref`: their types are numbered anew by each build.
+    pub fn signature(&self) -> String {
+        let list = |types: &[wasmparser::ValType]| {
+            types.iter().map(|&ty| super::operator_text::type_name(ty)).collect::<Vec<_>>().join(", ")
+        };
+        let ty = self.func_type();
+        match ty.results() {
+            [] => format!("({})", list(ty.params())),
+            results @ [_] => format!("({}) -> {}", list(ty.params()), list(results)),
+            results => format!("({}) -> ({})", list(ty.params()), list(results)),
+        }
+    }
+}
+
+impl Deref for ValidBody {
+    type Target = Body;
+
+    fn deref(&self) -> &Body {
+        &self.0
+    }
+}

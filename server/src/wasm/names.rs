@@ -1,0 +1,88 @@
+//! Function names, from the name section, the linking section, exports and imports, in that order.
+
+use rustc_hash::FxHashMap;
+use wasmparser::{BinaryReader, Linking, LinkingSectionReader, Name, NameSectionReader, SymbolInfo};
+
+use super::demangle::demangle;
+use super::{BinaryError, Module};
+
+/// By function index, as they stand in the file.
+#[derive(Default)]
+pub struct Names {
+    declared: FxHashMap<u32, String>,
+    /// A compiler that merges equal functions leaves several symbols on one body.
+    symbols: FxHashMap<u32, Vec<String>>,
+    /// The first export's name, or the import's.
+    external: FxHashMap<u32, String>,
+}
+
+impl Names {
+    /// What users see: demangled, or `func[INDEX]` for a function that nothing names.
+    pub fn function(&self, index: u32) -> String {
+        let names = [self.declared.get(&index), self.symbols(index).first(), self.external.get(&index)];
+        match names.into_iter().flatten().find(|name| !name.is_empty()) {
+            Some(name) => demangle(name),
+            None => format!("func[{index}]"),
+        }
+    }
+
+    /// The mangled symbols of a function in a relocatable object.
+    pub fn symbols(&self, index: u32) -> &[String] {
+        self.symbols.get(&index).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn add_import(&mut self, index: u32, module: &str, name: &str) {
+        self.external.insert(index, format!("{module}.{name}"));
+    }
+
+    pub(super) fn add_export(&mut self, index: u32, name: &str) {
+        self.external.entry(index).or_insert_with(|| name.to_owned());
+    }
+
+    /// Keeps the names that stand before any damage.
+    pub(super) fn read_custom_sections(&mut self, module: &Module, warnings: &mut Vec<BinaryError>) {
+        type Read = fn(&mut Names, BinaryReader) -> wasmparser::Result<()>;
+        for (section, read) in [("name", Self::read_name_section as Read), ("linking", Self::read_linking_section)] {
+            let Some((data, offset)) = module.custom_section(section) else { continue };
+            if let Err(error) = read(self, BinaryReader::new(data, offset as u64)) {
+                let message =
+                    format!("the `{section}` section is damaged, so names may be missing: {}", error.message());
+                warnings.push(BinaryError { message, ..error.into() });
+            }
+        }
+    }
+
+    fn read_name_section(&mut self, reader: BinaryReader) -> wasmparser::Result<()> {
+        for subsection in NameSectionReader::new(reader) {
+            if let Name::Function(names) = subsection? {
+                for naming in names {
+                    let naming = naming?;
+                    self.declared.insert(naming.index, naming.name.to_owned());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn read_linking_section(&mut self, reader: BinaryReader) -> wasmparser::Result<()> {
+        for subsection in LinkingSectionReader::new(reader)? {
+            if let Linking::SymbolTable(symbols) = subsection? {
+                for symbol in symbols {
+                    match symbol? {
+                        SymbolInfo::Func { index, name: Some(name), .. } => {
+                            self.symbols.entry(index).or_default().push(name.to_owned());
+                        }
+                        // An undefined symbol takes the name of its import, whose module is a placeholder.
+                        SymbolInfo::Func { index, name: None, .. } => {
+                            if let Some(name) = self.external.get(&index).and_then(|name| name.strip_prefix("env.")) {
+                                self.symbols.entry(index).or_default().push(name.to_owned());
+                            }
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+}
