@@ -30,7 +30,7 @@ pub fn walk<'a>(body: &'a ValidBody, mut on_inst: impl FnMut(Opcode, &Operator))
     while !operators.eof() {
         let operator = operators.read().expect(VALID);
         let opcode = Opcode::of(&operator);
-        if !walk.reachable && walk.skips(opcode) {
+        if !walk.reachable && opcode.skip_unreachable(&mut walk.dead_depth) {
             continue;
         }
         if opcode.role() == Role::Free {
@@ -88,21 +88,6 @@ enum Kind {
 impl Walk<'_> {
     pub fn finish(self) -> Result<Counts, TooLarge> {
         Ok(Counts { address_ops: self.flow.count_address_ops()?, ..self.counts })
-    }
-
-    /// In unreachable code, only the operators that end an arm of a reachable construct matter.
-    fn skips(&mut self, opcode: Opcode) -> bool {
-        match opcode {
-            Opcode::Block | Opcode::Loop | Opcode::If | Opcode::Try | Opcode::TryTable => self.dead_depth += 1,
-            Opcode::End | Opcode::Delegate | Opcode::Else | Opcode::Catch | Opcode::CatchAll
-                if self.dead_depth == 0 =>
-            {
-                return false;
-            }
-            Opcode::End | Opcode::Delegate => self.dead_depth -= 1,
-            _ => {}
-        }
-        true
     }
 
     #[inline]

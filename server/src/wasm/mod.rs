@@ -10,7 +10,7 @@ mod operator_text;
 
 pub use binary::Binary;
 pub use body::{Body, ValidBody};
-pub use module::Module;
+pub use module::{Function, Module};
 pub use names::Names;
 pub use opcode::{Opcode, Role};
 pub use operator_text::operator_text;

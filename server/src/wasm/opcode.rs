@@ -50,6 +50,21 @@ impl Opcode {
     pub fn is_tail_call(self) -> bool {
         matches!(self, Self::ReturnCall | Self::ReturnCallIndirect | Self::ReturnCallRef)
     }
+
+    pub fn opens_construct(self) -> bool {
+        matches!(self, Self::Block | Self::Loop | Self::If | Self::Try | Self::TryTable)
+    }
+
+    /// For an operator in unreachable code: whether to skip it, which is so unless it ends an arm of
+    /// a reachable construct. `depth` counts the open constructs that began in that code.
+    pub fn skip_unreachable(self, depth: &mut u32) -> bool {
+        match self {
+            Self::End | Self::Delegate | Self::Else | Self::Catch | Self::CatchAll if *depth == 0 => return false,
+            Self::End | Self::Delegate => *depth -= 1,
+            _ => *depth += u32::from(self.opens_construct()),
+        }
+        true
+    }
 }
 
 struct Facts {
@@ -87,10 +102,9 @@ const fn role(opcode: Opcode, has_memarg: bool) -> Role {
 
 /// `visit_i32_atomic_rmw8_add_u` becomes `i32.atomic.rmw8.add_u`.
 fn text_name(visitor: &str) -> String {
-    const DOTTED: &[&str] = &[
+    const PREFIXES: &[&str] = &[
         "i32", "i64", "f32", "f64", "v128", "i8x16", "i16x8", "i32x4", "i64x2", "f32x4", "f64x2", "local", "global",
-        "memory", "table", "data", "elem", "ref", "struct", "array", "i31", "any", "extern", "atomic", "rmw", "rmw8",
-        "rmw16", "rmw32",
+        "memory", "table", "data", "elem", "ref", "struct", "array", "i31", "any", "extern",
     ];
     let mut rest = match visitor.trim_start_matches("visit_") {
         "typed_select" | "typed_select_multi" => "select",
@@ -99,7 +113,10 @@ fn text_name(visitor: &str) -> String {
         other => other,
     };
     let mut name = String::new();
-    while let Some((word, tail)) = rest.split_once('_').filter(|(word, _)| DOTTED.contains(word)) {
+    while let Some((word, tail)) = rest.split_once('_') {
+        if !(name.is_empty() && PREFIXES.contains(&word) || word == "atomic" || word.starts_with("rmw")) {
+            break;
+        }
         name.push_str(word);
         name.push('.');
         rest = tail;
@@ -153,3 +170,34 @@ macro_rules! define_opcodes {
     };
 }
 wasmparser::for_each_operator!(define_opcodes);
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use proptest::prelude::*;
+
+    use super::Opcode;
+    use crate::generated;
+    use crate::wasm::Binary;
+
+    proptest! {
+        #![proptest_config(generated::seeded(100))]
+
+        #[test]
+        fn names_are_those_that_wasmprinter_prints(module in generated::any_module()) {
+            let mut storage = String::new();
+            let lines: Vec<_> = wasmprinter::Config::new().offsets_and_lines(&module, &mut storage).unwrap().collect();
+            for function in &Binary::decode(&Arc::new(module.clone())).modules[0].functions {
+                let operators = function.body.as_ref().unwrap().reader().get_operators_reader().unwrap();
+                for (operator, offset) in operators.into_iter_with_offsets().map(Result::unwrap) {
+                    let opcode = Opcode::of(&operator);
+                    if opcode != Opcode::End {
+                        let (_, line) = lines.iter().find(|(at, _)| *at == Some(offset)).unwrap();
+                        prop_assert_eq!(line.split_whitespace().next(), Some(opcode.name()));
+                    }
+                }
+            }
+        }
+    }
+}

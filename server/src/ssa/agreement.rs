@@ -1,0 +1,80 @@
+//! Holds the linear walk against the same definitions taken on waffle's IR.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use proptest::prelude::*;
+
+use super::ir::{Edge, Function, Step, Terminator, Value};
+use crate::count::{Counts, count};
+use crate::generated;
+use crate::wasm::{Binary, Role};
+
+proptest! {
+    #![proptest_config(generated::seeded(300))]
+
+    #[test]
+    fn on_any_module(module in generated::any_module()) {
+        check(module);
+    }
+
+    #[test]
+    fn on_addresses_that_cross_branches_and_handlers(text in generated::address_heavy_text()) {
+        let buffer = wast::parser::ParseBuffer::new(&text).unwrap();
+        check(wast::parser::parse::<wast::Wat>(&buffer).unwrap().encode().unwrap());
+    }
+}
+
+fn check(bytes: Vec<u8>) {
+    let binary = Binary::decode(&Arc::new(bytes));
+    assert_eq!(binary.errors, []);
+    for function in binary.modules.iter().flat_map(|module| &module.functions) {
+        let body = function.body.clone().unwrap().validate().unwrap();
+        let on_ssa = Counts { bytes: body.size() as u64, ..counts_on_ssa(&super::build(&body).unwrap()) };
+        assert_eq!(count(&body).unwrap(), on_ssa, "in func[{}]", function.index);
+    }
+}
+
+fn counts_on_ssa(function: &Function) -> Counts {
+    let mut counts = Counts { blocks: function.blocks.len() as u64, ..Counts::default() };
+    let mut inputs: HashMap<Value, Vec<Value>> = HashMap::new();
+    let mut carriers = HashSet::new();
+    let mut pending = Vec::new();
+    for block in &function.blocks {
+        for inst in block.insts() {
+            counts.insts += 1;
+            match inst.opcode().role() {
+                Role::Call => counts.calls += 1,
+                Role::Access { addresses } => pending.extend(&inst.args[..addresses.into()]),
+                Role::Carrier { operands } => {
+                    carriers.insert(inst.results[0]);
+                    inputs.insert(inst.results[0], inst.args[..operands.into()].to_vec());
+                }
+                _ => {}
+            }
+        }
+        let mut edges: Vec<&Edge> = match &block.terminator {
+            Terminator::Br(target) => vec![target],
+            Terminator::If { then, otherwise, .. } => vec![then, otherwise],
+            Terminator::Table { targets, .. } => targets.iter().collect(),
+            _ => vec![],
+        };
+        for step in &block.steps {
+            if let Step::Unwind { target, .. } = step {
+                edges.push(target);
+            }
+        }
+        for edge in edges {
+            let params = &function.blocks[edge.block.0 as usize].params;
+            assert_eq!(params.len(), edge.args.len());
+            for (&param, &arg) in params.iter().zip(&edge.args) {
+                inputs.entry(param).or_default().push(arg);
+            }
+        }
+    }
+    while let Some(value) = pending.pop() {
+        counts.address_ops += u64::from(carriers.remove(&value));
+        pending.extend(inputs.remove(&value).unwrap_or_default());
+    }
+    counts
+}

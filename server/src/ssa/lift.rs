@@ -1,0 +1,139 @@
+//! Has waffle lift a lowered body, and reads the result back in terms of the original operators.
+
+use waffle::entity::{EntityRef, PerEntity};
+use waffle::{BlockTarget, FuncDecl, FunctionBody, ValueDef};
+
+use super::Unavailable;
+use super::emit::{Lowered, Origin};
+use super::ir::{Block, BlockId, Edge, Function, Inst, Step, Terminator, Type, Value};
+
+pub fn lift(lowered: Lowered<'_>) -> Result<Function<'_>, Unavailable> {
+    let code = waffle::wasmparser::FunctionBody::new(waffle::wasmparser::BinaryReader::new(&lowered.code, 0));
+    let mut declaration = FuncDecl::Lazy(lowered.signature, String::new(), code);
+    declaration.parse(&lowered.module).map_err(|error| Unavailable::Failed(error.to_string()))?;
+    let body = declaration.body().expect("parsing leaves a body");
+
+    // Unreachable code was left out, so an unreachable block has no edges at all.
+    let reachable = |block: &waffle::Block| *block == body.entry || !body.blocks[*block].preds.is_empty();
+    let order: Vec<waffle::Block> = lowered.block_order.iter().copied().filter(reachable).collect();
+    let mut reader = Reader {
+        body,
+        origins: &lowered.origins,
+        blocks: PerEntity::default(),
+        values: PerEntity::default(),
+        types: Vec::new(),
+        defaults: Vec::new(),
+    };
+    for (id, &block) in (0..).zip(&order) {
+        reader.blocks[block] = id;
+    }
+    let mut blocks: Vec<Block> = order.into_iter().map(|block| reader.block(block)).collect();
+    blocks[0].steps.splice(0..0, reader.defaults.into_iter().map(Step::Default));
+    Ok(Function { blocks, types: reader.types })
+}
+
+struct Reader<'w, 'a> {
+    body: &'w FunctionBody,
+    origins: &'w [Origin<'a>],
+    blocks: PerEntity<waffle::Block, u32>,
+    /// Values are numbered anew as they are met, which leaves no gaps for aliases and stand-ins.
+    values: PerEntity<waffle::Value, Option<Value>>,
+    types: Vec<Type>,
+    /// The defaults of unset locals that something reads.
+    defaults: Vec<Value>,
+}
+
+impl<'w, 'a> Reader<'w, 'a> {
+    /// Takes in the blocks that follow unwind edges as well.
+    fn block(&mut self, first: waffle::Block) -> Block<'a> {
+        let params = self.body.blocks[first].params.iter().map(|&(_, param)| self.value(param)).collect();
+        let mut steps = Vec::new();
+        let mut current = &self.body.blocks[first];
+        while let Some(payload) = self.read_steps(&current.insts, &mut steps) {
+            let waffle::Terminator::CondBr { if_true, if_false, .. } = &current.terminator else {
+                unreachable!("a branch follows each unwind stub")
+            };
+            steps.push(Step::Unwind { payload, target: self.edge(if_true) });
+            current = &self.body.blocks[if_false.block];
+        }
+        let mut block = Block { params, steps, terminator: self.terminator(&current.terminator) };
+        if block.insts().next_back().is_some_and(Inst::leaves_block) {
+            block.terminator = Terminator::Left;
+        }
+        block
+    }
+
+    /// Returns the payload if the block ends in an unwind edge.
+    fn read_steps(&mut self, insts: &[waffle::Value], steps: &mut Vec<Step<'a>>) -> Option<Vec<Value>> {
+        let mut payload = None;
+        for (position, &inst) in insts.iter().enumerate() {
+            let ValueDef::Operator(_, args, types) = self.body.values[inst] else { continue };
+            let results = match types.len() {
+                1 => &insts[position..=position],
+                count => &insts[position + 1..][..count],
+            };
+            match self.origin(inst) {
+                Some(Origin::Operator(operator)) => {
+                    let args = self.all(&self.body.arg_pool[args]);
+                    steps.push(Step::Inst(Inst { operator: operator.clone(), args, results: self.all(results) }));
+                }
+                Some(Origin::Unwind) => payload = Some(self.all(&results[..results.len() - 1])),
+                Some(Origin::Null) => {}
+                // waffle makes a zero for each read that needs one, also if the value is then dropped.
+                None => _ = self.value(inst),
+            }
+        }
+        payload
+    }
+
+    fn terminator(&mut self, terminator: &waffle::Terminator) -> Terminator {
+        match terminator {
+            waffle::Terminator::Br { target } => Terminator::Br(self.edge(target)),
+            waffle::Terminator::CondBr { cond, if_true, if_false } => Terminator::If {
+                condition: self.value(*cond),
+                then: self.edge(if_true),
+                otherwise: self.edge(if_false),
+            },
+            waffle::Terminator::Select { value, targets, default } => Terminator::Table {
+                index: self.value(*value),
+                targets: targets.iter().chain([default]).map(|target| self.edge(target)).collect(),
+            },
+            waffle::Terminator::Return { values } => Terminator::Return(self.all(values)),
+            waffle::Terminator::Unreachable | waffle::Terminator::None => Terminator::Unreachable,
+        }
+    }
+
+    fn edge(&mut self, target: &BlockTarget) -> Edge {
+        Edge { block: BlockId(self.blocks[target.block]), args: self.all(&target.args) }
+    }
+
+    fn all(&mut self, values: &[waffle::Value]) -> Vec<Value> {
+        values.iter().map(|&value| self.value(value)).collect()
+    }
+
+    fn value(&mut self, value: waffle::Value) -> Value {
+        let value = self.body.resolve_alias(value);
+        if let Some(known) = self.values[value] {
+            return known;
+        }
+        let new = Value(self.types.len() as u32);
+        self.values[value] = Some(new);
+        let definition = &self.body.values[value];
+        self.types.push(match definition.ty(&self.body.type_pool) {
+            Some(waffle::Type::I32) => Type::I32,
+            Some(waffle::Type::I64) => Type::I64,
+            Some(waffle::Type::F32) => Type::F32,
+            Some(waffle::Type::F64) => Type::F64,
+            Some(waffle::Type::V128) => Type::V128,
+            _ => Type::Ref,
+        });
+        if matches!(definition, ValueDef::Operator(..)) && matches!(self.origin(value), None | Some(Origin::Null)) {
+            self.defaults.push(new);
+        }
+        new
+    }
+
+    fn origin(&self, inst: waffle::Value) -> Option<&'w Origin<'a>> {
+        self.body.source_locs[inst].maybe_index().map(|index| &self.origins[index])
+    }
+}
