@@ -1,3 +1,17 @@
-//! irlens
+//! irlens shows what each function compiles to in WebAssembly. `docs/architecture.md` is the map.
+//!
+//! The product is the `irlens` command. This library exports only its entry point.
+
+mod analysis;
+mod cli;
 mod count;
+#[cfg(test)]
+mod generated;
+mod lsp;
+mod report;
+mod ssa;
+mod text;
 mod wasm;
+mod wat;
+
+pub use cli::main;

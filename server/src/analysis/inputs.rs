@@ -1,0 +1,89 @@
+//! Finds the files to measure.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use ignore::{DirEntry, WalkBuilder};
+
+use crate::wasm::Binary;
+
+pub struct Input {
+    /// As it was named, or below the folder that was.
+    pub path: PathBuf,
+    /// Or why it cannot be measured.
+    pub kind: Result<InputKind, String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputKind {
+    Wat,
+    Binary,
+}
+
+impl InputKind {
+    /// The kinds that are picked up below a folder.
+    pub fn from_extension(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "wat" | "wast" => Some(Self::Wat),
+            "wasm" => Some(Self::Binary),
+            _ => None,
+        }
+    }
+}
+
+/// Each file once, in the order of `paths` and then by name.
+pub fn find_inputs(paths: &[PathBuf]) -> Vec<Input> {
+    let mut inputs = Vec::new();
+    for path in paths {
+        if path.is_dir() {
+            inputs.extend(walk(path));
+        } else {
+            inputs.push(Input { path: path.clone(), kind: kind_of_named(path) });
+        }
+    }
+    let mut seen = HashSet::new();
+    inputs.retain(|input| seen.insert(input.path.canonicalize().unwrap_or_else(|_| input.path.clone())));
+    inputs
+}
+
+/// A file that is named may be an object or have any other extension, if it is a WebAssembly binary.
+fn kind_of_named(path: &Path) -> Result<InputKind, String> {
+    if let Some(kind) = InputKind::from_extension(path) {
+        return Ok(kind);
+    }
+    let mut magic = Vec::new();
+    File::open(path).and_then(|file| file.take(4).read_to_end(&mut magic)).map_err(|error| cannot_read(&error))?;
+    if magic == Binary::MAGIC {
+        return Ok(InputKind::Binary);
+    }
+    Err("not WebAssembly: it is neither a `.wat` or `.wast` file nor a binary that starts with `\\0asm`".to_owned())
+}
+
+pub(super) fn cannot_read(error: &std::io::Error) -> String {
+    format!("cannot read it: {error}")
+}
+
+/// Links to files count. Links to folders are not followed, so no loop can arise.
+fn walk(folder: &Path) -> impl Iterator<Item = Input> {
+    let mut builder = WalkBuilder::new(folder);
+    builder.hidden(false).ignore(false).require_git(false).sort_by_file_name(Ord::cmp);
+    builder.filter_entry(|entry| !is_left_out(entry)).build().filter_map(|entry| match entry {
+        Ok(entry) => {
+            let kind = InputKind::from_extension(entry.path())?;
+            // A pipe would block the read, but a dangling link is worth its message.
+            let is_special = entry.path().metadata().is_ok_and(|metadata| !metadata.is_file());
+            (!is_special).then(|| Input { path: entry.into_path(), kind: Ok(kind) })
+        }
+        Err(ignore::Error::WithPath { path, err }) => Some(Input { path, kind: Err(cannot_read(err.io_error()?)) }),
+        Err(_) => None,
+    })
+}
+
+fn is_left_out(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|ty| ty.is_dir())
+        && (entry.file_name() == ".git"
+            || entry.file_name() == "node_modules"
+            || entry.path().join("CACHEDIR.TAG").exists())
+}

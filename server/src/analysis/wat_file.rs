@@ -1,0 +1,162 @@
+//! A `.wat` or `.wast` file, kept measured as it is edited.
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::binary::analyse_binary;
+use super::model::{FileAnalysis, Function, Location, Place, Problem, State};
+use super::wat_module::WatModule;
+use crate::text::Change;
+use crate::wat::{Content, Embedded, Fault, ModuleOutline, Outline, check_script, read_embedded, token_at};
+
+#[derive(Default)]
+pub struct WatFile {
+    outline: Outline,
+    /// One for each of the outline's.
+    modules: Vec<Module>,
+    script_fault: Option<Fault>,
+    analysis: Arc<FileAnalysis>,
+}
+
+enum Module {
+    Fields(WatModule),
+    /// A fault in its own syntax is the script's, and leaves it empty.
+    Embedded(FileAnalysis),
+}
+
+impl WatFile {
+    pub fn new(text: &str) -> Self {
+        let mut file = Self::default();
+        file.update(text, Change { start: 0, old_end: 0, new_end: text.len() });
+        file
+    }
+
+    pub fn analysis(&self) -> &Arc<FileAnalysis> {
+        &self.analysis
+    }
+
+    /// Gives what [`Self::new`] would, except that a broken function keeps its last numbers.
+    pub fn update(&mut self, text: &str, change: Change) {
+        let old_keywords: Vec<usize> =
+            self.outline.modules.iter().map(|module| change.follow(module.keyword)).collect();
+        let within_function = self.outline.update_within_function(text, change);
+        if !within_function {
+            self.outline = Outline::new(text);
+        }
+
+        let mut earlier: FxHashMap<usize, Module> = old_keywords.into_iter().zip(self.modules.drain(..)).collect();
+        let mut same_declarations = within_function;
+        for outline in &self.outline.modules {
+            self.modules.push(match (&outline.content, earlier.remove(&outline.keyword)) {
+                (Content::Fields(fields), Some(Module::Fields(old))) => {
+                    let new = WatModule::new(text, fields, Some((&old, change)));
+                    same_declarations &= Arc::ptr_eq(&old.context, &new.context);
+                    Module::Fields(new)
+                }
+                (Content::Fields(fields), _) => Module::Fields(WatModule::new(text, fields, None)),
+                (Content::Embedded, Some(old)) if within_function => old,
+                (Content::Embedded, _) => Module::Embedded(analyse_embedded(&text[outline.range.clone()])),
+            });
+        }
+
+        if !same_declarations || self.script_fault.is_some() {
+            let contexts = self.modules.iter().map(|module| match module {
+                Module::Fields(module) => Some(&*module.context),
+                Module::Embedded(_) => None,
+            });
+            self.script_fault = check_script(text, self.outline.modules.iter().zip(contexts));
+        }
+        let mut analysis = self.collect(text);
+        keep_last_numbers(&mut analysis.functions, &self.analysis.functions, change);
+        self.analysis = Arc::new(analysis);
+    }
+
+    fn collect(&self, text: &str) -> FileAnalysis {
+        let error_at =
+            |offset, message: &str| Problem::error(Location::Text(token_at(text, offset)), message.to_owned());
+        let mut analysis = FileAnalysis::default();
+        analysis.problems.extend(self.script_fault.iter().map(|fault| error_at(fault.offset, &fault.message)));
+        for (outline, module) in self.outline.modules.iter().zip(&self.modules) {
+            let problems_before = analysis.problems.len();
+            match module {
+                Module::Fields(module) => module.add_to(&mut analysis, text, outline.keyword),
+                Module::Embedded(embedded) => add_embedded(&mut analysis, embedded, outline, text),
+            }
+            // A field that lacks a parenthesis takes the module's, and has said so already.
+            if !outline.closed && analysis.problems.len() == problems_before {
+                analysis.problems.push(error_at(outline.keyword, "missing `)`: this module is not closed"));
+            }
+        }
+        analysis
+    }
+}
+
+fn analyse_embedded(text: &str) -> FileAnalysis {
+    match read_embedded(text) {
+        Ok(Embedded::Binary(bytes)) => analyse_binary(&bytes),
+        Ok(Embedded::Quote(text)) => Arc::unwrap_or_clone(WatFile::new(text.as_str()).analysis),
+        Err(_) => FileAnalysis::default(),
+    }
+}
+
+fn add_embedded(analysis: &mut FileAnalysis, embedded: &FileAnalysis, outline: &ModuleOutline, text: &str) {
+    let keyword = token_at(text, outline.keyword);
+    analysis.functions.extend(embedded.functions.iter().map(|function| Function {
+        module: analysis.modules + function.module,
+        place: Place::Embedded(keyword.clone()),
+        ..function.clone()
+    }));
+    let problems = embedded.problems.iter().cloned();
+    analysis.problems.extend(problems.map(|problem| Problem { location: Location::Text(keyword.clone()), ..problem }));
+    analysis.modules += embedded.modules.max(1);
+}
+
+/// Gives each broken function the numbers of the one that it was before the change.
+///
+/// Only those that the change touched can have moved, come or gone. They are matched by name, and then,
+/// since a name may be what is being typed, in order if that leaves none over.
+fn keep_last_numbers(new: &mut [Function], old: &[Function], change: Change) {
+    if new.iter().all(|function| function.state == State::Measured) {
+        return;
+    }
+    let name_at = |function: &Function| function.place.range().cloned().unwrap_or_default();
+    // The lexer looks at the character after a name, so one that only touches the change may differ too.
+    let before = |functions: &[Function]| functions.partition_point(|function| name_at(function).end < change.start);
+    let after = |functions: &[Function], end| {
+        functions.iter().rev().take_while(|function| name_at(function).start > end).count()
+    };
+    let old_touched = before(old)..old.len() - after(old, change.old_end);
+    let new_touched = before(new)..new.len() - after(new, change.new_end);
+
+    let mut by_place = FxHashMap::default();
+    for function in old[..old_touched.start].iter().chain(&old[old_touched.end..]) {
+        by_place.insert(change.follow(name_at(function).start), function);
+    }
+    let mut left: Vec<Option<&Function>> = old[old_touched].iter().map(Some).collect();
+    let mut by_name: FxHashMap<(&str, usize), usize> = FxHashMap::default();
+    for (position, function) in
+        left.iter().flatten().enumerate().filter(|(_, function)| !function.name.starts_with("func["))
+    {
+        by_name.entry((&function.name, function.module)).or_insert(position);
+    }
+    let mut earlier: Vec<Option<&Function>> = (new.iter().enumerate())
+        .map(|(position, function)| match new_touched.contains(&position) {
+            true => left[*by_name.get(&(&*function.name, function.module))?].take(),
+            false => by_place.get(&name_at(function).start).copied(),
+        })
+        .collect();
+    let unmatched: Vec<_> = earlier[new_touched].iter_mut().filter(|found| found.is_none()).collect();
+    if unmatched.len() == left.iter().flatten().count() {
+        unmatched.into_iter().zip(left.into_iter().flatten()).for_each(|(found, function)| *found = Some(function));
+    }
+
+    for (function, earlier) in new.iter_mut().zip(earlier) {
+        if function.compiled.is_none() && matches!(function.place, Place::Name(_)) {
+            function.compiled = earlier.and_then(|earlier| earlier.compiled.clone());
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! The command line. Results go to standard output, and all else to standard error.
+
+mod progress;
+mod report;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use console::style;
+
+/// Wrong usage, or an input that could not be measured. clap uses the same status.
+const FAILURE: u8 = 2;
+
+/// Shows what each function compiles to in WebAssembly: blocks, insts, calls and address ops.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the language server on standard input and output
+    Serve {
+        /// Accepted for clients that pass it; there is no other transport
+        #[arg(long)]
+        stdio: bool,
+    },
+    /// Print the counts of each function
+    Report(report::Arguments),
+}
+
+/// Runs the `irlens` command with the process's arguments.
+pub fn main() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Serve { .. } => crate::lsp::serve(),
+        Command::Report(arguments) => report::run(&arguments),
+    };
+    result.unwrap_or_else(|error| {
+        print_error(format_args!("{error:#}"));
+        ExitCode::from(FAILURE)
+    })
+}
+
+/// A reader that has seen enough, such as `head`, is no error.
+fn write_results(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(anyhow::Error::new(error).context("cannot write the results"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn print_error(message: impl Display) {
+    print_message(style("error:").red(), message);
+}
+
+fn print_warning(message: impl Display) {
+    print_message(style("warning:").yellow(), message);
+}
+
+/// Unlike `eprintln!`, this does not panic when standard error is a closed pipe too.
+fn print_message(label: console::StyledObject<&str>, message: impl Display) {
+    _ = writeln!(io::stderr(), "{} {message}", label.bold().for_stderr());
+}

@@ -1,0 +1,48 @@
+//! A progress line on standard error, if that is a terminal and the work turns out to be long.
+
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::analysis::Monitor;
+use crate::report::printable;
+
+const DELAY: Duration = Duration::from_millis(400);
+const TICK: Duration = Duration::from_millis(100);
+
+pub fn with_progress<T>(files: usize, work: impl FnOnce(&dyn Monitor) -> T) -> T {
+    let style =
+        ProgressStyle::with_template("{spinner} {pos}/{len} files, {elapsed}  {wide_msg}").expect("a valid template");
+    let bar = ProgressBar::with_draw_target(Some(files as u64), ProgressDrawTarget::hidden()).with_style(style);
+    let (running, done) = mpsc::channel::<()>();
+    let result = std::thread::scope(|scope| {
+        let shown = bar.clone();
+        scope.spawn(move || {
+            if done.recv_timeout(DELAY) == Err(mpsc::RecvTimeoutError::Timeout) {
+                shown.set_draw_target(ProgressDrawTarget::stderr());
+                shown.enable_steady_tick(TICK);
+            }
+        });
+        let _running = running;
+        work(&bar)
+    });
+    bar.finish_and_clear();
+    result
+}
+
+impl Monitor for ProgressBar {
+    fn started(&self, path: &Path) {
+        self.set_message(printable(&path.to_string_lossy()).into_owned());
+    }
+
+    fn finished(&self) {
+        self.inc(1);
+    }
+
+    /// An interrupt ends the process.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+}

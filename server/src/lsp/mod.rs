@@ -1,0 +1,45 @@
+//! The language server. This is the only layer that knows the protocol's types and tokio.
+//!
+//! Handlers do no work: they change the session's state before their first `await`, in the order of the
+//! messages, and leave the rest to a blocking thread. None of them waits for the client.
+
+mod code_lens;
+mod diagnostics;
+mod document;
+mod hover;
+mod positions;
+mod progress;
+mod server;
+mod session;
+mod show_function;
+mod transport;
+mod uri;
+mod wire;
+mod workspace_metrics;
+
+use std::process::ExitCode;
+
+use tower_lsp_server::LspService;
+use tower_lsp_server::jsonrpc::{self, Error};
+
+pub fn serve() -> anyhow::Result<ExitCode> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
+    let (service, socket) = LspService::build(server::Server::new)
+        .custom_method("window/workDoneProgress/cancel", server::Server::cancel_progress)
+        .finish();
+    let status = runtime.block_on(transport::run(service, socket));
+    // Work that is still under way has nobody left to answer.
+    runtime.shutdown_background();
+    status
+}
+
+/// Runs work off the thread that reads messages. A panic in it fails one request, not the server.
+async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> jsonrpc::Result<T> {
+    let result = tokio::task::spawn_blocking(work).await;
+    result.map_err(|error| Error { message: format!("irlens failed: {error}").into(), ..Error::internal_error() })
+}
+
+/// The data behind our locks stays sound through a panic, so one failed request does not fail the next.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,69 @@
+//! The protocol's positions to and from byte offsets. The encoding is settled here and nowhere else.
+
+use std::ops::Range;
+
+use tower_lsp_server::ls_types::{self as lsp, ClientCapabilities, Position, PositionEncodingKind};
+
+use crate::text::Text;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Encoding {
+    Utf8,
+    Utf16,
+    Utf32,
+}
+
+impl Encoding {
+    /// The first that the client offers, which is the one that it prefers.
+    pub fn negotiate(client: &ClientCapabilities) -> Self {
+        let offered = client.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
+        let mut known = offered
+            .filter_map(|kind| [Self::Utf8, Self::Utf16, Self::Utf32].into_iter().find(|ours| ours.kind() == *kind));
+        known.next().unwrap_or(Self::Utf16)
+    }
+
+    pub fn kind(self) -> PositionEncodingKind {
+        match self {
+            Self::Utf8 => PositionEncodingKind::UTF8,
+            Self::Utf16 => PositionEncodingKind::UTF16,
+            Self::Utf32 => PositionEncodingKind::UTF32,
+        }
+    }
+
+    /// A position past the end of its line or of the text goes to that end, and one inside a character to its start.
+    pub fn offset(self, text: &Text, position: Position) -> usize {
+        let line = text.line_range(position.line as usize);
+        let mut units = 0;
+        let beyond = text.as_str()[line.clone()].char_indices().find(|&(_, character)| {
+            units += self.units(character);
+            units > position.character as usize
+        });
+        beyond.map_or(line.end, |(offset, _)| line.start + offset)
+    }
+
+    /// Its ends may be given in either order.
+    pub fn offsets(self, text: &Text, range: lsp::Range) -> Range<usize> {
+        let (start, end) = (self.offset(text, range.start), self.offset(text, range.end));
+        start.min(end)..start.max(end)
+    }
+
+    pub fn range(self, text: &Text, range: &Range<usize>) -> lsp::Range {
+        lsp::Range::new(self.position(text, range.start), self.position(text, range.end))
+    }
+
+    fn position(self, text: &Text, offset: usize) -> Position {
+        let line = text.line_of(offset);
+        let before = &text.as_str()[text.line_range(line).start..offset];
+        let units =
+            if before.is_ascii() { before.len() } else { before.chars().map(|character| self.units(character)).sum() };
+        Position::new(line as u32, units as u32)
+    }
+
+    fn units(self, character: char) -> usize {
+        match self {
+            Self::Utf8 => character.len_utf8(),
+            Self::Utf16 => character.len_utf16(),
+            Self::Utf32 => 1,
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Work-done progress for work that runs on other threads.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
+
+use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
+use tower_lsp_server::ls_types::ProgressToken;
+
+use super::session::Session;
+use crate::analysis::Monitor;
+
+const REPORT_INTERVAL: Duration = Duration::from_millis(150);
+
+pub struct Progress {
+    pub token: ProgressToken,
+    expected: AtomicUsize,
+    finished: AtomicUsize,
+    cancelled: AtomicBool,
+}
+
+/// Dropping it cancels the work and ends the progress.
+pub struct Guard {
+    progress: Arc<Progress>,
+    running: Option<oneshot::Sender<()>>,
+    /// Only if the client gave the token, which is then valid until the response and no longer.
+    reporter: Option<JoinHandle<()>>,
+}
+
+impl Progress {
+    /// Without a token from the client, makes one if the client allows that.
+    pub fn start(session: &Arc<Session>, given: Option<ProgressToken>, title: &'static str) -> Guard {
+        static TOKENS: AtomicUsize = AtomicUsize::new(0);
+        let is_given = given.is_some();
+        let progress = Arc::new(Self {
+            token: given.unwrap_or_else(|| ProgressToken::String(format!("irlens/{}", TOKENS.fetch_add(1, Relaxed)))),
+            expected: AtomicUsize::new(0),
+            finished: AtomicUsize::new(0),
+            cancelled: AtomicBool::new(false),
+        });
+        let (running, ended) = oneshot::channel();
+        let reporter = tokio::spawn(report(Arc::clone(session), Arc::clone(&progress), is_given, title, ended));
+        Guard { progress, running: Some(running), reporter: is_given.then_some(reporter) }
+    }
+
+    pub fn expect(&self, files: usize) {
+        self.expected.store(files, Relaxed);
+    }
+
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+}
+
+impl Monitor for Progress {
+    fn started(&self, _: &Path) {}
+
+    fn finished(&self) {
+        self.finished.fetch_add(1, Relaxed);
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.cancelled.load(Relaxed)
+    }
+}
+
+impl Guard {
+    pub fn progress(&self) -> Arc<Progress> {
+        Arc::clone(&self.progress)
+    }
+
+    pub async fn finish(mut self) {
+        self.running = None;
+        if let Some(reporter) = self.reporter.take() {
+            _ = reporter.await;
+        }
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        self.progress.cancel();
+    }
+}
+
+async fn report(
+    session: Arc<Session>,
+    progress: Arc<Progress>,
+    is_given: bool,
+    title: &str,
+    mut ended: oneshot::Receiver<()>,
+) {
+    let may_create = session.capabilities.window.as_ref().and_then(|window| window.work_done_progress) == Some(true);
+    if !is_given && (!may_create || session.client.create_work_done_progress(progress.token.clone()).await.is_err()) {
+        return;
+    }
+    let shown =
+        session.client.progress(progress.token.clone(), title).with_percentage(0).with_cancel_button().begin().await;
+    while tokio::time::timeout(REPORT_INTERVAL, &mut ended).await.is_err() {
+        let (finished, expected) = (progress.finished.load(Relaxed), progress.expected.load(Relaxed));
+        shown
+            .report_with_message(
+                format!("{finished}/{expected} files"),
+                (100 * finished / expected.max(1)) as u32,
+                None,
+            )
+            .await;
+    }
+    shown.finish().await;
+}

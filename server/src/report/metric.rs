@@ -1,0 +1,53 @@
+//! The five counts by name, and how each is worded.
+
+use crate::count::Counts;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Metric {
+    Blocks,
+    Insts,
+    Calls,
+    #[value(name = "address_ops", alias = "address-ops")]
+    AddressOps,
+    Bytes,
+}
+
+impl Metric {
+    pub const ALL: [Self; 5] = [Self::Blocks, Self::Insts, Self::Calls, Self::AddressOps, Self::Bytes];
+
+    pub fn of(self, counts: &Counts) -> u64 {
+        match self {
+            Self::Blocks => counts.blocks,
+            Self::Insts => counts.insts,
+            Self::Calls => counts.calls,
+            Self::AddressOps => counts.address_ops,
+            Self::Bytes => counts.bytes,
+        }
+    }
+
+    /// As a column's heading, and after any number but 1.
+    pub fn plural(self) -> &'static str {
+        match self {
+            Self::Blocks => "blocks",
+            Self::Insts => "insts",
+            Self::Calls => "calls",
+            Self::AddressOps => "addr ops",
+            Self::Bytes => "bytes",
+        }
+    }
+
+    /// Such as `1 addr op`.
+    pub fn phrase(self, counts: &Counts) -> String {
+        quantity(self.of(counts), &self.plural()[..self.plural().len() - 1])
+    }
+}
+
+/// For nouns whose plural adds an `s`.
+pub fn quantity(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Such as `17,637`.
+pub fn grouped(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}

@@ -1,0 +1,115 @@
+//! The report as a table for a terminal, largest first.
+
+use std::io::{self, Write};
+
+use console::{Alignment, Style, measure_text_width, pad_str};
+
+use super::escape::{printable, shorten};
+use super::metric::{Metric, grouped};
+use super::model::{Report, Row};
+use crate::count::Counts;
+
+const GAP: &str = "  ";
+/// Columns are given up to leave names this much room.
+const MIN_NAME_WIDTH: usize = 20;
+
+pub struct TableOptions {
+    pub sort: Metric,
+    pub rows: usize,
+    /// What the shares are shares of.
+    pub whole: Counts,
+    /// The terminal's, if there is one.
+    pub width: Option<usize>,
+}
+
+/// Its cells are the heading, the rows and the total.
+struct Column {
+    cells: Vec<String>,
+    alignment: Alignment,
+    style: Style,
+    /// On a narrow terminal, the highest goes first. 0 stays.
+    expendable: u8,
+}
+
+pub fn write_table(mut out: impl Write, report: &Report, options: &TableOptions) -> io::Result<()> {
+    let mut rows = report.rows(Some(options.sort));
+    let hidden = rows.len().saturating_sub(options.rows);
+    rows.truncate(options.rows);
+
+    let mut columns = number_columns(&rows, report, options);
+    let mut names = name_column(&rows, report);
+    if report.files.len() > 1 || rows.iter().any(|row| row.function.line.is_some()) {
+        columns.push(location_column(&rows, options.width.map_or(usize::MAX, |width| width / 4)));
+    }
+    if let Some(width) = options.width {
+        let room =
+            |columns: &[Column]| width.saturating_sub(columns.iter().map(|column| column.width() + GAP.len()).sum());
+        while room(&columns) < MIN_NAME_WIDTH.min(names.width())
+            && let Some(next) =
+                (0..columns.len()).filter(|&at| columns[at].expendable > 0).max_by_key(|&at| columns[at].expendable)
+        {
+            columns.remove(next);
+        }
+        let room = room(&columns);
+        names.cells.iter_mut().for_each(|cell| *cell = shorten(cell, room).into_owned());
+    }
+
+    let widths: Vec<usize> = columns.iter().map(Column::width).collect();
+    let total_line = rows.len() + 1;
+    for line in 0..=total_line {
+        if line == total_line && hidden > 0 {
+            let note = format!("… and {} more (--top N, --all)", grouped(hidden as u64));
+            writeln!(out, "{}", Style::new().dim().apply_to(note))?;
+        }
+        let emphasis = (line == 0 || line == total_line).then(|| Style::new().bold());
+        for (column, &width) in columns.iter().zip(&widths) {
+            let cell = pad_str(&column.cells[line], width, column.alignment, None);
+            write!(out, "{}{GAP}", emphasis.as_ref().unwrap_or(&column.style).apply_to(cell))?;
+        }
+        writeln!(out, "{}", emphasis.as_ref().unwrap_or(&names.style).apply_to(&names.cells[line]))?;
+    }
+    Ok(())
+}
+
+fn number_columns(rows: &[Row], report: &Report, options: &TableOptions) -> Vec<Column> {
+    let cells = |heading: &str, cell: &dyn Fn(&Counts) -> String| {
+        let counts = rows.iter().map(|row| row.function.counts).chain([Some(report.totals.counts)]);
+        [heading.to_owned()]
+            .into_iter()
+            .chain(counts.map(|counts| counts.as_ref().map_or_else(|| "-".to_owned(), cell)))
+            .collect()
+    };
+    let count_column = |(metric, expendable): (Metric, u8)| Column {
+        cells: cells(metric.plural(), &|counts| grouped(metric.of(counts))),
+        alignment: Alignment::Right,
+        style: if metric == options.sort { Style::new().cyan() } else { Style::new() },
+        expendable: if metric == options.sort { 0 } else { expendable },
+    };
+    let mut columns: Vec<Column> = Metric::ALL.into_iter().zip([2, 1, 3, 4, 6]).map(count_column).collect();
+    let whole = options.sort.of(&options.whole).max(1) as f64;
+    let shares = cells("share", &|counts| format!("{:.1}%", 100.0 * options.sort.of(counts) as f64 / whole));
+    columns.push(Column { cells: shares, alignment: Alignment::Right, style: Style::new().cyan(), expendable: 0 });
+    columns
+}
+
+fn location_column(rows: &[Row], width: usize) -> Column {
+    let locations = rows.iter().map(|row| shorten(&printable(&row.location()), width).into_owned());
+    let cells = ["file".to_owned()].into_iter().chain(locations).chain([String::new()]).collect();
+    Column { cells, alignment: Alignment::Left, style: Style::new().dim(), expendable: 5 }
+}
+
+fn name_column(rows: &[Row], report: &Report) -> Column {
+    let name = |row: &Row| match row.function.state {
+        "measured" => printable(&row.function.name).into_owned(),
+        state => format!("{} ({state})", printable(&row.function.name)),
+    };
+    let total = format!("total of {}", grouped(report.totals.functions));
+    let cells = ["function".to_owned()].into_iter().chain(rows.iter().map(name)).chain([total]).collect();
+    Column { cells, alignment: Alignment::Left, style: Style::new(), expendable: 0 }
+}
+
+impl Column {
+    fn width(&self) -> usize {
+        self.cells.iter().map(|cell| measure_text_width(cell)).max().unwrap_or(0)
+    }
+}
