@@ -1,0 +1,201 @@
+//! `irlens.toml`: finding it, and reading it strictly.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fmt, fs, io};
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
+pub const FILE_NAME: &str = "irlens.toml";
+
+/// The settings of a project. Paths are already joined to the file's folder.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The file that these settings came from, if there is one.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
+    /// Builds made elsewhere.
+    pub artifacts: Vec<PathBuf>,
+    build_timeout: Option<NonZeroU32>,
+    pub clang: ClangConfig,
+    pub cargo: CargoConfig,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ClangConfig {
+    /// A path, or a bare name to look for on PATH.
+    pub path: Option<PathBuf>,
+    #[serde(deserialize_with = "wasm_target")]
+    pub target: Option<String>,
+    /// Such as `O2`.
+    #[serde(deserialize_with = "optimization")]
+    pub optimization: Option<String>,
+    #[serde(deserialize_with = "clang_flags")]
+    pub flags: Vec<String>,
+    /// A `compile_commands.json`, or its folder.
+    pub compile_commands: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CargoConfig {
+    #[serde(deserialize_with = "wasm_target")]
+    pub target: Option<String>,
+    pub profile: String,
+    pub features: Vec<String>,
+    pub default_features: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub struct ConfigError {
+    pub file: PathBuf,
+    /// 1-based; absent when the file could not be read.
+    pub line: Option<u32>,
+    pub message: String,
+}
+
+impl Config {
+    /// The nearest `irlens.toml` at or above an absolute path, or the defaults.
+    pub fn find(path: &Path) -> Result<Config, ConfigError> {
+        let Some(file) = Config::places(path).find(|file| file.is_file()) else {
+            return Ok(Config::default());
+        };
+        let text = fs::read_to_string(&file).map_err(|error: io::Error| ConfigError {
+            file: file.clone(),
+            line: None,
+            message: error.to_string(),
+        })?;
+        Config::parse(&file, &text)
+    }
+
+    /// Everywhere that `find` looks, nearest first.
+    pub fn places(path: &Path) -> impl Iterator<Item = PathBuf> {
+        path.ancestors().map(|folder| folder.join(FILE_NAME))
+    }
+
+    /// The folder that relative paths start from.
+    pub fn folder(&self) -> Option<&Path> {
+        self.file.as_deref()?.parent()
+    }
+
+    /// How long one run of a compiler may take.
+    pub fn build_timeout(&self) -> Duration {
+        Duration::from_secs(self.build_timeout.map_or(120, NonZeroU32::get).into())
+    }
+
+    fn parse(file: &Path, text: &str) -> Result<Config, ConfigError> {
+        let line_at = |offset| text.bytes().take(offset).filter(|&b| b == b'\n').count() as u32 + 1;
+        let mut config: Config = toml::from_str(text).map_err(|error| ConfigError {
+            file: file.to_owned(),
+            line: error.span().map(|span| line_at(span.start)),
+            message: error.message().to_owned(),
+        })?;
+        let clang = &mut config.clang;
+        let program = clang.path.iter_mut().filter(|path| path.components().count() > 1);
+        for path in program.chain(&mut clang.compile_commands).chain(&mut config.artifacts) {
+            *path = file.with_file_name("").join(&path).components().collect();
+        }
+        config.file = Some(file.to_owned());
+        Ok(config)
+    }
+}
+
+impl Default for CargoConfig {
+    fn default() -> CargoConfig {
+        CargoConfig { target: None, profile: "release".to_owned(), features: Vec::new(), default_features: true }
+    }
+}
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        write!(formatter, "{}{line}: {}", self.file.display(), self.message)
+    }
+}
+
+fn wasm_target<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
+    let target = String::deserialize(value)?;
+    if !target.starts_with("wasm") {
+        return Err(D::Error::custom(format!("`{target}` is not a WebAssembly target, such as `wasm32-wasip1`")));
+    }
+    Ok(Some(target))
+}
+
+fn optimization<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
+    const LEVELS: &[&str] = &["O0", "O1", "O2", "O3", "Os", "Oz"];
+    let level = String::deserialize(value)?;
+    if !LEVELS.contains(&level.as_str()) {
+        return Err(D::Error::unknown_variant(&level, LEVELS));
+    }
+    Ok(Some(level))
+}
+
+fn clang_flags<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Error> {
+    let flags = Vec::<String>::deserialize(value)?;
+    for flag in &flags {
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
+        let problem = if starts(&["--target", "-target"]) {
+            "set `target` instead"
+        } else if starts(&["-o", "-M", "-save-temps", "--save-temps", "-gsplit-dwarf", "--coverage"]) {
+            "it writes files"
+        } else if starts(&["-flto", "-emit-", "-fsyntax-only"]) || flag == "-S" || flag == "-E" {
+            "it leaves no WebAssembly to measure"
+        } else {
+            continue;
+        };
+        return Err(D::Error::custom(format!("`{flag}` cannot be among the flags: {problem}")));
+    }
+    Ok(flags)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Config, ConfigError> {
+        Config::parse(Path::new("/p/irlens.toml"), text)
+    }
+
+    #[test]
+    fn errors_name_the_file_the_line_and_the_fault() {
+        let check = |text: &str, line: u32, fault: &str| {
+            for text in [text.to_owned(), format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+                let error = parse(&text).unwrap_err().to_string();
+                assert!(error.starts_with(&format!("/p/irlens.toml:{line}: ")), "{error}");
+                assert!(error.contains(fault), "{error}");
+            }
+        };
+        check("\nartefacts = []", 2, "unknown field `artefacts`");
+        check("file = 'x'", 1, "unknown field `file`");
+        check("[clang]\n\nflag = []", 3, "unknown field `flag`");
+        check("[clang]\nflags = '-O2'", 2, "expected a sequence");
+        check("[clang]\nflags = ['-flto']", 2, "`-flto`");
+        check("[clang]\noptimization = 'fast'", 2, "`Oz`");
+        check("[cargo]\ntarget = 'x86_64-unknown-linux-gnu'", 2, "not a WebAssembly target");
+        check("build_timeout = 0", 1, "nonzero");
+        check("\n[cargo", 2, "]");
+    }
+
+    #[test]
+    fn paths_start_at_the_file() {
+        let config = parse("\u{feff}artifacts = ['./a.wasm']\r\nclang.path = 'sdk/clang'").unwrap();
+        assert_eq!(config.artifacts, [Path::new("/p/a.wasm")]);
+        assert_eq!(config.clang.path.unwrap(), Path::new("/p/sdk/clang"));
+        let by_name = parse("clang.path = 'clang-19'").unwrap();
+        assert_eq!(by_name.clang.path.unwrap(), Path::new("clang-19"));
+    }
+
+    #[test]
+    fn the_nearest_file_wins() {
+        let root = tempfile::tempdir().unwrap();
+        fs::create_dir_all(root.path().join("a/b")).unwrap();
+        fs::write(root.path().join(FILE_NAME), "build_timeout = 1").unwrap();
+        fs::write(root.path().join("a").join(FILE_NAME), "build_timeout = 2").unwrap();
+        let seconds = |path| Config::find(&root.path().join(path)).unwrap().build_timeout().as_secs();
+        assert_eq!([seconds("a/b/x.c"), seconds("a"), seconds("x.c")], [2, 2, 1]);
+    }
+}
