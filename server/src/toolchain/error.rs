@@ -1,0 +1,71 @@
+//! The ways in which there can be no build.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::process::Output;
+use std::time::Duration;
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum BuildError {
+    #[error("the build was cancelled")]
+    Cancelled,
+    #[error("the build was stopped after {} s; `build_timeout` in irlens.toml raises the limit", .0.as_secs())]
+    TimedOut(Duration),
+    #[error(transparent)]
+    Unavailable(#[from] Unavailable),
+    #[error(transparent)]
+    Failed(#[from] Failure),
+}
+
+/// Nothing could be compiled, whatever the code says.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, thiserror::Error)]
+#[error("{message}")]
+pub struct Unavailable {
+    /// A few words, fit for a lens.
+    pub reason: &'static str,
+    /// The whole story, with the remedy.
+    pub message: String,
+}
+
+/// The first error of a failed build.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub struct Failure {
+    pub file: Option<PathBuf>,
+    /// 1-based.
+    pub line: Option<u32>,
+    pub message: String,
+}
+
+impl Unavailable {
+    pub(super) fn new(reason: &'static str, message: impl ToString) -> Unavailable {
+        Unavailable { reason, message: message.to_string() }
+    }
+}
+
+impl Failure {
+    pub(super) fn new(message: impl ToString) -> Failure {
+        Failure { file: None, line: None, message: message.to_string() }
+    }
+
+    /// For a program that named no place: what it said, from its first error on.
+    pub(super) fn from_output(program: &str, output: &Output) -> Failure {
+        let text = String::from_utf8_lossy(&output.stderr);
+        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+        let first = lines.clone().position(|line| line.contains("error:")).unwrap_or(0);
+        let said = lines.skip(first).take(12).collect::<Vec<_>>().join("\n");
+        if said.is_empty() {
+            return Failure::new(format!("{program} ended with {}", output.status));
+        }
+        Failure::new(said.trim_start_matches("error: "))
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = &self.file {
+            let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+            write!(formatter, "{}{line}: ", file.display())?;
+        }
+        formatter.write_str(&self.message)
+    }
+}
