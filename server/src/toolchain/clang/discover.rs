@@ -1,0 +1,179 @@
+//! Finding a clang that can target WebAssembly, and asking it where its headers are.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+use serde::{Deserialize, Serialize};
+
+use super::Language;
+use crate::toolchain::Job;
+use crate::toolchain::cache::Record;
+use crate::toolchain::error::{BuildError, Failure, Unavailable};
+use crate::toolchain::inputs::{Input, Inputs, Stamp};
+use crate::toolchain::install::{self, Package};
+use crate::toolchain::overlay::real_path;
+
+/// A clang, as set up for one language.
+#[derive(Debug, Clone)]
+pub struct Compiler {
+    pub path: PathBuf,
+    pub version: String,
+    pub target: String,
+    pub system_folders: Vec<PathBuf>,
+    pub wasi_headers: Option<PathBuf>,
+    /// Tells apart two builds of one version in the cache's keys.
+    _stamp: Option<Stamp>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Identity {
+    version: Vec<u32>,
+    targets_wasm: bool,
+}
+
+/// Variables through which clang finds headers.
+const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"];
+
+/// That of a WASI SDK, else the newest one installed.
+pub fn best_program(job: &Job) -> Result<PathBuf, BuildError> {
+    let sdks = env::var_os("WASI_SDK_PATH").map(PathBuf::from).into_iter().chain(["/opt/wasi-sdk".into()]);
+    let in_sdks = sdks.filter_map(|sdk| which::which(sdk.join("bin/clang")).ok());
+    for programs in [in_sdks.take(1).collect(), installed_programs()] {
+        let mut usable = Vec::new();
+        for program in programs {
+            match identify(&program, job) {
+                Ok(identity) if identity.targets_wasm => usable.push((identity.version, program)),
+                Ok(_) | Err(BuildError::Failed(_)) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        if let Some((_, program)) = usable.into_iter().min_by_key(|(version, _)| Reverse(version.clone())) {
+            return Ok(program);
+        }
+    }
+    Err(none_found().into())
+}
+
+pub fn none_found() -> Unavailable {
+    let install = install::command_for(Package::Clang, None);
+    Unavailable::new("no clang", format!("no clang that can target wasm32 was found. To install one: {install}"))
+}
+
+impl Compiler {
+    pub fn probe(program: &Path, language: Language, job: &Job) -> Result<Compiler, BuildError> {
+        let identity = identify(program, job)?;
+        if !identity.targets_wasm {
+            let message = format!("{} is not a clang that can target wasm32", program.display());
+            return Err(Unavailable::new("no clang", message).into());
+        }
+        let version = identity.version.iter().map(u32::to_string).collect::<Vec<_>>().join(".");
+        let with_target = |target: &str| {
+            let system_folders = system_folders(program, Some(target), language, job)?;
+            let marker = marker(language);
+            let wasi_headers = system_folders.iter().find(|folder| folder.join(marker).exists());
+            Ok::<_, BuildError>(Compiler {
+                path: program.to_owned(),
+                version: version.clone(),
+                target: target.to_owned(),
+                wasi_headers: wasi_headers.cloned(),
+                system_folders,
+                _stamp: Stamp::of(program),
+            })
+        };
+        if let Some(target) = &job.config.clang.target {
+            return with_target(target);
+        }
+        // WASI's first version was renamed, and a sysroot may know only one of the names.
+        let old = with_target("wasm32-wasi")?;
+        if old.wasi_headers.is_some() {
+            return Ok(old);
+        }
+        let new = with_target("wasm32-wasip1")?;
+        Ok(if new.wasi_headers.is_some() { new } else { old })
+    }
+
+    /// Where this compiler finds headers when it compiles for the host.
+    pub fn host_folders(&self, language: Language, job: &Job) -> Result<Vec<PathBuf>, BuildError> {
+        system_folders(&self.path, None, language, job)
+    }
+}
+
+/// A header that shows a folder to hold WASI's C library, or libc++.
+fn marker(language: Language) -> &'static str {
+    match language {
+        Language::C => "wasi/api.h",
+        Language::Cpp => "__config_site",
+    }
+}
+
+fn installed_programs() -> Vec<PathBuf> {
+    // Homebrew keeps its LLVM off PATH, and Apple's clang has no WebAssembly.
+    let homebrew = ["/opt/homebrew/opt/llvm/bin", "/usr/local/opt/llvm/bin"].map(PathBuf::from);
+    let path = env::var_os("PATH").unwrap_or_default();
+    let folders = env::split_paths(&path).filter(|folder| folder.is_absolute()).chain(homebrew);
+    let is_clang = |name: &str| {
+        let name = name.trim_end_matches(env::consts::EXE_SUFFIX);
+        name == "clang" || name.strip_prefix("clang-").is_some_and(|rest| rest.parse::<f32>().is_ok())
+    };
+    let entries = folders.flat_map(fs::read_dir).flatten().flatten();
+    let named = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_clang));
+    named.filter_map(|entry| which::which(entry.path()).ok()).collect()
+}
+
+fn identify(program: &Path, job: &Job) -> Result<Identity, BuildError> {
+    let key = ("clang identity", real_path(program), program.file_name(), Stamp::of(program));
+    let record = job.cache.remember(&key, &[], job.overlay, |_| {
+        let ask = |question| {
+            let output = job.run(Command::new(program).arg(question))?;
+            Ok::<_, BuildError>(String::from_utf8_lossy(&output.stdout).into_owned())
+        };
+        let identity = Identity {
+            version: ask("-dumpversion")?.trim().split('.').map_while(|n| n.parse().ok()).collect(),
+            targets_wasm: ask("-print-targets")?.contains("wasm32"),
+        };
+        Ok(Record::new(identity, Inputs::default()))
+    })?;
+    Ok(record.value)
+}
+
+fn system_folders(
+    program: &Path,
+    target: Option<&str>,
+    language: Language,
+    job: &Job,
+) -> Result<Vec<PathBuf>, BuildError> {
+    let mut arguments = Vec::new();
+    if let Some(target) = target {
+        arguments.push(format!("--target={target}"));
+        arguments.extend(super::flags::sysroot(&job.config));
+    }
+    arguments.extend(["-E", "-v", "-x", language.name(), "-"].map(String::from));
+    let variables = INCLUDE_VARIABLES.map(env::var_os);
+    let key = (program, Stamp::of(program), &arguments, variables);
+    let record = job.cache.remember(&key, &[], job.overlay, |_| {
+        let output = job.run(Command::new(program).args(&arguments))?;
+        if !output.status.success() {
+            return Err(Failure::from_output("clang", &output).into());
+        }
+        let text = String::from_utf8_lossy(&output.stderr);
+        let listed = text.lines().skip_while(|line| !line.starts_with("#include <...>")).skip(1);
+        let folders: Vec<PathBuf> = listed
+            .map_while(|line| line.strip_prefix(' '))
+            .filter(|line| !line.ends_with("(framework directory)"))
+            .map(PathBuf::from)
+            .collect();
+        // Installing or removing a library changes the answer.
+        let ignored = text.lines().filter_map(|line| line.strip_prefix("ignoring nonexistent directory "));
+        let ignored = ignored.map(|quoted| Path::new(quoted.trim_matches('"')));
+        let mut inputs = Inputs::default();
+        for folder in folders.iter().map(PathBuf::as_path).chain(ignored) {
+            for header in ["wasi/api.h", "vector", "c++/v1/vector"] {
+                inputs.observe(Input::File(folder.join(header)), job.overlay);
+            }
+        }
+        Ok(Record::new(folders, inputs))
+    })?;
+    Ok(record.value)
+}
