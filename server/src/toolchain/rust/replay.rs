@@ -1,0 +1,190 @@
+//! Running a rustc command again in the mirror, for its objects and their debug information.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::diagnostic::Diagnostic;
+use super::mirror::Mirror;
+use super::wrapper::{Role, RustcCall};
+use super::{Plan, keep, modules};
+use crate::toolchain::build::BuildInfo;
+use crate::toolchain::cache::Record;
+use crate::toolchain::error::{BuildError, Failure};
+use crate::toolchain::inputs::{Inputs, Watch};
+use crate::toolchain::overlay::real_path;
+use crate::toolchain::{Job, Variant};
+
+pub struct Replay<'a> {
+    pub plan: &'a Plan<'a>,
+    pub call: &'a RustcCall,
+    /// The command to show.
+    pub command: Vec<String>,
+}
+
+/// The arguments of a call, each as one word such as `-Copt-level=3` or `--crate-type=lib`.
+#[derive(Debug, PartialEq)]
+struct Arguments(Vec<String>);
+
+/// The objects and the list of files read, or all the errors.
+type Outcome = Result<(Vec<u8>, String), Vec<Failure>>;
+
+/// Name resolution, type checking and instantiation each hold back the errors of the next.
+const STANDALONE_ATTEMPTS: usize = 4;
+
+const LTO_NOTE: &str = "measured before link-time optimisation, which runs when a binary is linked";
+
+impl Replay<'_> {
+    pub fn run(self, mirror: &mut Mirror, watch: &Watch, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+        let arguments = Arguments::new(&self.call.command[1..]);
+        let outcome = match self.plan.variant {
+            Variant::Real => self.compile(&arguments, mirror, job)?,
+            Variant::Standalone => self.compile_standalone(&arguments, mirror, job)?,
+        };
+        let (bytes, list) = outcome.map_err(|mut errors| errors.swap_remove(0))?;
+        let mut inputs = Inputs::default();
+        mirror.record_list(&mut inputs, &list, &self.call.folder, watch, job);
+        let value = BuildInfo {
+            compiler: format!("rustc {}", self.plan.rustc.version),
+            target: self.plan.target.clone(),
+            optimization: format!("O{}", arguments.value_of("-Copt-level=").unwrap_or("0")),
+            command: self.command,
+            note: arguments.value_of("-Clinker-plugin-lto").map(|_| LTO_NOTE.to_owned()),
+        };
+        Ok(Record { value, bytes, inputs })
+    }
+
+    /// A function that cannot be named after all is left out of the next attempt.
+    fn compile_standalone(&self, arguments: &Arguments, mirror: &mut Mirror, job: &Job) -> Result<Outcome, BuildError> {
+        let read = |file: PathBuf| Some((fs::read_to_string(mirror.path_of(&file)).ok()?, real_path(&file), file));
+        let files: Vec<_> = modules::files_of(self.plan.root, job.overlay).filter_map(read).collect();
+        let keepers = keep::find_all(files.iter().map(|(text, ..)| text.as_str()).collect());
+        let mut refused: HashSet<(PathBuf, u32)> = HashSet::new();
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            for ((text, real, file), keepers) in files.iter().zip(&keepers) {
+                let accepted = keepers.iter().filter(|keeper| !refused.contains(&(real.clone(), keeper.line)));
+                mirror.disguise(file, &keep::insert(text, accepted)).map_err(|error| job.cache.unusable(error))?;
+            }
+            mirror.save(job)?;
+            let outcome = self.compile(arguments, mirror, job)?;
+            let has_keeper = |place: &(PathBuf, u32)| {
+                let index = files.iter().position(|(_, real, _)| *real == place.0);
+                index.is_some_and(|index| keepers[index].iter().any(|keeper| keeper.line == place.1))
+            };
+            let errors = outcome.as_ref().err().into_iter().flatten();
+            let known = refused.len();
+            refused.extend(errors.filter_map(|error| error.file.clone().zip(error.line)).filter(has_keeper));
+            if refused.len() == known || attempts == STANDALONE_ATTEMPTS {
+                return Ok(outcome);
+            }
+        }
+    }
+
+    fn compile(&self, arguments: &Arguments, mirror: &Mirror, job: &Job) -> Result<Outcome, BuildError> {
+        let scratch = job.cache.scratch()?;
+        let mut command = Command::new(&self.call.command[0]);
+        command.current_dir(&self.call.folder).envs(self.call.variables.iter().cloned());
+        command.args(arguments.for_measuring()).arg(mirror.remapping_flag()).arg("--out-dir").arg(scratch.path());
+        // Of two private functions with the same code, merging leaves no trace of the second.
+        if self.plan.variant == Variant::Standalone && self.plan.rustc.llvm_major_version() >= Some(22) {
+            command.arg("-Cllvm-args=-opt-disable=mergefunc");
+        }
+        let role = Role::Linker { archive: scratch.path().join("objects.rlib") };
+        let linker = role.assign(&mut command).map_err(Failure::new)?;
+        let output = job.run(command.arg(format!("-Clinker={}", linker.display())))?;
+        if !output.status.success() {
+            let text = String::from_utf8_lossy(&output.stderr);
+            let diagnostics = text.lines().filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok());
+            let errors = diagnostics.filter_map(|diagnostic| diagnostic.failure(&self.call.folder, mirror));
+            return Ok(Err(errors.chain([Failure::from_output("rustc", &output)]).collect()));
+        }
+        let list = String::from_utf8_lossy(&read_product(scratch.path(), "d")?).into_owned();
+        Ok(Ok((read_product(scratch.path(), "rlib")?, list)))
+    }
+}
+
+impl Arguments {
+    fn new(arguments: &[String]) -> Arguments {
+        let mut words = Vec::new();
+        let mut arguments = arguments.iter();
+        while let Some(argument) = arguments.next() {
+            let mut joined =
+                |separator| format!("{argument}{separator}{}", arguments.next().map_or("", String::as_str));
+            words.push(match argument.as_str() {
+                "-C" => joined(""),
+                "--crate-type" | "--out-dir" | "--remap-path-prefix" | "--cap-lints" => joined("="),
+                "-O" => "-Copt-level=3".to_owned(),
+                _ => argument.clone(),
+            });
+        }
+        Arguments(words)
+    }
+
+    fn value_of(&self, prefix: &str) -> Option<&str> {
+        self.0.iter().rev().find_map(|argument| argument.strip_prefix(prefix))
+    }
+
+    /// Changes what is written, and nothing that decides the code. The crate type stays, since a
+    /// binary or a `cdylib` exports fewer functions than a library and so inlines more.
+    fn for_measuring(&self) -> Vec<&str> {
+        const REPLACED: &[&str] = &[
+            "--cap-lints=",
+            "--crate-type=",
+            "--error-format=",
+            "--json=",
+            "--out-dir=",
+            "--remap-path-",
+            "-Cdebuginfo=",
+            "-Clink",
+            "-Csplit-debuginfo=",
+            "-Cstrip=",
+        ];
+        let is_replaced = |argument: &str| {
+            argument != "-Clink-dead-code" && REPLACED.iter().any(|prefix| argument.starts_with(prefix))
+        };
+        let mut arguments: Vec<&str> = self.0.iter().map(String::as_str).filter(|a| !is_replaced(a)).collect();
+        let has_type = |name| self.0.iter().any(|argument| argument.strip_prefix("--crate-type=") == Some(name));
+        arguments.push(if has_type("lib") || has_type("rlib") {
+            "--crate-type=rlib"
+        } else if has_type("bin") {
+            "--crate-type=bin"
+        } else {
+            "--crate-type=cdylib"
+        });
+        let has_full_debug = matches!(self.value_of("-Cdebuginfo="), Some("2" | "full"));
+        arguments.push(if has_full_debug { "-Cdebuginfo=2" } else { "-Cdebuginfo=1" });
+        // A denied lint says nothing about the code, and half-typed code is full of them.
+        arguments.extend(["--cap-lints=allow", "--error-format=json"]);
+        arguments
+    }
+}
+
+fn read_product(folder: &Path, extension: &str) -> Result<Vec<u8>, Failure> {
+    let mut files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let file = files.find(|file| file.extension().is_some_and(|found| found == extension));
+    file.and_then(|file| fs::read(file).ok()).ok_or_else(|| Failure::new(format!("rustc wrote no .{extension} file")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_written_changes() {
+        let check = |captured: &str, expected: &str| {
+            let arguments = Arguments::new(&shlex::split(captured).unwrap());
+            let expected = format!("{expected} --cap-lints=allow --error-format=json");
+            assert_eq!(arguments.for_measuring().join(" "), expected);
+        };
+        check(
+            "a.rs --crate-type lib -C opt-level=z -C linker-plugin-lto -C strip=debuginfo --out-dir x",
+            "a.rs -Copt-level=z --crate-type=rlib -Cdebuginfo=1",
+        );
+        check("--crate-type cdylib --crate-type rlib -C debuginfo=2", "--crate-type=rlib -Cdebuginfo=2");
+        check("--crate-type bin -C lto --remap-path-prefix a=b", "-Clto --crate-type=bin -Cdebuginfo=1");
+        check("--crate-type staticlib --json=artifacts", "--crate-type=cdylib -Cdebuginfo=1");
+    }
+}
