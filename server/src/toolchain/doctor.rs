@@ -1,0 +1,124 @@
+//! The facts behind `irlens doctor`.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::cache::{Cache, CacheSettings};
+use super::clang::{self, Language};
+use super::error::{BuildError, Failure};
+use super::install::{self, Package};
+use super::{Job, rust};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub tool: String,
+    #[serde(flatten)]
+    pub status: Status,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Status {
+    /// `detail` is the version of a program, the target of headers or the size of the cache.
+    Found { path: PathBuf, detail: Option<String> },
+    /// `install` is absent where `problem` itself says what to do.
+    Missing { problem: String, install: Option<String> },
+}
+
+pub(super) fn examine(driver: &clang::Driver, folder: &Path, job: &Job) -> Vec<Finding> {
+    // An unusable cache must not hide the compilers, whose probes are kept in it.
+    let cache = job.cache.scratch().map(|_| {
+        let [used, bound] = [job.cache.used_bytes(), job.cache.max_bytes()].map(|b| b / 1_000_000);
+        found(job.cache.root(), Some(format!("{used} of {bound} MB used")))
+    });
+    let temporary = tempfile::tempdir().ok().map(|folder| {
+        let settings = CacheSettings { folder: folder.path().to_owned(), max_bytes: u64::MAX };
+        (Cache::new(settings), folder)
+    });
+    let job =
+        &Job { cache: temporary.as_ref().map_or(job.cache, |(cache, _)| cache), config: job.config.clone(), ..*job };
+    let mut findings = examine_clang(driver, job);
+    findings.extend(examine_rust(folder, job));
+    findings.push(finding("cache", cache.unwrap_or_else(|error| explained(error.into()))));
+    findings
+}
+
+fn examine_clang(driver: &clang::Driver, job: &Job) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (tool, language, package) in [
+        ("WASI headers for C", Language::C, Package::WasiForC),
+        ("WASI headers for C++", Language::Cpp, Package::WasiForCpp),
+    ] {
+        let compiler = driver.compiler(language, job);
+        if findings.is_empty() {
+            findings.push(finding(
+                "clang",
+                match &compiler {
+                    Ok(clang) => found(&clang.path, Some(clang.version.clone())),
+                    Err(BuildError::Unavailable(error)) if *error == clang::none_found() => {
+                        missing("none found that can target wasm32", install::command_for(Package::Clang, None))
+                    }
+                    Err(error) => explained(error.clone()),
+                },
+            ));
+        }
+        findings.push(finding(
+            tool,
+            match compiler {
+                Ok(clang) => match &clang.wasi_headers {
+                    Some(folder) => found(folder, Some(clang.target)),
+                    None => missing("the host's headers stand in", install::command_for(package, Some(&clang.version))),
+                },
+                Err(_) => missing("needs clang", install::command_for(package, None)),
+            },
+        ));
+    }
+    findings
+}
+
+fn examine_rust(folder: &Path, job: &Job) -> Vec<Finding> {
+    let absent = || missing("not found", install::command_for_rust());
+    let cargo = match rust::cargo(folder) {
+        Ok(mut command) => match job.run(command.arg("--version")) {
+            Ok(output) if output.status.success() => {
+                let text = String::from_utf8_lossy(&output.stdout);
+                found(command.get_program().as_ref(), text.split(' ').nth(1).map(str::to_owned))
+            }
+            Ok(output) => explained(Failure::from_output("cargo", &output).into()),
+            Err(error) => explained(error),
+        },
+        Err(_) => absent(),
+    };
+    let target = rust::target(folder, job);
+    let (rustc, library) = match rust::Rustc::find(folder, job) {
+        Ok(rustc) => (
+            found(&rustc.path, Some(rustc.version.clone())),
+            match rustc.library_for(&target) {
+                Ok(library) => found(&library, None),
+                Err(_) => missing("not installed", install::command_for_target(&target, &rustc.sysroot)),
+            },
+        ),
+        Err(error) => (
+            if rust::has_rustc() { explained(error) } else { absent() },
+            missing("needs rustc", install::command_for_target(&target, Path::new(""))),
+        ),
+    };
+    vec![finding("cargo", cargo), finding("rustc", rustc), finding(&target, library)]
+}
+
+fn finding(tool: &str, status: Status) -> Finding {
+    Finding { tool: tool.to_owned(), status }
+}
+
+fn found(path: &Path, detail: Option<String>) -> Status {
+    Status::Found { path: path.to_owned(), detail }
+}
+
+fn missing(problem: &str, install: String) -> Status {
+    Status::Missing { problem: problem.to_owned(), install: Some(install) }
+}
+
+fn explained(error: BuildError) -> Status {
+    Status::Missing { problem: error.to_string(), install: None }
+}

@@ -1,0 +1,145 @@
+//! Buffers to object code. This is the only layer that starts processes.
+//!
+//! Everything here blocks and may be called from several threads. A [`Unit`] only names what is
+//! compiled. Each build looks afresh at the settings and flags that apply to it, and records all
+//! that it rested on, so that [`Build::is_current`] alone decides whether numbers are stale.
+
+mod build;
+mod cache;
+mod clang;
+mod depfile;
+mod doctor;
+mod error;
+mod inputs;
+mod install;
+mod overlay;
+mod process;
+mod rust;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use build::{Build, BuildInfo};
+pub use cache::CacheSettings;
+pub use doctor::{Finding, Status};
+pub use error::{BuildError, Failure, Unavailable};
+pub use overlay::{Overlay, real_path};
+pub use process::Cancel;
+pub use rust::run_as_wrapper;
+
+use crate::config::Config;
+use cache::Cache;
+use inputs::{Input, Inputs};
+
+/// The compilers of this machine, and what is remembered of their work.
+pub struct Toolchains {
+    cache: Cache,
+    clang: clang::Driver,
+}
+
+/// What the editor or the command line chooses, as opposed to the project.
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    /// Takes precedence over `irlens.toml`.
+    pub clang: Option<PathBuf>,
+}
+
+/// What is compiled at once: a translation unit, a cargo target or a lone Rust file.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Unit {
+    root: PathBuf,
+    kind: UnitKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Variant {
+    /// What a plain optimised compile gives.
+    Real,
+    /// Also keeps the functions that the real build inlines or drops.
+    Standalone,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum UnitKind {
+    Clang,
+    Rust(rust::Crate),
+}
+
+/// What every step of one request needs.
+struct Job<'a> {
+    cache: &'a Cache,
+    config: Config,
+    overlay: &'a Overlay,
+    cancel: &'a Cancel,
+}
+
+impl Toolchains {
+    /// Touches nothing until the first request.
+    pub fn new(cache: CacheSettings, settings: Settings) -> Toolchains {
+        Toolchains { cache: Cache::new(cache), clang: clang::Driver::new(settings.clang) }
+    }
+
+    /// The unit through which a source file is measured. May start cargo or a preprocessor.
+    pub fn unit_for(&self, source: &Path, overlay: &Overlay, cancel: &Cancel) -> Result<Unit, BuildError> {
+        let source = overlay::in_real_folder(source);
+        let job = self.job(&source, overlay, cancel)?;
+        if source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rs")) {
+            rust::unit_for(&source, &job)
+        } else {
+            let root = self.clang.root_for(&source, &job)?;
+            Ok(Unit { root, kind: UnitKind::Clang })
+        }
+    }
+
+    /// Compiles a unit, unless the cache has the result for exactly these inputs.
+    pub fn build(
+        &self,
+        unit: &Unit,
+        variant: Variant,
+        overlay: &Overlay,
+        cancel: &Cancel,
+    ) -> Result<Arc<Build>, BuildError> {
+        // Observed before they are read, so that a change in between makes the build stale.
+        let mut settings = Inputs::default();
+        for place in Config::places(unit.folder()) {
+            settings.observe(Input::File(place), overlay);
+        }
+        let job = self.job(&unit.root, overlay, cancel)?;
+        let mut compiled = match &unit.kind {
+            UnitKind::Clang => self.clang.build(&unit.root, variant, &job)?,
+            UnitKind::Rust(krate) => rust::build(&unit.root, krate, variant, &job)?,
+        };
+        compiled.inputs.extend(settings);
+        Ok(Arc::new(Build::new(compiled)))
+    }
+
+    /// What is installed and what is missing, for the project at a folder.
+    pub fn doctor(&self, folder: &Path) -> Result<Vec<Finding>, BuildError> {
+        let folder = real_path(folder);
+        let (overlay, cancel) = (Overlay::default(), Cancel::default());
+        Ok(doctor::examine(&self.clang, &folder, &self.job(&folder, &overlay, &cancel)?))
+    }
+
+    fn job<'a>(&'a self, path: &Path, overlay: &'a Overlay, cancel: &'a Cancel) -> Result<Job<'a>, BuildError> {
+        cancel.check()?;
+        let config = Config::find(path).map_err(|error| Unavailable::new("error in irlens.toml", error))?;
+        Ok(Job { cache: &self.cache, config, overlay, cancel })
+    }
+}
+
+impl Unit {
+    /// The file that the compiler is given.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    fn folder(&self) -> &Path {
+        overlay::folder_of(&self.root)
+    }
+}
+
+impl Job<'_> {
+    fn run(&self, command: &mut std::process::Command) -> Result<std::process::Output, BuildError> {
+        process::run(command, self.config.build_timeout(), self.cancel)
+    }
+}
