@@ -1,0 +1,84 @@
+//! Gathers each function's declaration from the entries that it is spread over.
+//!
+//! A body's entry may refer to an abstract one, and that to a declaration in a class. Each holds
+//! only the attributes in which it differs from the next, so the nearest value of each one wins.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::scan::{Bytes, Entries, Function, Offset};
+use super::{Declaration, InlinedCall, Subprogram};
+
+pub(super) fn subprograms(mut entries: Entries) -> Vec<Subprogram> {
+    let bodies = std::mem::take(&mut entries.bodies);
+    let mut resolver = Resolver { entries: &entries, declarations: FxHashMap::default(), scopes: FxHashMap::default() };
+    let mut subprograms = Vec::with_capacity(bodies.len());
+    for body in bodies {
+        let Some(declaration) = resolver.declaration(body.function) else { continue };
+        let inlined = body.calls.into_iter().filter_map(|call| {
+            let declaration = resolver.declaration(call.function)?;
+            Some(InlinedCall { declaration, depth: call.depth, ranges: call.ranges })
+        });
+        subprograms.push(Subprogram { address: body.address, declaration, inlined: inlined.collect() });
+    }
+    subprograms.sort_by_key(|subprogram| subprogram.address);
+    // Where different functions claim one address, a guess could give one the other's numbers.
+    let claims = subprograms.chunk_by(|a, b| a.address == b.address);
+    claims
+        .filter(|claims| claims[1..].iter().all(|other| other.declaration == claims[0].declaration))
+        .map(|claims| claims[0].clone())
+        .collect()
+}
+
+/// Compilers make chains of three. The limit ends the cycles of damaged input.
+const LONGEST_CHAIN: usize = 8;
+/// Keeps the work on absurdly nested scopes linear.
+const DEEPEST_SCOPE: usize = 256;
+
+struct Resolver<'a> {
+    entries: &'a Entries<'a>,
+    declarations: FxHashMap<Offset, Arc<Declaration>>,
+    scopes: FxHashMap<Option<usize>, Arc<str>>,
+}
+
+impl<'a> Resolver<'a> {
+    fn declaration(&mut self, offset: Offset) -> Option<Arc<Declaration>> {
+        if let Some(known) = self.declarations.get(&offset) {
+            return Some(known.clone());
+        }
+        let chain = std::iter::successors(self.function(offset), |entry| self.function(entry.origin?));
+        let chain: Vec<&Function> = chain.take(LONGEST_CHAIN).collect();
+        let text = |bytes: Bytes| bytes.to_string_lossy().into_owned();
+        let declaration = Arc::new(Declaration {
+            // Definitions stand at the top level; only the last entry is in the true scope.
+            scope: self.scope(chain.last()?.scope),
+            name: chain.iter().find_map(|entry| entry.name).map(text),
+            linkage_name: chain.iter().find_map(|entry| entry.linkage_name).map(text),
+            file: chain.iter().find_map(|entry| entry.file.clone()),
+            line: chain.iter().find_map(|entry| entry.line).filter(|&line| line != 0),
+            is_artificial: chain.iter().any(|entry| entry.is_artificial),
+        });
+        self.declarations.insert(offset, declaration.clone());
+        Some(declaration)
+    }
+
+    fn function(&self, offset: Offset) -> Option<&'a Function<'a>> {
+        let functions = &self.entries.functions;
+        Some(&functions[functions.binary_search_by_key(&offset, |entry| entry.offset).ok()?])
+    }
+
+    fn scope(&mut self, innermost: Option<usize>) -> Arc<str> {
+        let scopes = &self.entries.scopes;
+        let join = || {
+            let outward = std::iter::successors(innermost, |&index| scopes[index].parent);
+            let mut names: Vec<_> = outward
+                .take(DEEPEST_SCOPE)
+                .map(|index| scopes[index].name.map_or("{unnamed}".into(), |n| n.to_string_lossy()))
+                .collect();
+            names.reverse();
+            names.join("::").into()
+        };
+        self.scopes.entry(innermost).or_insert_with(join).clone()
+    }
+}

@@ -1,0 +1,308 @@
+//! One pass over `.debug_info` that keeps the entries about functions and skips the rest unread.
+
+use std::borrow::Cow;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use gimli::{Abbreviation, AttributeValue, EndianSlice, EntriesRaw, LittleEndian, UnitHeader};
+use rustc_hash::FxHashMap;
+
+use super::{DwarfError, paths};
+
+pub(super) type Bytes<'a> = EndianSlice<'a, LittleEndian>;
+type Dwarf<'a> = gimli::Dwarf<Bytes<'a>>;
+type Unit<'a> = gimli::Unit<Bytes<'a>>;
+
+/// An entry's offset in `.debug_info`.
+pub(super) type Offset = usize;
+
+#[derive(Default)]
+pub(super) struct Entries<'a> {
+    /// Every `DW_TAG_subprogram`, sorted by offset.
+    pub functions: Vec<Function<'a>>,
+    pub scopes: Vec<Scope<'a>>,
+    pub bodies: Vec<Body>,
+    pub producers: Vec<String>,
+    pub errors: Vec<DwarfError>,
+}
+
+/// The attributes that one entry has itself.
+#[derive(Default)]
+pub(super) struct Function<'a> {
+    pub offset: Offset,
+    /// Its `DW_AT_abstract_origin` or `DW_AT_specification`.
+    pub origin: Option<Offset>,
+    pub scope: Option<usize>,
+    pub name: Option<Bytes<'a>>,
+    pub linkage_name: Option<Bytes<'a>>,
+    pub file: Option<Arc<Path>>,
+    pub line: Option<u32>,
+    pub is_artificial: bool,
+}
+
+pub(super) struct Scope<'a> {
+    pub parent: Option<usize>,
+    pub name: Option<Bytes<'a>>,
+}
+
+pub(super) struct Body {
+    pub address: u64,
+    pub function: Offset,
+    pub calls: Vec<Call>,
+}
+
+pub(super) struct Call {
+    pub function: Offset,
+    pub depth: u32,
+    pub ranges: Vec<Range<u64>>,
+}
+
+pub(super) fn scan<'a>(dwarf: &Dwarf<'a>) -> Entries<'a> {
+    let mut entries = Entries::default();
+    let mut headers = dwarf.units();
+    while let Some(header) = entries.note(".debug_info", headers.next()).flatten() {
+        let Some(unit) = open_unit(dwarf, header, &mut entries) else { continue };
+        let files = FxHashMap::default();
+        let result = UnitScan { dwarf, unit: &unit, files, entries: &mut entries }.run();
+        entries.note(".debug_info", result);
+    }
+    entries
+}
+
+impl Entries<'_> {
+    /// Keeps the first error of each part, since one damaged section makes thousands.
+    fn note<T>(&mut self, part: &'static str, result: gimli::Result<T>) -> Option<T> {
+        if let Err(cause) = result
+            && self.errors.iter().all(|error| error.part != part)
+        {
+            self.errors.push(DwarfError { part, cause });
+        }
+        result.ok()
+    }
+}
+
+/// Like `Dwarf::unit`, which gives up the whole unit over a damaged line table.
+fn open_unit<'a>(dwarf: &Dwarf<'a>, header: UnitHeader<Bytes<'a>>, entries: &mut Entries) -> Option<Unit<'a>> {
+    let abbreviations = entries.note(".debug_abbrev", dwarf.abbreviations(&header))?;
+    let root = entries.note(".debug_info", header.entry(&abbreviations, header.root_offset()))?;
+    let mut unit = Unit {
+        header,
+        abbreviations,
+        name: None,
+        comp_dir: None,
+        low_pc: 0,
+        str_offsets_base: gimli::DebugStrOffsetsBase(0),
+        addr_base: gimli::DebugAddrBase(0),
+        loclists_base: gimli::DebugLocListsBase(0),
+        rnglists_base: gimli::DebugRngListsBase(0),
+        line_program: None,
+        dwo_id: None,
+    };
+    for attribute in root.attrs() {
+        match attribute.value() {
+            AttributeValue::DebugStrOffsetsBase(base) => unit.str_offsets_base = base,
+            AttributeValue::DebugAddrBase(base) => unit.addr_base = base,
+            AttributeValue::DebugRngListsBase(base) => unit.rnglists_base = base,
+            _ => {}
+        }
+    }
+    let mut string = |name| entries.note("strings", dwarf.attr_string(&unit, root.attr_value(name)?));
+    let [name, directory, producer] =
+        [gimli::DW_AT_name, gimli::DW_AT_comp_dir, gimli::DW_AT_producer].map(&mut string);
+    (unit.name, unit.comp_dir) = (name, directory);
+    if let Some(producer) = producer.map(|text| text.to_string_lossy().into_owned())
+        && !entries.producers.contains(&producer)
+    {
+        entries.producers.push(producer);
+    }
+    if let Some(value) = root.attr_value(gimli::DW_AT_low_pc) {
+        let address = entries.note(".debug_addr", dwarf.attr_address(&unit, value));
+        unit.low_pc = address.flatten().unwrap_or(0);
+    }
+    if let Some(AttributeValue::DebugLineRef(offset)) = root.attr_value(gimli::DW_AT_stmt_list) {
+        let program = dwarf.debug_line.program(offset, unit.address_size(), directory, name);
+        unit.line_program = entries.note(".debug_line", program);
+    }
+    Some(unit)
+}
+
+struct UnitScan<'a, 's> {
+    dwarf: &'s Dwarf<'a>,
+    unit: &'s Unit<'a>,
+    files: FxHashMap<u64, Option<Arc<Path>>>,
+    entries: &'s mut Entries<'a>,
+}
+
+/// What an entry's children inherit.
+#[derive(Clone, Copy, Default)]
+struct Context {
+    scope: Option<usize>,
+    body: Option<usize>,
+    depth: u32,
+}
+
+/// Where an entry's code is.
+#[derive(Default)]
+struct Code<'a> {
+    low: Option<AttributeValue<Bytes<'a>>>,
+    high: Option<AttributeValue<Bytes<'a>>>,
+    ranges: Option<AttributeValue<Bytes<'a>>>,
+}
+
+impl<'a> UnitScan<'a, '_> {
+    fn run(&mut self) -> gimli::Result<()> {
+        let mut raw = self.unit.entries_raw(None)?;
+        let mut parents: Vec<Context> = Vec::new();
+        while !raw.is_empty() {
+            let offset = self.unit.offset().0 + raw.next_offset().0;
+            let Some(abbreviation) = raw.read_abbreviation()? else {
+                parents.pop();
+                continue;
+            };
+            let mut context = parents.last().copied().unwrap_or_default();
+            match abbreviation.tag() {
+                gimli::DW_TAG_subprogram => {
+                    let (function, code) = self.attributes(&mut raw, abbreviation)?;
+                    self.add_function(Function { offset, ..function }, &code, &mut context);
+                }
+                gimli::DW_TAG_inlined_subroutine if context.body.is_some() => {
+                    let (call, code) = self.attributes(&mut raw, abbreviation)?;
+                    if let (Some(body), Some(function)) = (context.body, call.origin) {
+                        let ranges = self.ranges(&code);
+                        let ranges = self.entries.note("address ranges", ranges).unwrap_or_default();
+                        let call = Call { function, depth: context.depth, ranges };
+                        self.entries.bodies[body].calls.push(call);
+                    }
+                    context.depth += 1;
+                }
+                gimli::DW_TAG_namespace
+                | gimli::DW_TAG_structure_type
+                | gimli::DW_TAG_class_type
+                | gimli::DW_TAG_union_type
+                | gimli::DW_TAG_enumeration_type
+                    if abbreviation.has_children() =>
+                {
+                    let name = self.attributes(&mut raw, abbreviation)?.0.name;
+                    if name.is_some() || abbreviation.tag() != gimli::DW_TAG_namespace {
+                        self.enter_scope(name, &mut context);
+                    }
+                }
+                _ => raw.skip_attributes(abbreviation.attributes())?,
+            }
+            if abbreviation.has_children() {
+                parents.push(context);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_function(&mut self, function: Function<'a>, code: &Code<'a>, context: &mut Context) {
+        let address = self.address(code.low);
+        *context = Context { scope: context.scope, body: None, depth: 0 };
+        if let Some(address) = self.entries.note(".debug_addr", address).flatten() {
+            context.body = Some(self.entries.bodies.len());
+            self.entries.bodies.push(Body { address, function: function.offset, calls: Vec::new() });
+        }
+        let name = function.name;
+        self.entries.functions.push(Function { scope: context.scope, ..function });
+        if name.is_some() {
+            self.enter_scope(name, context);
+        }
+    }
+
+    fn enter_scope(&mut self, name: Option<Bytes<'a>>, context: &mut Context) {
+        let parent = context.scope.replace(self.entries.scopes.len());
+        self.entries.scopes.push(Scope { parent, name });
+    }
+
+    fn attributes(
+        &mut self,
+        raw: &mut EntriesRaw<'_, Bytes<'a>>,
+        abbreviation: &Abbreviation,
+    ) -> gimli::Result<(Function<'a>, Code<'a>)> {
+        let (mut function, mut code) = (Function::default(), Code::default());
+        for &specification in abbreviation.attributes() {
+            let attribute = raw.read_attribute(specification)?;
+            match attribute.name() {
+                gimli::DW_AT_name => function.name = self.string(attribute.value()),
+                gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => {
+                    function.linkage_name = self.string(attribute.value());
+                }
+                gimli::DW_AT_decl_file => {
+                    function.file = attribute.udata_value().and_then(|index| self.file(index));
+                }
+                gimli::DW_AT_decl_line => {
+                    function.line = attribute.udata_value().and_then(|line| line.try_into().ok());
+                }
+                gimli::DW_AT_artificial => {
+                    function.is_artificial = attribute.value() == AttributeValue::Flag(true);
+                }
+                gimli::DW_AT_abstract_origin | gimli::DW_AT_specification => {
+                    function.origin = match attribute.value() {
+                        AttributeValue::UnitRef(entry) => entry.0.checked_add(self.unit.offset().0),
+                        AttributeValue::DebugInfoRef(entry) => Some(entry.0),
+                        _ => None,
+                    };
+                }
+                gimli::DW_AT_low_pc => code.low = Some(attribute.value()),
+                gimli::DW_AT_high_pc => code.high = Some(attribute.value()),
+                gimli::DW_AT_ranges => code.ranges = Some(attribute.value()),
+                _ => {}
+            }
+        }
+        Ok((function, code))
+    }
+
+    fn string(&mut self, value: AttributeValue<Bytes<'a>>) -> Option<Bytes<'a>> {
+        self.entries.note("strings", self.dwarf.attr_string(self.unit, value))
+    }
+
+    /// Nothing for code that was removed, which linkers put at -1 or -2 and `wasm-opt` at 0.
+    fn address(&self, value: Option<AttributeValue<Bytes<'a>>>) -> gimli::Result<Option<u64>> {
+        let Some(value) = value else { return Ok(None) };
+        let address = self.dwarf.attr_address(self.unit, value)?;
+        Ok(address.filter(|&address| address != 0 && address < 0xffff_fffe))
+    }
+
+    fn ranges(&self, code: &Code<'a>) -> gimli::Result<Vec<Range<u64>>> {
+        let mut ranges = Vec::new();
+        if let Some(value) = code.ranges
+            && let Some(mut list) = self.dwarf.attr_ranges(self.unit, value)?
+        {
+            while let Some(range) = list.next()? {
+                ranges.push(range.begin..range.end);
+            }
+        } else if let Some(start) = self.address(code.low)? {
+            let end = match code.high {
+                Some(AttributeValue::Udata(size)) => start.checked_add(size),
+                high => self.address(high)?,
+            };
+            ranges.extend(end.filter(|&end| end > start).map(|end| start..end));
+        }
+        Ok(ranges)
+    }
+
+    fn file(&mut self, index: u64) -> Option<Arc<Path>> {
+        if let Some(known) = self.files.get(&index) {
+            return known.clone();
+        }
+        let path = self.read_file(index);
+        self.files.insert(index, path.clone());
+        path
+    }
+
+    fn read_file(&mut self, index: u64) -> Option<Arc<Path>> {
+        let table = self.unit.line_program.as_ref()?.header();
+        // Before DWARF 5, file 0 means that there is none.
+        let file = table.file(index).filter(|_| index != 0 || table.version() >= 5)?;
+        // Directory 0 is the compiler's own, which must not be joined to itself.
+        let directory = match file.directory(table).filter(|_| file.directory_index() != 0) {
+            Some(value) => Some(self.string(value)?),
+            None => None,
+        };
+        let parts = [self.unit.comp_dir, directory, Some(self.string(file.path_name())?)];
+        let parts: [Cow<str>; 3] = parts.map(|part| part.map(|p| p.to_string_lossy()).unwrap_or_default());
+        Some(paths::join(&[&parts[0], &parts[1], &parts[2]]).into())
+    }
+}
