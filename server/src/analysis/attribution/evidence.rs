@@ -1,0 +1,44 @@
+//! What a build shows of one function, and the fate that follows from it.
+
+use super::{BodyId, Fate, Instance, InstanceKind};
+
+#[derive(Clone, Default)]
+pub(super) struct Evidence {
+    pub own: Vec<Instance>,
+    /// Bodies that carry one of its symbols but were compiled from another function.
+    pub shared: Vec<Instance>,
+    /// The bodies that it was inlined into.
+    pub hosts: Vec<BodyId>,
+    pub is_ambiguous: bool,
+}
+
+impl Evidence {
+    /// `owner` gives the name of the function that a body was compiled from.
+    pub fn fate(mut self, owner: impl Fn(BodyId) -> String) -> Fate {
+        // A recursive function, or one variant of a destructor in another.
+        self.hosts.retain(|&host| self.own.iter().all(|instance| instance.body != host));
+        let mut inlined_into: Vec<String> = self.hosts.into_iter().map(&owner).collect();
+        inlined_into.sort();
+        inlined_into.dedup();
+
+        let function = |instances: &[Instance]| {
+            instances.iter().find(|found| found.kind == InstanceKind::Function).map(|f| f.body)
+        };
+        let merged_into = function(&self.shared).filter(|_| function(&self.own).is_none());
+        let mut instances = self.own;
+        // A closure that is the same as another is too little to call its function measured.
+        if merged_into.is_some() || !instances.is_empty() {
+            instances.append(&mut self.shared);
+        }
+        instances.sort_by_key(|instance| instance.body);
+        instances.dedup_by_key(|instance| instance.body);
+        instances.sort_by_key(|instance| instance.kind);
+        match merged_into {
+            Some(body) => Fate::Merged { same_as: owner(body), instances },
+            None if !instances.is_empty() => Fate::Measured { instances, inlined_into },
+            None if self.is_ambiguous => Fate::Ambiguous,
+            None if !inlined_into.is_empty() => Fate::Inlined { into: inlined_into },
+            None => Fate::NotEmitted,
+        }
+    }
+}

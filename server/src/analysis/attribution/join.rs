@@ -1,0 +1,304 @@
+//! Gathers the evidence on each function: from declarations first, then from symbols.
+
+use std::path::Path;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::by_name::{Functions, Target};
+use super::by_place::{self, Match, Place, declared_name};
+use super::evidence::Evidence;
+use super::name::{Name, generic_name};
+use super::placed::PlacedFunctions;
+use super::{Attribution, BodyId, CompiledBody, ExternalBody, FileAttribution, Instance, InstanceKind};
+use super::{PlacedFunction, SourceFile, declarations};
+use crate::syntax::source::Language;
+use crate::wasm::demangle;
+use crate::wasm::dwarf::Declaration;
+
+pub(super) fn join(bodies: &[CompiledBody], files: &[SourceFile]) -> Attribution {
+    let mut join = Join {
+        bodies,
+        files,
+        functions: Functions::new(files),
+        placed: files.iter().map(|_| PlacedFunctions::default()).collect(),
+        has_debug_information: vec![false; files.len()],
+        evidence: FxHashMap::default(),
+        owners: vec![None; bodies.len()],
+        by_linkage_name: FxHashMap::default(),
+    };
+    join.match_declarations();
+    join.match_symbols();
+    join.match_aliases();
+    join.finish()
+}
+
+struct Join<'a> {
+    bodies: &'a [CompiledBody],
+    files: &'a [SourceFile<'a>],
+    functions: Functions<'a>,
+    placed: Vec<PlacedFunctions>,
+    has_debug_information: Vec<bool>,
+    evidence: FxHashMap<Target, Evidence>,
+    /// For each body, the function that it was compiled from.
+    owners: Vec<Option<Target>>,
+    by_linkage_name: FxHashMap<&'a str, Target>,
+}
+
+/// A declaration, the bodies that are its own, and those that it was inlined into.
+struct Uses<'a> {
+    place: Place<'a>,
+    own: Vec<BodyId>,
+    hosts: Vec<BodyId>,
+}
+
+impl<'a> Join<'a> {
+    fn match_declarations(&mut self) {
+        let mut uses = self.uses();
+        for Uses { place, .. } in &uses {
+            self.has_debug_information[place.file] = true;
+            self.learn_crate(place);
+        }
+        // An inlined closure says nothing about its function, and nobody wrote an implicit member.
+        uses.retain(|Uses { place, own, .. }| {
+            let is_written = place.name.kind == InstanceKind::Function && !place.declaration.is_artificial;
+            is_written || !own.is_empty()
+        });
+        uses.sort_by_key(|uses| uses.place.name.kind == InstanceKind::Closure);
+
+        // For closures that a macro puts on a line outside their function. `None` marks namesakes.
+        let mut parents: FxHashMap<_, Option<Target>> = FxHashMap::default();
+        for Uses { place, own, hosts } in uses {
+            let name = &place.name;
+            let is_closure = name.kind == InstanceKind::Closure;
+            let key = (name.path.clone(), name.trait_name.clone(), name.self_type.clone(), name.signature.clone());
+            let target = match by_place::find(&self.functions, &place) {
+                Match::One(target) => target,
+                Match::Unsure(candidates) if is_closure && candidates.is_empty() => {
+                    let parent = parents.get(&key).copied().flatten();
+                    let parent = parent.or_else(|| by_place::around_closure(&self.functions, &place));
+                    parent.unwrap_or_else(|| self.place(&place))
+                }
+                Match::Unsure(candidates) => {
+                    self.doubt(candidates);
+                    self.place(&place)
+                }
+            };
+            if !is_closure {
+                let parent = parents.entry(key).or_insert(Some(target));
+                *parent = parent.filter(|&parent| parent == target);
+            }
+            if let Some(symbol) = &place.declaration.linkage_name {
+                self.by_linkage_name.insert(symbol, target);
+            }
+            for body in own {
+                self.add_own(target, Instance { body, name: self.display_name(body), kind: name.kind });
+            }
+            if name.kind == InstanceKind::Function {
+                self.evidence.entry(target).or_default().hosts.extend(hosts);
+            }
+        }
+    }
+
+    /// The declarations that lie in the given files, each once.
+    fn uses(&self) -> Vec<Uses<'a>> {
+        let mut files: FxHashMap<&Path, usize> = FxHashMap::default();
+        for (index, file) in self.files.iter().enumerate() {
+            files.insert(file.path, index);
+            files.extend(file.other_paths.iter().map(|path| (path.as_path(), index)));
+        }
+        let mut uses: Vec<Uses> = Vec::new();
+        let mut seen: FxHashMap<*const Declaration, Option<usize>> = FxHashMap::default();
+        for (id, body) in self.visible_bodies() {
+            for (position, declaration) in body.debug.iter().flat_map(declarations).enumerate() {
+                let index = *seen.entry(declaration).or_insert_with(|| {
+                    let (file, line) = (*files.get(declaration.file.as_deref()?)?, declaration.line?);
+                    let place = Place { declaration, file, line, name: declared_name(declaration) };
+                    uses.push(Uses { place, own: Vec::new(), hosts: Vec::new() });
+                    Some(uses.len() - 1)
+                });
+                match index.map(|index| &mut uses[index]) {
+                    Some(uses) if position == 0 => uses.own.push(id),
+                    Some(uses) if uses.hosts.last() != Some(&id) => uses.hosts.push(id),
+                    _ => {}
+                }
+            }
+        }
+        uses
+    }
+
+    fn learn_crate(&mut self, place: &Place) {
+        let file = &self.files[place.file];
+        if file.outline.language == Language::Rust
+            && file.crate_name.is_none()
+            && let Some(root) = place.declaration.scope.split("::").next()
+        {
+            self.functions.crates[place.file].insert(root.to_owned());
+        }
+    }
+
+    /// Gives the bodies without a place to the files without debug information.
+    fn match_symbols(&mut self) {
+        // The `main` that clang wraps around the user's has no place, and is no other file's.
+        let placed = self.bodies.iter().filter_map(placed_declaration);
+        let taken: FxHashSet<&str> = placed.filter_map(|found| found.name.as_deref()).collect();
+        let mut claims: FxHashMap<Target, Vec<(Instance, &str)>> = FxHashMap::default();
+        for (body, compiled) in self.visible_bodies() {
+            if placed_declaration(compiled).is_some() {
+                continue;
+            }
+            for symbol in compiled.symbols.iter().filter(|symbol| !taken.contains(symbol.as_str())) {
+                let name = Name::of_symbol(symbol);
+                let mut targets = self.matching(&name);
+                let is_unique = targets.len() == 1;
+                targets.retain(|target| !self.has_debug_information[target.file]);
+                if let (true, Some(&target)) = (is_unique, targets.first()) {
+                    let instance = Instance { body, name: demangle(symbol).to_string(), kind: name.kind };
+                    claims.entry(target).or_default().push((instance, symbol));
+                    break;
+                }
+                self.doubt(targets);
+            }
+        }
+        for (target, claims) in claims {
+            if self.can_own_all(target, &claims) {
+                claims.into_iter().for_each(|(instance, _)| self.add_own(target, instance));
+            } else {
+                self.doubt(vec![target]);
+            }
+        }
+    }
+
+    /// Several bodies of one name may as well be the `static` functions of several files.
+    fn can_own_all(&self, target: Target, claims: &[(Instance, &str)]) -> bool {
+        let candidate = &self.functions.by_file[target.file][target.function];
+        let functions = claims.iter().filter(|(instance, _)| instance.kind == InstanceKind::Function);
+        let functions: Vec<_> = functions.collect();
+        let has_variants = match &candidate.path[..] {
+            [.., class, last] if last.trim_start_matches('~') == class => {
+                functions.iter().all(|(instance, _)| instance.name == functions[0].0.name)
+            }
+            path => path == ["main"],
+        };
+        // rustc copies an inline function into each object that calls it.
+        let are_copies = candidate.file.outline.language == Language::Rust
+            && functions.iter().all(|(_, symbol)| *symbol == functions[0].1);
+        functions.len() <= 1 || candidate.function.is_generic || has_variants || are_copies
+    }
+
+    /// A merged function leaves nothing but its symbol, on the body of the one that was kept.
+    fn match_aliases(&mut self) {
+        for (body, compiled) in self.visible_bodies() {
+            let declaration = placed_declaration(compiled);
+            let own_symbol = match declaration {
+                Some(declaration) => declaration.linkage_name.as_ref().or(declaration.name.as_ref()),
+                None if self.owners[body.0].is_some() && compiled.symbols.len() > 1 => None,
+                None => continue,
+            };
+            for symbol in compiled.symbols.iter().filter(|&symbol| Some(symbol) != own_symbol) {
+                let name = Name::of_symbol(symbol);
+                let targets = match self.by_linkage_name.get(symbol.as_str()) {
+                    Some(&target) => vec![target],
+                    None if own_symbol.is_some_and(|own| Name::of_symbol(own) == name) => continue,
+                    None => self.matching(&name),
+                };
+                match targets[..] {
+                    _ if self.owners[body.0].is_some_and(|owner| targets.contains(&owner)) => {}
+                    [target] => {
+                        let instance = Instance { body, name: demangle(symbol).to_string(), kind: name.kind };
+                        self.evidence.entry(target).or_default().shared.push(instance);
+                    }
+                    _ => self.doubt(targets),
+                }
+            }
+        }
+    }
+
+    fn finish(mut self) -> Attribution {
+        let mut evidence = std::mem::take(&mut self.evidence);
+        let mut is_listed = vec![false; self.bodies.len()];
+        let mut fate = |file, function| {
+            let evidence = evidence.remove(&Target { file, function }).unwrap_or_default();
+            let fate = evidence.fate(|body| self.owner_name(body));
+            fate.instances().iter().for_each(|instance| is_listed[instance.body.0] = true);
+            fate
+        };
+        let mut files = Vec::new();
+        for (file, source) in self.files.iter().enumerate() {
+            let outlined = source.outline.functions.len();
+            let fates = (0..outlined).map(|function| fate(file, function)).collect();
+            let headers = self.placed[file].headers.iter().enumerate();
+            let placed = headers.map(|(index, header)| PlacedFunction {
+                name: header.name.clone(),
+                detail: header.detail.clone(),
+                line: header.line,
+                fate: fate(file, outlined + index),
+            });
+            let mut placed: Vec<_> = placed.collect();
+            placed.sort_by(|a, b| (a.line, &a.name, &a.detail).cmp(&(b.line, &b.name, &b.detail)));
+            files.push(FileAttribution { fates, placed, is_by_name: !self.has_debug_information[file] });
+        }
+        let external = self.visible_bodies().filter(|(body, _)| !is_listed[body.0]);
+        let external = external.map(|(body, _)| ExternalBody { body, name: self.display_name(body) });
+        Attribution { files, external: external.collect() }
+    }
+
+    /// All but wasm-bindgen's descriptions of types, which it runs and then removes.
+    fn visible_bodies(&self) -> impl Iterator<Item = (BodyId, &'a CompiledBody)> + use<'a> {
+        let bodies = self.bodies.iter().enumerate().map(|(index, body)| (BodyId(index), body));
+        bodies.filter(|(_, body)| {
+            let declared = body.debug.iter().filter_map(|debug| debug.declaration.name.as_ref());
+            !body.symbols.iter().chain(declared).any(|name| name.starts_with("__wbindgen_describe_"))
+        })
+    }
+
+    fn matching(&self, name: &Name) -> Vec<Target> {
+        self.functions.matching(name).iter().map(|candidate| candidate.target).collect()
+    }
+
+    fn place(&mut self, place: &Place) -> Target {
+        let file = &self.files[place.file];
+        let index = self.placed[place.file].insert(place, file);
+        Target { file: place.file, function: file.outline.functions.len() + index }
+    }
+
+    fn add_own(&mut self, target: Target, instance: Instance) {
+        self.owners[instance.body.0] = Some(target);
+        self.evidence.entry(target).or_default().own.push(instance);
+    }
+
+    fn doubt(&mut self, targets: Vec<Target>) {
+        for target in targets {
+            self.evidence.entry(target).or_default().is_ambiguous = true;
+        }
+    }
+
+    fn owner_name(&self, body: BodyId) -> String {
+        let Some(Target { file, function }) = self.owners[body.0] else {
+            return generic_name(&self.display_name(body));
+        };
+        let outlined = &self.files[file].outline.functions;
+        match outlined.get(function) {
+            Some(function) => function.name.clone(),
+            None => self.placed[file].headers[function - outlined.len()].name.clone(),
+        }
+    }
+
+    fn display_name(&self, body: BodyId) -> String {
+        let body = &self.bodies[body.0];
+        let declaration = body.debug.as_ref().map(|debug| &debug.declaration);
+        let declared = declaration.and_then(|found| found.name.as_deref());
+        let symbol = declaration.and_then(|found| found.linkage_name.as_deref()).or(declared);
+        let symbol = symbol.or(body.symbols.first().map(String::as_str)).unwrap_or_default();
+        let name = demangle(symbol).to_string();
+        // Rust's legacy mangling leaves the type arguments out, but the declaration has them.
+        match declared.and_then(|declared| declared.split_once('<')) {
+            Some((head, arguments)) if name.ends_with(head) => format!("{name}<{arguments}"),
+            _ => name,
+        }
+    }
+}
+
+fn placed_declaration(body: &CompiledBody) -> Option<&Declaration> {
+    let declaration = &*body.debug.as_ref()?.declaration;
+    (declaration.file.is_some() && declaration.line.is_some()).then_some(declaration)
+}
