@@ -37,9 +37,10 @@ function layOutTreemap(rows, metric, box) {
  */
 function withRest(parts, box, minArea, noun) {
   const sorted = parts.toSorted((a, b) => b.size - a.size);
-  const minSize = (totalSize(parts) * minArea) / (box.width * box.height);
-  // Some always stand alone, so that each zoom into the rest leaves fewer.
-  const alone = Math.max(sorted.filter((part) => part.size >= minSize).length, 1);
+  const capacity = (box.width * box.height) / minArea;
+  const minSize = totalSize(parts) / capacity;
+  // Some stand alone even if all are too small, so that each zoom into the rest leaves fewer.
+  const alone = sorted.filter((part) => part.size >= minSize).length || Math.ceil(capacity / 2);
   const rest = sorted.slice(alone);
   if (rest.length < 2) return sorted;
   const rows = rest.flatMap((part) => part.rows);

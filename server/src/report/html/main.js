@@ -46,7 +46,10 @@ class Page {
 
   #setUpToolbar() {
     const states = [...new Set(this.#rows.map((row) => row.state))].sort();
-    this.#state.append(new Option("all states", ""), ...states.map((state) => new Option(state.replace("_", " "), state)));
+    this.#state.append(
+      new Option("all states", ""),
+      ...states.map((state) => new Option(state.replace("_", " "), state)),
+    );
     this.#state.hidden = states.length < 2;
     this.#state.value = states.length > 1 && states.includes(this.#choices.state) ? this.#choices.state : "";
     this.#filter.value = this.#choices.filter;

@@ -9,8 +9,12 @@ function showHeading({ files, totals }, rows) {
   const only = files.length === 1 ? files[0] : undefined;
   const title = printable(only?.path.split("/").at(-1) ?? quantity(files.length, "file"));
   const others = rows.filter((row) => !row.counted).length;
-  const builds = files.flatMap(({ build }) => (build ? [`${build.compiler}, ${build.target}, ${build.optimization}`] : []));
-  const parts = [quantity(totals.functions, "function") + (others ? `, and ${grouped(others)} outside the totals` : "")];
+  const builds = files.flatMap(({ build }) =>
+    build ? [`${build.compiler}, ${build.target}, ${build.optimization}`] : [],
+  );
+  const parts = [
+    quantity(totals.functions, "function") + (others ? `, and ${grouped(others)} outside the totals` : ""),
+  ];
   document.title = `${title} · irlens report`;
   byId("title").textContent = title;
   byId("subtitle").textContent = printable([...parts, ...new Set(builds)].join(" · "));
@@ -35,15 +39,21 @@ function showTotals(totals, choose) {
 /** @param {JsonFile[]} files */
 function showProblems(files) {
   const errors = files.flatMap((file) => file.errors.map((problem) => ({ file, problem, severity: "error" })));
-  const warnings = files.flatMap((file) => (file.warnings ?? []).map((problem) => ({ file, problem, severity: "warning" })));
+  const warnings = files.flatMap((file) =>
+    (file.warnings ?? []).map((problem) => ({ file, problem, severity: "warning" })),
+  );
   const problems = [...errors, ...warnings];
   const items = problems.slice(0, MAX_PROBLEMS).map(({ file, problem, severity }) => {
     const within = problem.function ? `in ${problem.function}: ` : "";
     const location = element("span", "muted", `${locationText(file, problem.line)}: `);
     return element("li", "name", location, `${severity}: ${within}${problem.message}`);
   });
-  if (problems.length > items.length) items.push(element("li", "muted", `and ${grouped(problems.length - items.length)} more`));
-  const counts = [errors.length && quantity(errors.length, "error"), warnings.length && quantity(warnings.length, "warning")];
+  if (problems.length > items.length)
+    items.push(element("li", "muted", `and ${grouped(problems.length - items.length)} more`));
+  const counts = [
+    errors.length && quantity(errors.length, "error"),
+    warnings.length && quantity(warnings.length, "warning"),
+  ];
   byId("problems").hidden = problems.length === 0;
   byId("problems").classList.toggle("has-errors", errors.length > 0);
   byId("problems-summary").textContent = counts.filter(Boolean).join(", ");
@@ -83,5 +93,6 @@ function showDetails(row) {
     ...[facts, reasons].map((parts) => element("p", "muted", parts.filter(Boolean).join(" · "))),
     ...listed.slice(0, MAX_INSTANCES).map((instance) => named(instance.name, countsText(instance.counts))),
   );
-  if (listed.length > MAX_INSTANCES) details.append(element("p", "muted", `and ${grouped(listed.length - MAX_INSTANCES)} more`));
+  if (listed.length > MAX_INSTANCES)
+    details.append(element("p", "muted", `and ${grouped(listed.length - MAX_INSTANCES)} more`));
 }

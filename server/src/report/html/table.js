@@ -127,7 +127,15 @@ class Table {
     if (event.target !== this.#grid || event.altKey) return;
     const page = Math.max(1, Math.floor(this.#grid.clientHeight / ROW_HEIGHT) - 2);
     /** @type {Record<string, number | undefined>} */
-    const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity, Enter: 0 };
+    const steps = {
+      ArrowUp: -1,
+      ArrowDown: 1,
+      PageUp: -page,
+      PageDown: page,
+      Home: -Infinity,
+      End: Infinity,
+      Enter: 0,
+    };
     const step = steps[event.key];
     if (step === undefined) return;
     event.preventDefault();

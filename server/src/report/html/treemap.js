@@ -89,7 +89,9 @@ class Treemap {
 
   /** @param {MouseEvent} event */
   #tileAt({ offsetX: x, offsetY: y }) {
-    return this.#tiles.find((tile) => x >= tile.x && x < tile.x + tile.width && y >= tile.y && y < tile.y + tile.height);
+    return this.#tiles.find(
+      (tile) => x >= tile.x && x < tile.x + tile.width && y >= tile.y && y < tile.y + tile.height,
+    );
   }
 
   /** @param {MouseEvent | undefined} event */
