@@ -1,0 +1,67 @@
+// The language client for one server process.
+
+import type { ChildProcess } from "node:child_process";
+import * as vscode from "vscode";
+import * as lsp from "vscode-languageclient/node";
+
+import { showListing } from "./listing";
+import { allSettings } from "./settings";
+import { labelText, notificationText } from "./text";
+
+/** Other schemes, such as `git:`, show old copies of a file, which no build knows. */
+export const DOCUMENTS = ["file", "untitled"].flatMap((scheme) => [
+  ...["wat", "wast", "rust", "c", "cpp"].map((language) => ({ scheme, language })),
+  // Another extension may claim these files under a language id of its own.
+  { scheme, pattern: "**/*.{wat,wast}" },
+]);
+
+export class Client extends lsp.LanguageClient {
+  constructor(child: ChildProcess, log: vscode.LogOutputChannel, onClosed: () => void) {
+    super("irlens", "irlens", () => Promise.resolve(child), {
+      documentSelector: DOCUMENTS,
+      outputChannel: log,
+      initializationOptions: () => ({ trusted: vscode.workspace.isTrusted, status: true, settings: allSettings() }),
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: lsp.ErrorAction.Continue, handled: true }),
+        closed: () => {
+          onClosed();
+          return { action: lsp.CloseAction.DoNotRestart, handled: true };
+        },
+      },
+      markdown: { isTrusted: false, supportHtml: false },
+      connectionOptions: { messageStrategy: { handleMessage: (message, next) => next(withoutLinks(message)) } },
+      middleware: {
+        window: { showDocument: showListing },
+        handleWorkDoneProgress: (token, progress, next) =>
+          next(
+            token,
+            progress.message ? { ...progress, message: labelText(notificationText(progress.message)) } : progress,
+          ),
+      },
+    });
+  }
+
+  /** The library would raise several notifications for one failure. They go to the log, and `Server` raises one. */
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+
+  /**
+   * The library would make a VS Code command of each of the server's. The extension has its own, which also
+   * work while the server is down, and `irlens.trust` must not be within reach of links and other extensions.
+   */
+  override registerFeature(feature: lsp.StaticFeature | lsp.DynamicFeature<unknown>): void {
+    if ("registrationType" in feature && feature.registrationType.method === lsp.ExecuteCommandRequest.method) return;
+    super.registerFeature(feature);
+  }
+}
+
+/** Done here and not in a handler, since the library takes ours only after `initialize`. */
+function withoutLinks(message: lsp.Message): lsp.Message {
+  if (lsp.Message.isNotification(message) && message.method === lsp.ShowMessageNotification.method) {
+    const params = message.params as lsp.ShowMessageParams;
+    params.message = notificationText(params.message);
+  }
+  return message;
+}

@@ -1,0 +1,27 @@
+// The entry point. The extension analyses nothing: every number and page comes from the server.
+
+import * as vscode from "vscode";
+
+import { registerBinaryEditor } from "./binary-editor";
+import { registerCommands } from "./commands";
+import { Server } from "./server";
+import { createStatusBarItem } from "./status-bar";
+
+let server: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("irlens", { log: true });
+  server = new Server(context, log);
+  void server.restart();
+  context.subscriptions.push(
+    server,
+    registerCommands(server, log),
+    registerBinaryEditor(server),
+    createStatusBarItem(server),
+    log,
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await server?.stop();
+}

@@ -1,0 +1,178 @@
+// A code-server with the packaged extension installed, and a browser that uses it as a person would.
+
+import assert from "node:assert/strict";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
+
+import type { Browser, FrameLocator, Locator, Page } from "playwright-core";
+
+import { PATIENCE_MS, environment, eventually, expectMatch, launchBrowser, writeFiles } from "./support";
+
+const QUIET_SETTINGS = {
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.reduceMotion": "on",
+  "workbench.editor.useModal": "off",
+  "chat.disableAIFeatures": true,
+  "files.autoSave": "off",
+  "git.enabled": false,
+  "extensions.ignoreRecommendations": true,
+  "security.workspace.trust.startupPrompt": "never",
+  "editor.minimap.enabled": false,
+  "editor.quickSuggestions": { other: false },
+};
+
+export class Editor {
+  readonly home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "irlens-vscode-")));
+  readonly workspace = path.join(this.home, "my café");
+  #codeServer: ChildProcess | undefined;
+  #browser: Browser | undefined;
+  #page: Page | undefined;
+
+  get page(): Page {
+    assert.ok(this.#page, "the editor did not start");
+    return this.#page;
+  }
+
+  get lenses(): Locator {
+    return this.page.locator(".editor-group-container.active .codelens-decoration a");
+  }
+
+  get status(): Locator {
+    return this.page.locator(".statusbar-item[id$='irlens.status']");
+  }
+
+  get notifications(): Locator {
+    return this.page.locator(".notifications-toasts .notification-list-item-message");
+  }
+
+  get activeTab(): Locator {
+    return this.page.locator(".editor-group-container.active .tab.active .label-name");
+  }
+
+  get webview(): FrameLocator {
+    return this.page.frameLocator("iframe.webview.ready:visible").frameLocator("#active-frame");
+  }
+
+  /** The window opens in Restricted Mode. */
+  async start(files: Record<string, string | Uint8Array>, settings: object = {}): Promise<void> {
+    writeFiles(this.workspace, files);
+    writeFiles(this.home, { "data/User/settings.json": JSON.stringify({ ...QUIET_SETTINGS, ...settings }) });
+    this.setMachineSettings({});
+    const origin = await this.#startCodeServer();
+    this.#browser = await launchBrowser();
+    this.#page = await this.#browser.newPage({ viewport: { width: 1400, height: 900 } });
+    this.#page.setDefaultTimeout(PATIENCE_MS);
+    await this.#page.goto(`${origin}/?folder=${encodeURIComponent(this.workspace)}`);
+    await this.#page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
+  }
+
+  async stop(): Promise<void> {
+    await this.#browser?.close();
+    const server = this.#codeServer;
+    if (server?.pid && server.exitCode === null && server.signalCode === null) {
+      // The whole group, which holds the extension host and the language server.
+      process.kill(-server.pid, "SIGKILL");
+      await once(server, "exit");
+    }
+    fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  setWorkspaceSettings(settings: object): void {
+    writeFiles(this.workspace, { ".vscode/settings.json": JSON.stringify(settings) });
+  }
+
+  setMachineSettings(settings: object): void {
+    writeFiles(this.home, { "data/Machine/settings.json": JSON.stringify(settings) });
+  }
+
+  async open(name: string): Promise<void> {
+    await this.page.getByRole("treeitem", { name }).dblclick();
+    await this.activeTab.getByText(name).waitFor();
+  }
+
+  async run(command: string): Promise<void> {
+    const input = this.page.locator(".quick-input-box input");
+    const row = this.page.locator(".quick-input-list .label-name").getByText(command, { exact: true });
+    // An editor or a webview that is still loading may take the focus, which closes the palette.
+    await eventually(async () => {
+      if (!(await input.isVisible())) await this.page.keyboard.press("F1");
+      await input.fill(`>${command}`, { timeout: 5000 });
+      await row.click({ timeout: 5000 });
+    });
+  }
+
+  /** In the active editor. */
+  word(text: string): Locator {
+    return this.page.locator(".editor-group-container.active .view-line span span", { hasText: text }).first();
+  }
+
+  /** Types at the end of the line that holds this word. */
+  async typeAfter(word: string, text: string): Promise<void> {
+    await this.word(word).click();
+    await this.page.keyboard.press("End");
+    await this.page.keyboard.type(text);
+  }
+
+  /** Hovers again until the text is there, since a hover shows what was known when it opened. */
+  async expectHover(word: string, expected: RegExp): Promise<void> {
+    const hover = this.page.locator(".monaco-hover:visible");
+    await eventually(async () => {
+      await this.page.mouse.move(0, 0);
+      await this.word(word).hover({ position: { x: 16, y: 6 } });
+      assert.match(await hover.filter({ hasText: word.replace("$", "") }).innerText({ timeout: 5000 }), expected);
+    });
+  }
+
+  async grantTrust(): Promise<void> {
+    await this.run("Workspaces: Manage Workspace Trust");
+    await this.page.getByRole("button", { name: /^Trust(,|$)/ }).click();
+    await expectMatch(this.page.locator(".workspace-trust-title-text"), /You trust this folder/);
+  }
+
+  /** Drops unsaved changes, so that no dialog asks about them. */
+  async closeEditors(): Promise<void> {
+    await this.page.keyboard.press("Escape");
+    const tabs = this.page.locator(".tabs-container .tab");
+    for (let open = await tabs.count(); open > 0; open--) {
+      await tabs.last().click();
+      await this.run("View: Revert and Close Editor");
+      await eventually(async () => assert.equal(await tabs.count(), open - 1));
+    }
+  }
+
+  /** Returns its address. */
+  async #startCodeServer(): Promise<string> {
+    const folders = [
+      "--user-data-dir",
+      path.join(this.home, "data"),
+      "--extensions-dir",
+      path.join(this.home, "extensions"),
+    ];
+    const command = [environment("CODE_SERVER_ENTRY"), "--config", path.join(this.home, "config.yaml"), ...folders];
+    const env = {
+      ...process.env,
+      EXTENSIONS_GALLERY: "{}",
+      IRLENS_CACHE_DIR: path.join(this.home, "cache"),
+      XDG_DATA_HOME: path.join(this.home, "share"),
+      TMPDIR: this.home,
+    };
+    execFileSync(process.execPath, [...command, "--install-extension", environment("IRLENS_VSIX")], { env });
+    const options = "--bind-addr 127.0.0.1:0 --auth none --disable-telemetry --disable-update-check --disable-proxy";
+    const server = spawn(process.execPath, [...command, ...options.split(" ")], { env, detached: true });
+    this.#codeServer = server;
+    // A group of its own does not get the terminal's interrupt.
+    for (const signal of ["SIGINT", "SIGTERM"])
+      process.once(signal, () => void this.stop().finally(() => process.exit(1)));
+    let output = "";
+    for (const stream of [server.stdout, server.stderr]) stream.on("data", (chunk) => (output += String(chunk)));
+    return eventually(() => {
+      const origin = /listening on (http:\/\/127\.0\.0\.1:\d+)\//.exec(output)?.[1];
+      assert.ok(origin, `code-server did not start:\n${output}`);
+      return origin;
+    });
+  }
+}
