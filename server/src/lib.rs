@@ -4,13 +4,16 @@
 
 mod analysis;
 mod cli;
+mod config;
 mod count;
 #[cfg(test)]
 mod generated;
 mod lsp;
 mod report;
 mod ssa;
+mod syntax;
 mod text;
+mod toolchain;
 mod wasm;
 mod wat;
 

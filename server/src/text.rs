@@ -29,6 +29,11 @@ impl Text {
         Self::new(encoding_rs::UTF_8.decode(bytes).0.into_owned())
     }
 
+    /// Some editors keep a file's byte-order mark in their buffer, and [`Self::decode`] does not.
+    pub fn without_mark(text: &str) -> &str {
+        text.strip_prefix('\u{feff}').unwrap_or(text)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.content
     }
@@ -53,16 +58,10 @@ impl Text {
 
     /// The change leaves out what `new` repeats at either end, so a whole new text costs no more than its difference.
     pub fn replace(&mut self, range: Range<usize>, new: &str) -> Change {
-        let old = &self.content[range.clone()];
-        let prefix = new.floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
-        let common = old[prefix..].bytes().rev().zip(new[prefix..].bytes().rev()).take_while(|(a, b)| a == b).count();
-        let new_end = new.ceil_char_boundary(new.len() - common);
-        let change = Change {
-            start: range.start + prefix,
-            old_end: range.end - (new.len() - new_end),
-            new_end: range.start + new_end,
-        };
-        self.content.replace_range(change.start..change.old_end, &new[prefix..new_end]);
+        let within = Change::between(&self.content[range.clone()], new);
+        let [start, old_end, new_end] = [within.start, within.old_end, within.new_end].map(|at| range.start + at);
+        let change = Change { start, old_end, new_end };
+        self.content.replace_range(start..old_end, &new[within.start..within.new_end]);
 
         // The byte before the change may be a CR that gains or loses its LF.
         let first = self.line_starts.partition_point(|&start| start < change.start);
@@ -75,6 +74,14 @@ impl Text {
 }
 
 impl Change {
+    /// The smallest change that turns one text into the other.
+    pub fn between(old: &str, new: &str) -> Self {
+        let start = new.floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
+        let common = old[start..].bytes().rev().zip(new[start..].bytes().rev()).take_while(|(a, b)| a == b).count();
+        let new_end = new.ceil_char_boundary(new.len() - common);
+        Self { start, old_end: old.len() - (new.len() - new_end), new_end }
+    }
+
     /// This change followed by another, as one.
     pub fn then(self, next: Self) -> Self {
         let end_between = self.new_end.max(next.old_end);

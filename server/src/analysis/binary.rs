@@ -1,42 +1,103 @@
-//! Measures every function of a binary.
+//! Measures every function of a binary, or of the objects in an archive.
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::model::{Compiled, FileAnalysis, Function, Location, Place, Problem, Severity, State};
-use crate::wasm::{Binary, BinaryError, Body, Bytes, Module, Names};
+use super::attribution::CompiledBody;
+use super::model::{Compiled, FileAnalysis, Function, Location, Origin, Problem};
+use crate::wasm::dwarf::Subprogram;
+use crate::wasm::{Binary, BinaryError, Body, Bytes, Module, Names, archive};
 
-pub fn analyse_binary(bytes: &Bytes) -> FileAnalysis {
-    let binary = Binary::decode(bytes);
-    let mut analysis = FileAnalysis { modules: binary.modules.len(), ..FileAnalysis::default() };
-    for (number, module) in binary.modules.iter().enumerate() {
-        for (function, problem) in analyse_module(module, number) {
-            analysis.functions.push(function);
-            analysis.problems.extend(problem);
-        }
-    }
-    analysis.problems.extend(binary.errors.into_iter().map(to_problem));
-    let warnings = binary.warnings.into_iter().map(to_problem);
-    analysis.problems.extend(warnings.map(|problem| Problem { severity: Severity::Warning, ..problem }));
-    analysis
+#[derive(Default)]
+pub struct BinaryAnalysis {
+    pub file: FileAnalysis,
+    /// The compilers that the debug information names.
+    pub producers: Vec<String>,
+    /// For each function, its module's names and its debug information.
+    facts: Vec<(Arc<Names>, Option<Subprogram>)>,
 }
 
-fn analyse_module(module: &Module, number: usize) -> Vec<(Function, Option<Problem>)> {
-    let analyse = |function: &crate::wasm::Function| {
-        let name: Arc<str> = module.names.function(function.index).into();
-        let failed = |reason: &str| State::Failed { reason: reason.into() };
-        let (state, compiled, problem) = match function.body.clone().map(|body| measure(body, &module.names)) {
-            Some(Ok(compiled)) => (State::Measured, Some(compiled), None),
-            Some(Err(problem)) => {
-                (failed(&problem.message), None, Some(Problem { function: Some(Arc::clone(&name)), ..problem }))
-            }
-            // The module's own error says why, once for all of them.
-            None => (failed("the file is damaged before this function's end"), None, None),
+impl BinaryAnalysis {
+    pub fn new(bytes: &Bytes) -> Self {
+        let mut analysis = Self::default();
+        if !archive::is_archive(bytes) {
+            analysis.add_binary(bytes);
+            return analysis;
+        }
+        let errors = archive::read(bytes).map_or_else(
+            |error| vec![error],
+            |archive| {
+                archive.objects.iter().for_each(|member| analysis.add_member(member));
+                archive.errors
+            },
+        );
+        analysis.file.problems.extend(errors.iter().map(|error| Problem::error(Location::File, error.to_string())));
+        analysis
+    }
+
+    /// What tells where each function came from, in the order of `file.functions`.
+    pub fn compiled_bodies(&self) -> Vec<CompiledBody> {
+        let body = |(function, (names, debug)): (&Function, &(Arc<Names>, Option<Subprogram>))| CompiledBody {
+            symbols: function.index.map(|index| names.symbols(index).to_vec()).unwrap_or_default(),
+            debug: debug.clone(),
         };
-        (Function { name, module: number, index: function.index, place: Place::None, state, compiled }, problem)
-    };
-    module.functions.par_iter().map(analyse).collect()
+        self.file.functions.iter().zip(&self.facts).map(body).collect()
+    }
+
+    fn add_member(&mut self, member: &archive::Member) {
+        let earlier = self.file.problems.len();
+        self.add_binary(&Arc::new(member.bytes.to_vec()));
+        for problem in &mut self.file.problems[earlier..] {
+            problem.message.push_str(&format!(" (in the member `{}`)", member.name));
+        }
+    }
+
+    fn add_binary(&mut self, bytes: &Bytes) {
+        let binary = Binary::decode(bytes);
+        binary.modules.iter().for_each(|module| self.add_module(module));
+        self.file.problems.extend(binary.errors.into_iter().map(to_problem));
+        let warnings = binary.warnings.into_iter();
+        self.file
+            .problems
+            .extend(warnings.map(|warning| Problem::warning(Location::Byte(warning.offset), warning.message)));
+    }
+
+    fn add_module(&mut self, module: &Module) {
+        let (debug, measured): (_, Vec<_>) = rayon::join(
+            || module.debug_info(),
+            || module.functions.par_iter().map(|function| measure_function(function, &module.names)).collect(),
+        );
+        for ((function, problem), declared) in measured.into_iter().zip(&module.functions) {
+            let subprogram = declared.body.as_ref().and_then(|body| debug.subprogram_at(module.address_of(body)));
+            let origin = subprogram.and_then(|Subprogram { declaration, .. }| {
+                Some(Origin { path: declaration.file.clone()?, line: declaration.line? })
+            });
+            self.file.functions.push(Function { module: self.file.modules, origin, ..function });
+            self.file.problems.extend(problem);
+            self.facts.push((Arc::clone(&module.names), subprogram.cloned()));
+        }
+        self.file.modules += 1;
+        self.file
+            .problems
+            .extend(debug.errors.first().map(|error| Problem::warning(Location::File, error.to_string())));
+        let new_producers: Vec<String> =
+            debug.producers.into_iter().filter(|name| !self.producers.contains(name)).collect();
+        self.producers.extend(new_producers);
+    }
+}
+
+fn measure_function(function: &crate::wasm::Function, names: &Arc<Names>) -> (Function, Option<Problem>) {
+    let name: Arc<str> = names.function(function.index).into();
+    let with = |body| Function::in_module(&name, function.index, body);
+    match function.body.clone().map(|body| measure(body, names)) {
+        Some(Ok(compiled)) => (with(Ok(compiled)), None),
+        Some(Err(problem)) => {
+            (with(Err(&problem.message)), Some(Problem { function: Some(Arc::clone(&name)), ..problem.clone() }))
+        }
+        // The module's own error says why, once for all of them.
+        None => (with(Err("the file is damaged before this function's end")), None),
+    }
 }
 
 fn measure(body: Body, names: &Arc<Names>) -> Result<Arc<Compiled>, Problem> {

@@ -7,19 +7,24 @@ use std::path::{Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
 
-use crate::wasm::Binary;
+use crate::syntax::Language;
+use crate::wasm::{Binary, archive};
 
 pub struct Input {
     /// As it was named, or below the folder that was.
     pub path: PathBuf,
     /// Or why it cannot be measured.
     pub kind: Result<InputKind, String>,
+    /// By itself, rather than found below a folder.
+    pub is_named: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputKind {
     Wat,
     Binary,
+    /// Rust, C or C++.
+    Source,
 }
 
 impl InputKind {
@@ -28,7 +33,7 @@ impl InputKind {
         match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
             "wat" | "wast" => Some(Self::Wat),
             "wasm" => Some(Self::Binary),
-            _ => None,
+            _ => Language::of_file(path, "").map(|_| Self::Source),
         }
     }
 }
@@ -40,7 +45,7 @@ pub fn find_inputs(paths: &[PathBuf]) -> Vec<Input> {
         if path.is_dir() {
             inputs.extend(walk(path));
         } else {
-            inputs.push(Input { path: path.clone(), kind: kind_of_named(path) });
+            inputs.push(Input { path: path.clone(), kind: kind_of_named(path), is_named: true });
         }
     }
     let mut seen = HashSet::new();
@@ -48,17 +53,24 @@ pub fn find_inputs(paths: &[PathBuf]) -> Vec<Input> {
     inputs
 }
 
-/// A file that is named may be an object or have any other extension, if it is a WebAssembly binary.
+/// A file that is named may have any other extension, if it is a WebAssembly binary or an archive.
 fn kind_of_named(path: &Path) -> Result<InputKind, String> {
     if let Some(kind) = InputKind::from_extension(path) {
         return Ok(kind);
     }
     let mut magic = Vec::new();
-    File::open(path).and_then(|file| file.take(4).read_to_end(&mut magic)).map_err(|error| cannot_read(&error))?;
-    if magic == Binary::MAGIC {
+    File::open(path).and_then(|file| file.take(8).read_to_end(&mut magic)).map_err(|error| cannot_read(&error))?;
+    if magic.starts_with(Binary::MAGIC) || archive::is_archive(&magic) {
         return Ok(InputKind::Binary);
     }
-    Err("not WebAssembly: it is neither a `.wat` or `.wast` file nor a binary that starts with `\\0asm`".to_owned())
+    Err("not WebAssembly, Rust, C or C++: its extension is none of theirs, and it does not start with `\\0asm`"
+        .to_owned())
+}
+
+/// A file of C or C++ that others include.
+pub(super) fn is_header(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    extension.starts_with('h') || matches!(extension.as_str(), "inl" | "ipp" | "tpp")
 }
 
 pub(super) fn cannot_read(error: &std::io::Error) -> String {
@@ -74,9 +86,11 @@ fn walk(folder: &Path) -> impl Iterator<Item = Input> {
             let kind = InputKind::from_extension(entry.path())?;
             // A pipe would block the read, but a dangling link is worth its message.
             let is_special = entry.path().metadata().is_ok_and(|metadata| !metadata.is_file());
-            (!is_special).then(|| Input { path: entry.into_path(), kind: Ok(kind) })
+            (!is_special).then(|| Input { path: entry.into_path(), kind: Ok(kind), is_named: false })
         }
-        Err(ignore::Error::WithPath { path, err }) => Some(Input { path, kind: Err(cannot_read(err.io_error()?)) }),
+        Err(ignore::Error::WithPath { path, err }) => {
+            Some(Input { path, kind: Err(cannot_read(err.io_error()?)), is_named: false })
+        }
         Err(_) => None,
     })
 }

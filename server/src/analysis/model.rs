@@ -1,9 +1,13 @@
 //! What is known about one file.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::attribution::InstanceKind;
 use crate::count::{Counts, TooLarge, count};
+use crate::syntax::SourceFunction;
 use crate::wasm::{Names, ValidBody};
 
 #[derive(Clone, Default)]
@@ -13,6 +17,10 @@ pub struct FileAnalysis {
     pub problems: Vec<Problem>,
     /// How many modules the functions' `module` numbers run over.
     pub modules: usize,
+    /// Of a source file's compiled counts.
+    pub provenance: Option<Arc<Provenance>>,
+    /// Why a source file's counts are missing or cannot catch up, in full.
+    pub obstacle: Option<String>,
 }
 
 #[derive(Clone)]
@@ -20,12 +28,20 @@ pub struct Function {
     pub name: Arc<str>,
     /// Tells apart the modules of one file.
     pub module: usize,
-    /// In its module's function index space.
-    pub index: u32,
+    /// In its module's function index space. A source function has none.
+    pub index: Option<u32>,
     pub place: Place,
     pub state: State,
-    /// For a failed function, what it was when it was last whole.
-    pub compiled: Option<Arc<Compiled>>,
+    /// Its bodies. Those of a failed function are what it had when it was last whole.
+    pub instances: Vec<Instance>,
+    /// The instances come from the standalone build.
+    pub standalone: bool,
+    /// The state and the instances come from an older text.
+    pub stale: bool,
+    /// Its definition in Rust, C or C++, unless a macro wrote it.
+    pub source: Option<Arc<SourceFunction>>,
+    /// Where a binary's debug information says that it was written.
+    pub origin: Option<Origin>,
 }
 
 /// Where a function stands in its file's text.
@@ -41,15 +57,49 @@ pub enum Place {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum State {
     Measured,
+    Merged { same_as: Arc<str> },
+    Inlined { into: Arc<[String]> },
+    NotEmitted,
+    Unbuilt { reason: Arc<str> },
     Failed { reason: Arc<str> },
+}
+
+#[derive(Clone)]
+pub struct Instance {
+    pub name: Arc<str>,
+    pub kind: InstanceKind,
+    pub compiled: Arc<Compiled>,
 }
 
 /// A valid body with its counts.
 pub struct Compiled {
+    /// No other body has it, so that one that serves several functions is counted once.
+    pub id: u64,
     pub body: ValidBody,
     pub counts: Counts,
     /// Those of its module, for its callees.
     pub names: Arc<Names>,
+}
+
+#[derive(Clone)]
+pub struct Origin {
+    pub path: Arc<Path>,
+    pub line: u32,
+}
+
+/// How a source file's bodies were made, as far as that is known.
+#[derive(Clone, Default)]
+pub struct Provenance {
+    pub compiler: Option<String>,
+    pub target: Option<String>,
+    pub optimization: Option<String>,
+    pub command: Vec<String>,
+    /// Why the numbers are only approximate.
+    pub note: Option<String>,
+    /// The build made elsewhere that they were read from.
+    pub artifact: Option<PathBuf>,
+    /// Bodies were joined to functions by their names alone.
+    pub is_by_name: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,15 +113,19 @@ pub struct Problem {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
     Error,
-    /// No number is missing because of it.
+    /// No number that the file holds is missing because of it.
     Warning,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Location {
     Text(Range<usize>),
+    /// Counted from 1, as a compiler reports it.
+    Line(u32),
     Byte(usize),
     File,
+    /// Outside the file, such as a missing compiler. Other files may have the same problem.
+    Elsewhere,
 }
 
 impl FileAnalysis {
@@ -81,9 +135,49 @@ impl FileAnalysis {
 }
 
 impl Function {
-    /// Whether `compiled` comes from an older text.
-    pub fn is_stale(&self) -> bool {
-        self.state != State::Measured && self.compiled.is_some()
+    pub fn new(name: Arc<str>, state: State) -> Self {
+        Self {
+            name,
+            module: 0,
+            index: None,
+            place: Place::None,
+            state,
+            instances: Vec::new(),
+            standalone: false,
+            stale: false,
+            source: None,
+            origin: None,
+        }
+    }
+
+    /// A function of a WebAssembly module, with its one body or the reason why it has none.
+    pub fn in_module(name: &Arc<str>, index: u32, body: Result<Arc<Compiled>, &str>) -> Self {
+        let (state, instances) = match body {
+            Ok(compiled) => {
+                (State::Measured, vec![Instance { name: Arc::clone(name), kind: InstanceKind::Function, compiled }])
+            }
+            Err(reason) => (State::Failed { reason: reason.into() }, Vec::new()),
+        };
+        Self { index: Some(index), instances, ..Self::new(Arc::clone(name), state) }
+    }
+
+    /// The sum over its instances, if it has any.
+    pub fn counts(&self) -> Option<Counts> {
+        (!self.instances.is_empty()).then(|| self.instances.iter().map(|instance| instance.compiled.counts).sum())
+    }
+
+    /// As the source has it, or else as its first body does.
+    pub fn signature(&self) -> Option<String> {
+        match (&self.source, self.index) {
+            (Some(source), _) => Some(source.signature.clone()),
+            (None, Some(_)) => self.instances.first().map(|instance| instance.compiled.body.signature()),
+            (None, None) => None,
+        }
+    }
+
+    /// Its own code was inlined or dropped, and only closures that it made have bodies.
+    pub fn has_only_closures(&self) -> bool {
+        !self.instances.is_empty() && self.instances.iter().all(|instance| instance.kind == InstanceKind::Closure)
     }
 }
 
@@ -98,12 +192,18 @@ impl Place {
 
 impl Compiled {
     pub fn new(body: ValidBody, names: &Arc<Names>) -> Result<Arc<Self>, TooLarge> {
-        Ok(Arc::new(Self { counts: count(&body)?, body, names: Arc::clone(names) }))
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        Ok(Arc::new(Self { id, counts: count(&body)?, body, names: Arc::clone(names) }))
     }
 }
 
 impl Problem {
     pub fn error(location: Location, message: String) -> Self {
         Self { severity: Severity::Error, location, function: None, message }
+    }
+
+    pub fn warning(location: Location, message: String) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(location, message) }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::binary::analyse_binary;
+use super::binary::BinaryAnalysis;
 use super::model::{FileAnalysis, Function, Location, Place, Problem, State};
 use super::wat_module::WatModule;
 use crate::text::Change;
@@ -97,7 +97,7 @@ impl WatFile {
 
 fn analyse_embedded(text: &str) -> FileAnalysis {
     match read_embedded(text) {
-        Ok(Embedded::Binary(bytes)) => analyse_binary(&bytes),
+        Ok(Embedded::Binary(bytes)) => BinaryAnalysis::new(&bytes).file,
         Ok(Embedded::Quote(text)) => Arc::unwrap_or_clone(WatFile::new(text.as_str()).analysis),
         Err(_) => FileAnalysis::default(),
     }
@@ -155,8 +155,11 @@ fn keep_last_numbers(new: &mut [Function], old: &[Function], change: Change) {
     }
 
     for (function, earlier) in new.iter_mut().zip(earlier) {
-        if function.compiled.is_none() && matches!(function.place, Place::Name(_)) {
-            function.compiled = earlier.and_then(|earlier| earlier.compiled.clone());
+        if let Some(earlier) =
+            earlier.filter(|_| function.instances.is_empty() && matches!(function.place, Place::Name(_)))
+        {
+            function.instances.clone_from(&earlier.instances);
+            function.stale = !function.instances.is_empty();
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::model::{Compiled, FileAnalysis, Function, Location, Place, Problem, State};
+use super::model::{Compiled, FileAnalysis, Function, Location, Place, Problem};
 use crate::text::Change;
 use crate::wat::{
     Assembled, Balance, Context, Declaration, DeclaredFunction, Failure, Fault, Field, FieldKind, assemble, token_at,
@@ -72,20 +72,16 @@ impl WatModule {
             let mut name = None;
             if let Some(outcome) = &entry.outcome {
                 let function = declared.next().expect("the context has each function");
-                let failed = |reason: &str| State::Failed { reason: reason.into() };
-                let (state, compiled) = match &**outcome {
-                    Ok((_, compiled)) => (State::Measured, Some(Arc::clone(compiled))),
-                    Err(Failure::Own(own)) => (failed(&fault.insert(own.clone()).message), None),
-                    Err(Failure::Declarations) => (failed("a declaration that it needs has an error"), None),
+                let result = match &**outcome {
+                    Ok((_, compiled)) => Ok(Arc::clone(compiled)),
+                    Err(Failure::Own(own)) => Err(fault.insert(own.clone()).message.as_str()),
+                    Err(Failure::Declarations) => Err("a declaration that it needs has an error"),
                 };
                 let name_range = &entry.declaration.name_range;
                 analysis.functions.push(Function {
-                    name: Arc::clone(name.insert(Arc::clone(&function.name))),
                     module: analysis.modules,
-                    index: function.index,
                     place: Place::Name(start + name_range.start..start + name_range.end),
-                    state,
-                    compiled,
+                    ..Function::in_module(name.insert(Arc::clone(&function.name)), function.index, result)
                 });
             }
             if let Some(fault) = fault.or_else(|| entry.structure_fault(text)) {

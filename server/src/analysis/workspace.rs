@@ -1,59 +1,86 @@
 //! Measures many files, side by side.
 
+mod sources;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::binary::analyse_binary;
+use super::binary::BinaryAnalysis;
 use super::inputs::{Input, InputKind, cannot_read};
-use super::model::FileAnalysis;
+use super::model::{FileAnalysis, Instance};
+use super::source::Builder;
 use super::wat_file::WatFile;
 use crate::text::Text;
+use crate::toolchain::{Cancel, Overlay};
 use crate::wasm::Binary;
 
-pub struct AnalysedFile {
-    pub path: PathBuf,
-    /// What the places in `analysis` refer to. Empty for a binary.
-    pub text: Text,
-    pub analysis: Arc<FileAnalysis>,
+pub struct Workspace<'a> {
+    pub builder: &'a Builder,
+    /// Unsaved source buffers.
+    pub overlay: &'a Overlay,
+    /// If no compiler may be started, why not, in a few words.
+    pub no_build: Option<&'static str>,
+    pub monitor: &'a dyn Monitor,
 }
 
 /// Watches over long work.
 pub trait Monitor: Sync {
     fn started(&self, path: &Path);
-    fn finished(&self);
-    fn is_cancelled(&self) -> bool;
+    fn finished(&self, files: usize);
+    fn cancel(&self) -> &Cancel;
 }
 
-/// Hands each file to `keep` as soon as it is measured, so that its bytes need not stay in memory.
-/// `None` if the work was cancelled.
-pub fn analyse_all<T: Send>(
-    inputs: Vec<Input>,
-    monitor: &dyn Monitor,
-    keep: impl Fn(AnalysedFile) -> T + Sync,
-) -> Option<Vec<T>> {
-    let analyse = |input: Input| {
-        if monitor.is_cancelled() {
-            return None;
-        }
-        monitor.started(&input.path);
-        let (text, analysis) = read_and_analyse(&input)
-            .unwrap_or_else(|message| (Text::default(), Arc::new(FileAnalysis::unreadable(message))));
-        monitor.finished();
-        Some(keep(AnalysedFile { path: input.path, text, analysis }))
-    };
-    inputs.into_par_iter().map(analyse).collect()
+pub struct AnalysedFile {
+    pub path: PathBuf,
+    /// What the places in `analysis` refer to. Empty for a binary.
+    pub text: Arc<Text>,
+    pub analysis: Arc<FileAnalysis>,
 }
 
-fn read_and_analyse(input: &Input) -> Result<(Text, Arc<FileAnalysis>), String> {
-    let kind = input.kind.clone()?;
-    let bytes = std::fs::read(&input.path).map_err(|error| cannot_read(&error))?;
-    if kind == InputKind::Binary || bytes.starts_with(Binary::MAGIC) {
-        return Ok((Text::default(), Arc::new(analyse_binary(&Arc::new(bytes)))));
+pub struct Analysed<T> {
+    /// In the order of the inputs. An artifact that stands for source files is not among them.
+    pub files: Vec<T>,
+    /// The bodies that builds drew from outside the inputs.
+    pub external: Vec<Instance>,
+}
+
+impl Workspace<'_> {
+    /// Hands each file to `keep` as soon as it is measured, so that its bytes need not stay in memory.
+    /// `None` if the work was cancelled.
+    pub fn analyse<T: Send>(&self, inputs: &[Input], keep: impl Fn(AnalysedFile) -> T + Sync) -> Option<Analysed<T>> {
+        // Threads of its own, since they wait for compilers, and a keystroke must not wait for them.
+        let pool = rayon::ThreadPoolBuilder::new().build().expect("threads can be started");
+        pool.install(|| {
+            let sources = sources::Sources::measure(self, inputs);
+            let files = inputs.par_iter().filter(|input| !sources.is_artifact(&input.path)).map(|input| {
+                if self.monitor.cancel().is_cancelled() {
+                    return None;
+                }
+                let (text, analysis) = sources.describe(input).unwrap_or_else(|| self.analyse_webassembly(input));
+                Some(keep(AnalysedFile { path: input.path.clone(), text, analysis }))
+            });
+            Some(Analysed { files: files.collect::<Option<_>>()?, external: sources.external() })
+        })
     }
-    let text = Text::decode(&bytes);
-    drop(bytes);
-    let analysis = Arc::clone(WatFile::new(text.as_str()).analysis());
-    Ok((text, analysis))
+
+    fn analyse_webassembly(&self, input: &Input) -> (Arc<Text>, Arc<FileAnalysis>) {
+        self.monitor.started(&input.path);
+        let content = input.kind.clone().and_then(|_| std::fs::read(&input.path).map_err(|error| cannot_read(&error)));
+        let result = match content {
+            Err(message) => (Arc::default(), Arc::new(FileAnalysis::unreadable(message))),
+            Ok(bytes) if input.kind == Ok(InputKind::Binary) || bytes.starts_with(Binary::MAGIC) => {
+                (Arc::default(), Arc::new(BinaryAnalysis::new(&Arc::new(bytes)).file))
+            }
+            Ok(bytes) => {
+                let text = Text::decode(&bytes);
+                drop(bytes);
+                let analysis = Arc::clone(WatFile::new(text.as_str()).analysis());
+                (Arc::new(text), analysis)
+            }
+        };
+        self.monitor.finished(1);
+        result
+    }
 }

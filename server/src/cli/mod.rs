@@ -1,10 +1,11 @@
 //! The command line. Results go to standard output, and all else to standard error.
 
+mod doctor;
 mod progress;
 mod report;
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -31,13 +32,19 @@ enum Command {
     },
     /// Print the counts of each function
     Report(report::Arguments),
+    /// Show which compilers were found, and how to install those that are missing
+    Doctor(doctor::Arguments),
 }
 
 /// Runs the `irlens` command with the process's arguments.
 pub fn main() -> ExitCode {
+    if let Some(status) = crate::toolchain::run_as_wrapper() {
+        return status;
+    }
     let result = match Arguments::parse().command {
         Command::Serve { .. } => crate::lsp::serve(),
         Command::Report(arguments) => report::run(&arguments),
+        Command::Doctor(arguments) => doctor::run(&arguments),
     };
     result.unwrap_or_else(|error| {
         print_error(format_args!("{error:#}"));
@@ -54,6 +61,12 @@ fn write_results(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow
         }
         _ => Ok(()),
     }
+}
+
+fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    let json = if io::stdout().is_terminal() { serde_json::to_vec_pretty(value) } else { serde_json::to_vec(value) }?;
+    out.write_all(&json)?;
+    writeln!(out)
 }
 
 fn print_error(message: impl Display) {

@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::analysis::Monitor;
 use crate::report::printable;
+use crate::toolchain::Cancel;
 
 const DELAY: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);
@@ -26,23 +27,28 @@ pub fn with_progress<T>(files: usize, work: impl FnOnce(&dyn Monitor) -> T) -> T
             }
         });
         let _running = running;
-        work(&bar)
+        work(&Shown { bar: &bar, cancel: Cancel::default() })
     });
     bar.finish_and_clear();
     result
 }
 
-impl Monitor for ProgressBar {
+struct Shown<'a> {
+    bar: &'a ProgressBar,
+    /// Never used: an interrupt ends the process.
+    cancel: Cancel,
+}
+
+impl Monitor for Shown<'_> {
     fn started(&self, path: &Path) {
-        self.set_message(printable(&path.to_string_lossy()).into_owned());
+        self.bar.set_message(printable(&path.to_string_lossy()).into_owned());
     }
 
-    fn finished(&self) {
-        self.inc(1);
+    fn finished(&self, files: usize) {
+        self.bar.inc(files as u64);
     }
 
-    /// An interrupt ends the process.
-    fn is_cancelled(&self) -> bool {
-        false
+    fn cancel(&self) -> &Cancel {
+        &self.cancel
     }
 }

@@ -1,6 +1,7 @@
 //! `irlens report`
 
-use std::io::{self, IsTerminal, Write};
+use std::collections::HashSet;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -8,11 +9,10 @@ use anyhow::Context;
 use regex::Regex;
 
 use super::progress::with_progress;
-use super::{FAILURE, print_error, print_warning, write_results};
-use crate::analysis::{analyse_all, find_inputs};
-use crate::report::{
-    File, Metric, Report, TableOptions, display_path, printable, write_csv, write_markdown, write_table,
-};
+use super::{FAILURE, print_error, print_warning, write_json, write_results};
+use crate::analysis::{Builder, Workspace, find_inputs};
+use crate::report::{self, File, GroupBy, Listing, Message, Metric, Paths, Report, TableOptions};
+use crate::toolchain::{Overlay, Settings};
 
 const DEFAULT_TABLE_ROWS: usize = 30;
 /// A few more rows are better than a line that says that there are a few more.
@@ -20,7 +20,7 @@ const MAX_UNCUT_TABLE_ROWS: usize = 50;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files or folders: .wat, .wast, .wasm, and objects when named
+    /// Files or folders: .wat, .wast, .wasm, Rust, C and C++; also .o, .a and .rlib when named
     #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
     /// How to print the report
@@ -38,6 +38,12 @@ pub struct Arguments {
     /// Only functions whose name matches
     #[arg(long, value_name = "REGEX")]
     filter: Option<Regex>,
+    /// A row for each group of functions
+    #[arg(long, value_enum, value_name = "KEY")]
+    group_by: Option<GroupBy>,
+    /// Start no compiler: source gets its source counts, and those of artifacts
+    #[arg(long)]
+    no_build: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -47,71 +53,88 @@ enum Format {
     Json,
     Csv,
     Markdown,
+    Html,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let base = std::env::current_dir().context("cannot find the working directory")?;
+    let paths = Paths::new(&[std::env::current_dir().context("cannot find the working directory")?]);
     let inputs = find_inputs(&arguments.paths);
     if inputs.is_empty() {
-        print_warning("found no .wat, .wast or .wasm files");
+        print_warning("found no WebAssembly, Rust, C or C++ files");
     }
-    let files = with_progress(inputs.len(), |monitor| {
-        analyse_all(inputs, monitor, |file| File::new(display_path(&file.path, &base), &file.analysis, &file.text))
+    let analysed = with_progress(inputs.len(), |monitor| {
+        let workspace = Workspace {
+            builder: &Builder::new(Settings::default()),
+            overlay: &Overlay::default(),
+            no_build: arguments.no_build.then_some("not built"),
+            monitor,
+        };
+        workspace.analyse(&inputs, |file| File::new(paths.show(&file.path), &file.analysis, &file.text, &paths))
     });
-    let report = Report::new(files.context("cancelled")?);
+    let analysed = analysed.context("cancelled")?;
+    let report = Report::new(analysed.files, &analysed.external);
 
     // The messages come last, where a long table does not push them off the screen.
-    let messages = |of: fn(&File) -> &[_]| -> Vec<String> {
-        let lines = report
-            .files
-            .iter()
-            .flat_map(|file| of(file).iter().map(|message| format!("{}{message}", printable(&file.path))));
-        lines.collect()
-    };
-    let (errors, warnings) = (messages(|file| &file.errors), messages(|file| &file.warnings));
+    let (errors, warnings) = (messages(&report, |file| &file.errors), messages(&report, |file| &file.warnings));
     write_results(|out| write(out, report, arguments))?;
     warnings.iter().for_each(print_warning);
     errors.iter().for_each(print_error);
     Ok(if errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(FAILURE) })
 }
 
+/// What holds for many files, such as a missing compiler, is said once.
+fn messages(report: &Report, of: fn(&File) -> &[Message]) -> Vec<String> {
+    let mut said = HashSet::new();
+    let all = report.files.iter().flat_map(|file| of(file).iter().map(|message| message.text(&file.path)));
+    all.filter(|text| said.insert(text.clone())).collect()
+}
+
 fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::Result<()> {
     let whole = report.totals.counts;
     if let Some(filter) = &arguments.filter {
-        report = report.retain(|function| filter.is_match(&function.name));
+        report = report.filter(|name| filter.is_match(name));
     }
+    let is_table = arguments.format == Format::Table;
     let metric = arguments.sort.unwrap_or(Metric::Insts);
-    let sort = arguments.sort.or(arguments.top.map(|_| metric));
-    if let (Some(count), false) = (arguments.top, arguments.format == Format::Table) {
+    let sort = (is_table || arguments.sort.is_some() || arguments.top.is_some()).then_some(metric);
+    // The table makes its own cut, since it says what it leaves out.
+    let top = arguments.top.filter(|_| !is_table);
+    if let Some(by) = arguments.group_by {
+        let mut groups = by.groups(&report);
+        groups.sort_by_key(|group| report::rank(Some(group.counts), metric));
+        groups.truncate(top.unwrap_or(usize::MAX));
+        report.groups = Some(groups);
+    } else if let Some(count) = top {
         report = report.top(count, metric);
     }
-    match arguments.format {
-        Format::Table => {
-            let functions: usize = report.files.iter().map(|file| file.functions.len()).sum();
-            if functions == 0 {
+    if let (Some(metric), Format::Json) = (sort, arguments.format) {
+        report.sort(metric);
+    }
+
+    let listing = || match report.groups.as_ref().zip(arguments.group_by) {
+        Some((groups, by)) => Listing::of_groups(&report, groups, by),
+        None => Listing::of_functions(&report, sort),
+    };
+    match (arguments.format, &report.groups) {
+        (Format::Json, _) => write_json(out, &report),
+        (Format::Html, _) => out.write_all(report::html_page(&report).as_bytes()),
+        (Format::Csv, Some(groups)) => report::write_groups_csv(out, groups),
+        (Format::Csv, None) => report::write_csv(out, &report, sort),
+        (Format::Markdown, _) => report::write_markdown(out, &listing()),
+        (Format::Table, _) => {
+            let listing = listing();
+            if listing.rows.is_empty() {
                 return writeln!(
                     out,
                     "{}",
                     if arguments.filter.is_some() { "no function matches" } else { "no functions" }
                 );
             }
-            let uncut = arguments.all || functions <= MAX_UNCUT_TABLE_ROWS;
-            let rows = arguments.top.unwrap_or(if uncut { functions } else { DEFAULT_TABLE_ROWS });
-            write_table(out, &report, &TableOptions { sort: metric, rows, whole, width: terminal_width() })
+            let is_uncut = arguments.all || listing.rows.len() <= MAX_UNCUT_TABLE_ROWS;
+            let rows = arguments.top.unwrap_or(if is_uncut { usize::MAX } else { DEFAULT_TABLE_ROWS });
+            report::write_table(out, &listing, &TableOptions { sort: metric, rows, whole, width: terminal_width() })
         }
-        Format::Json => {
-            sort.into_iter().for_each(|metric| report.sort(metric));
-            write_json(out, &report)
-        }
-        Format::Csv => write_csv(out, &report, sort),
-        Format::Markdown => write_markdown(out, &report, sort),
     }
-}
-
-fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
-    let json = if io::stdout().is_terminal() { serde_json::to_vec_pretty(value) } else { serde_json::to_vec(value) }?;
-    out.write_all(&json)?;
-    writeln!(out)
 }
 
 /// `COLUMNS` comes first, so that output that is piped to a pager can be made to fit too.

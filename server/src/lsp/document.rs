@@ -1,85 +1,114 @@
-//! An open document. Edits are queued at once, and applied by whoever next needs the result.
-//!
-//! So a burst of keystrokes costs one analysis, and a request always answers for the newest text.
+//! An open document, in any of our languages.
 
-use std::sync::Mutex;
+use std::path::Path;
+use std::sync::Arc;
 
+use serde::Deserialize;
 use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, TextDocumentItem, Uri};
 
-use super::lock;
 use super::positions::Encoding;
+use super::session::Session;
+use super::source_document::SourceDocument;
 use super::uri::file_path;
-use crate::analysis::{FileAnalysis, InputKind, WatFile};
+use super::wat_document::WatDocument;
+use crate::analysis::{FileAnalysis, InputKind};
+use crate::syntax;
 use crate::text::{Change, Text};
 
 pub struct Document {
     /// As the client spells it.
     pub uri: Uri,
-    encoding: Encoding,
-    queue: Mutex<Queue>,
-    content: Mutex<Content>,
+    pub language: Language,
+    pub content: Content,
+}
+
+pub enum Content {
+    Wat(Box<WatDocument>),
+    Source(Arc<SourceDocument>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    Wat,
+    Rust,
+    C,
+    Cpp,
 }
 
 /// A document's text together with what was found in exactly that text.
 pub struct Snapshot<'a> {
     pub text: &'a Text,
-    pub analysis: &'a FileAnalysis,
+    pub analysis: &'a Arc<FileAnalysis>,
     pub version: i32,
     pub encoding: Encoding,
 }
 
-struct Queue {
-    edits: Vec<TextDocumentContentChangeEvent>,
-    version: i32,
-}
-
-struct Content {
-    text: Text,
-    /// `None` before the first analysis, and after one that panicked.
-    file: Option<WatFile>,
-}
-
 impl Document {
-    /// `None` for a language that is not ours.
+    /// `None` for a language that is not ours. The extension decides where it can, as on the command line.
     pub fn open(item: TextDocumentItem, encoding: Encoding) -> Option<Self> {
-        let by_extension = file_path(&item.uri).and_then(|path| InputKind::from_extension(&path));
-        if by_extension != Some(InputKind::Wat) && !matches!(item.language_id.as_str(), "wat" | "wast") {
-            return None;
-        }
-        Some(Self {
-            uri: item.uri,
-            encoding,
-            queue: Mutex::new(Queue { edits: Vec::new(), version: item.version }),
-            content: Mutex::new(Content { text: Text::new(item.text), file: None }),
-        })
-    }
-
-    pub fn queue_edits(&self, edits: Vec<TextDocumentContentChangeEvent>, version: i32) {
-        let mut queue = lock(&self.queue);
-        queue.edits.extend(edits);
-        queue.version = version;
-    }
-
-    /// Blocks while the analysis catches up.
-    pub fn read<T>(&self, read: impl FnOnce(Snapshot) -> T) -> T {
-        let content = &mut *lock(&self.content);
-        let (edits, version) = {
-            let mut queue = lock(&self.queue);
-            (std::mem::take(&mut queue.edits), queue.version)
-        };
-        let changes = edits.into_iter().map(|edit| {
-            let whole = 0..content.text.as_str().len();
-            let range = edit.range.map_or(whole, |range| self.encoding.offsets(&content.text, range));
-            content.text.replace(range, &edit.text)
+        let path = file_path(&item.uri);
+        let by_extension = path.as_deref().and_then(|path| match InputKind::from_extension(path)? {
+            InputKind::Wat => Some(None),
+            InputKind::Source => Some(syntax::Language::of_file(path, &item.text)),
+            InputKind::Binary => None,
         });
-        let file = match (changes.reduce(Change::then), content.file.take()) {
-            (Some(change), Some(mut file)) => {
-                file.update(content.text.as_str(), change);
-                file
-            }
-            (_, file) => file.unwrap_or_else(|| WatFile::new(content.text.as_str())),
+        let grammar = match (by_extension, item.language_id.as_str()) {
+            (Some(grammar), _) => grammar,
+            (None, "wat" | "wast") => None,
+            (None, "rust") => Some(syntax::Language::Rust),
+            (None, "c") => Some(syntax::Language::C),
+            (None, "cpp") => Some(syntax::Language::Cpp),
+            (None, _) => return None,
         };
-        let analysis = content.file.insert(file).analysis();
-        read(Snapshot { text: &content.text, analysis, version, encoding: self.encoding })
+        let language = match grammar {
+            None => Language::Wat,
+            Some(syntax::Language::Rust) => Language::Rust,
+            Some(syntax::Language::C) => Language::C,
+            Some(syntax::Language::Cpp) => Language::Cpp,
+        };
+        let text = Text::new(item.text);
+        let content = match grammar {
+            None => Content::Wat(Box::new(WatDocument::new(text, item.version, encoding))),
+            Some(grammar) => {
+                // Compilers go by the extension too.
+                let path = path.filter(|_| by_extension.is_some());
+                Content::Source(Arc::new(SourceDocument::new(path, grammar, text, item.version, encoding)))
+            }
+        };
+        Some(Self { uri: item.uri, language, content })
     }
+
+    pub fn as_source(&self) -> Option<&Arc<SourceDocument>> {
+        if let Content::Source(source) = &self.content { Some(source) } else { None }
+    }
+
+    /// Returns at once.
+    pub fn edit(&self, edits: Vec<TextDocumentContentChangeEvent>, version: i32) {
+        match &self.content {
+            Content::Wat(wat) => wat.queue_edits(edits, version),
+            Content::Source(source) => source.edit(edits, version),
+        }
+    }
+
+    /// Blocks while the text is analysed, but never for a build.
+    pub fn read<T>(&self, session: &Session, read: impl FnOnce(Snapshot) -> T) -> T {
+        match &self.content {
+            Content::Wat(wat) => wat.read(read),
+            Content::Source(source) => source.read(&session.overlay(), read),
+        }
+    }
+}
+
+pub fn differs_from_file(text: &Text, path: &Path) -> bool {
+    std::fs::read(path).map_or(true, |saved| Text::decode(&saved).as_str() != Text::without_mark(text.as_str()))
+}
+
+/// All the edits as one change, or `None` if there are none.
+pub fn apply_edits(text: &mut Text, edits: Vec<TextDocumentContentChangeEvent>, encoding: Encoding) -> Option<Change> {
+    let apply = |edit: TextDocumentContentChangeEvent| {
+        let range = edit.range.map_or(0..text.as_str().len(), |range| encoding.offsets(text, range));
+        text.replace(range, &edit.text)
+    };
+    edits.into_iter().map(apply).reduce(Change::then)
 }

@@ -1,22 +1,26 @@
 //! `textDocument/hover`
 
-use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position, Range};
+use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position};
 
-use super::document::Snapshot;
-use crate::analysis::{Function, Place};
+use super::document::Document;
+use super::session::Session;
+use crate::analysis::Place;
 
-/// The function whose name is at a position.
-pub fn find(snapshot: &Snapshot, position: Position) -> Option<(Function, Range)> {
-    let offset = snapshot.encoding.offset(snapshot.text, position);
-    snapshot.analysis.functions.iter().find_map(|function| match &function.place {
-        Place::Name(name) if (name.start..=name.end).contains(&offset) => {
-            Some((function.clone(), snapshot.encoding.range(snapshot.text, name)))
-        }
-        _ => None,
+/// For the function whose name is at a position.
+pub fn hover(session: &Session, document: &Document, position: Position) -> Option<Hover> {
+    let (analysis, found, range) = document.read(session, |snapshot| {
+        let offset = snapshot.encoding.offset(snapshot.text, position);
+        snapshot.analysis.functions.iter().enumerate().find_map(|(found, function)| match &function.place {
+            Place::Name(name) if (name.start..=name.end).contains(&offset) => {
+                Some((snapshot.analysis.clone(), found, snapshot.encoding.range(snapshot.text, name)))
+            }
+            _ => None,
+        })
+    })?;
+    // Building the SSA form can take a while, so the document has been let go of.
+    let value = crate::report::hover(&analysis.functions[found], &analysis);
+    Some(Hover {
+        contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }),
+        range: Some(range),
     })
-}
-
-pub fn render((function, range): (Function, Range)) -> Hover {
-    let markup = MarkupContent { kind: MarkupKind::Markdown, value: crate::report::hover(&function) };
-    Hover { contents: HoverContents::Markup(markup), range: Some(range) }
 }

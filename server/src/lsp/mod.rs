@@ -3,6 +3,7 @@
 //! Handlers do no work: they change the session's state before their first `await`, in the order of the
 //! messages, and leave the rest to a blocking thread. None of them waits for the client.
 
+mod builds;
 mod code_lens;
 mod diagnostics;
 mod document;
@@ -11,9 +12,14 @@ mod positions;
 mod progress;
 mod server;
 mod session;
+mod settings;
 mod show_function;
+mod source_document;
+mod status;
 mod transport;
+mod updates;
 mod uri;
+mod wat_document;
 mod wire;
 mod workspace_metrics;
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use tokio::sync::oneshot;
@@ -11,6 +11,7 @@ use tower_lsp_server::ls_types::ProgressToken;
 
 use super::session::Session;
 use crate::analysis::Monitor;
+use crate::toolchain::Cancel;
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(150);
 
@@ -18,7 +19,7 @@ pub struct Progress {
     pub token: ProgressToken,
     expected: AtomicUsize,
     finished: AtomicUsize,
-    cancelled: AtomicBool,
+    cancel: Cancel,
 }
 
 /// Dropping it cancels the work and ends the progress.
@@ -38,7 +39,7 @@ impl Progress {
             token: given.unwrap_or_else(|| ProgressToken::String(format!("irlens/{}", TOKENS.fetch_add(1, Relaxed)))),
             expected: AtomicUsize::new(0),
             finished: AtomicUsize::new(0),
-            cancelled: AtomicBool::new(false),
+            cancel: Cancel::default(),
         });
         let (running, ended) = oneshot::channel();
         let reporter = tokio::spawn(report(Arc::clone(session), Arc::clone(&progress), is_given, title, ended));
@@ -48,21 +49,17 @@ impl Progress {
     pub fn expect(&self, files: usize) {
         self.expected.store(files, Relaxed);
     }
-
-    pub fn cancel(&self) {
-        self.cancelled.store(true, Relaxed);
-    }
 }
 
 impl Monitor for Progress {
     fn started(&self, _: &Path) {}
 
-    fn finished(&self) {
-        self.finished.fetch_add(1, Relaxed);
+    fn finished(&self, files: usize) {
+        self.finished.fetch_add(files, Relaxed);
     }
 
-    fn is_cancelled(&self) -> bool {
-        self.cancelled.load(Relaxed)
+    fn cancel(&self) -> &Cancel {
+        &self.cancel
     }
 }
 
@@ -81,7 +78,7 @@ impl Guard {
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        self.progress.cancel();
+        self.progress.cancel.cancel();
     }
 }
 

@@ -7,60 +7,52 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
-use super::diagnostics::Publisher;
-use super::document::Snapshot;
+use super::document::Document;
 use super::session::Session;
 use super::show_function::{self, Views};
 use super::workspace_metrics::{self, Reports};
 use super::{code_lens, hover, in_background};
 
+const TRUST_COMMAND: &str = "irlens.trust";
+
 pub struct Server {
     client: Client,
     /// Set by `initialize`, before which the library lets nothing else through.
-    running: OnceLock<Running>,
+    session: OnceLock<Arc<Session>>,
     reports: Reports,
     views: Arc<Views>,
 }
 
-struct Running {
-    session: Arc<Session>,
-    diagnostics: Publisher,
-}
-
 impl Server {
     pub fn new(client: Client) -> Self {
-        Self { client, running: OnceLock::new(), reports: Reports::default(), views: Arc::default() }
+        Self { client, session: OnceLock::new(), reports: Reports::default(), views: Arc::default() }
     }
 
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
         self.reports.cancel(&params.token);
     }
 
-    fn running(&self) -> &Running {
-        self.running.get().expect("the server is initialized")
-    }
-
     fn session(&self) -> &Arc<Session> {
-        &self.running().session
+        self.session.get().expect("the server is initialized")
     }
 
     /// `None` if the document is not open.
-    async fn read<T: Send + 'static>(
+    async fn with_document<T: Send + 'static>(
         &self,
         uri: &Uri,
-        read: impl FnOnce(&Uri, Snapshot) -> T + Send + 'static,
+        work: impl FnOnce(&Session, &Document) -> T + Send + 'static,
     ) -> Result<Option<T>> {
-        let Some(document) = self.session().document(uri) else { return Ok(None) };
-        in_background(move || Some(document.read(|snapshot| read(&document.uri, snapshot)))).await
+        let session = Arc::clone(self.session());
+        let Some(document) = session.document(uri) else { return Ok(None) };
+        in_background(move || Some(work(&session, &document))).await
     }
 }
 
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let session = Arc::new(Session::new(self.client.clone(), params));
-        let running = self.running.get_or_init(|| Running { diagnostics: Publisher::start(&session), session });
+        let session = self.session.get_or_init(|| Session::start(self.client.clone(), params));
         Ok(InitializeResult {
-            capabilities: capabilities(&running.session),
+            capabilities: capabilities(session),
             server_info: Some(ServerInfo {
                 name: "irlens".to_owned(),
                 version: Some(env!("CARGO_PKG_VERSION").to_owned()),
@@ -74,23 +66,25 @@ impl LanguageServer for Server {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        let uri = params.text_document.uri.clone();
         self.session().open(params.text_document);
-        if self.session().document(&uri).is_some() {
-            self.running().diagnostics.refresh(uri);
-        }
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        if let Some(document) = self.session().document(&params.text_document.uri) {
-            document.queue_edits(params.content_changes, params.text_document.version);
-            self.running().diagnostics.refresh(document.uri.clone());
-        }
+        self.session().edit(params);
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.session().save(&params.text_document.uri);
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        if let Some(document) = self.session().close(&params.text_document.uri) {
-            self.running().diagnostics.refresh(document.uri.clone());
+        self.session().close(&params.text_document.uri);
+    }
+
+    /// Some clients send other servers' settings too, and some send none to say that they have changed.
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        if let Some(settings) = params.settings.get("irlens") {
+            self.session().change_settings(settings);
         }
     }
 
@@ -99,22 +93,35 @@ impl LanguageServer for Server {
     }
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        self.read(&params.text_document.uri, code_lens::lenses).await
+        let lenses = |session: &Session, document: &Document| {
+            document.read(session, |snapshot| code_lens::lenses(&document.uri, &snapshot, &session.settings()))
+        };
+        self.with_document(&params.text_document.uri, lenses).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        let hints = move |session: &Session, document: &Document| {
+            document.read(session, |snapshot| code_lens::inlay_hints(params.range, &snapshot, &session.settings()))
+        };
+        self.with_document(&params.text_document.uri, hints).await
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        let found = self.read(&text_document.uri, move |_, snapshot| hover::find(&snapshot, position)).await?;
-        // Building the SSA form can take a while, so the document is let go of first.
-        in_background(move || found.flatten().map(hover::render)).await
+        let hover = move |session: &Session, document: &Document| hover::hover(session, document, position);
+        Ok(self.with_document(&text_document.uri, hover).await?.flatten())
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+        let argument = params.arguments.into_iter().next().unwrap_or_default();
+        let token = params.work_done_progress_params.work_done_token;
         match params.command.as_str() {
-            workspace_metrics::COMMAND => {
-                self.reports.run(self.session(), params.work_done_progress_params.work_done_token).await.map(Some)
+            workspace_metrics::COMMAND => self.reports.run(self.session(), argument, token).await.map(Some),
+            show_function::COMMAND => self.views.show(self.session(), argument).await.map(Some),
+            TRUST_COMMAND => {
+                self.session().trust();
+                Ok(None)
             }
-            show_function::COMMAND => self.views.show(self.session(), params.arguments).await.map(Some),
             other => Err(Error::invalid_params(format!("unknown command `{other}`"))),
         }
     }
@@ -124,6 +131,7 @@ fn capabilities(session: &Session) -> ServerCapabilities {
     let sync = TextDocumentSyncOptions {
         open_close: Some(true),
         change: Some(TextDocumentSyncKind::INCREMENTAL),
+        save: Some(true.into()),
         ..TextDocumentSyncOptions::default()
     };
     let folders =
@@ -132,9 +140,10 @@ fn capabilities(session: &Session) -> ServerCapabilities {
         position_encoding: Some(session.encoding.kind()),
         text_document_sync: Some(sync.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+        inlay_hint_provider: Some(OneOf::Left(true)),
         hover_provider: Some(true.into()),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: vec![workspace_metrics::COMMAND.to_owned(), show_function::COMMAND.to_owned()],
+            commands: [workspace_metrics::COMMAND, show_function::COMMAND, TRUST_COMMAND].map(str::to_owned).to_vec(),
             work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
         }),
         workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),

@@ -1,40 +1,126 @@
 //! What the server knows of its client, and the documents that are open.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::collections::{BTreeMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
+use serde_json::Value;
 use tower_lsp_server::Client;
 use tower_lsp_server::ls_types::{
-    ClientCapabilities, InitializeParams, TextDocumentItem, Uri, WorkspaceFoldersChangeEvent,
+    ClientCapabilities, DidChangeTextDocumentParams, InitializeParams, TextDocumentItem, Uri,
+    WorkspaceFoldersChangeEvent,
 };
 
-use super::document::Document;
+use super::builds::{AWAITING_SAVE, Builds, Schedule};
+use super::document::{Document, Language};
 use super::lock;
 use super::positions::Encoding;
+use super::settings::{Settings, Trigger};
+use super::source_document::SourceDocument;
+use super::updates::Updates;
 use super::uri::{DocumentKey, file_path};
+use crate::analysis::Builder;
+use crate::toolchain::{self, Overlay};
 
 pub struct Session {
     pub client: Client,
     pub capabilities: ClientCapabilities,
     pub encoding: Encoding,
+    /// Whether the client asked for `irlens/status`.
+    pub wants_status: bool,
+    pub updates: Updates,
+    pub builds: Builds,
+    /// Only the client can grant it. Without it, no process is started.
+    trusted: AtomicBool,
+    /// Counts all that may change what a build gives.
+    events: AtomicU64,
+    settings: Mutex<Arc<Settings>>,
+    builder: Mutex<Arc<Builder>>,
+    said: Mutex<HashSet<String>>,
     folders: Mutex<Vec<PathBuf>>,
-    documents: Mutex<BTreeMap<DocumentKey, Arc<Document>>>,
+    documents: Mutex<BTreeMap<DocumentKey, Open>>,
+}
+
+struct Open {
+    document: Arc<Document>,
+    /// For a source document whose language is switched on.
+    schedule: Option<Schedule>,
 }
 
 impl Session {
-    pub fn new(client: Client, params: InitializeParams) -> Self {
+    pub fn start(client: Client, params: InitializeParams) -> Arc<Self> {
         #[expect(deprecated, reason = "clients without workspace folders send only this")]
         let root = params.root_uri;
         let folders = params.workspace_folders.filter(|folders| !folders.is_empty());
         let uris = folders
             .map_or_else(|| Vec::from_iter(root), |folders| folders.into_iter().map(|folder| folder.uri).collect());
-        Self {
+        let options = params.initialization_options.unwrap_or_default();
+        let session = Arc::new_cyclic(|session| Self {
             client,
             encoding: Encoding::negotiate(&params.capabilities),
             capabilities: params.capabilities,
+            wants_status: options["status"] == true,
+            updates: Updates::start(session.clone()),
+            builds: Builds::default(),
+            trusted: AtomicBool::new(options["trusted"] == true),
+            events: AtomicU64::new(0),
+            settings: Mutex::default(),
+            builder: Mutex::new(Arc::new(Builder::new(toolchain::Settings::default()))),
+            said: Mutex::default(),
             folders: Mutex::new(uris.iter().filter_map(file_path).collect()),
             documents: Mutex::default(),
+        });
+        session.take_settings(&options["settings"]);
+        session
+    }
+
+    pub fn is_trusted(&self) -> bool {
+        self.trusted.load(SeqCst)
+    }
+
+    pub fn trust(&self) {
+        if !self.trusted.swap(true, SeqCst) {
+            self.rebuild(Duration::ZERO, |_| true);
+        }
+    }
+
+    pub fn settings(&self) -> Arc<Settings> {
+        Arc::clone(&lock(&self.settings))
+    }
+
+    pub fn change_settings(self: &Arc<Self>, value: &Value) {
+        let old = self.settings();
+        let new = self.take_settings(value);
+        if new == old {
+            return;
+        }
+        for open in lock(&self.documents).values_mut() {
+            if new.clang != old.clang {
+                // Another compiler's numbers are not even stale.
+                open.document.as_source().into_iter().for_each(|source| lock(&source.results).evidence.clear());
+            }
+            if new.clang != old.clang || new.languages != old.languages || new.trigger != old.trigger {
+                open.schedule = self.schedule(&open.document);
+                self.updates.text_changed(open.document.uri.clone());
+            }
+        }
+        self.updates.lenses_changed();
+    }
+
+    pub fn builder(&self) -> Arc<Builder> {
+        Arc::clone(&lock(&self.builder))
+    }
+
+    pub fn events(&self) -> u64 {
+        self.events.load(SeqCst)
+    }
+
+    /// Shows the user a message, unless it has been shown before.
+    pub fn say_once(&self, message: &str) {
+        if lock(&self.said).insert(message.to_owned()) {
+            self.updates.say(message.to_owned());
         }
     }
 
@@ -48,21 +134,127 @@ impl Session {
         folders.extend(event.added.iter().filter_map(|added| file_path(&added.uri)));
     }
 
-    pub fn open(&self, item: TextDocumentItem) {
-        if let Some(document) = Document::open(item, self.encoding) {
-            lock(&self.documents).insert(DocumentKey::new(&document.uri), Arc::new(document));
+    pub fn open(self: &Arc<Self>, item: TextDocumentItem) {
+        let Some(document) = Document::open(item, self.encoding).map(Arc::new) else { return };
+        self.rebuild_if_unsaved(&document);
+        let open = Open { document: Arc::clone(&document), schedule: self.schedule(&document) };
+        lock(&self.documents).insert(DocumentKey::new(&document.uri), open);
+        self.updates.text_changed(document.uri.clone());
+    }
+
+    pub fn edit(&self, params: DidChangeTextDocumentParams) {
+        let Some(document) = self.open_document(&params.text_document.uri) else { return };
+        document.edit(params.content_changes, params.text_document.version);
+        let settings = self.settings();
+        match (settings.trigger, document.as_source()) {
+            (Trigger::Change, _) => self.rebuild_what_rests_on(&document, settings.debounce),
+            (Trigger::Save, Some(source)) => _ = lock(&source.results).absence.get_or_insert(AWAITING_SAVE),
+            (Trigger::Save, None) => {}
+        }
+        self.updates.text_changed(document.uri.clone());
+    }
+
+    /// Where edits start builds, saving only tries a failed one again.
+    pub fn save(&self, uri: &Uri) {
+        let Some(document) = self.open_document(uri) else { return };
+        if self.settings().trigger == Trigger::Save || self.busy() == 0 {
+            self.rebuild_what_rests_on(&document, Duration::ZERO);
         }
     }
 
-    pub fn close(&self, uri: &Uri) -> Option<Arc<Document>> {
-        lock(&self.documents).remove(&DocumentKey::new(uri))
+    pub fn close(&self, uri: &Uri) {
+        let Some(Open { document, .. }) = lock(&self.documents).remove(&DocumentKey::new(uri)) else { return };
+        self.rebuild_if_unsaved(&document);
+        self.updates.text_changed(document.uri.clone());
     }
 
+    /// Something that a document's results rest on has changed, and not through the editor.
+    pub fn disk_changed(&self, uri: &Uri) {
+        self.updates.results_changed(uri.clone());
+        let awaits_save = |document: &Document| {
+            document.as_source().is_some_and(|source| lock(&source.results).absence == Some(AWAITING_SAVE))
+        };
+        self.rebuild(Duration::ZERO, |document| document.uri == *uri && !awaits_save(document));
+    }
+
+    /// `None` also if its language is switched off.
     pub fn document(&self, uri: &Uri) -> Option<Arc<Document>> {
-        lock(&self.documents).get(&DocumentKey::new(uri)).cloned()
+        self.open_document(uri).filter(|document| self.settings().languages.contains(&document.language))
     }
 
     pub fn documents(&self) -> Vec<Arc<Document>> {
-        lock(&self.documents).values().cloned().collect()
+        lock(&self.documents).values().map(|open| Arc::clone(&open.document)).collect()
     }
+
+    /// How many documents have a build under way or due.
+    pub fn busy(&self) -> usize {
+        lock(&self.documents).values().filter(|open| open.schedule.as_ref().is_some_and(Schedule::is_busy)).count()
+    }
+
+    /// The text of every open source file.
+    pub fn overlay(&self) -> Overlay {
+        let mut overlay = Overlay::default();
+        self.documents()
+            .iter()
+            .filter_map(|document| document.as_source())
+            .for_each(|source| source.add_to(&mut overlay));
+        overlay
+    }
+
+    fn open_document(&self, uri: &Uri) -> Option<Arc<Document>> {
+        lock(&self.documents).get(&DocumentKey::new(uri)).map(|open| Arc::clone(&open.document))
+    }
+
+    fn take_settings(&self, value: &Value) -> Arc<Settings> {
+        let (settings, complaints) = Settings::parse(value);
+        complaints.iter().for_each(|complaint| self.say_once(complaint));
+        if settings.clang != self.settings().clang {
+            *lock(&self.builder) = Arc::new(Builder::new(toolchain::Settings { clang: settings.clang.clone() }));
+        }
+        let settings = Arc::new(settings);
+        *lock(&self.settings) = Arc::clone(&settings);
+        settings
+    }
+
+    fn schedule(self: &Arc<Self>, document: &Document) -> Option<Schedule> {
+        let source = document.as_source().filter(|source| source.path().is_some())?;
+        self.events.fetch_add(1, SeqCst);
+        self.settings()
+            .languages
+            .contains(&document.language)
+            .then(|| Schedule::start(self, document.uri.clone(), Arc::clone(source)))
+    }
+
+    /// Opening or closing a buffer that differs from its file changes what others are built with.
+    fn rebuild_if_unsaved(&self, document: &Document) {
+        if document.as_source().is_some_and(|source| source.is_unsaved()) {
+            self.rebuild_what_rests_on(document, Duration::ZERO);
+        }
+    }
+
+    fn rebuild_what_rests_on(&self, changed: &Document, delay: Duration) {
+        let Some(path) = changed.as_source().and_then(|source| source.real_path()) else { return };
+        self.rebuild(delay, |document| {
+            let same_compiler = (document.language == Language::Rust) == (changed.language == Language::Rust);
+            same_compiler && document.as_source().is_some_and(|source| may_rest_on(source, path))
+        });
+    }
+
+    fn rebuild(&self, delay: Duration, is_affected: impl Fn(&Document) -> bool) {
+        self.events.fetch_add(1, SeqCst);
+        for Open { document, schedule } in lock(&self.documents).values() {
+            if let Some(schedule) = schedule.as_ref().filter(|_| is_affected(document)) {
+                schedule.request(delay);
+                self.updates.text_changed(document.uri.clone());
+            }
+        }
+    }
+}
+
+/// Without a good build of its present state, it is not known what a document reads.
+fn may_rest_on(source: &SourceDocument, path: &Path) -> bool {
+    let results = lock(&source.results);
+    source.real_path() == Some(path)
+        || results.absence.is_some()
+        || results.evidence.iter().any(|evidence| evidence.real.rests_on(path))
 }

@@ -4,12 +4,13 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{MessageType, ShowDocumentParams, Uri};
 
+use super::document::Snapshot;
 use super::session::Session;
 use super::{in_background, lock};
 use crate::analysis::Function;
@@ -18,16 +19,16 @@ use crate::report::function_view;
 pub const COMMAND: &str = "irlens.showFunction";
 const MAX_FILE_STEM: usize = 60;
 
-/// Names a function in a way that outlasts edits between the lens and the click.
-#[derive(Serialize, Deserialize)]
+/// A function by name, which outlasts edits between the lens and the click. Without a name, the one on or
+/// nearest above the line.
+#[derive(Deserialize)]
 struct Target {
     uri: Uri,
-    name: Arc<str>,
+    name: Option<String>,
+    /// From 0. With `index`, it tells apart functions of one name.
     #[serde(default)]
-    module: usize,
-    /// Tells apart functions of one name.
-    #[serde(default)]
-    index: u32,
+    line: usize,
+    index: Option<u32>,
 }
 
 /// The folder of views, which goes when the server does.
@@ -36,22 +37,30 @@ pub struct Views {
     folder: Mutex<Option<TempDir>>,
 }
 
-pub fn argument(uri: &Uri, function: &Function) -> Value {
-    json!(Target { uri: uri.clone(), name: Arc::clone(&function.name), module: function.module, index: function.index })
+pub fn argument(uri: &Uri, function: &Function, line: usize) -> Value {
+    let mut argument = json!({ "uri": uri, "name": function.name, "line": line });
+    if let Some(index) = function.index {
+        argument["index"] = index.into();
+    }
+    argument
 }
 
 impl Views {
-    pub async fn show(self: &Arc<Self>, session: &Arc<Session>, arguments: Vec<Value>) -> Result<Value> {
-        let target: Target = serde_json::from_value(arguments.into_iter().next().unwrap_or_default())
-            .map_err(|error| Error::invalid_params(format!("expected `{{uri, name}}`: {error}")))?;
+    pub async fn show(self: &Arc<Self>, session: &Arc<Session>, argument: Value) -> Result<Value> {
+        let target: Target = serde_json::from_value(argument)
+            .map_err(|error| Error::invalid_params(format!("expected `{{uri, name}}` or `{{uri, line}}`: {error}")))?;
         let document =
             session.document(&target.uri).ok_or_else(|| Error::invalid_params("that document is not open"))?;
-        let views = Arc::clone(self);
+        let (views, reader) = (Arc::clone(self), Arc::clone(session));
         let (path, text) = in_background(move || {
-            let function = document.read(|snapshot| target.find(&snapshot.analysis.functions).cloned());
-            let gone = || Error::invalid_params(format!("there is no function `{}` any more", target.name));
-            let text = function_view(&function.ok_or_else(gone)?);
-            let path = views.write(&target, &text).map_err(|error| Error {
+            let found = document
+                .read(&reader, |snapshot| Some((target.find(&snapshot)?.clone(), Arc::clone(snapshot.analysis))));
+            let (function, analysis) = found.ok_or_else(|| match &target.name {
+                Some(name) => Error::invalid_params(format!("there is no function `{name}` any more")),
+                None => Error::invalid_params("there is no function on or above this line"),
+            })?;
+            let text = function_view(&function, &analysis);
+            let path = views.write(&function.name, &text).map_err(|error| Error {
                 message: format!("cannot write the listing to a temporary file: {error}").into(),
                 ..Error::internal_error()
             })?;
@@ -67,14 +76,14 @@ impl Views {
 
     /// Each view gets a folder of its own, so that the file can bear the function's name and no editor
     /// shows an older listing that it has kept under the same path.
-    fn write(&self, target: &Target, text: &str) -> io::Result<PathBuf> {
+    fn write(&self, name: &str, text: &str) -> io::Result<PathBuf> {
         let mut folder = lock(&self.folder);
         let folder = match &mut *folder {
             Some(folder) => folder,
             empty => empty.insert(TempDir::with_prefix("irlens-")?),
         };
         let plain = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
-        let stem: String = target.name.chars().take(MAX_FILE_STEM).map(plain).collect();
+        let stem: String = name.chars().take(MAX_FILE_STEM).map(plain).collect();
         let path = TempDir::with_prefix_in("", folder.path())?.keep().join(format!("{stem}.irlens"));
         std::fs::write(&path, text)?;
         Ok(path)
@@ -82,9 +91,13 @@ impl Views {
 }
 
 impl Target {
-    fn find<'a>(&self, functions: &'a [Function]) -> Option<&'a Function> {
-        let named = functions.iter().filter(|function| function.name == self.name);
-        named.min_by_key(|function| (function.module.abs_diff(self.module), function.index.abs_diff(self.index)))
+    fn find<'a>(&self, snapshot: &Snapshot<'a>) -> Option<&'a Function> {
+        let line = |function: &Function| function.place.range().map_or(0, |name| snapshot.text.line_of(name.start));
+        let fits = |function: &&Function| {
+            self.name.as_deref().map_or(line(function) <= self.line, |name| *function.name == *name)
+        };
+        let candidates = snapshot.analysis.functions.iter().filter(fits);
+        candidates.min_by_key(|function| (line(function).abs_diff(self.line), function.index != self.index))
     }
 }
 

@@ -1,21 +1,23 @@
-//! The command `irlens.workspaceMetrics`: the JSON report over all workspace folders and unsaved buffers.
+//! The command `irlens.workspaceMetrics`: the report over all workspace folders and unsaved buffers.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 
-use serde_json::Value;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{ProgressToken, Uri};
 
-use super::document::Document;
+use super::builds::NOT_TRUSTED;
+use super::document::{Document, differs_from_file};
 use super::progress::Progress;
 use super::session::Session;
 use super::uri::file_path;
 use super::{in_background, lock};
-use crate::analysis::{Monitor, analyse_all, find_inputs};
-use crate::report::{File, Report, display_path};
-use crate::text::Text;
+use crate::analysis::{Input, InputKind, Monitor, Workspace, find_inputs};
+use crate::report::{File, Paths, Report, html_page};
+use crate::toolchain::real_path;
 
 pub const COMMAND: &str = "irlens.workspaceMetrics";
 
@@ -23,10 +25,35 @@ pub const COMMAND: &str = "irlens.workspaceMetrics";
 #[derive(Default)]
 pub struct Reports {
     running: Mutex<Vec<Weak<Progress>>>,
+    /// One at a time: the threads of two could each hold a unit that the other's wait for.
+    turn: Arc<Mutex<()>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Options {
+    /// In place of the workspace.
+    uris: Option<Vec<Uri>>,
+    format: Format,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Format {
+    #[default]
+    Json,
+    Html,
 }
 
 impl Reports {
-    pub async fn run(&self, session: &Arc<Session>, token: Option<ProgressToken>) -> Result<Value> {
+    pub async fn run(&self, session: &Arc<Session>, argument: Value, token: Option<ProgressToken>) -> Result<Value> {
+        let options: Option<Options> =
+            serde_json::from_value(argument).map_err(|error| Error::invalid_params(error.to_string()))?;
+        let Options { uris, format } = options.unwrap_or_default();
+        let as_path =
+            |uri: &Uri| file_path(uri).ok_or_else(|| Error::invalid_params(format!("{} is not a file", uri.as_str())));
+        let named = uris.map(|uris| uris.iter().map(as_path).collect::<Result<Vec<_>>>()).transpose()?;
+
         // A cancelled request is dropped, and with it this guard, which ends the work and the progress.
         let guard = Progress::start(session, token, "Measuring the workspace");
         let progress = guard.progress();
@@ -35,65 +62,82 @@ impl Reports {
             running.retain(|earlier| earlier.strong_count() > 0);
             running.push(Arc::downgrade(&progress));
         }
-        let (folders, documents) = (session.folders(), session.documents());
-        let report =
-            in_background(move || build(&folders, &documents, &progress).map(|report| serde_json::json!(report)))
-                .await?;
+        let (session, turn) = (Arc::clone(session), Arc::clone(&self.turn));
+        let result = in_background(move || {
+            let _turn = lock(&turn);
+            let report = build(&session, named, &progress)?;
+            Some(match format {
+                Format::Json => json!(report),
+                Format::Html => html_page(&report).into(),
+            })
+        });
+        let result = result.await?;
         guard.finish().await;
-        report.ok_or_else(Error::request_cancelled)
+        result.ok_or_else(Error::request_cancelled)
     }
 
     /// For the cancel button of a progress.
     pub fn cancel(&self, token: &ProgressToken) {
         let running = lock(&self.running);
-        running
-            .iter()
-            .filter_map(Weak::upgrade)
-            .filter(|progress| progress.token == *token)
-            .for_each(|progress| progress.cancel());
+        let matching = running.iter().filter_map(Weak::upgrade).filter(|progress| progress.token == *token);
+        matching.for_each(|progress| progress.cancel().cancel());
     }
 }
 
-fn build(folders: &[PathBuf], documents: &[Arc<Document>], progress: &Progress) -> Option<Report> {
-    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let by_path: HashMap<PathBuf, usize> = documents
-        .iter()
-        .zip(0..)
-        .filter_map(|(document, position)| Some((real(&file_path(&document.uri)?), position)))
-        .collect();
-    let mut in_folders = vec![false; documents.len()];
-    let mut inputs = find_inputs(folders);
-    inputs.retain(|input| by_path.get(&real(&input.path)).map(|&open| in_folders[open] = true).is_none());
+fn build(session: &Session, named: Option<Vec<PathBuf>>, progress: &Progress) -> Option<Report> {
+    let folders = session.folders();
+    let paths = Paths::new(&folders);
+    let mut inputs = find_inputs(named.as_ref().unwrap_or(&folders));
+    let mut positions: HashMap<PathBuf, usize> = inputs.iter().map(|input| real_path(&input.path)).zip(0..).collect();
+
+    // Compilers read open source files through the overlay. Other documents are measured already.
+    let mut files = Vec::new();
+    let mut client_uris = HashMap::new();
+    for document in session.documents() {
+        let path = file_path(&document.uri);
+        let position = path.as_deref().and_then(|path| positions.get(&real_path(path)).copied());
+        let joins = || named.is_none() && (folders.is_empty() && path.is_some() || is_unsaved(session, &document));
+        if position.is_none() && !joins() {
+            continue;
+        }
+        if let Some(source) = document.as_source().and_then(|source| source.path()) {
+            inputs.extend(position.is_none().then(|| Input {
+                path: source.to_owned(),
+                kind: Ok(InputKind::Source),
+                is_named: false,
+            }));
+            positions.entry(real_path(source)).or_insert(inputs.len() - 1);
+            client_uris.insert(real_path(source), document.uri.to_string());
+        } else {
+            path.iter().for_each(|path| _ = positions.remove(&real_path(path)));
+            let shown = path.map_or_else(|| document.uri.to_string(), |path| paths.show(&path));
+            let file = document.read(session, |snapshot| File::new(shown, snapshot.analysis, snapshot.text, &paths));
+            files.push(File { uri: Some(document.uri.to_string()), ..file });
+        }
+    }
+    inputs.retain(|input| positions.contains_key(&real_path(&input.path)));
 
     progress.expect(inputs.len());
-    let mut files = analyse_all(inputs, progress, |file| {
-        let uri = Uri::from_file_path(&file.path).map(|uri| uri.to_string());
-        File { uri, ..File::new(path_in(folders, &file.path), &file.analysis, &file.text) }
+    let workspace = Workspace {
+        builder: &session.builder(),
+        overlay: &session.overlay(),
+        no_build: (!session.is_trusted()).then(|| NOT_TRUSTED.reason()),
+        monitor: progress,
+    };
+    let analysed = workspace.analyse(&inputs, |file| {
+        let uri = client_uris
+            .get(&real_path(&file.path))
+            .cloned()
+            .or_else(|| Some(Uri::from_file_path(&file.path)?.to_string()));
+        File { uri, ..File::new(paths.show(&file.path), &file.analysis, &file.text, &paths) }
     })?;
-    for (document, in_folder) in documents.iter().zip(in_folders) {
-        let path = file_path(&document.uri);
-        let shown = path.as_ref().map_or_else(|| document.uri.to_string(), |path| path_in(folders, path));
-        files.extend(document.read(|snapshot| {
-            // A file from elsewhere that is only being read is no part of the workspace, nor is a `git:` view of one.
-            let is_unsaved = || match &path {
-                Some(path) => {
-                    std::fs::read(path).map_or(true, |saved| Text::decode(&saved).as_str() != snapshot.text.as_str())
-                }
-                None => document.uri.scheme().as_str() == "untitled",
-            };
-            let belongs = in_folder || folders.is_empty() && path.is_some() || is_unsaved();
-            belongs.then(|| File {
-                uri: Some(document.uri.to_string()),
-                ..File::new(shown, snapshot.analysis, snapshot.text)
-            })
-        }));
-    }
+    files.extend(analysed.files);
     files.sort_by(|a, b| (&a.path, &a.uri).cmp(&(&b.path, &b.uri)));
-    (!progress.is_cancelled()).then(|| Report::new(files))
+    (!progress.cancel().is_cancelled()).then(|| Report::new(files, &analysed.external))
 }
 
-/// Relative to the first workspace folder that holds it, else absolute.
-fn path_in(folders: &[PathBuf], path: &Path) -> String {
-    let mut shown = folders.iter().map(|folder| display_path(path, folder));
-    shown.find(|shown| Path::new(shown).is_relative()).unwrap_or_else(|| path.to_string_lossy().into_owned())
+/// A file from elsewhere that is only being read is no part of the workspace, nor is a `git:` view of one.
+fn is_unsaved(session: &Session, document: &Document) -> bool {
+    let Some(path) = file_path(&document.uri) else { return document.uri.scheme().as_str() == "untitled" };
+    document.read(session, |snapshot| differs_from_file(snapshot.text, &path))
 }

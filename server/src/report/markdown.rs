@@ -3,20 +3,23 @@
 use std::io::{self, Write};
 
 use super::escape::code_span;
+use super::listing::Listing;
 use super::metric::{Metric, quantity};
-use super::model::Report;
 use crate::count::Counts;
 
-pub fn write_markdown(mut out: impl Write, report: &Report, sort: Option<Metric>) -> io::Result<()> {
-    writeln!(out, "| function | file | {} |", Metric::ALL.map(Metric::plural).join(" | "))?;
-    writeln!(out, "|---|---|{}", "--:|".repeat(Metric::ALL.len()))?;
-    for row in report.rows(sort) {
-        let state = if row.function.state == "measured" { String::new() } else { format!(" ({})", row.function.state) };
-        let (name, location) = (cell(&row.function.name), cell(&row.location()));
-        writeln!(out, "| {name}{state} | {location} | {} |", count_cells(row.function.counts))?;
+pub fn write_markdown(mut out: impl Write, listing: &Listing) -> io::Result<()> {
+    let has_locations = listing.rows.iter().any(|row| row.location.is_some());
+    let location = |cell: &str| if has_locations { format!(" {cell} |") } else { String::new() };
+    writeln!(out, "| {} |{} {} |", listing.subject, location("file"), Metric::ALL.map(Metric::plural).join(" | "))?;
+    writeln!(out, "| --- |{}{}", location("---"), " --: |".repeat(Metric::ALL.len()))?;
+    for row in &listing.rows {
+        let note = if row.note.is_empty() { String::new() } else { format!(" ({})", row.note) };
+        let place = location(&row.location.as_deref().map(cell).unwrap_or_default());
+        writeln!(out, "| {}{note} |{place} {} |", cell(row.name), count_cells(row.counts))?;
     }
-    let functions = quantity(report.totals.functions, "function");
-    writeln!(out, "| **total**, {functions} | | {} |", count_cells(Some(report.totals.counts)))
+    let functions = quantity(listing.totals.functions, "function");
+    writeln!(out, "| **total**, {functions} |{} {} |", location(""), count_cells(Some(listing.totals.counts)))?;
+    listing.footnotes.iter().try_for_each(|footnote| writeln!(out, "\n{footnote}"))
 }
 
 /// In a table, a bar ends the cell even inside a code span.

@@ -2,7 +2,8 @@
 
 use crate::count::Counts;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Metric {
     Blocks,
     Insts,
@@ -23,6 +24,11 @@ impl Metric {
             Self::AddressOps => counts.address_ops,
             Self::Bytes => counts.bytes,
         }
+    }
+
+    /// As JSON, CSV and settings spell it.
+    pub fn key(self) -> &'static str {
+        if self == Self::AddressOps { "address_ops" } else { self.plural() }
     }
 
     /// As a column's heading, and after any number but 1.

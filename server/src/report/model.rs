@@ -1,23 +1,28 @@
 //! The report. Its JSON form is public: see `docs/report.md`.
 
 use std::cmp::Reverse;
-use std::fmt;
-use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::escape::printable;
+use super::group::Group;
+use super::message::Message;
 use super::metric::Metric;
-use crate::analysis::{self, FileAnalysis, Location, Place, Severity};
+use super::paths::Paths;
+use crate::analysis::{self, FileAnalysis, Place, Provenance, Severity, State};
 use crate::count::Counts;
+use crate::syntax::SourceCounts;
 use crate::text::Text;
 
 #[derive(Serialize)]
 pub struct Report {
     version: u32,
     pub files: Vec<File>,
-    /// Of the functions that are listed.
+    /// Bodies that builds drew from outside the inputs.
+    pub external: Vec<Instance>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<Vec<Group>>,
     pub totals: Totals,
 }
 
@@ -27,8 +32,7 @@ pub struct File {
     /// Only in the server, where a path alone does not say which workspace folder it is in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uri: Option<String>,
-    /// WebAssembly is measured as it is.
-    pub build: (),
+    pub build: Option<Build>,
     pub errors: Vec<Message>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Message>,
@@ -36,16 +40,17 @@ pub struct File {
 }
 
 #[derive(Serialize)]
-pub struct Message {
-    line: Option<usize>,
+pub struct Build {
+    compiler: Option<String>,
+    target: Option<String>,
+    optimization: Option<String>,
+    command: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    column: Option<usize>,
-    /// In a binary.
+    pub note: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    offset: Option<usize>,
+    artifact: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    function: Option<Arc<str>>,
-    message: String,
+    pub matched_by: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -53,81 +58,103 @@ pub struct Function {
     pub name: Arc<str>,
     signature: Option<String>,
     pub module: usize,
-    index: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    index: Option<u32>,
     pub line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Origin>,
     pub state: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reason: Option<Arc<str>>,
-    standalone: bool,
-    stale: bool,
+    pub reason: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub same_as: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inlined_into: Option<Arc<[String]>>,
+    pub standalone: bool,
+    pub stale: bool,
     pub counts: Option<Counts>,
-    source: (),
-    instances: Vec<Instance>,
+    source: Option<SourceCounts>,
+    pub instances: Vec<Instance>,
 }
 
 #[derive(Serialize)]
-struct Instance {
-    name: Arc<str>,
-    counts: Counts,
+pub struct Origin {
+    pub path: String,
+    pub line: u32,
 }
 
+#[derive(Serialize)]
+pub struct Instance {
+    pub name: Arc<str>,
+    pub counts: Counts,
+    #[serde(skip)]
+    body: u64,
+}
+
+/// Of the bodies that are listed, each once, and none of the standalone build.
 #[derive(Clone, Copy, Default, Serialize)]
 pub struct Totals {
-    /// Those that have counts.
     pub functions: u64,
     #[serde(flatten)]
     pub counts: Counts,
 }
 
-/// A function with the file that it is in.
-#[derive(Clone, Copy)]
-pub struct Row<'a> {
-    pub file: &'a File,
-    pub function: &'a Function,
-}
-
 impl Report {
-    pub fn new(files: Vec<File>) -> Self {
-        let counts = || files.iter().flat_map(|file| &file.functions).filter_map(|function| function.counts);
-        let totals = Totals { functions: counts().count() as u64, counts: counts().sum() };
-        Self { version: 1, files, totals }
+    pub fn new(files: Vec<File>, external: &[analysis::Instance]) -> Self {
+        let external = external.iter().map(Instance::new).collect();
+        Self { version: 1, files, external, groups: None, totals: Totals::default() }.with_totals()
     }
 
-    /// `keep` sees the functions in order.
-    pub fn retain(mut self, mut keep: impl FnMut(&Function) -> bool) -> Self {
-        self.files.iter_mut().for_each(|file| file.functions.retain(&mut keep));
-        Self::new(self.files)
+    pub fn filter(mut self, keep: impl Fn(&str) -> bool) -> Self {
+        self.files.iter_mut().for_each(|file| file.functions.retain(|function| keep(&function.name)));
+        self.external.retain(|instance| keep(&instance.name));
+        self.with_totals()
     }
 
     /// Keeps the largest functions of all files. Of equals, the earlier stay.
-    pub fn top(self, count: usize, metric: Metric) -> Self {
-        let mut order: Vec<_> = self.rows(None).iter().map(|row| row.function.rank(metric)).zip(0..).collect();
+    pub fn top(mut self, count: usize, metric: Metric) -> Self {
+        let mut order: Vec<_> = self.functions().map(|(_, function)| rank(function.counts, metric)).zip(0..).collect();
         order.sort_unstable();
         let last_kept = order[..count.min(order.len())].last().copied();
         let mut positions = 0usize..;
-        self.retain(|function| positions.next().map(|position| (function.rank(metric), position)) <= last_kept)
+        for file in &mut self.files {
+            file.functions
+                .retain(|function| positions.next().map(|at| (rank(function.counts, metric), at)) <= last_kept);
+        }
+        self.external.sort_by_key(|instance| rank(Some(instance.counts), metric));
+        self.external.truncate(count);
+        self.with_totals()
     }
 
     /// Within each file, largest first.
     pub fn sort(&mut self, metric: Metric) {
-        self.files.iter_mut().for_each(|file| file.functions.sort_by_key(|function| function.rank(metric)));
+        self.files.iter_mut().for_each(|file| file.functions.sort_by_key(|function| rank(function.counts, metric)));
     }
 
-    /// The functions of all files, largest first if there is a metric.
-    pub fn rows(&self, metric: Option<Metric>) -> Vec<Row<'_>> {
-        let files = self.files.iter();
-        let mut rows: Vec<_> =
-            files.flat_map(|file| file.functions.iter().map(move |function| Row { file, function })).collect();
-        if let Some(metric) = metric {
-            rows.sort_by_key(|row| row.function.rank(metric));
-        }
-        rows
+    pub fn functions(&self) -> impl Iterator<Item = (&File, &Function)> + Clone {
+        self.files.iter().flat_map(|file| file.functions.iter().map(move |function| (file, function)))
+    }
+
+    /// The bodies that the totals count, each with the function that it was compiled from if that is listed.
+    pub fn bodies(&self) -> impl Iterator<Item = (&File, &Function, &Instance)> {
+        let real = self.functions().filter(|(_, function)| !function.standalone);
+        let merged = real.clone().filter(|(_, function)| function.same_as.is_some());
+        let owners_first = real.filter(|(_, function)| function.same_as.is_none()).chain(merged);
+        let bodies =
+            owners_first.flat_map(|(file, function)| function.instances.iter().map(move |body| (file, function, body)));
+        let mut seen = FxHashSet::default();
+        bodies.filter(move |(_, _, instance)| seen.insert(instance.body))
+    }
+
+    fn with_totals(self) -> Self {
+        let totals = self.bodies().map(|(_, _, instance)| instance).collect();
+        Self { totals, ..self }
     }
 }
 
 impl File {
     /// `text` is what the analysis was made from.
-    pub fn new(path: String, analysis: &FileAnalysis, text: &Text) -> Self {
+    pub fn new(path: String, analysis: &FileAnalysis, text: &Text, paths: &Paths) -> Self {
         let messages = |severity| {
             let problems = analysis.problems.iter().filter(|problem| problem.severity == severity);
             problems.map(|problem| Message::new(problem, text)).collect()
@@ -135,89 +162,72 @@ impl File {
         Self {
             path,
             uri: None,
-            build: (),
+            build: analysis.provenance.as_deref().map(|provenance| Build::new(provenance, paths)),
             errors: messages(Severity::Error),
             warnings: messages(Severity::Warning),
-            functions: analysis.functions.iter().map(|function| Function::new(function, text)).collect(),
+            functions: analysis.functions.iter().map(|function| Function::new(function, text, paths)).collect(),
         }
+    }
+}
+
+impl Build {
+    fn new(provenance: &Provenance, paths: &Paths) -> Self {
+        let Provenance { compiler, target, optimization, command, note, artifact, is_by_name } = provenance.clone();
+        let matched_by = artifact.as_ref().map(|_| if is_by_name { "name" } else { "dwarf" });
+        let artifact = artifact.as_deref().map(|path| paths.show(path));
+        Self { compiler, target, optimization, command, note, artifact, matched_by }
     }
 }
 
 impl Function {
-    fn new(function: &analysis::Function, text: &Text) -> Self {
-        let (state, reason, compiled) = match &function.state {
-            analysis::State::Measured => ("measured", None, function.compiled.as_deref()),
-            analysis::State::Failed { reason } => ("failed", Some(Arc::clone(reason)), None),
+    fn new(function: &analysis::Function, text: &Text, paths: &Paths) -> Self {
+        let (state, reason, same_as, inlined_into) = match function.state.clone() {
+            State::Measured => ("measured", None, None, None),
+            State::Merged { same_as } => ("merged", None, Some(same_as), None),
+            State::Inlined { into } => ("inlined", None, None, Some(into)),
+            State::NotEmitted => ("not_emitted", None, None, None),
+            State::Unbuilt { reason } => ("unbuilt", Some(reason), None, None),
+            State::Failed { reason } => ("failed", Some(reason), None, None),
         };
-        let counts = compiled.map(|compiled| compiled.counts);
+        // The last numbers of a broken function are for its lens alone.
+        let has_counts = reason.is_none();
         Self {
             name: Arc::clone(&function.name),
-            signature: compiled.map(|compiled| compiled.body.signature()),
+            signature: function.signature().filter(|_| has_counts || function.source.is_some()),
             module: function.module,
             index: function.index,
             line: if let Place::Name(range) = &function.place { Some(text.line_of(range.start) + 1) } else { None },
+            origin: function.origin.as_ref().map(|origin| Origin { path: paths.show(&origin.path), line: origin.line }),
             state,
             reason,
-            standalone: false,
-            stale: false,
-            counts,
-            source: (),
-            instances: counts.map(|counts| Instance { name: Arc::clone(&function.name), counts }).into_iter().collect(),
+            same_as,
+            inlined_into,
+            standalone: function.standalone,
+            stale: function.stale && has_counts,
+            counts: function.counts().filter(|_| has_counts),
+            source: function.source.as_ref().map(|source| source.counts),
+            instances: function.instances.iter().filter(|_| has_counts).map(Instance::new).collect(),
         }
-    }
-
-    /// Largest first, and those without counts last.
-    fn rank(&self, metric: Metric) -> Reverse<Option<u64>> {
-        Reverse(self.counts.map(|counts| metric.of(&counts)))
     }
 }
 
-impl Message {
-    fn new(problem: &analysis::Problem, text: &Text) -> Self {
-        let (place, offset) = match &problem.location {
-            Location::Text(range) => (Some(text.line_and_column(range.start)), None),
-            Location::Byte(offset) => (None, Some(*offset)),
-            Location::File => (None, None),
+impl Instance {
+    fn new(instance: &analysis::Instance) -> Self {
+        Self { name: Arc::clone(&instance.name), counts: instance.compiled.counts, body: instance.compiled.id }
+    }
+}
+
+impl<'a> FromIterator<&'a Instance> for Totals {
+    fn from_iter<I: IntoIterator<Item = &'a Instance>>(bodies: I) -> Self {
+        let add = |totals: Self, body: &Instance| Self {
+            functions: totals.functions + 1,
+            counts: totals.counts + body.counts,
         };
-        let (line, column) = place.unzip();
-        Self { line, column, offset, function: problem.function.clone(), message: problem.message.clone() }
+        bodies.into_iter().fold(Self::default(), add)
     }
 }
 
-/// What follows the file's path in a message: `:3:7: in function `f`: ...`.
-impl fmt::Display for Message {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        if let (Some(line), Some(column)) = (self.line, self.column) {
-            write!(out, ":{line}:{column}")?;
-        }
-        if let Some(offset) = self.offset {
-            write!(out, ": at byte {offset:#x}")?;
-        }
-        if let Some(function) = &self.function {
-            write!(out, ": in function `{}`", printable(function))?;
-        }
-        write!(out, ": {}", printable(&self.message))
-    }
-}
-
-impl Row<'_> {
-    /// Such as `src/sum.wat:12`.
-    pub fn location(&self) -> String {
-        match self.function.line {
-            Some(line) => format!("{}:{line}", self.file.path),
-            None => self.file.path.clone(),
-        }
-    }
-}
-
-/// Relative to `base` where it lies below it, else absolute.
-pub fn display_path(path: &Path, base: &Path) -> String {
-    let absolute: std::path::PathBuf = base.join(path).components().collect();
-    let is_plain = !absolute.components().any(|component| component == std::path::Component::ParentDir);
-    let below = |path: &Path, base: &Path| path.strip_prefix(base).ok().map(Path::to_owned);
-    // The same folder may be spelled with `..`, or through a link.
-    let real = || Some(absolute.parent()?.canonicalize().ok()?.join(absolute.file_name()?));
-    let relative = below(&absolute, base).filter(|_| is_plain).or_else(|| below(&real()?, &base.canonicalize().ok()?));
-    let shown = relative.or_else(|| real().filter(|_| !is_plain)).unwrap_or(absolute);
-    shown.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+/// Largest first, and what has no counts last.
+pub fn rank(counts: Option<Counts>, metric: Metric) -> Reverse<Option<u64>> {
+    Reverse(counts.map(|counts| metric.of(&counts)))
 }

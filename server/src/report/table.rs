@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use console::{Alignment, Style, measure_text_width, pad_str};
 
 use super::escape::{printable, shorten};
+use super::listing::{Listing, Row};
 use super::metric::{Metric, grouped};
-use super::model::{Report, Row};
 use crate::count::Counts;
 
 const GAP: &str = "  ";
@@ -31,15 +31,14 @@ struct Column {
     expendable: u8,
 }
 
-pub fn write_table(mut out: impl Write, report: &Report, options: &TableOptions) -> io::Result<()> {
-    let mut rows = report.rows(Some(options.sort));
-    let hidden = rows.len().saturating_sub(options.rows);
-    rows.truncate(options.rows);
+pub fn write_table(mut out: impl Write, listing: &Listing, options: &TableOptions) -> io::Result<()> {
+    let rows = &listing.rows[..options.rows.min(listing.rows.len())];
+    let hidden = listing.rows.len() - rows.len();
 
-    let mut columns = number_columns(&rows, report, options);
-    let mut names = name_column(&rows, report);
-    if report.files.len() > 1 || rows.iter().any(|row| row.function.line.is_some()) {
-        columns.push(location_column(&rows, options.width.map_or(usize::MAX, |width| width / 4)));
+    let mut columns = number_columns(rows, listing.totals.counts, options);
+    let mut names = name_column(rows, listing);
+    if rows.iter().any(|row| row.location.is_some()) {
+        columns.push(location_column(rows, options.width.map_or(usize::MAX, |width| width / 4)));
     }
     if let Some(width) = options.width {
         let room =
@@ -68,43 +67,50 @@ pub fn write_table(mut out: impl Write, report: &Report, options: &TableOptions)
         }
         writeln!(out, "{}", emphasis.as_ref().unwrap_or(&names.style).apply_to(&names.cells[line]))?;
     }
-    Ok(())
+    let width = options.width.unwrap_or(usize::MAX);
+    listing
+        .footnotes
+        .iter()
+        .try_for_each(|footnote| writeln!(out, "{}", Style::new().dim().apply_to(shorten(footnote, width))))
 }
 
-fn number_columns(rows: &[Row], report: &Report, options: &TableOptions) -> Vec<Column> {
-    let cells = |heading: &str, cell: &dyn Fn(&Counts) -> String| {
-        let counts = rows.iter().map(|row| row.function.counts).chain([Some(report.totals.counts)]);
+fn number_columns(rows: &[Row], total: Counts, options: &TableOptions) -> Vec<Column> {
+    let cells = |heading: &str, counts: fn(&Row) -> Option<Counts>, cell: &dyn Fn(&Counts) -> String| {
+        let counts = rows.iter().map(counts).chain([Some(total)]);
         [heading.to_owned()]
             .into_iter()
             .chain(counts.map(|counts| counts.as_ref().map_or_else(|| "-".to_owned(), cell)))
             .collect()
     };
     let count_column = |(metric, expendable): (Metric, u8)| Column {
-        cells: cells(metric.plural(), &|counts| grouped(metric.of(counts))),
+        cells: cells(metric.plural(), |row| row.counts, &|counts| grouped(metric.of(counts))),
         alignment: Alignment::Right,
         style: if metric == options.sort { Style::new().cyan() } else { Style::new() },
         expendable: if metric == options.sort { 0 } else { expendable },
     };
     let mut columns: Vec<Column> = Metric::ALL.into_iter().zip([2, 1, 3, 4, 6]).map(count_column).collect();
     let whole = options.sort.of(&options.whole).max(1) as f64;
-    let shares = cells("share", &|counts| format!("{:.1}%", 100.0 * options.sort.of(counts) as f64 / whole));
+    let shares = cells("share", |row| row.counts.filter(|_| row.is_in_totals), &|counts| {
+        format!("{:.1}%", 100.0 * options.sort.of(counts) as f64 / whole)
+    });
     columns.push(Column { cells: shares, alignment: Alignment::Right, style: Style::new().cyan(), expendable: 0 });
     columns
 }
 
 fn location_column(rows: &[Row], width: usize) -> Column {
-    let locations = rows.iter().map(|row| shorten(&printable(&row.location()), width).into_owned());
+    let locations =
+        rows.iter().map(|row| shorten(&printable(row.location.as_deref().unwrap_or_default()), width).into_owned());
     let cells = ["file".to_owned()].into_iter().chain(locations).chain([String::new()]).collect();
     Column { cells, alignment: Alignment::Left, style: Style::new().dim(), expendable: 5 }
 }
 
-fn name_column(rows: &[Row], report: &Report) -> Column {
-    let name = |row: &Row| match row.function.state {
-        "measured" => printable(&row.function.name).into_owned(),
-        state => format!("{} ({state})", printable(&row.function.name)),
+fn name_column(rows: &[Row], listing: &Listing) -> Column {
+    let name = |row: &Row| match row.note.as_str() {
+        "" => printable(row.name).into_owned(),
+        note => format!("{} ({note})", printable(row.name)),
     };
-    let total = format!("total of {}", grouped(report.totals.functions));
-    let cells = ["function".to_owned()].into_iter().chain(rows.iter().map(name)).chain([total]).collect();
+    let total = format!("total of {}", grouped(listing.totals.functions));
+    let cells = [listing.subject.to_owned()].into_iter().chain(rows.iter().map(name)).chain([total]).collect();
     Column { cells, alignment: Alignment::Left, style: Style::new(), expendable: 0 }
 }
 

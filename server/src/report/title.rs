@@ -1,25 +1,65 @@
 //! The text of a lens.
 
 use super::escape::{printable, shorten};
-use super::metric::Metric;
-use crate::analysis::{Function, State};
+use super::metric::{Metric, quantity};
+use crate::analysis::{Function, Provenance, State};
+use crate::syntax::SourceCounts;
 
-const SHOWN: [Metric; 4] = [Metric::Blocks, Metric::Insts, Metric::Calls, Metric::AddressOps];
-const MAX_REASON_WIDTH: usize = 80;
+pub const DEFAULT_LENS_COUNTS: [Metric; 4] = [Metric::Blocks, Metric::Insts, Metric::Calls, Metric::AddressOps];
+const MAX_NOTE_WIDTH: usize = 80;
 
-pub fn lens_title(function: &Function) -> String {
-    let mut parts: Vec<String> = match (&function.compiled, &function.state) {
-        (Some(compiled), _) => SHOWN.iter().map(|metric| metric.phrase(&compiled.counts)).collect(),
-        (None, State::Failed { reason }) => vec!["no counts".to_owned(), as_title_text(reason)],
-        (None, State::Measured) => vec!["no counts".to_owned()],
-    };
-    if function.is_stale() {
+/// `provenance` is that of the function's file.
+pub fn lens_title(function: &Function, provenance: Option<&Provenance>, shown: &[Metric]) -> String {
+    let mut parts: Vec<String> = Vec::new();
+    if let Some(counts) = function.counts() {
+        parts.extend(shown.iter().map(|metric| metric.phrase(&counts)));
+        parts.extend(notes_on_counts(function, provenance));
+    } else {
+        parts.push(
+            function.source.as_ref().map_or_else(|| "no counts".to_owned(), |source| source_counts(&source.counts)),
+        );
+        parts.extend(fate(&function.state));
+    }
+    if function.stale {
         parts.push("stale".to_owned());
     }
     parts.join(" · ")
 }
 
-/// A reason may quote the user's text, and VS Code would draw `$(name)` as an icon.
-fn as_title_text(reason: &str) -> String {
-    shorten(&printable(reason), MAX_REASON_WIDTH).replace("$(", "$ (")
+pub(super) fn source_counts(counts: &SourceCounts) -> String {
+    let branches = if counts.branches == 1 { "1 branch".to_owned() } else { format!("{} branches", counts.branches) };
+    let [ops, calls, addresses] =
+        [(counts.ops, "op"), (counts.call_exprs, "call expr"), (counts.address_exprs, "address expr")]
+            .map(|(count, noun)| quantity(count.into(), noun));
+    format!("source: {ops} · {calls} · {branches} · {addresses}")
+}
+
+fn notes_on_counts(function: &Function, provenance: Option<&Provenance>) -> impl Iterator<Item = String> {
+    let label = |applies: bool, label: &str| applies.then(|| label.to_owned());
+    let notes = [
+        (function.instances.len() > 1).then(|| quantity(function.instances.len() as u64, "instance")),
+        label(function.has_only_closures(), "closures only"),
+        match function.state {
+            State::Inlined { .. } | State::NotEmitted => {
+                fate(&function.state).map(|fate| format!("standalone, {fate}"))
+            }
+            State::Merged { .. } => fate(&function.state),
+            _ => None,
+        },
+        label(provenance.is_some_and(|provenance| provenance.note.is_some()), "approximate"),
+        label(provenance.is_some_and(|provenance| provenance.is_by_name), "matched by name"),
+    ];
+    notes.into_iter().flatten()
+}
+
+fn fate(state: &State) -> Option<String> {
+    let fate = match state {
+        State::Measured => return None,
+        State::Merged { same_as } => format!("merged with {same_as}"),
+        State::Inlined { into } => format!("inlined into {}", into.len()),
+        State::NotEmitted => "not emitted".to_owned(),
+        State::Unbuilt { reason } | State::Failed { reason } => reason.to_string(),
+    };
+    // It may quote the user's text, and VS Code would draw `$(name)` as an icon.
+    Some(shorten(&printable(&fate), MAX_NOTE_WIDTH).replace("$(", "$ ("))
 }

@@ -13,6 +13,9 @@ pub enum BuildError {
     TimedOut(Duration),
     #[error(transparent)]
     Unavailable(#[from] Unavailable),
+    /// The file is no part of what ships, such as a test or a build script.
+    #[error(transparent)]
+    LeftOut(Unavailable),
     #[error(transparent)]
     Failed(#[from] Failure),
 }

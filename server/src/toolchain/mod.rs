@@ -19,10 +19,10 @@ mod rust;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use build::{Build, BuildInfo};
+pub use build::Build;
 pub use cache::CacheSettings;
 pub use doctor::{Finding, Status};
-pub use error::{BuildError, Failure, Unavailable};
+pub use error::{BuildError, Unavailable};
 pub use overlay::{Overlay, real_path};
 pub use process::Cancel;
 pub use rust::run_as_wrapper;

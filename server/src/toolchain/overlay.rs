@@ -21,7 +21,7 @@ impl Overlay {
         self.buffers.insert(real_path(path), text);
     }
 
-    pub(super) fn get(&self, path: &Path) -> Option<&str> {
+    pub fn get(&self, path: &Path) -> Option<&str> {
         if self.buffers.is_empty() {
             return None;
         }
@@ -41,7 +41,7 @@ impl Overlay {
         path.is_file() || self.get(path).is_some()
     }
 
-    pub(super) fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+    pub fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.get(path).map_or_else(|| fs::read(path), |text| Ok(text.into()))
     }
 

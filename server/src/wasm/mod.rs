@@ -1,8 +1,10 @@
 //! Bytes to function bodies: containers, names, and the table of what each operator is.
 
+pub mod archive;
 mod binary;
 mod body;
 mod demangle;
+pub mod dwarf;
 mod module;
 mod names;
 mod opcode;
@@ -10,6 +12,7 @@ mod operator_text;
 
 pub use binary::Binary;
 pub use body::{Body, ValidBody};
+pub use demangle::demangle;
 pub use module::{Function, Module};
 pub use names::Names;
 pub use opcode::{Opcode, Role};

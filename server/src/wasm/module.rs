@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use wasmparser::{ExternalKind, Payload, TypeRef, ValidPayload, Validator};
 
+use super::dwarf::DebugInfo;
 use super::{BinaryError, Body, Bytes, FEATURES, Names};
 
 pub struct Module {
@@ -12,6 +13,8 @@ pub struct Module {
     pub functions: Vec<Function>,
     pub names: Arc<Names>,
     bytes: Bytes,
+    /// The offset of the code section's payload, from which DWARF counts its addresses.
+    code_start: usize,
     custom_sections: Vec<(String, Range<usize>)>,
 }
 
@@ -23,6 +26,15 @@ pub struct Function {
 }
 
 impl Module {
+    pub fn debug_info(&self) -> DebugInfo {
+        DebugInfo::read(|name| self.custom_section(name).map(|(content, _)| content))
+    }
+
+    /// Where DWARF says that one of its bodies starts.
+    pub fn address_of(&self, body: &Body) -> u64 {
+        body.reader().range().start - self.code_start as u64
+    }
+
     /// The content of the first custom section of this name, and its offset in the file.
     pub fn custom_section(&self, name: &str) -> Option<(&[u8], usize)> {
         let (_, range) = self.custom_sections.iter().find(|(found, _)| found == name)?;
@@ -49,6 +61,7 @@ impl ModuleDecoder {
                 functions: Vec::new(),
                 names: Arc::default(),
                 bytes: Arc::clone(bytes),
+                code_start: 0,
                 custom_sections: Vec::new(),
             },
             names: Names::default(),
@@ -123,7 +136,10 @@ impl ModuleDecoder {
                     }
                 }
             }
-            Payload::CodeSectionStart { .. } => self.bodies_read = Some(0),
+            Payload::CodeSectionStart { unchecked_range, .. } => {
+                self.module.code_start = unchecked_range.start as usize;
+                self.bodies_read = Some(0);
+            }
             Payload::CodeSectionEntry(_) => self.bodies_read = self.bodies_read.map(|read| read + 1),
             Payload::CustomSection(section) => {
                 self.module.custom_sections.push((section.name().to_owned(), to_usize(section.data_range())));

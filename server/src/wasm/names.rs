@@ -19,16 +19,17 @@ pub struct Names {
 impl Names {
     /// What users see: demangled, or `func[INDEX]` for a function that nothing names.
     pub fn function(&self, index: u32) -> String {
-        let names = [self.declared.get(&index), self.symbols(index).first(), self.external.get(&index)];
-        match names.into_iter().flatten().find(|name| !name.is_empty()) {
-            Some(name) => demangle(name),
-            None => format!("func[{index}]"),
-        }
+        self.symbols(index).first().map_or_else(|| format!("func[{index}]"), |symbol| demangle(symbol))
     }
 
-    /// The mangled symbols of a function in a relocatable object.
+    /// A function's names as they stand in the first place that has any. Only an object gives several.
     pub fn symbols(&self, index: u32) -> &[String] {
-        self.symbols.get(&index).map_or(&[], Vec::as_slice)
+        fn one(names: &FxHashMap<u32, String>, index: u32) -> &[String] {
+            names.get(&index).filter(|name| !name.is_empty()).map_or(&[], std::slice::from_ref)
+        }
+        let linked = self.symbols.get(&index).map_or(&[][..], Vec::as_slice);
+        let places = [one(&self.declared, index), linked, one(&self.external, index)];
+        places.into_iter().find(|names| !names.is_empty()).unwrap_or_default()
     }
 
     pub(super) fn add_import(&mut self, index: u32, module: &str, name: &str) {

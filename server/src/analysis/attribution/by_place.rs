@@ -10,7 +10,7 @@ use super::InstanceKind;
 use super::by_name::{Candidate, Functions, Target, closest, keep_best};
 use super::name::Name;
 use super::signature::Agreement;
-use crate::syntax::source::Language;
+use crate::syntax::Language;
 use crate::wasm::demangle;
 use crate::wasm::dwarf::Declaration;
 

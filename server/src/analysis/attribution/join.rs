@@ -11,7 +11,7 @@ use super::name::{Name, generic_name};
 use super::placed::PlacedFunctions;
 use super::{Attribution, BodyId, CompiledBody, ExternalBody, FileAttribution, Instance, InstanceKind};
 use super::{PlacedFunction, SourceFile, declarations};
-use crate::syntax::source::Language;
+use crate::syntax::Language;
 use crate::wasm::demangle;
 use crate::wasm::dwarf::Declaration;
 

@@ -18,7 +18,7 @@ mod tests;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::syntax::source::Outline;
+use crate::syntax::Outline;
 use crate::wasm::dwarf::{Declaration, Subprogram};
 
 pub use name::{generic_name, module_name};

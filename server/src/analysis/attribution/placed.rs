@@ -6,7 +6,7 @@ use super::by_name::is_module_file;
 use super::by_place::Place;
 use super::name::short_type;
 use super::{InstanceKind, SourceFile};
-use crate::syntax::source::Language;
+use crate::syntax::Language;
 
 #[derive(Default)]
 pub(super) struct PlacedFunctions {

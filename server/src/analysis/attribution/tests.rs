@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::syntax::source::{Language, Outliner};
+use crate::syntax::{Language, Outliner};
 use crate::wasm::dwarf::InlinedCall;
 
 /// A body is `SYMBOL @FILE:LINE`, then any of ` = ALIAS` and ` + INLINED @FILE:LINE`. Without a

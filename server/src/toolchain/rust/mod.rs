@@ -139,5 +139,5 @@ fn build_lone(plan: &Plan, watch: &Watch, job: &Job) -> Result<Record<BuildInfo>
 }
 
 fn not_measured(reason: &'static str, source: &Path, why: &str) -> BuildError {
-    Unavailable::new(reason, format!("{} {why}", source.display())).into()
+    BuildError::LeftOut(Unavailable::new(reason, format!("{} {why}", source.display())))
 }

@@ -4,7 +4,7 @@
 //! bracket ends before the first line that is indented no further than the statement that opened
 //! it. Balanced text is never touched, however it is indented.
 
-use crate::syntax::source::tokens::{Kind, Token};
+use crate::syntax::tokens::{Kind, Token};
 
 /// Writes the repairs into `prepared`, and returns the tokens as they then stand.
 pub(super) fn balance<'a>(tokens: Vec<Token<'a>>, prepared: &mut Vec<u8>) -> Vec<Token<'a>> {

@@ -5,7 +5,7 @@
 //! arguments go, which leaves a type. Function bodies are left as they are, to be counted.
 
 use super::blank;
-use crate::syntax::source::tokens::{Kind, Token, group_ends};
+use crate::syntax::tokens::{Kind, Token, group_ends};
 
 pub(super) fn hide(tokens: &[Token], prepared: &mut [u8]) {
     let code = Code::new(tokens);
@@ -48,7 +48,7 @@ pub(super) fn hide(tokens: &[Token], prepared: &mut [u8]) {
 }
 
 /// Whether a word is spelled as macros are by custom.
-pub(in crate::syntax::source) fn is_macro_name(word: &str) -> bool {
+pub(in crate::syntax) fn is_macro_name(word: &str) -> bool {
     word.len() > 2
         && !word.starts_with(|c: char| c.is_ascii_digit())
         && word.bytes().any(|byte| byte.is_ascii_uppercase())

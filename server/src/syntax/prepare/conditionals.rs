@@ -4,7 +4,7 @@
 //! function that is configured out is outlined too. Of branches that hold fragments, such as two
 //! headers for one body, only the first can stay.
 
-use crate::syntax::source::tokens::{Kind, Token};
+use crate::syntax::tokens::{Kind, Token};
 
 pub(super) fn resolve(tokens: Vec<Token<'_>>) -> Vec<Token<'_>> {
     let mut code = Code::default();

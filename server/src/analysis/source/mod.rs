@@ -1,0 +1,16 @@
+//! Rust, C and C++: joins a file's outline with what builds have made of it.
+//!
+//! A build, ours or one made elsewhere, becomes a [`Measurement`] of the texts that it was compiled from.
+//! [`describe`] lays that over the text as it is now. So places are always current, and numbers say when
+//! they are not.
+
+mod artifact;
+mod builder;
+mod describe;
+mod measurement;
+mod text;
+
+pub use builder::{Absence, Builder};
+pub use describe::{Evidence, describe};
+pub use measurement::Measurement;
+pub use text::SourceText;

@@ -1,0 +1,55 @@
+//! A source text with its outline, and the memory of those that were made lately.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use crate::syntax::{Language, Outline, Outliner, SourceFunction};
+use crate::text::Text;
+
+pub struct SourceText {
+    pub text: Arc<Text>,
+    pub outline: Outline,
+    /// The outline's, in a form that an analysis can keep.
+    pub(super) functions: Vec<Arc<SourceFunction>>,
+}
+
+/// The last outline of each file. Every build needs those of all its files, and an edit changes one.
+#[derive(Default)]
+pub struct Outlines(Mutex<HashMap<PathBuf, Arc<SourceText>>>);
+
+/// Past this, it starts afresh rather than grow with every file that a long session has seen.
+const MAX_REMEMBERED: usize = 4096;
+
+impl SourceText {
+    pub fn new(text: Arc<Text>, outliner: &mut Outliner) -> Self {
+        let outline = outliner.outline(text.as_str());
+        Self { text, functions: outline.functions.iter().cloned().map(Arc::new).collect(), outline }
+    }
+}
+
+impl Outlines {
+    /// `None` if the file is in none of our languages.
+    pub fn of(&self, path: &Path, content: &[u8]) -> Option<Arc<SourceText>> {
+        let text = Text::decode(content);
+        if let Some(known) = self.lock().get(path).filter(|known| known.text.as_str() == text.as_str()) {
+            return Some(Arc::clone(known));
+        }
+        let language = Language::of_file(path, text.as_str())?;
+        let source = Arc::new(SourceText::new(Arc::new(text), &mut Outliner::new(language)));
+        self.remember(path, &source);
+        Some(source)
+    }
+
+    pub fn remember(&self, path: &Path, source: &Arc<SourceText>) {
+        let mut known = self.lock();
+        if known.len() >= MAX_REMEMBERED {
+            known.clear();
+        }
+        known.insert(path.to_owned(), Arc::clone(source));
+    }
+
+    fn lock(&self) -> std::sync::MutexGuard<'_, HashMap<PathBuf, Arc<SourceText>>> {
+        self.0.lock().expect("nothing panics while it is held")
+    }
+}

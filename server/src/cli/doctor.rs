@@ -1,0 +1,61 @@
+//! `irlens doctor`
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use console::style;
+
+use super::{write_json, write_results};
+use crate::report::printable;
+use crate::toolchain::{CacheSettings, Finding, Settings, Status, Toolchains};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// How to print what was found
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+/// A missing tool is no failure: few users need them all.
+pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let folder = std::env::current_dir().context("cannot find the working directory")?;
+    let findings = Toolchains::new(CacheSettings::from_environment()?, Settings::default()).doctor(&folder)?;
+    write_results(|out| match arguments.format {
+        Format::Text => write_text(out, &findings),
+        Format::Json => write_json(out, &serde_json::json!({ "version": 1, "tools": findings })),
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_text(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
+    writeln!(
+        out,
+        "irlens {}. WebAssembly text and binaries, and source counts, need no other tool.\n",
+        env!("CARGO_PKG_VERSION")
+    )?;
+    let width = findings.iter().map(|finding| finding.tool.len()).max().unwrap_or(0);
+    for Finding { tool, status } in findings {
+        match status {
+            Status::Found { path, detail } => {
+                let detail = detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
+                let found = format!("{}{detail}", path.display());
+                writeln!(out, "{}  {tool:width$}  {}", style("found  ").green(), printable(&found))?;
+            }
+            Status::Missing { problem, install } => {
+                writeln!(out, "{}  {tool:width$}  {}", style("missing").red(), printable(problem))?;
+                install
+                    .iter()
+                    .try_for_each(|command| writeln!(out, "         {:width$}  {}", "", style(command).bold()))?;
+            }
+        }
+    }
+    Ok(())
+}

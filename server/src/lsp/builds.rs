@@ -1,0 +1,247 @@
+//! Decides when each open source document is built, and builds it.
+//!
+//! Each has one task, so it has at most one build under way. A newer request ends that build, and the
+//! builder's lock on a unit lets the documents of one unit share a result.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::sync::{Semaphore, watch};
+use tokio::time::Instant;
+use tower_lsp_server::ls_types::Uri;
+
+use super::session::Session;
+use super::source_document::{Results, SourceDocument};
+use super::{in_background, lock};
+use crate::analysis::{Absence, Evidence, Measurement};
+use crate::config::Config;
+use crate::toolchain::{BuildError, Cancel, Overlay, Unit, Variant};
+
+pub const NOT_TRUSTED: Absence = Absence::NotBuilt("not trusted");
+pub const AWAITING_SAVE: Absence = Absence::NotBuilt("builds on save");
+const BUILDING: Absence = Absence::NotBuilt("building");
+
+/// How often files that are not open are checked for changes. Not every client can watch files, and none
+/// would tell of a header outside the workspace.
+const CHECK_INTERVAL: Duration = Duration::from_secs(2);
+/// A slow check is made less often, so that it takes no more than this part of the time.
+const CHECK_SHARE: u32 = 200;
+const MAX_CHECK_INTERVAL: Duration = Duration::from_secs(10);
+
+/// Dropping it ends the document's task and its build.
+pub struct Schedule {
+    requests: watch::Sender<Request>,
+    /// The request that was last carried out.
+    done: Arc<Mutex<u64>>,
+}
+
+#[derive(Clone)]
+struct Request {
+    number: u64,
+    due: Instant,
+    cancel: Cancel,
+}
+
+/// What the builds of all documents share.
+pub struct Builds {
+    running: Semaphore,
+    /// The last failure, with the session's count of events then. It spares the unit's other documents the same.
+    last_failure: Mutex<Option<(Unit, u64, BuildError)>>,
+}
+
+struct Job {
+    session: Arc<Session>,
+    uri: Uri,
+    document: Arc<SourceDocument>,
+    cancel: Cancel,
+}
+
+impl Schedule {
+    /// The first build is due at once.
+    pub fn start(session: &Arc<Session>, uri: Uri, document: Arc<SourceDocument>) -> Self {
+        let (requests, receiver) =
+            watch::channel(Request { number: 1, due: Instant::now(), cancel: Cancel::default() });
+        let done = Arc::default();
+        tokio::spawn(serve_requests(Arc::clone(session), uri, document, receiver, Arc::clone(&done)));
+        Self { requests, done }
+    }
+
+    pub fn request(&self, delay: Duration) {
+        self.requests.send_modify(|request| {
+            request.cancel.cancel();
+            *request = Request { number: request.number + 1, due: Instant::now() + delay, cancel: Cancel::default() };
+        });
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.requests.borrow().number != *lock(&self.done)
+    }
+}
+
+impl Drop for Schedule {
+    fn drop(&mut self) {
+        self.requests.borrow().cancel.cancel();
+    }
+}
+
+impl Default for Builds {
+    fn default() -> Self {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Self { running: Semaphore::new(cores.max(2)), last_failure: Mutex::default() }
+    }
+}
+
+async fn serve_requests(
+    session: Arc<Session>,
+    uri: Uri,
+    document: Arc<SourceDocument>,
+    mut requests: watch::Receiver<Request>,
+    done: Arc<Mutex<u64>>,
+) -> Option<()> {
+    let mut was_outdated = false;
+    loop {
+        let request = requests.borrow_and_update().clone();
+        if request.due > Instant::now()
+            && let Ok(newer) = tokio::time::timeout_at(request.due, requests.changed()).await
+        {
+            newer.ok()?;
+            continue;
+        }
+        let job = Arc::new(Job {
+            session: Arc::clone(&session),
+            uri: uri.clone(),
+            document: Arc::clone(&document),
+            cancel: request.cancel,
+        });
+        let permit = session.builds.running.acquire().await;
+        let running = Arc::clone(&job);
+        if in_background(move || running.run()).await.is_err() {
+            job.publish(|results| results.absence = Some(Absence::NotBuilt("irlens failed")));
+        }
+        drop(permit);
+        *lock(&done) = request.number;
+        session.updates.status_changed();
+        let built = Arc::clone(&job);
+        let (disk, is_outdated) = in_background(move || (built.state_on_disk(), built.is_outdated())).await.ok()?;
+        // A file changed under the compiler. Some never settle, so this is tried only once in a row.
+        if is_outdated && !was_outdated && !requests.has_changed().ok()? {
+            session.disk_changed(&uri);
+        }
+        was_outdated = is_outdated && !was_outdated;
+        wait_for_change(&job, disk, &mut requests).await?;
+    }
+}
+
+/// Ends when a build is asked for, or has asked for one because a file changed on disk.
+async fn wait_for_change(job: &Arc<Job>, mut last_seen: u64, requests: &mut watch::Receiver<Request>) -> Option<()> {
+    let mut interval = CHECK_INTERVAL;
+    loop {
+        if let Ok(newer) = tokio::time::timeout(interval, requests.changed()).await {
+            return newer.ok();
+        }
+        let (checked, start) = (Arc::clone(job), Instant::now());
+        let seen = in_background(move || checked.state_on_disk()).await.ok()?;
+        interval = (start.elapsed() * CHECK_SHARE).clamp(CHECK_INTERVAL, MAX_CHECK_INTERVAL);
+        if std::mem::replace(&mut last_seen, seen) != seen {
+            job.session.disk_changed(&job.uri);
+        }
+    }
+}
+
+impl Job {
+    fn run(&self) {
+        let was_waiting = lock(&self.document.results)
+            .absence
+            .as_ref()
+            .is_some_and(|absence| [NOT_TRUSTED, AWAITING_SAVE].contains(absence));
+        if was_waiting && self.session.is_trusted() {
+            self.publish(|results| results.absence = Some(BUILDING));
+        }
+        match self.measure() {
+            Ok(()) | Err(Absence::Build(BuildError::Cancelled)) => {}
+            Err(absence) => {
+                if let Absence::Build(BuildError::Unavailable(missing)) = &absence {
+                    self.session.say_once(&missing.message);
+                }
+                self.publish(|results| results.absence = Some(absence));
+            }
+        }
+    }
+
+    fn measure(&self) -> Result<(), Absence> {
+        let (Some(path), Some(real)) = (self.document.path(), self.document.real_path()) else { return Ok(()) };
+        let builder = self.session.builder();
+        let artifacts = builder.configured_artifacts(real).map_err(Absence::Build)?;
+        let covering = artifacts.into_iter().filter(|artifact| artifact.covers(real));
+        let evidence: Vec<Evidence> = covering.map(|real| Evidence { real, standalone: None }).collect();
+        if !evidence.is_empty() {
+            self.publish(|results| *results = Results { evidence, absence: None });
+            return Ok(());
+        }
+        if !self.session.is_trusted() {
+            return Err(NOT_TRUSTED);
+        }
+
+        let events = self.session.events();
+        builder.remember_outline(real, &self.document.source().0);
+        let overlay = self.session.overlay();
+        let unit = builder.unit_for(path, &overlay, &self.cancel).map_err(Absence::Build)?;
+        let real_build = self.build(&unit, events, &overlay).map_err(Absence::Build)?;
+        let needs_standalone = real_build.needs_standalone(real);
+        self.publish(|results| {
+            // Until the standalone build has caught up, its older numbers stand, marked stale.
+            let standalone = results.evidence.pop().and_then(|last| last.standalone).filter(|_| needs_standalone);
+            *results = Results { evidence: vec![Evidence { real: real_build, standalone }], absence: None };
+        });
+        if needs_standalone {
+            let standalone =
+                builder.measure(&unit, Variant::Standalone, &overlay, &self.cancel).map_err(Absence::Build)?;
+            self.publish(|results| {
+                results.evidence.iter_mut().for_each(|evidence| evidence.standalone = Some(Arc::clone(&standalone)))
+            });
+        }
+        Ok(())
+    }
+
+    fn build(&self, unit: &Unit, events: u64, overlay: &Overlay) -> Result<Arc<Measurement>, BuildError> {
+        let last_failure = &self.session.builds.last_failure;
+        if let Some((_, _, error)) =
+            lock(last_failure).as_ref().filter(|(failed, then, _)| failed == unit && *then == events)
+        {
+            return Err(error.clone());
+        }
+        self.session.builder().measure(unit, Variant::Real, overlay, &self.cancel).inspect_err(|error| {
+            if *error != BuildError::Cancelled {
+                *lock(last_failure) = Some((unit.clone(), events, error.clone()));
+            }
+        })
+    }
+
+    fn is_outdated(&self) -> bool {
+        let (Results { evidence, absence }, overlay) = (lock(&self.document.results).clone(), self.session.overlay());
+        absence.is_none() && evidence.iter().any(|evidence| evidence.real.is_outdated(&overlay))
+    }
+
+    /// Differs when something that the results rest on has changed behind the editor's back.
+    fn state_on_disk(&self) -> u64 {
+        let Results { evidence, absence } = lock(&self.document.results).clone();
+        let (Some(path), overlay) = (self.document.real_path(), self.session.overlay()) else { return 0 };
+        let mut hasher = DefaultHasher::new();
+        for Evidence { real, .. } in &evidence {
+            (real.is_current(path, &overlay), real.is_outdated(&overlay)).hash(&mut hasher);
+        }
+        // With no good build there is no list of inputs, so these stand in for it.
+        let failing = if let Some(Absence::Build(BuildError::Failed(failure))) = absence { failure.file } else { None };
+        let artifacts = Config::find(path).map(|config| config.artifacts).unwrap_or_default();
+        for file in Config::places(path).chain(artifacts).chain(failing) {
+            file.metadata().and_then(|metadata| metadata.modified()).ok().hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
+    fn publish(&self, change: impl FnOnce(&mut Results)) {
+        change(&mut lock(&self.document.results));
+        self.session.updates.results_changed(self.uri.clone());
+    }
+}

@@ -1,0 +1,92 @@
+//! The settings that a client sends. `docs/server.md` lists them.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde::de::Error as _;
+use serde_json::Value;
+
+use super::document::Language;
+use crate::report::{DEFAULT_LENS_COUNTS, Metric};
+
+const MAX_DEBOUNCE_MS: u64 = 60_000;
+
+#[derive(Debug, PartialEq)]
+pub struct Settings {
+    pub lenses: bool,
+    pub inlay_hints: bool,
+    pub counts: Vec<Metric>,
+    pub min_insts: u64,
+    pub languages: Vec<Language>,
+    pub trigger: Trigger,
+    pub debounce: Duration,
+    pub clang: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Trigger {
+    Change,
+    Save,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            lenses: true,
+            inlay_hints: false,
+            counts: DEFAULT_LENS_COUNTS.to_vec(),
+            min_insts: 0,
+            languages: vec![Language::Wat, Language::Rust, Language::C, Language::Cpp],
+            trigger: Trigger::Change,
+            debounce: Duration::from_millis(300),
+            clang: None,
+        }
+    }
+}
+
+impl Settings {
+    /// A bad setting keeps its default and gets a complaint. The others apply.
+    pub fn parse(value: &Value) -> (Self, Vec<String>) {
+        let (mut settings, mut complaints) = (Self::default(), Vec::new());
+        let mut pending = vec![("irlens".to_owned(), value)];
+        while let Some((key, value)) = pending.pop() {
+            match value {
+                Value::Null => {}
+                Value::Object(fields) => {
+                    pending.extend(fields.iter().rev().map(|(name, value)| (format!("{key}.{name}"), value)))
+                }
+                _ => {
+                    let error = settings.set(&key, value).err();
+                    complaints.extend(error.map(|error| format!("The setting `{key}` is ignored: {error}.")));
+                }
+            }
+        }
+        (settings, complaints)
+    }
+
+    fn set(&mut self, key: &str, value: &Value) -> serde_json::Result<()> {
+        let refuse = |why: &str| Err(serde_json::Error::custom(why));
+        match key.trim_start_matches("irlens").trim_start_matches('.') {
+            "lens.enabled" => self.lenses = Deserialize::deserialize(value)?,
+            "lens.counts" if value.as_array().is_some_and(Vec::is_empty) => return refuse("it names no count"),
+            "lens.counts" => self.counts = Deserialize::deserialize(value)?,
+            "lens.minInsts" => self.min_insts = Deserialize::deserialize(value)?,
+            "inlayHints.enabled" => self.inlay_hints = Deserialize::deserialize(value)?,
+            "languages" => self.languages = Deserialize::deserialize(value)?,
+            "build.trigger" => self.trigger = Deserialize::deserialize(value)?,
+            "build.debounceMs" => match u64::deserialize(value)? {
+                milliseconds @ ..=MAX_DEBOUNCE_MS => self.debounce = Duration::from_millis(milliseconds),
+                _ => return refuse(&format!("it is above {MAX_DEBOUNCE_MS}")),
+            },
+            "clang.path" => self.clang = Some(PathBuf::deserialize(value)?).filter(|path| !path.as_os_str().is_empty()),
+            // The client's own.
+            name if name.starts_with("server.") || name.starts_with("trace.") => {}
+            // Lua has one value for an empty list and an empty table.
+            "" | "lens" | "inlayHints" | "build" | "clang" if value.as_array().is_some_and(Vec::is_empty) => {}
+            _ => return refuse("there is no such setting"),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,94 @@
+//! An open Rust, C or C++ file: its buffer, its outline, and what builds have found for it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use tower_lsp_server::ls_types::TextDocumentContentChangeEvent;
+
+use super::document::{Snapshot, apply_edits, differs_from_file};
+use super::lock;
+use super::positions::Encoding;
+use crate::analysis::{Absence, Evidence, SourceText, describe};
+use crate::syntax::{Language, Outliner};
+use crate::text::Text;
+use crate::toolchain::{Overlay, real_path};
+
+pub struct SourceDocument {
+    /// As the client names it, and without links. `None` if no compiler could be given it.
+    paths: Option<(PathBuf, PathBuf)>,
+    encoding: Encoding,
+    buffer: Mutex<Buffer>,
+    outline: Mutex<(Outliner, Option<Arc<SourceText>>)>,
+    pub results: Mutex<Results>,
+}
+
+#[derive(Clone)]
+struct Buffer {
+    text: Arc<Text>,
+    /// The same text, as compilers take it.
+    content: Arc<str>,
+    version: i32,
+}
+
+#[derive(Clone)]
+pub struct Results {
+    /// The last good ones.
+    pub evidence: Vec<Evidence>,
+    /// Why there is nothing newer.
+    pub absence: Option<Absence>,
+}
+
+impl SourceDocument {
+    pub fn new(path: Option<PathBuf>, language: Language, text: Text, version: i32, encoding: Encoding) -> Self {
+        let absence = Some(Absence::NotBuilt(if path.is_some() { "building" } else { "not a saved source file" }));
+        Self {
+            paths: path.map(|path| (path.clone(), real_path(&path))),
+            encoding,
+            buffer: Mutex::new(Buffer { content: text.as_str().into(), text: Arc::new(text), version }),
+            outline: Mutex::new((Outliner::new(language), None)),
+            results: Mutex::new(Results { evidence: Vec::new(), absence }),
+        }
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.paths.as_ref().map(|(path, _)| path.as_path())
+    }
+
+    pub fn real_path(&self) -> Option<&Path> {
+        self.paths.as_ref().map(|(_, real)| real.as_path())
+    }
+
+    pub fn edit(&self, edits: Vec<TextDocumentContentChangeEvent>, version: i32) {
+        let buffer = &mut *lock(&self.buffer);
+        apply_edits(Arc::make_mut(&mut buffer.text), edits, self.encoding);
+        buffer.content = buffer.text.as_str().into();
+        buffer.version = version;
+    }
+
+    pub fn is_unsaved(&self) -> bool {
+        self.path().is_none_or(|path| differs_from_file(&lock(&self.buffer).text, path))
+    }
+
+    pub fn add_to(&self, overlay: &mut Overlay) {
+        if let Some(path) = self.real_path() {
+            overlay.insert(path, Arc::clone(&lock(&self.buffer).content));
+        }
+    }
+
+    /// The current text, outlined, and its version.
+    pub fn source(&self) -> (Arc<SourceText>, i32) {
+        let (outliner, last) = &mut *lock(&self.outline);
+        let buffer = lock(&self.buffer).clone();
+        let current = last.take().filter(|last| Arc::ptr_eq(&last.text, &buffer.text));
+        let source = current.unwrap_or_else(|| Arc::new(SourceText::new(buffer.text, outliner)));
+        (Arc::clone(last.insert(source)), buffer.version)
+    }
+
+    pub fn read<T>(&self, overlay: &Overlay, read: impl FnOnce(Snapshot) -> T) -> T {
+        let (source, version) = self.source();
+        let Results { evidence, absence } = lock(&self.results).clone();
+        let analysis =
+            describe(self.real_path().unwrap_or(Path::new("")), &source, &evidence, absence.as_ref(), overlay);
+        read(Snapshot { text: &source.text, analysis: &Arc::new(analysis), version, encoding: self.encoding })
+    }
+}

@@ -1,0 +1,61 @@
+//! Sums of bodies by source file, by module or by generic.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::model::{File, Function, Instance, Report, Totals};
+use crate::analysis::{generic_name, module_name};
+use crate::count::Counts;
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub enum GroupBy {
+    /// The source file; for a binary, the one that its debug information names
+    File,
+    /// The Rust module, or the C++ namespace or class
+    Module,
+    /// The function without its type arguments, closures included
+    Generic,
+}
+
+#[derive(Serialize)]
+pub struct Group {
+    pub name: String,
+    /// How many bodies it has.
+    pub functions: u64,
+    pub counts: Counts,
+}
+
+impl GroupBy {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::File => "file",
+            Self::Module => "module",
+            Self::Generic => "generic",
+        }
+    }
+
+    /// By name. They sum to the report's totals.
+    pub fn groups(self, report: &Report) -> Vec<Group> {
+        let mut bodies: BTreeMap<String, Vec<&Instance>> = BTreeMap::new();
+        for (file, function, instance) in report.bodies() {
+            bodies.entry(self.key(file, function, instance)).or_default().push(instance);
+        }
+        let group = |(name, bodies): (String, Vec<&Instance>)| {
+            let Totals { functions, counts } = bodies.into_iter().collect();
+            Group { name, functions, counts }
+        };
+        bodies.into_iter().map(group).collect()
+    }
+
+    fn key(self, file: &File, function: &Function, instance: &Instance) -> String {
+        let path = || function.origin.as_ref().map_or(&file.path, |origin| &origin.path).clone();
+        match self {
+            Self::File => path(),
+            // In C, and for any other name without a scope, the file is the module.
+            Self::Module => module_name(&instance.name).unwrap_or_else(path),
+            Self::Generic if instance.name.starts_with("func[") => instance.name.to_string(),
+            Self::Generic => generic_name(&instance.name),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! A report as the rows that the table and Markdown show: one for each function, or for each group.
+
+use super::group::{Group, GroupBy};
+use super::metric::{Metric, grouped, quantity};
+use super::model::{File, Function, Report, Totals, rank};
+use crate::count::Counts;
+
+pub struct Listing<'a> {
+    /// What a row is.
+    pub subject: &'static str,
+    pub rows: Vec<Row<'a>>,
+    pub totals: Totals,
+    /// What the reader must know of the numbers as a whole.
+    pub footnotes: Vec<String>,
+}
+
+pub struct Row<'a> {
+    pub name: &'a str,
+    /// Such as `inlined, standalone`. Mostly empty.
+    pub note: String,
+    /// Such as `src/sum.wat:12`, unless it is the same for all rows.
+    pub location: Option<String>,
+    pub counts: Option<Counts>,
+    /// Whether its counts are part of the totals, and so have a share.
+    pub is_in_totals: bool,
+}
+
+impl<'a> Listing<'a> {
+    pub fn of_functions(report: &'a Report, sort: Option<Metric>) -> Self {
+        let row = |(file, function): (&File, &'a Function)| Row {
+            name: &function.name,
+            note: note(file, function),
+            location: match (&function.origin, function.line) {
+                (Some(origin), _) => Some(format!("{}:{}", origin.path, origin.line)),
+                (None, Some(line)) => Some(format!("{}:{line}", file.path)),
+                (None, None) => (report.files.len() > 1).then(|| file.path.clone()),
+            },
+            counts: function.counts,
+            is_in_totals: !function.standalone && function.same_as.is_none(),
+        };
+        let mut rows: Vec<Row> = report.functions().map(row).collect();
+        if let Some(metric) = sort {
+            rows.sort_by_key(|row| rank(row.counts, metric));
+        }
+        Self { subject: "function", rows, totals: report.totals, footnotes: footnotes(report) }
+    }
+
+    pub fn of_groups(report: &Report, groups: &'a [Group], by: GroupBy) -> Self {
+        let row = |group: &'a Group| Row {
+            name: &group.name,
+            note: quantity(group.functions, "function"),
+            location: None,
+            counts: Some(group.counts),
+            is_in_totals: true,
+        };
+        Self {
+            subject: by.noun(),
+            rows: groups.iter().map(row).collect(),
+            totals: report.totals,
+            footnotes: footnotes(report),
+        }
+    }
+}
+
+fn note(file: &File, function: &Function) -> String {
+    let state = match (function.state, &function.reason) {
+        ("measured", _) => None,
+        ("unbuilt", Some(reason)) => Some(reason.to_string()),
+        (state, _) => Some(state.replace('_', " ")),
+    };
+    let build = file.build.as_ref().filter(|_| function.counts.is_some());
+    let notes = [
+        state,
+        (function.instances.len() > 1).then(|| quantity(function.instances.len() as u64, "instance")),
+        function.standalone.then(|| "standalone".to_owned()),
+        build.filter(|build| build.note.is_some()).map(|_| "approximate".to_owned()),
+        build.filter(|build| build.matched_by == Some("name")).map(|_| "by name".to_owned()),
+        function.stale.then(|| "stale".to_owned()),
+    ];
+    notes.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+fn footnotes(report: &Report) -> Vec<String> {
+    let mut footnotes = Vec::new();
+    if !report.external.is_empty() {
+        let Totals { functions, counts } = report.external.iter().collect();
+        let bodies = quantity(functions, "function");
+        footnotes
+            .push(format!("Not in the total: {bodies} with {} insts from outside the inputs.", grouped(counts.insts)));
+    }
+    for note in report.files.iter().filter_map(|file| file.build.as_ref()?.note.as_ref()) {
+        footnotes.extend((!footnotes.contains(note)).then(|| note.clone()));
+    }
+    footnotes
+}

@@ -1,0 +1,60 @@
+//! An error or warning of a file, in the report and on standard error.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::escape::printable;
+use crate::analysis::{Location, Problem};
+use crate::text::Text;
+
+#[derive(Serialize)]
+pub struct Message {
+    line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    column: Option<usize>,
+    /// In a binary.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    offset: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    function: Option<Arc<str>>,
+    message: String,
+    #[serde(skip)]
+    is_elsewhere: bool,
+}
+
+impl Message {
+    pub(super) fn new(problem: &Problem, text: &Text) -> Self {
+        let (line, column, offset) = match &problem.location {
+            Location::Text(range) => {
+                let (line, column) = text.line_and_column(range.start);
+                (Some(line), Some(column), None)
+            }
+            Location::Line(line) => (Some(*line as usize), None, None),
+            Location::Byte(offset) => (None, None, Some(*offset)),
+            Location::File | Location::Elsewhere => (None, None, None),
+        };
+        let is_elsewhere = problem.location == Location::Elsewhere;
+        Self {
+            line,
+            column,
+            offset,
+            function: problem.function.clone(),
+            message: problem.message.clone(),
+            is_elsewhere,
+        }
+    }
+
+    /// Such as ``sum.wat:3:7: in function `f`: ...``. One whose cause lies elsewhere reads the same for every file.
+    pub fn text(&self, path: &str) -> String {
+        let message = self.message.lines().map(printable).collect::<Vec<_>>().join("\n  ");
+        if self.is_elsewhere {
+            return message;
+        }
+        let mut place = printable(path).into_owned();
+        place.extend(self.line.iter().chain(&self.column).map(|number| format!(":{number}")));
+        place.extend(self.offset.map(|offset| format!(": at byte {offset:#x}")));
+        place.extend(self.function.as_ref().map(|name| format!(": in function `{}`", printable(name))));
+        format!("{place}: {message}")
+    }
+}
