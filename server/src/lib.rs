@@ -6,6 +6,7 @@ mod analysis;
 mod cli;
 mod config;
 mod count;
+mod details;
 #[cfg(test)]
 mod generated;
 mod lsp;

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::attribution::CompiledBody;
+use super::home::{Home, LazyProgram};
 use super::model::{Compiled, FileAnalysis, Function, Location, Origin, Problem};
+use crate::details::Unit;
 use crate::wasm::dwarf::Subprogram;
 use crate::wasm::{Binary, BinaryError, Body, Bytes, Module, Names, archive};
 
@@ -16,23 +18,21 @@ pub struct BinaryAnalysis {
     pub producers: Vec<String>,
     /// For each function, its module's names and its debug information.
     facts: Vec<(Arc<Names>, Option<Subprogram>)>,
+    program: Arc<LazyProgram>,
+    units: Vec<Unit>,
 }
 
 impl BinaryAnalysis {
     pub fn new(bytes: &Bytes) -> Self {
         let mut analysis = Self::default();
-        if !archive::is_archive(bytes) {
+        if archive::is_archive(bytes) {
+            analysis.add_archive(bytes);
+        } else {
             analysis.add_binary(bytes);
-            return analysis;
         }
-        let errors = archive::read(bytes).map_or_else(
-            |error| vec![error],
-            |archive| {
-                archive.objects.iter().for_each(|member| analysis.add_member(member));
-                archive.errors
-            },
-        );
-        analysis.file.problems.extend(errors.iter().map(|error| Problem::error(Location::File, error.to_string())));
+        let units = std::mem::take(&mut analysis.units);
+        analysis.program.set_units(move || units.clone());
+        analysis.file.programs.push(Arc::clone(&analysis.program));
         analysis
     }
 
@@ -45,6 +45,17 @@ impl BinaryAnalysis {
         self.file.functions.iter().zip(&self.facts).map(body).collect()
     }
 
+    fn add_archive(&mut self, bytes: &Bytes) {
+        let errors = archive::read(bytes).map_or_else(
+            |error| vec![error],
+            |archive| {
+                archive.objects.iter().for_each(|member| self.add_member(member));
+                archive.errors
+            },
+        );
+        self.file.problems.extend(errors.iter().map(|error| Problem::error(Location::File, error.to_string())));
+    }
+
     fn add_member(&mut self, member: &archive::Member) {
         let earlier = self.file.problems.len();
         self.add_binary(&Arc::new(member.bytes.to_vec()));
@@ -55,7 +66,7 @@ impl BinaryAnalysis {
 
     fn add_binary(&mut self, bytes: &Bytes) {
         let binary = Binary::decode(bytes);
-        binary.modules.iter().for_each(|module| self.add_module(module));
+        binary.modules.into_iter().for_each(|module| self.add_module(module));
         self.file.problems.extend(binary.errors.into_iter().map(to_problem));
         let warnings = binary.warnings.into_iter();
         self.file
@@ -63,11 +74,20 @@ impl BinaryAnalysis {
             .extend(warnings.map(|warning| Problem::warning(Location::Byte(warning.offset), warning.message)));
     }
 
-    fn add_module(&mut self, module: &Module) {
+    fn add_module(&mut self, module: Module) {
+        let home = |index| Home::new(&self.program, self.units.len(), index);
         let (debug, measured): (_, Vec<_>) = rayon::join(
             || module.debug_info(),
-            || module.functions.par_iter().map(|function| measure_function(function, &module.names)).collect(),
+            || {
+                module
+                    .functions
+                    .par_iter()
+                    .map(|function| measure_function(function, &module.names, home(function.index)))
+                    .collect()
+            },
         );
+        let body = |(function, _): &(Function, _)| Some(function.instances.first()?.compiled.body.clone());
+        let bodies = measured.iter().map(body).collect();
         for ((function, problem), declared) in measured.into_iter().zip(&module.functions) {
             let subprogram = declared.body.as_ref().and_then(|body| debug.subprogram_at(module.address_of(body)));
             let origin = subprogram.and_then(|Subprogram { declaration, .. }| {
@@ -78,6 +98,7 @@ impl BinaryAnalysis {
             self.facts.push((Arc::clone(&module.names), subprogram.cloned()));
         }
         self.file.modules += 1;
+        self.units.push(Unit { module: Arc::new(module), bodies });
         self.file
             .problems
             .extend(debug.errors.first().map(|error| Problem::warning(Location::File, error.to_string())));
@@ -87,10 +108,10 @@ impl BinaryAnalysis {
     }
 }
 
-fn measure_function(function: &crate::wasm::Function, names: &Arc<Names>) -> (Function, Option<Problem>) {
+fn measure_function(function: &crate::wasm::Function, names: &Names, home: Home) -> (Function, Option<Problem>) {
     let name: Arc<str> = names.function(function.index).into();
-    let with = |body| Function::in_module(&name, function.index, body);
-    match function.body.clone().map(|body| measure(body, names)) {
+    let with = |body| Function::in_module(&name, home, body);
+    match function.body.clone().map(measure) {
         Some(Ok(compiled)) => (with(Ok(compiled)), None),
         Some(Err(problem)) => {
             (with(Err(&problem.message)), Some(Problem { function: Some(Arc::clone(&name)), ..problem.clone() }))
@@ -100,10 +121,10 @@ fn measure_function(function: &crate::wasm::Function, names: &Arc<Names>) -> (Fu
     }
 }
 
-fn measure(body: Body, names: &Arc<Names>) -> Result<Arc<Compiled>, Problem> {
+fn measure(body: Body) -> Result<Arc<Compiled>, Problem> {
     let start = body.reader().range().start as usize;
     let valid = body.validate().map_err(to_problem)?;
-    Compiled::new(valid, names).map_err(|error| Problem::error(Location::Byte(start), error.to_string()))
+    Compiled::new(valid).map_err(|error| Problem::error(Location::Byte(start), error.to_string()))
 }
 
 fn to_problem(error: BinaryError) -> Problem {

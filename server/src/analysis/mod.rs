@@ -2,16 +2,20 @@
 
 mod attribution;
 mod binary;
+mod home;
 mod inputs;
 mod model;
 mod source;
+mod source_lines;
 mod wat_file;
 mod wat_module;
 mod workspace;
 
 pub use attribution::{generic_name, module_name};
+pub use home::LazyProgram;
 pub use inputs::{Input, InputKind, find_inputs};
-pub use model::{Compiled, FileAnalysis, Function, Instance, Location, Place, Problem, Provenance, Severity, State};
+pub use model::{FileAnalysis, Function, Instance, Location, Place, Problem, Provenance, Severity, State};
 pub use source::{Absence, Builder, Evidence, Measurement, SourceText, describe};
+pub use source_lines::{SourceLines, SourcePlace, SourceTexts};
 pub use wat_file::WatFile;
-pub use workspace::{Monitor, Workspace};
+pub use workspace::{Analysed, AnalysedFile, Monitor, Workspace};

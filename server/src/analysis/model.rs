@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::attribution::InstanceKind;
+use super::home::{Home, LazyProgram};
 use crate::count::{Counts, TooLarge, count};
 use crate::syntax::SourceFunction;
-use crate::wasm::{Names, ValidBody};
+use crate::wasm::ValidBody;
 
 #[derive(Clone, Default)]
 pub struct FileAnalysis {
@@ -17,6 +18,8 @@ pub struct FileAnalysis {
     pub problems: Vec<Problem>,
     /// How many modules the functions' `module` numbers run over.
     pub modules: usize,
+    /// Those of a WebAssembly file, whether or not they have functions.
+    pub programs: Vec<Arc<LazyProgram>>,
     /// Of a source file's compiled counts.
     pub provenance: Option<Arc<Provenance>>,
     /// Why a source file's counts are missing or cannot catch up, in full.
@@ -69,6 +72,7 @@ pub struct Instance {
     pub name: Arc<str>,
     pub kind: InstanceKind,
     pub compiled: Arc<Compiled>,
+    pub home: Home,
 }
 
 /// A valid body with its counts.
@@ -77,8 +81,6 @@ pub struct Compiled {
     pub id: u64,
     pub body: ValidBody,
     pub counts: Counts,
-    /// Those of its module, for its callees.
-    pub names: Arc<Names>,
 }
 
 #[derive(Clone)]
@@ -151,11 +153,13 @@ impl Function {
     }
 
     /// A function of a WebAssembly module, with its one body or the reason why it has none.
-    pub fn in_module(name: &Arc<str>, index: u32, body: Result<Arc<Compiled>, &str>) -> Self {
+    pub fn in_module(name: &Arc<str>, home: Home, body: Result<Arc<Compiled>, &str>) -> Self {
+        let index = home.index;
         let (state, instances) = match body {
-            Ok(compiled) => {
-                (State::Measured, vec![Instance { name: Arc::clone(name), kind: InstanceKind::Function, compiled }])
-            }
+            Ok(compiled) => (
+                State::Measured,
+                vec![Instance { name: Arc::clone(name), kind: InstanceKind::Function, compiled, home }],
+            ),
             Err(reason) => (State::Failed { reason: reason.into() }, Vec::new()),
         };
         Self { index: Some(index), instances, ..Self::new(Arc::clone(name), state) }
@@ -191,10 +195,10 @@ impl Place {
 }
 
 impl Compiled {
-    pub fn new(body: ValidBody, names: &Arc<Names>) -> Result<Arc<Self>, TooLarge> {
+    pub fn new(body: ValidBody) -> Result<Arc<Self>, TooLarge> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Ok(Arc::new(Self { id, counts: count(&body)?, body, names: Arc::clone(names) }))
+        Ok(Arc::new(Self { id, counts: count(&body)?, body }))
     }
 }
 

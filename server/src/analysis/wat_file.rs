@@ -112,6 +112,7 @@ fn add_embedded(analysis: &mut FileAnalysis, embedded: &FileAnalysis, outline: &
     }));
     let problems = embedded.problems.iter().cloned();
     analysis.problems.extend(problems.map(|problem| Problem { location: Location::Text(keyword.clone()), ..problem }));
+    analysis.programs.extend_from_slice(&embedded.programs);
     analysis.modules += embedded.modules.max(1);
 }
 

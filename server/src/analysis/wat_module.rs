@@ -6,7 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::home::{Home, LazyProgram};
 use super::model::{Compiled, FileAnalysis, Function, Location, Place, Problem};
+use crate::details::Unit;
 use crate::text::Change;
 use crate::wat::{
     Assembled, Balance, Context, Declaration, DeclaredFunction, Failure, Fault, Field, FieldKind, assemble, token_at,
@@ -14,7 +16,8 @@ use crate::wat::{
 
 pub struct WatModule {
     pub context: Arc<Context>,
-    entries: Vec<Entry>,
+    entries: Arc<Vec<Entry>>,
+    program: Arc<LazyProgram>,
 }
 
 #[derive(Clone)]
@@ -58,7 +61,8 @@ impl WatModule {
         for_each(due.collect(), |((position, entry), function)| {
             entry.outcome = Some(Arc::new(entry.measure(text, position, &context, function)));
         });
-        Self { context, entries }
+        let entries = Arc::new(entries);
+        Self { program: program(&context, &entries), context, entries }
     }
 
     /// `keyword` is where a fault of the module as a whole is shown.
@@ -77,11 +81,13 @@ impl WatModule {
                     Err(Failure::Own(own)) => Err(fault.insert(own.clone()).message.as_str()),
                     Err(Failure::Declarations) => Err("a declaration that it needs has an error"),
                 };
+                let home =
+                    Home { text: Some(entry.field.range.clone()), ..Home::new(&self.program, 0, function.index) };
                 let name_range = &entry.declaration.name_range;
                 analysis.functions.push(Function {
                     module: analysis.modules,
                     place: Place::Name(start + name_range.start..start + name_range.end),
-                    ..Function::in_module(name.insert(Arc::clone(&function.name)), function.index, result)
+                    ..Function::in_module(name.insert(Arc::clone(&function.name)), home, result)
                 });
             }
             if let Some(fault) = fault.or_else(|| entry.structure_fault(text)) {
@@ -90,6 +96,7 @@ impl WatModule {
             }
         }
         analysis.modules += 1;
+        analysis.programs.push(Arc::clone(&self.program));
     }
 
     fn declares_the_same(&self, entries: &[Entry]) -> bool {
@@ -123,7 +130,7 @@ impl Entry {
             (assembled, None) => assembled?,
         };
         let too_large = |message| Failure::Own(Fault { offset: self.declaration.name_range.start, message });
-        Ok((assembled, Compiled::new(body, &context.names).map_err(|error| too_large(error.to_string()))?))
+        Ok((assembled, Compiled::new(body).map_err(|error| too_large(error.to_string()))?))
     }
 
     /// What the outline mended before the context saw the field.
@@ -141,6 +148,17 @@ impl Entry {
         };
         Some(Fault { offset, message })
     }
+}
+
+/// The bodies are gathered when details are first asked for, and not on each keystroke.
+fn program(context: &Context, entries: &Arc<Vec<Entry>>) -> Arc<LazyProgram> {
+    let (program, module, entries) = (Arc::<LazyProgram>::default(), context.module.clone(), Arc::clone(entries));
+    program.set_units(move || {
+        let body = |outcome: &Outcome| outcome.as_ref().ok().map(|(_, compiled)| compiled.body.clone());
+        let bodies = entries.iter().filter_map(|entry| entry.outcome.as_deref()).map(body).collect();
+        module.clone().map(|module| Unit { module, bodies }).into_iter().collect()
+    });
+    program
 }
 
 /// One item is a keystroke's work, which must not queue behind a workspace report.

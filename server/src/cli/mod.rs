@@ -1,8 +1,11 @@
 //! The command line. Results go to standard output, and all else to standard error.
 
 mod doctor;
+mod inputs;
 mod progress;
 mod report;
+mod show;
+mod stats;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -32,6 +35,10 @@ enum Command {
     },
     /// Print the counts of each function
     Report(report::Arguments),
+    /// Explain one function: its statistics, SSA listing and control-flow graph
+    Show(show::Arguments),
+    /// Print tables of opcodes, constants, calls and accesses over all that is named
+    Stats(stats::Arguments),
     /// Show which compilers were found, and how to install those that are missing
     Doctor(doctor::Arguments),
 }
@@ -44,6 +51,8 @@ pub fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Serve { .. } => crate::lsp::serve(),
         Command::Report(arguments) => report::run(&arguments),
+        Command::Show(arguments) => show::run(&arguments),
+        Command::Stats(arguments) => stats::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
     };
     result.unwrap_or_else(|error| {

@@ -1,18 +1,15 @@
 //! `irlens report`
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::ensure;
 use regex::Regex;
 
-use super::progress::with_progress;
-use super::{FAILURE, print_error, print_warning, write_json, write_results};
-use crate::analysis::{Builder, Workspace, find_inputs};
-use crate::report::{self, File, GroupBy, Listing, Message, Metric, Paths, Report, TableOptions};
-use crate::toolchain::{Overlay, Settings};
+use super::inputs::{Messages, analyse};
+use super::{write_json, write_results};
+use crate::report::{self, GroupBy, Listing, Metric, Report, Sort, TableOptions};
 
 const DEFAULT_TABLE_ROWS: usize = 30;
 /// A few more rows are better than a line that says that there are a few more.
@@ -28,7 +25,7 @@ pub struct Arguments {
     format: Format,
     /// Largest first by this count [default: insts in the table, else the order of the file]
     #[arg(long, value_enum, value_name = "COUNT")]
-    sort: Option<Metric>,
+    sort: Option<Sort>,
     /// Only the N largest functions
     #[arg(long, value_name = "N")]
     top: Option<usize>,
@@ -41,6 +38,9 @@ pub struct Arguments {
     /// A row for each group of functions
     #[arg(long, value_enum, value_name = "KEY")]
     group_by: Option<GroupBy>,
+    /// The statistics of each function: all of them in JSON, and the main ones otherwise
+    #[arg(long, conflicts_with = "group_by")]
+    details: bool,
     /// Start no compiler: source gets its source counts, and those of artifacts
     #[arg(long)]
     no_build: bool,
@@ -57,36 +57,18 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let paths = Paths::new(&[std::env::current_dir().context("cannot find the working directory")?]);
-    let inputs = find_inputs(&arguments.paths);
-    if inputs.is_empty() {
-        print_warning("found no WebAssembly, Rust, C or C++ files");
+    let by_retained = arguments.sort == Some(Sort::Retained);
+    ensure!(!by_retained || arguments.group_by.is_none(), "retained bytes overlap, so groups cannot be sorted by them");
+    let analysed = analyse(&arguments.paths, arguments.no_build, |file, listed| {
+        if by_retained || arguments.details { listed.with_bodies(&file.analysis) } else { listed }
+    })?;
+    let mut report = Report::new(analysed.files, &analysed.external);
+    if by_retained {
+        report.add_retained_bytes();
     }
-    let analysed = with_progress(inputs.len(), |monitor| {
-        let workspace = Workspace {
-            builder: &Builder::new(Settings::default()),
-            overlay: &Overlay::default(),
-            no_build: arguments.no_build.then_some("not built"),
-            monitor,
-        };
-        workspace.analyse(&inputs, |file| File::new(paths.show(&file.path), &file.analysis, &file.text, &paths))
-    });
-    let analysed = analysed.context("cancelled")?;
-    let report = Report::new(analysed.files, &analysed.external);
-
-    // The messages come last, where a long table does not push them off the screen.
-    let (errors, warnings) = (messages(&report, |file| &file.errors), messages(&report, |file| &file.warnings));
+    let messages = Messages::of(&report.files);
     write_results(|out| write(out, report, arguments))?;
-    warnings.iter().for_each(print_warning);
-    errors.iter().for_each(print_error);
-    Ok(if errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(FAILURE) })
-}
-
-/// What holds for many files, such as a missing compiler, is said once.
-fn messages(report: &Report, of: fn(&File) -> &[Message]) -> Vec<String> {
-    let mut said = HashSet::new();
-    let all = report.files.iter().flat_map(|file| of(file).iter().map(|message| message.text(&file.path)));
-    all.filter(|text| said.insert(text.clone())).collect()
+    Ok(messages.print())
 }
 
 fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::Result<()> {
@@ -95,20 +77,27 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
         report = report.filter(|name| filter.is_match(name));
     }
     let is_table = arguments.format == Format::Table;
-    let metric = arguments.sort.unwrap_or(Metric::Insts);
-    let sort = (is_table || arguments.sort.is_some() || arguments.top.is_some()).then_some(metric);
+    let order = arguments.sort.unwrap_or(Sort::Count(Metric::Insts));
+    let sort = (is_table || arguments.sort.is_some() || arguments.top.is_some()).then_some(order);
     // The table makes its own cut, since it says what it leaves out.
     let top = arguments.top.filter(|_| !is_table);
     if let Some(by) = arguments.group_by {
         let mut groups = by.groups(&report);
-        groups.sort_by_key(|group| report::rank(Some(group.counts), metric));
+        groups.sort_by_key(|group| order.rank(Some(group.counts), None));
         groups.truncate(top.unwrap_or(usize::MAX));
         report.groups = Some(groups);
     } else if let Some(count) = top {
-        report = report.top(count, metric);
+        report = report.top(count, order);
     }
-    if let (Some(metric), Format::Json) = (sort, arguments.format) {
-        report.sort(metric);
+    if let (Some(sort), Format::Json) = (sort, arguments.format) {
+        report.sort(sort);
+    }
+    let table_rows = |rows: usize| {
+        let is_uncut = arguments.all || rows <= MAX_UNCUT_TABLE_ROWS;
+        arguments.top.unwrap_or(if is_uncut { usize::MAX } else { DEFAULT_TABLE_ROWS })
+    };
+    if arguments.details && arguments.format != Format::Html {
+        report.add_details(is_table.then(|| (table_rows(report.functions().count()), order)));
     }
 
     let listing = || match report.groups.as_ref().zip(arguments.group_by) {
@@ -119,7 +108,7 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
         (Format::Json, _) => write_json(out, &report),
         (Format::Html, _) => out.write_all(report::html_page(&report).as_bytes()),
         (Format::Csv, Some(groups)) => report::write_groups_csv(out, groups),
-        (Format::Csv, None) => report::write_csv(out, &report, sort),
+        (Format::Csv, None) => report::write_csv(out, &report, sort, arguments.details),
         (Format::Markdown, _) => report::write_markdown(out, &listing()),
         (Format::Table, _) => {
             let listing = listing();
@@ -130,9 +119,8 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
                     if arguments.filter.is_some() { "no function matches" } else { "no functions" }
                 );
             }
-            let is_uncut = arguments.all || listing.rows.len() <= MAX_UNCUT_TABLE_ROWS;
-            let rows = arguments.top.unwrap_or(if is_uncut { usize::MAX } else { DEFAULT_TABLE_ROWS });
-            report::write_table(out, &listing, &TableOptions { sort: metric, rows, whole, width: terminal_width() })
+            let rows = table_rows(listing.rows.len());
+            report::write_table(out, &listing, &TableOptions { sort: order, rows, whole, width: terminal_width() })
         }
     }
 }

@@ -1,9 +1,15 @@
 //! The four counts, from one linear walk of a body and one backward flood. See `docs/metrics.md`.
 
+mod class;
 mod flow;
+mod kinds;
+mod ops;
 mod summary;
 mod walk;
 
+pub use class::{Class, Family, StateUse};
+pub use kinds::{Kind, Kinds};
+pub use ops::Ops;
 pub use summary::Summary;
 
 use std::iter::Sum;
@@ -28,7 +34,7 @@ pub struct Counts {
 pub struct TooLarge;
 
 pub fn count(body: &ValidBody) -> Result<Counts, TooLarge> {
-    walk::walk(body, |_, _| {}).finish()
+    walk::walk(body, |_, _, _| {}).finish()
 }
 
 impl Add for Counts {

@@ -8,8 +8,8 @@ use crate::wasm::{Opcode, Role, ValidBody};
 
 const VALID: &str = "the body was validated";
 
-/// Calls `on_inst` for each reachable operator that counts as an inst.
-pub fn walk<'a>(body: &'a ValidBody, mut on_inst: impl FnMut(Opcode, &Operator)) -> Walk<'a> {
+/// Calls `visit` with each reachable operator and its encoded size.
+pub fn walk<'a>(body: &'a ValidBody, mut visit: impl FnMut(Opcode, &Operator, u64)) -> Walk<'a> {
     let mut types = body.validator();
     let mut reader = body.reader().get_binary_reader();
     types.read_locals(&mut reader).expect(VALID);
@@ -22,21 +22,24 @@ pub fn walk<'a>(body: &'a ValidBody, mut on_inst: impl FnMut(Opcode, &Operator))
         held: Vec::new(),
         reachable: true,
         dead_depth: 0,
+        skipped: 0,
         handler: None,
     };
     walk.open(Kind::Block, (0, body.func_type().results().len() as u32));
 
     let mut operators = wasmparser::OperatorsReader::new(reader);
     while !operators.eof() {
+        let start = operators.original_position();
         let operator = operators.read().expect(VALID);
         let opcode = Opcode::of(&operator);
         if !walk.reachable && opcode.skip_unreachable(&mut walk.dead_depth) {
+            walk.skipped += 1;
             continue;
         }
+        visit(opcode, &operator, operators.original_position() - start);
         if opcode.role() == Role::Free {
             walk.structure(&operator);
         } else {
-            on_inst(opcode, &operator);
             walk.inst(opcode, &operator);
         }
     }
@@ -56,6 +59,8 @@ pub struct Walk<'a> {
     reachable: bool,
     /// How many open constructs began in unreachable code.
     dead_depth: u32,
+    /// How many operators were unreachable.
+    pub skipped: u64,
     /// Where an exception thrown here goes: an empty span that leads to every enclosing handler.
     handler: Option<Span>,
 }
@@ -88,6 +93,11 @@ enum Kind {
 impl Walk<'_> {
     pub fn finish(self) -> Result<Counts, TooLarge> {
         Ok(Counts { address_ops: self.flow.count_address_ops()?, ..self.counts })
+    }
+
+    /// Whether control falls or branches to the function's own `end`.
+    pub fn reaches_end(&self) -> bool {
+        self.reachable
     }
 
     #[inline]

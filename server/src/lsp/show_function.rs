@@ -1,5 +1,6 @@
 //! The command `irlens.showFunction`: writes a function's view to a file and has the client show it.
 
+use std::collections::HashMap;
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -13,8 +14,9 @@ use tower_lsp_server::ls_types::{MessageType, ShowDocumentParams, Uri};
 use super::document::Snapshot;
 use super::session::Session;
 use super::{in_background, lock};
-use crate::analysis::Function;
-use crate::report::function_view;
+use crate::analysis::{Function, SourceTexts};
+use crate::report::{Extent, FunctionView, ViewLine};
+use crate::toolchain::real_path;
 
 pub const COMMAND: &str = "irlens.showFunction";
 const MAX_FILE_STEM: usize = 60;
@@ -52,24 +54,31 @@ impl Views {
         let document =
             session.document(&target.uri).ok_or_else(|| Error::invalid_params("that document is not open"))?;
         let (views, reader) = (Arc::clone(self), Arc::clone(session));
-        let (path, text) = in_background(move || {
-            let found = document
-                .read(&reader, |snapshot| Some((target.find(&snapshot)?.clone(), Arc::clone(snapshot.analysis))));
-            let (function, analysis) = found.ok_or_else(|| match &target.name {
+        let (path, mut result) = in_background(move || {
+            let found = document.read(&reader, |snapshot| {
+                Some((target.find(&snapshot)?.clone(), Arc::clone(snapshot.analysis), snapshot.text.clone()))
+            });
+            let (function, analysis, source) = found.ok_or_else(|| match &target.name {
                 Some(name) => Error::invalid_params(format!("there is no function `{name}` any more")),
                 None => Error::invalid_params("there is no function on or above this line"),
             })?;
-            let text = function_view(&function, &analysis);
+            let overlay = reader.overlay();
+            let view =
+                FunctionView::new(&function, &analysis, &mut SourceTexts::new(&source, &overlay), Extent::Everything);
+            let text = view.text();
             let path = views.write(&function.name, &text).map_err(|error| Error {
                 message: format!("cannot write the listing to a temporary file: {error}").into(),
                 ..Error::internal_error()
             })?;
-            Ok::<_, Error>((path, text))
+            Ok::<_, Error>((
+                path,
+                json!({ "text": text, "graph": view.graphs, "sources": sources(&view, &target.uri) }),
+            ))
         })
         .await??;
 
         let uri = Uri::from_file_path(&path).ok_or_else(Error::internal_error)?;
-        let result = json!({ "uri": uri, "text": text });
+        result["uri"] = json!(uri);
         tokio::spawn(open_in_client(Arc::clone(session), uri, path));
         Ok(result)
     }
@@ -99,6 +108,19 @@ impl Target {
         let candidates = snapshot.analysis.functions.iter().filter(fits);
         candidates.min_by_key(|function| (line(function).abs_diff(self.line), function.index != self.index))
     }
+}
+
+/// Where each line of a view leads. `own` is the function's document.
+fn sources(view: &FunctionView, own: &Uri) -> Vec<Value> {
+    let mut uris = HashMap::new();
+    let entry = |(line, shown): (usize, &ViewLine)| {
+        let place = shown.place.as_ref()?;
+        let locate =
+            || place.file.as_ref().map_or_else(|| Some(own.clone()), |path| Uri::from_file_path(real_path(path)));
+        let uri = uris.entry(place.file.clone()).or_insert_with(locate).as_ref()?;
+        Some(json!({ "line": line, "uri": uri, "sourceLine": place.line }))
+    };
+    view.lines.iter().enumerate().filter_map(entry).collect()
 }
 
 async fn open_in_client(session: Arc<Session>, uri: Uri, path: PathBuf) {

@@ -1,26 +1,118 @@
-//! The document that a click on a lens opens.
+//! The document that a click on a lens opens, and that `irlens show` prints.
+//!
+//! Each instance has a summary, its costliest lines, its listing and its tables. Every line that is not
+//! part of a listing's code starts with `;;`.
+
+mod code;
+mod dot;
+mod tables;
+
+pub use code::{CostlyLine, Graph};
+pub use dot::dot;
+
+use std::cmp::Reverse;
 
 use super::escape::printable;
+use super::metric::Metric;
 use super::title::{DEFAULT_LENS_COUNTS, lens_title};
-use crate::analysis::{FileAnalysis, Function, State};
-use crate::ssa;
+use crate::analysis::{FileAnalysis, Function, Instance, SourceLines, SourcePlace, SourceTexts, State};
+use crate::count::Kinds;
+use crate::details::{FullDetails, Listing};
 
-pub fn function_view(function: &Function, file: &FileAnalysis) -> String {
-    let mut lines = vec![
-        format!(";; {} {}", function.name, function.signature().unwrap_or_default()),
-        format!(";; {}", lens_title(function, file.provenance.as_deref(), &DEFAULT_LENS_COUNTS)),
-    ];
-    if let (State::Failed { reason }, true) = (&function.state, function.stale) {
-        lines.push(format!(";; This listing is from before this error: {reason}"));
+#[derive(Default)]
+pub struct FunctionView {
+    pub lines: Vec<ViewLine>,
+    /// One for each instance that has a listing.
+    pub graphs: Vec<Graph>,
+}
+
+pub struct ViewLine {
+    pub text: String,
+    pub place: Option<SourcePlace>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Everything,
+    ListingOnly,
+}
+
+impl FunctionView {
+    pub fn new(function: &Function, file: &FileAnalysis, texts: &mut SourceTexts, extent: Extent) -> Self {
+        let mut view = Self::default();
+        view.comment(format!("{} {}", function.name, function.signature().unwrap_or_default()));
+        view.comment(lens_title(function, file.provenance.as_deref(), &DEFAULT_LENS_COUNTS));
+        match &function.state {
+            State::Failed { reason } if function.stale => {
+                view.comment(format!("This listing is from before this error: {reason}"));
+            }
+            _ if function.stale => view.comment("This listing and its line numbers are from an older text."),
+            State::Inlined { into } => view.comment(format!("Inlined into: {}", into.join(", "))),
+            _ => {}
+        }
+        file.obstacle.iter().flat_map(|obstacle| obstacle.lines()).for_each(|line| view.comment(line));
+        for instance in largest_first(&function.instances) {
+            if function.instances.len() > 1 || instance.name != function.name {
+                let counts = Metric::ALL.map(|metric| metric.phrase(&instance.compiled.counts));
+                view.section([format!("==== {}", instance.name), counts.join(" · ")]);
+            }
+            view.add_instance(function, instance, texts, extent);
+        }
+        view
     }
-    lines.extend(file.obstacle.iter().flat_map(|obstacle| obstacle.lines()).map(|line| format!(";; {line}")));
-    for instance in &function.instances {
-        lines.push(String::new());
-        lines.extend((instance.name != function.name).then(|| format!(";; {}", instance.name)));
-        match ssa::build(&instance.compiled.body) {
-            Ok(ssa) => lines.extend(ssa::listing(&ssa, &instance.compiled.names)),
-            Err(reason) => lines.push(format!(";; No SSA listing, since {reason}.")),
+
+    pub fn text(&self) -> String {
+        self.lines.iter().flat_map(|line| [&line.text, "\n"]).collect()
+    }
+
+    fn add_instance(&mut self, function: &Function, instance: &Instance, texts: &mut SourceTexts, extent: Extent) {
+        let subject = instance.subject();
+        let details = (extent == Extent::Everything).then(|| FullDetails::of(subject));
+        match &details {
+            Some(Ok(details)) => self.section(tables::summary(details)),
+            Some(Err(reason)) => self.section([format!("No details, since {reason}.")]),
+            None => {}
+        }
+        match Listing::of(subject) {
+            Ok(listing) => {
+                let lines = SourceLines::new(function, instance, texts);
+                let mut code = code::Code::new(&listing, lines.as_ref(), texts, function.stale);
+                if extent == Extent::Everything {
+                    code.add_costliest_lines(self);
+                }
+                let graph = code.add_listing(self, &instance.name);
+                self.graphs.push(graph);
+            }
+            Err(reason) => self.section([format!("No SSA listing, since {reason}.")]),
+        }
+        match &details {
+            Some(Ok(details)) => tables::all(details).into_iter().for_each(|table| self.section(table)),
+            Some(Err(_)) => self.section(super::grid::kinds_grid(&Kinds::of(subject.body()))),
+            None => {}
         }
     }
-    lines.iter().map(|line| format!("{}\n", printable(line.trim_end()))).collect()
+
+    /// Comments after an empty line, if there are any.
+    fn section(&mut self, lines: impl IntoIterator<Item = String>) {
+        for (position, line) in lines.into_iter().enumerate() {
+            if position == 0 {
+                self.push("", None);
+            }
+            self.comment(line);
+        }
+    }
+
+    fn comment(&mut self, text: impl AsRef<str>) {
+        self.push(&format!(";; {}", text.as_ref()), None);
+    }
+
+    fn push(&mut self, text: &str, place: Option<SourcePlace>) {
+        self.lines.push(ViewLine { text: printable(text.trim_end()).into_owned(), place });
+    }
+}
+
+pub(super) fn largest_first(instances: &[Instance]) -> Vec<&Instance> {
+    let mut instances: Vec<&Instance> = instances.iter().collect();
+    instances.sort_by_key(|instance| Reverse(instance.compiled.counts.insts));
+    instances
 }

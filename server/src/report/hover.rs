@@ -1,16 +1,14 @@
 //! The Markdown of a hover.
 
-use std::cmp::Reverse;
-
+use super::digest::{NameStyle, digest};
 use super::escape::{code_span, shorten};
+use super::function_view::largest_first;
 use super::metric::{Metric, quantity};
 use super::title::source_counts;
-use crate::analysis::{Compiled, FileAnalysis, Function, Instance, Provenance, State};
-use crate::count::Summary;
-use crate::ssa;
+use crate::analysis::{FileAnalysis, Function, Instance, Provenance, State};
 use crate::syntax::{ClosureKind, SourceFunction};
 
-const MAX_NAMES: usize = 8;
+const NAMES: NameStyle = NameStyle { write: name, limit: 8 };
 const MAX_OPCODES: usize = 5;
 const MAX_NAME_WIDTH: usize = 100;
 
@@ -23,10 +21,13 @@ pub fn hover(function: &Function, file: &FileAnalysis) -> String {
         let count = |metric: Metric| format!("- **{}**: {}", metric.phrase(&counts), meaning(metric));
         paragraphs.push(Metric::ALL.map(count).join("\n"));
     }
-    match &function.instances[..] {
+    match &largest_first(&function.instances)[..] {
         [] => {}
-        [only] => paragraphs.extend(body_paragraphs(&only.compiled)),
-        several => paragraphs.push(instance_list(several)),
+        [only] => paragraphs.push(details_paragraph(only)),
+        several => {
+            paragraphs.push(instance_list(several));
+            paragraphs.push(format!("The largest:  \n{}", details_paragraph(several[0])));
+        }
     }
     paragraphs.extend(function.source.as_deref().map(source_paragraph));
     paragraphs.extend(file.provenance.as_deref().into_iter().flat_map(provenance_paragraphs));
@@ -53,7 +54,7 @@ fn fate(function: &Function) -> Option<String> {
     let fate = match &function.state {
         State::Merged { same_as } => format!("Merged with {}: the compiler kept one body for both.", name(same_as)),
         State::Inlined { into } => {
-            format!("Inlined into {}.", list(into.iter().map(|host| name(host)), MAX_NAMES).join(", "))
+            format!("Inlined into {}.", NAMES.list(into, |host, name| name(host)).join(", "))
         }
         State::NotEmitted => "Not emitted: unused, never instantiated, or configured out.".to_owned(),
         _ if function.has_only_closures() => "Only its closures have bodies, and these are their counts.".to_owned(),
@@ -76,32 +77,31 @@ fn meaning(metric: Metric) -> &'static str {
     }
 }
 
-fn body_paragraphs(compiled: &Compiled) -> Vec<String> {
-    let summary = Summary::of(&compiled.body);
-    let callee = |&(index, sites): &(u32, u64)| format!("{} ×{sites}", name(&compiled.names.function(index)));
-    let mut callees = list(summary.callees.iter().map(callee), MAX_NAMES);
-    callees.extend((summary.indirect_calls > 0).then(|| format!("{} indirect", summary.indirect_calls)));
-    let opcodes = list(summary.opcodes.iter().map(|(opcode, count)| format!("`{opcode}` ×{count}")), MAX_OPCODES);
-
-    let labelled =
-        [("Callees", callees), ("Commonest opcodes", opcodes)].into_iter().filter(|(_, items)| !items.is_empty());
-    let mut paragraphs: Vec<String> = labelled.map(|(label, items)| format!("{label}: {}", items.join(", "))).collect();
-    paragraphs.push(match ssa::build(&compiled.body) {
-        Ok(ssa) => {
-            let (blocks, insts) = (ssa.blocks.len() as u64, ssa.raw_inst_count() as u64);
-            format!("waffle SSA: {}, {}", quantity(blocks, "block"), quantity(insts, "inst"))
-        }
-        Err(reason) => format!("waffle SSA: not built, since {reason}"),
-    });
-    paragraphs
+fn details_paragraph(instance: &Instance) -> String {
+    let details = match instance.subject().details() {
+        Ok(details) => details,
+        Err(reason) => return format!("No details, since {reason}."),
+    };
+    let mut lines: Vec<String> =
+        digest(&details, NAMES).iter().map(|(label, text)| format!("{label}: {text}")).collect();
+    let opcodes = details.tables.opcodes.commonest_insts();
+    if !opcodes.is_empty() {
+        let shown = opcodes.iter().take(MAX_OPCODES).map(|(opcode, count)| format!("`{opcode}` ×{count}"));
+        lines.push(format!("Commonest opcodes: {}", shown.collect::<Vec<_>>().join(", ")));
+    }
+    lines.push(format!(
+        "waffle SSA: {}, {}",
+        quantity(details.ssa.blocks, "block"),
+        quantity(details.ssa.insts, "inst")
+    ));
+    lines.join("  \n")
 }
 
-fn instance_list(instances: &[Instance]) -> String {
-    let mut instances: Vec<&Instance> = instances.iter().collect();
-    instances.sort_by_key(|instance| Reverse(instance.compiled.counts.insts));
-    let item =
-        |instance: &&Instance| format!("{}: {}", name(&instance.name), Metric::Insts.phrase(&instance.compiled.counts));
-    format!("The sum of {} instances:\n- {}", instances.len(), list(instances.iter().map(item), MAX_NAMES).join("\n- "))
+fn instance_list(instances: &[&Instance]) -> String {
+    let items = NAMES.list(instances, |instance, name| {
+        format!("{}: {}", name(&instance.name), Metric::Insts.phrase(&instance.compiled.counts))
+    });
+    format!("The sum of {} instances:\n- {}", instances.len(), items.join("\n- "))
 }
 
 fn source_paragraph(source: &SourceFunction) -> String {
@@ -129,9 +129,4 @@ fn provenance_paragraphs(provenance: &Provenance) -> impl Iterator<Item = String
 
 fn name(name: &str) -> String {
     code_span(&shorten(name, MAX_NAME_WIDTH))
-}
-
-fn list(items: impl ExactSizeIterator<Item = String>, limit: usize) -> Vec<String> {
-    let more = items.len().saturating_sub(limit);
-    items.take(limit).chain((more > 0).then(|| format!("{more} more"))).collect()
 }

@@ -1,8 +1,9 @@
 //! A report as the rows that the table and Markdown show: one for each function, or for each group.
 
 use super::group::{Group, GroupBy};
-use super::metric::{Metric, grouped, quantity};
-use super::model::{File, Function, Report, Totals, rank};
+use super::metric::{grouped, quantity};
+use super::model::{File, Function, Report, Totals};
+use super::sort::Sort;
 use crate::count::Counts;
 
 pub struct Listing<'a> {
@@ -21,12 +22,15 @@ pub struct Row<'a> {
     /// Such as `src/sum.wat:12`, unless it is the same for all rows.
     pub location: Option<String>,
     pub counts: Option<Counts>,
+    pub retained_bytes: Option<u64>,
+    /// Empty unless they were asked for.
+    pub details: Vec<String>,
     /// Whether its counts are part of the totals, and so have a share.
     pub is_in_totals: bool,
 }
 
 impl<'a> Listing<'a> {
-    pub fn of_functions(report: &'a Report, sort: Option<Metric>) -> Self {
+    pub fn of_functions(report: &'a Report, sort: Option<Sort>) -> Self {
         let row = |(file, function): (&File, &'a Function)| Row {
             name: &function.name,
             note: note(file, function),
@@ -36,11 +40,13 @@ impl<'a> Listing<'a> {
                 (None, None) => (report.files.len() > 1).then(|| file.path.clone()),
             },
             counts: function.counts,
+            retained_bytes: function.retained_bytes,
+            details: function.detail_lines(),
             is_in_totals: !function.standalone && function.same_as.is_none(),
         };
         let mut rows: Vec<Row> = report.functions().map(row).collect();
-        if let Some(metric) = sort {
-            rows.sort_by_key(|row| rank(row.counts, metric));
+        if let Some(sort) = sort {
+            rows.sort_by_key(|row| sort.rank(row.counts, row.retained_bytes));
         }
         Self { subject: "function", rows, totals: report.totals, footnotes: footnotes(report) }
     }
@@ -51,6 +57,8 @@ impl<'a> Listing<'a> {
             note: quantity(group.functions, "function"),
             location: None,
             counts: Some(group.counts),
+            retained_bytes: None,
+            details: Vec::new(),
             is_in_totals: true,
         };
         Self {
@@ -82,6 +90,9 @@ fn note(file: &File, function: &Function) -> String {
 
 fn footnotes(report: &Report) -> Vec<String> {
     let mut footnotes = Vec::new();
+    if report.functions().any(|(_, function)| function.retained_bytes.is_some()) {
+        footnotes.extend(Sort::RETAINED_NOTE.split_inclusive(". ").map(|sentence| sentence.trim_end().to_owned()));
+    }
     if !report.external.is_empty() {
         let Totals { functions, counts } = report.external.iter().collect();
         let bodies = quantity(functions, "function");

@@ -8,17 +8,27 @@ use super::metric::{Metric, quantity};
 use crate::count::Counts;
 
 pub fn write_markdown(mut out: impl Write, listing: &Listing) -> io::Result<()> {
-    let has_locations = listing.rows.iter().any(|row| row.location.is_some());
-    let location = |cell: &str| if has_locations { format!(" {cell} |") } else { String::new() };
-    writeln!(out, "| {} |{} {} |", listing.subject, location("file"), Metric::ALL.map(Metric::plural).join(" | "))?;
-    writeln!(out, "| --- |{}{}", location("---"), " --: |".repeat(Metric::ALL.len()))?;
+    let is_shown = [
+        listing.rows.iter().any(|row| row.location.is_some()),
+        listing.rows.iter().any(|row| row.retained_bytes.is_some()),
+        listing.rows.iter().any(|row| !row.details.is_empty()),
+    ];
+    let mut write = |name: &str, counts: &str, optional: [&str; 3]| {
+        let [place, retained, details] =
+            std::array::from_fn(|at| if is_shown[at] { format!(" {} |", optional[at]) } else { String::new() });
+        writeln!(out, "| {name} |{place} {counts} |{retained}{details}")
+    };
+    write(listing.subject, &Metric::ALL.map(Metric::plural).join(" | "), ["file", "retained", "details"])?;
+    write("---", &Metric::ALL.map(|_| "--:").join(" | "), ["---", "--:", "---"])?;
     for row in &listing.rows {
         let note = if row.note.is_empty() { String::new() } else { format!(" ({})", row.note) };
-        let place = location(&row.location.as_deref().map(cell).unwrap_or_default());
-        writeln!(out, "| {}{note} |{place} {} |", cell(row.name), count_cells(row.counts))?;
+        let place = row.location.as_deref().map(cell).unwrap_or_default();
+        let retained = row.retained_bytes.map_or_else(|| "-".to_owned(), |bytes| bytes.to_string());
+        let details = row.details.iter().map(|line| cell(line.trim_start())).collect::<Vec<_>>().join("<br>");
+        write(&format!("{}{note}", cell(row.name)), &count_cells(row.counts), [&place, &retained, &details])?;
     }
     let functions = quantity(listing.totals.functions, "function");
-    writeln!(out, "| **total**, {functions} |{} {} |", location(""), count_cells(Some(listing.totals.counts)))?;
+    write(&format!("**total**, {functions}"), &count_cells(Some(listing.totals.counts)), [""; 3])?;
     listing.footnotes.iter().try_for_each(|footnote| writeln!(out, "\n{footnote}"))
 }
 

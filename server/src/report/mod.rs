@@ -1,8 +1,11 @@
 //! Results as users see them: the report's data model and its writers, lens titles and hovers.
 
 mod csv;
+mod digest;
 mod escape;
+mod explanation;
 mod function_view;
+mod grid;
 mod group;
 mod hover;
 mod html;
@@ -12,12 +15,14 @@ mod message;
 mod metric;
 mod model;
 mod paths;
+mod sort;
+mod stats;
 mod table;
 mod title;
 
 pub use csv::{write_csv, write_groups_csv};
 pub use escape::printable;
-pub use function_view::function_view;
+pub use function_view::{CostlyLine, Extent, FunctionView, Graph, ViewLine, dot};
 pub use group::GroupBy;
 pub use hover::hover;
 pub use html::html_page;
@@ -25,7 +30,9 @@ pub use listing::Listing;
 pub use markdown::write_markdown;
 pub use message::Message;
 pub use metric::Metric;
-pub use model::{File, Report, rank};
+pub use model::{File, Function, Report};
 pub use paths::Paths;
+pub use sort::Sort;
+pub use stats::{StatsDocument, write_stats_csv, write_stats_text};
 pub use table::{TableOptions, write_table};
 pub use title::{DEFAULT_LENS_COUNTS, lens_title};

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
+use super::explanation::Explanation;
 use super::group::Group;
 use super::message::Message;
-use super::metric::Metric;
 use super::paths::Paths;
+use super::sort::Sort;
 use crate::analysis::{self, FileAnalysis, Place, Provenance, Severity, State};
 use crate::count::Counts;
 use crate::syntax::SourceCounts;
@@ -73,8 +74,12 @@ pub struct Function {
     pub standalone: bool,
     pub stale: bool,
     pub counts: Option<Counts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retained_bytes: Option<u64>,
     source: Option<SourceCounts>,
     pub instances: Vec<Instance>,
+    #[serde(flatten)]
+    pub(super) explanation: Option<Explanation>,
 }
 
 #[derive(Serialize)]
@@ -87,8 +92,12 @@ pub struct Origin {
 pub struct Instance {
     pub name: Arc<str>,
     pub counts: Counts,
+    #[serde(flatten)]
+    pub(super) explanation: Option<Explanation>,
     #[serde(skip)]
     body: u64,
+    #[serde(skip)]
+    pub(super) analysed: Option<Box<analysis::Instance>>,
 }
 
 /// Of the bodies that are listed, each once, and none of the standalone build.
@@ -112,23 +121,22 @@ impl Report {
     }
 
     /// Keeps the largest functions of all files. Of equals, the earlier stay.
-    pub fn top(mut self, count: usize, metric: Metric) -> Self {
-        let mut order: Vec<_> = self.functions().map(|(_, function)| rank(function.counts, metric)).zip(0..).collect();
+    pub fn top(mut self, count: usize, sort: Sort) -> Self {
+        let mut order: Vec<_> = self.functions().map(|(_, function)| function.rank(sort)).zip(0..).collect();
         order.sort_unstable();
         let last_kept = order[..count.min(order.len())].last().copied();
         let mut positions = 0usize..;
         for file in &mut self.files {
-            file.functions
-                .retain(|function| positions.next().map(|at| (rank(function.counts, metric), at)) <= last_kept);
+            file.functions.retain(|function| positions.next().map(|at| (function.rank(sort), at)) <= last_kept);
         }
-        self.external.sort_by_key(|instance| rank(Some(instance.counts), metric));
+        self.external.sort_by_key(|instance| Reverse(sort.metric().of(&instance.counts)));
         self.external.truncate(count);
         self.with_totals()
     }
 
     /// Within each file, largest first.
-    pub fn sort(&mut self, metric: Metric) {
-        self.files.iter_mut().for_each(|file| file.functions.sort_by_key(|function| rank(function.counts, metric)));
+    pub fn sort(&mut self, sort: Sort) {
+        self.files.iter_mut().for_each(|file| file.functions.sort_by_key(|function| function.rank(sort)));
     }
 
     pub fn functions(&self) -> impl Iterator<Item = (&File, &Function)> + Clone {
@@ -207,13 +215,31 @@ impl Function {
             counts: function.counts().filter(|_| has_counts),
             source: function.source.as_ref().map(|source| source.counts),
             instances: function.instances.iter().filter(|_| has_counts).map(Instance::new).collect(),
+            retained_bytes: None,
+            explanation: None,
         }
+    }
+
+    /// Its counts stay the sum over those that are kept.
+    pub fn keep_instances(&mut self, keep: impl Fn(&str) -> bool) {
+        self.instances.retain(|instance| keep(&instance.name));
+        self.counts = self.counts.map(|_| self.instances.iter().map(|instance| instance.counts).sum());
+    }
+
+    pub(super) fn rank(&self, sort: Sort) -> Reverse<Option<u64>> {
+        sort.rank(self.counts, self.retained_bytes)
     }
 }
 
 impl Instance {
     fn new(instance: &analysis::Instance) -> Self {
-        Self { name: Arc::clone(&instance.name), counts: instance.compiled.counts, body: instance.compiled.id }
+        Self {
+            name: Arc::clone(&instance.name),
+            counts: instance.compiled.counts,
+            body: instance.compiled.id,
+            explanation: None,
+            analysed: None,
+        }
     }
 }
 
@@ -225,9 +251,4 @@ impl<'a> FromIterator<&'a Instance> for Totals {
         };
         bodies.into_iter().fold(Self::default(), add)
     }
-}
-
-/// Largest first, and what has no counts last.
-pub fn rank(counts: Option<Counts>, metric: Metric) -> Reverse<Option<u64>> {
-    Reverse(counts.map(|counts| metric.of(&counts)))
 }

@@ -7,6 +7,7 @@ use console::{Alignment, Style, measure_text_width, pad_str};
 use super::escape::{printable, shorten};
 use super::listing::{Listing, Row};
 use super::metric::{Metric, grouped};
+use super::sort::Sort;
 use crate::count::Counts;
 
 const GAP: &str = "  ";
@@ -14,7 +15,7 @@ const GAP: &str = "  ";
 const MIN_NAME_WIDTH: usize = 20;
 
 pub struct TableOptions {
-    pub sort: Metric,
+    pub sort: Sort,
     pub rows: usize,
     /// What the shares are shares of.
     pub whole: Counts,
@@ -66,6 +67,9 @@ pub fn write_table(mut out: impl Write, listing: &Listing, options: &TableOption
             write!(out, "{}{GAP}", emphasis.as_ref().unwrap_or(&column.style).apply_to(cell))?;
         }
         writeln!(out, "{}", emphasis.as_ref().unwrap_or(&names.style).apply_to(&names.cells[line]))?;
+        for detail in line.checked_sub(1).and_then(|row| rows.get(row)).into_iter().flat_map(|row| &row.details) {
+            writeln!(out, "{GAP}{GAP}{}", Style::new().dim().apply_to(printable(detail)))?;
+        }
     }
     let width = options.width.unwrap_or(usize::MAX);
     listing
@@ -75,23 +79,23 @@ pub fn write_table(mut out: impl Write, listing: &Listing, options: &TableOption
 }
 
 fn number_columns(rows: &[Row], total: Counts, options: &TableOptions) -> Vec<Column> {
-    let cells = |heading: &str, counts: fn(&Row) -> Option<Counts>, cell: &dyn Fn(&Counts) -> String| {
-        let counts = rows.iter().map(counts).chain([Some(total)]);
-        [heading.to_owned()]
-            .into_iter()
-            .chain(counts.map(|counts| counts.as_ref().map_or_else(|| "-".to_owned(), cell)))
-            .collect()
+    let cells = |heading: &str, by: Sort, has_cell: fn(&Row) -> bool, cell: &dyn Fn(u64) -> String| {
+        let numbers = rows.iter().map(|row| by.of(row.counts, row.retained_bytes).filter(|_| has_cell(row)));
+        let cells = numbers.chain([by.of(Some(total), None)]).map(|number| number.map_or_else(|| "-".to_owned(), cell));
+        [heading.to_owned()].into_iter().chain(cells).collect()
     };
-    let count_column = |(metric, expendable): (Metric, u8)| Column {
-        cells: cells(metric.plural(), |row| row.counts, &|counts| grouped(metric.of(counts))),
+    let column = |heading: &str, by: Sort, expendable: u8| Column {
+        cells: cells(heading, by, |_| true, &grouped),
         alignment: Alignment::Right,
-        style: if metric == options.sort { Style::new().cyan() } else { Style::new() },
-        expendable: if metric == options.sort { 0 } else { expendable },
+        style: if by == options.sort { Style::new().cyan() } else { Style::new() },
+        expendable: if by == options.sort { 0 } else { expendable },
     };
+    let count_column = |(metric, expendable): (Metric, u8)| column(metric.plural(), Sort::Count(metric), expendable);
     let mut columns: Vec<Column> = Metric::ALL.into_iter().zip([2, 1, 3, 4, 6]).map(count_column).collect();
-    let whole = options.sort.of(&options.whole).max(1) as f64;
-    let shares = cells("share", |row| row.counts.filter(|_| row.is_in_totals), &|counts| {
-        format!("{:.1}%", 100.0 * options.sort.of(counts) as f64 / whole)
+    columns.extend((options.sort == Sort::Retained).then(|| column("retained", Sort::Retained, 0)));
+    let whole = options.sort.metric().of(&options.whole).max(1) as f64;
+    let shares = cells("share", options.sort, |row| row.is_in_totals, &|number| {
+        format!("{:.1}%", 100.0 * number as f64 / whole)
     });
     columns.push(Column { cells: shares, alignment: Alignment::Right, style: Style::new().cyan(), expendable: 0 });
     columns

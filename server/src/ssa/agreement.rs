@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
-use super::ir::{Edge, Function, Step, Terminator, Value};
+use super::ir::{Function, Value};
 use crate::count::{Counts, count};
 use crate::generated;
 use crate::wasm::{Binary, Role};
@@ -43,7 +43,7 @@ fn counts_on_ssa(function: &Function) -> Counts {
     for block in &function.blocks {
         for inst in block.insts() {
             counts.insts += 1;
-            match inst.opcode().role() {
+            match inst.opcode.role() {
                 Role::Call => counts.calls += 1,
                 Role::Access { addresses } => pending.extend(&inst.args[..addresses.into()]),
                 Role::Carrier { operands } => {
@@ -53,18 +53,7 @@ fn counts_on_ssa(function: &Function) -> Counts {
                 _ => {}
             }
         }
-        let mut edges: Vec<&Edge> = match &block.terminator {
-            Terminator::Br(target) => vec![target],
-            Terminator::If { then, otherwise, .. } => vec![then, otherwise],
-            Terminator::Table { targets, .. } => targets.iter().collect(),
-            _ => vec![],
-        };
-        for step in &block.steps {
-            if let Step::Unwind { target, .. } = step {
-                edges.push(target);
-            }
-        }
-        for edge in edges {
+        for edge in block.edges() {
             let params = &function.blocks[edge.block.0 as usize].params;
             assert_eq!(params.len(), edge.args.len());
             for (&param, &arg) in params.iter().zip(&edge.args) {

@@ -1,16 +1,19 @@
 //! Writes the lowered body, and keeps what is needed to read waffle's result back.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use waffle::entity::EntityRef;
 use waffle::wasm_encoder::{self, BlockType, Encode, InstructionSink};
-use waffle::{Func, FuncDecl, Module, Signature, SignatureData, SourceLoc, Type};
+use waffle::{Func, FuncDecl, FunctionBody, Module, Signature, SignatureData, SourceLoc, Type};
 use wasmparser::Operator;
 
 use super::{MAX_BLOCKS, MAX_WORK, Unavailable};
 
 /// What an instruction of the lowered body stands for.
 pub enum Origin<'a> {
-    Operator(Operator<'a>),
+    /// With its place in the original body.
+    Operator(Operator<'a>, Range<u32>),
     /// Yields an exception's payload, and the condition of the branch to its handler.
     Unwind,
     /// The null that a reference local starts with.
@@ -24,7 +27,21 @@ pub struct Lowered<'a> {
     pub code: Vec<u8>,
     pub origins: Vec<Origin<'a>>,
     /// waffle's blocks in program order, without those that only continue a block after an unwind edge.
-    pub block_order: Vec<waffle::Block>,
+    /// Each has the offset of the branch that ends it, if one does.
+    pub block_order: Vec<(waffle::Block, Option<u32>)>,
+    /// waffle numbers blocks as it meets their constructs, and gives no other way to tell them apart.
+    pub blocks: usize,
+    pub operators: usize,
+}
+
+impl Lowered<'_> {
+    pub fn parse(&self) -> Result<FunctionBody, Unavailable> {
+        let code = waffle::wasmparser::FunctionBody::new(waffle::wasmparser::BinaryReader::new(&self.code, 0));
+        let mut declaration = FuncDecl::Lazy(self.signature, String::new(), code);
+        declaration.parse(&self.module).map_err(|error| Unavailable::Failed(error.to_string()))?;
+        let FuncDecl::Body(_, _, body) = declaration else { unreachable!("parsing leaves a body") };
+        Ok(body)
+    }
 }
 
 pub struct Emitter<'a> {
@@ -33,30 +50,29 @@ pub struct Emitter<'a> {
     signatures: FxHashMap<SignatureData, u32>,
     /// For each open construct, the blocks that its `else` and `end` begin.
     open: Vec<(Option<waffle::Block>, waffle::Block)>,
-    /// waffle numbers blocks as it meets their constructs, and gives no other way to tell them apart.
-    blocks: usize,
     edges: usize,
     locals: usize,
-    operators: usize,
 }
 
 impl<'a> Emitter<'a> {
-    pub fn new(signature: &SignatureData, locals: &[Type]) -> Self {
-        let lowered = Lowered {
+    /// `size` is the original body's, as a hint for allocation.
+    pub fn new(signature: &SignatureData, locals: &[Type], size: usize) -> Self {
+        let mut lowered = Lowered {
             module: Module::empty(),
             signature: Signature::new(0),
-            code: Vec::new(),
-            origins: Vec::new(),
-            block_order: Vec::new(),
+            code: Vec::with_capacity(size + size / 8 + 16),
+            origins: Vec::with_capacity(size / 4),
+            block_order: Vec::with_capacity(size / 16 + 2),
+            blocks: 0,
+            operators: 0,
         };
+        lowered.module.debug_map.tuples.reserve(size / 4);
         let mut emitter = Self {
             lowered,
             signatures: FxHashMap::default(),
             open: Vec::new(),
-            blocks: 0,
             edges: 0,
             locals: signature.params.len() + locals.len(),
-            operators: 0,
         };
         emitter.intern(signature);
         locals.len().encode(&mut emitter.lowered.code);
@@ -65,7 +81,7 @@ impl<'a> Emitter<'a> {
             wasm_encoder::ValType::from(ty).encode(&mut emitter.lowered.code);
         }
         let [entry, exit] = emitter.new_blocks();
-        emitter.lowered.block_order.push(entry);
+        emitter.begin([entry]);
         emitter.open.push((None, exit));
         emitter
     }
@@ -75,9 +91,9 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn check_limits(&self) -> Result<(), Unavailable> {
-        if self.blocks > MAX_BLOCKS {
+        if self.lowered.blocks > MAX_BLOCKS {
             Err(Unavailable::TooManyBlocks)
-        } else if (self.edges + 1) * self.locals + self.operators > MAX_WORK {
+        } else if (self.edges + 1) * self.locals + self.lowered.operators > MAX_WORK {
             Err(Unavailable::TooMuchWork)
         } else {
             Ok(())
@@ -91,14 +107,14 @@ impl<'a> Emitter<'a> {
 
     /// For operators that make neither an instruction nor a block.
     pub fn plain(&mut self) -> InstructionSink<'_> {
-        self.operators += 1;
+        self.lowered.operators += 1;
         InstructionSink::new(&mut self.lowered.code)
     }
 
     /// An operator that waffle handles, copied as it is encoded.
-    pub fn native(&mut self, operator: Operator<'a>, encoded: &[u8]) {
-        self.mark(Origin::Operator(operator));
-        self.operators += 1;
+    pub fn native(&mut self, origin: Origin<'a>, encoded: &[u8]) {
+        self.mark(origin);
+        self.lowered.operators += 1;
         self.lowered.code.extend_from_slice(encoded);
     }
 
@@ -119,7 +135,7 @@ impl<'a> Emitter<'a> {
         let ty = self.block_type(signature);
         self.plain().loop_(ty);
         let [header, out] = self.new_blocks();
-        self.lowered.block_order.push(header);
+        self.begin([header]);
         self.open.push((None, out));
     }
 
@@ -127,19 +143,20 @@ impl<'a> Emitter<'a> {
         let ty = self.block_type(signature);
         self.plain().if_(ty);
         let [then, otherwise, out] = self.new_blocks();
-        self.lowered.block_order.push(then);
+        self.begin([then]);
         self.open.push((Some(otherwise), out));
     }
 
     pub fn start_else(&mut self) {
         self.plain().else_();
-        self.lowered.block_order.extend(self.open.last_mut().and_then(|(otherwise, _)| otherwise.take()));
+        let otherwise = self.open.last_mut().and_then(|(otherwise, _)| otherwise.take());
+        self.begin(otherwise);
     }
 
     pub fn end(&mut self) {
         self.plain().end();
         let (otherwise, out) = self.open.pop().expect("constructs are balanced");
-        self.lowered.block_order.extend(otherwise.into_iter().chain([out]));
+        self.begin(otherwise.into_iter().chain([out]));
     }
 
     pub fn br(&mut self, label: usize) {
@@ -149,7 +166,7 @@ impl<'a> Emitter<'a> {
 
     pub fn br_if(&mut self, label: usize) {
         let next = self.conditional_branch(label);
-        self.lowered.block_order.push(next);
+        self.begin([next]);
     }
 
     pub fn br_table(&mut self, labels: &[usize], default: usize) {
@@ -168,6 +185,15 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Says where the branch that is about to end the current block stands.
+    pub fn place_terminator(&mut self, offset: u32) {
+        self.lowered.block_order.last_mut().expect("the entry has begun").1 = Some(offset);
+    }
+
+    fn begin(&mut self, blocks: impl IntoIterator<Item = waffle::Block>) {
+        self.lowered.block_order.extend(blocks.into_iter().map(|block| (block, None)));
+    }
+
     fn conditional_branch(&mut self, label: usize) -> waffle::Block {
         let depth = self.edge_to(label);
         self.plain().br_if(depth);
@@ -182,9 +208,9 @@ impl<'a> Emitter<'a> {
 
     /// Each comes with the edge that falls into it.
     fn new_blocks<const N: usize>(&mut self) -> [waffle::Block; N] {
-        self.blocks += N;
+        self.lowered.blocks += N;
         self.edges += N;
-        std::array::from_fn(|index| waffle::Block::new(self.blocks - N + index))
+        std::array::from_fn(|index| waffle::Block::new(self.lowered.blocks - N + index))
     }
 
     fn mark(&mut self, origin: Origin<'a>) {

@@ -1,5 +1,8 @@
 //! waffle's SSA form of a function, less everything that only the lowering put there.
 
+use std::ops::Range;
+
+use smallvec::SmallVec;
 use wasmparser::Operator;
 
 use crate::wasm::{Opcode, Role};
@@ -12,10 +15,12 @@ pub struct Function<'a> {
 }
 
 pub struct Block<'a> {
-    pub params: Vec<Value>,
+    pub params: Values,
     /// Exceptional edges stand among the instructions, because they carry the values current there.
     pub steps: Vec<Step<'a>>,
     pub terminator: Terminator,
+    /// Where the terminator stands in the body, unless control merely falls to the next block.
+    pub terminator_offset: Option<u32>,
 }
 
 pub enum Step<'a> {
@@ -25,16 +30,19 @@ pub enum Step<'a> {
     /// The way to an enclosing handler, on entering a `try` or after a call or throw inside one.
     /// `payload` stands for the values that the exception brings.
     Unwind {
-        payload: Vec<Value>,
+        payload: Values,
         target: Edge,
     },
 }
 
 pub struct Inst<'a> {
     pub operator: Operator<'a>,
-    pub args: Vec<Value>,
+    pub opcode: Opcode,
+    /// Its encoding, counted from the start of the body's locals.
+    pub bytes: Range<u32>,
+    pub args: Values,
     /// A `br_on_*` yields the condition of the branch that follows it.
-    pub results: Vec<Value>,
+    pub results: Values,
 }
 
 pub enum Terminator {
@@ -49,7 +57,7 @@ pub enum Terminator {
         index: Value,
         targets: Vec<Edge>,
     },
-    Return(Vec<Value>),
+    Return(Values),
     /// The block's last inst is a tail call or a throw.
     Left,
     Unreachable,
@@ -57,10 +65,13 @@ pub enum Terminator {
 
 pub struct Edge {
     pub block: BlockId,
-    pub args: Vec<Value>,
+    pub args: Values,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub type Values = SmallVec<[Value; 4]>;
+
+/// Numbered in program order, so an inst's operands have lower numbers than its results.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Value(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -93,14 +104,110 @@ impl<'a> Block<'a> {
     pub fn insts(&self) -> impl DoubleEndedIterator<Item = &Inst<'a>> {
         self.steps.iter().filter_map(|step| if let Step::Inst(inst) = step { Some(inst) } else { None })
     }
+
+    pub fn unwind_edges(&self) -> impl Iterator<Item = &Edge> {
+        self.steps.iter().filter_map(|step| if let Step::Unwind { target, .. } = step { Some(target) } else { None })
+    }
+
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> {
+        self.terminator.edges().chain(self.unwind_edges())
+    }
+
+    /// Calls `visit` once for each time that a step or the terminator reads a value.
+    pub fn visit_uses(&self, mut visit: impl FnMut(Value)) {
+        for step in &self.steps {
+            step.uses().iter().copied().for_each(&mut visit);
+        }
+        self.terminator.visit_uses(visit);
+    }
+}
+
+impl Step<'_> {
+    pub fn uses(&self) -> &[Value] {
+        match self {
+            Self::Inst(inst) => &inst.args,
+            Self::Default(_) => &[],
+            Self::Unwind { target, .. } => &target.args,
+        }
+    }
+
+    pub fn results(&self) -> &[Value] {
+        match self {
+            Self::Inst(inst) => &inst.results,
+            Self::Default(value) => std::slice::from_ref(value),
+            Self::Unwind { payload, .. } => payload,
+        }
+    }
+}
+
+impl Terminator {
+    pub fn edges(&self) -> impl Iterator<Item = &Edge> {
+        let (first, rest) = match self {
+            Self::Br(target) => (Some(target), &[][..]),
+            Self::If { then, otherwise, .. } => (Some(then), std::slice::from_ref(otherwise)),
+            Self::Table { targets, .. } => (None, &targets[..]),
+            Self::Return(_) | Self::Left | Self::Unreachable => (None, &[][..]),
+        };
+        first.into_iter().chain(rest)
+    }
+
+    /// What it tests or returns, as against what its edges pass on.
+    pub fn operands(&self) -> &[Value] {
+        match self {
+            Self::If { condition: value, .. } | Self::Table { index: value, .. } => std::slice::from_ref(value),
+            Self::Return(values) => values,
+            Self::Br(_) | Self::Left | Self::Unreachable => &[],
+        }
+    }
+
+    pub fn visit_uses(&self, mut visit: impl FnMut(Value)) {
+        self.operands().iter().copied().for_each(&mut visit);
+        self.edges().for_each(|edge| edge.args.iter().copied().for_each(&mut visit));
+    }
 }
 
 impl Inst<'_> {
-    pub fn opcode(&self) -> Opcode {
-        Opcode::of(&self.operator)
+    /// What a call passes: its operands less the table index or function reference.
+    pub fn call_arguments(&self) -> &[Value] {
+        &self.args[..self.args.len() - usize::from(self.callee().is_none())]
+    }
+
+    /// The function index of a direct call.
+    pub fn callee(&self) -> Option<u32> {
+        match self.operator {
+            Operator::Call { function_index } | Operator::ReturnCall { function_index } => Some(function_index),
+            _ => None,
+        }
     }
 
     pub fn leaves_block(&self) -> bool {
-        self.opcode().is_tail_call() || self.opcode().role() == Role::Throw
+        self.opcode.is_tail_call() || self.opcode.role() == Role::Throw
+    }
+}
+
+impl Value {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl BlockId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Type {
+    pub const ALL: [Self; 6] = [Self::I32, Self::I64, Self::F32, Self::F64, Self::V128, Self::Ref];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::I32 => "i32",
+            Self::I64 => "i64",
+            Self::F32 => "f32",
+            Self::F64 => "f64",
+            Self::V128 => "v128",
+            Self::Ref => "ref",
+        }
     }
 }

@@ -1,33 +1,31 @@
 //! Has waffle lift a lowered body, and reads the result back in terms of the original operators.
 
 use waffle::entity::{EntityRef, PerEntity};
-use waffle::{BlockTarget, FuncDecl, FunctionBody, ValueDef};
+use waffle::{BlockTarget, FunctionBody, ValueDef};
 
 use super::Unavailable;
 use super::emit::{Lowered, Origin};
-use super::ir::{Block, BlockId, Edge, Function, Inst, Step, Terminator, Type, Value};
+use super::ir::{Block, BlockId, Edge, Function, Inst, Step, Terminator, Type, Value, Values};
+use crate::wasm::Opcode;
 
-pub fn lift(lowered: Lowered<'_>) -> Result<Function<'_>, Unavailable> {
-    let code = waffle::wasmparser::FunctionBody::new(waffle::wasmparser::BinaryReader::new(&lowered.code, 0));
-    let mut declaration = FuncDecl::Lazy(lowered.signature, String::new(), code);
-    declaration.parse(&lowered.module).map_err(|error| Unavailable::Failed(error.to_string()))?;
-    let body = declaration.body().expect("parsing leaves a body");
+pub fn lift<'a>(lowered: &Lowered<'a>) -> Result<Function<'a>, Unavailable> {
+    let body = &lowered.parse()?;
 
     // Unreachable code was left out, so an unreachable block has no edges at all.
     let reachable = |block: &waffle::Block| *block == body.entry || !body.blocks[*block].preds.is_empty();
-    let order: Vec<waffle::Block> = lowered.block_order.iter().copied().filter(reachable).collect();
+    let order: Vec<_> = lowered.block_order.iter().filter(|(block, _)| reachable(block)).collect();
     let mut reader = Reader {
         body,
         origins: &lowered.origins,
         blocks: PerEntity::default(),
-        values: PerEntity::default(),
-        types: Vec::new(),
+        values: vec![None; body.values.len()],
+        types: Vec::with_capacity(body.values.len()),
         defaults: Vec::new(),
     };
-    for (id, &block) in (0..).zip(&order) {
+    for (id, &&(block, _)) in (0..).zip(&order) {
         reader.blocks[block] = id;
     }
-    let mut blocks: Vec<Block> = order.into_iter().map(|block| reader.block(block)).collect();
+    let mut blocks: Vec<Block> = order.into_iter().map(|&(block, offset)| reader.block(block, offset)).collect();
     blocks[0].steps.splice(0..0, reader.defaults.into_iter().map(Step::Default));
     Ok(Function { blocks, types: reader.types })
 }
@@ -37,7 +35,7 @@ struct Reader<'w, 'a> {
     origins: &'w [Origin<'a>],
     blocks: PerEntity<waffle::Block, u32>,
     /// Values are numbered anew as they are met, which leaves no gaps for aliases and stand-ins.
-    values: PerEntity<waffle::Value, Option<Value>>,
+    values: Vec<Option<Value>>,
     types: Vec<Type>,
     /// The defaults of unset locals that something reads.
     defaults: Vec<Value>,
@@ -45,10 +43,10 @@ struct Reader<'w, 'a> {
 
 impl<'w, 'a> Reader<'w, 'a> {
     /// Takes in the blocks that follow unwind edges as well.
-    fn block(&mut self, first: waffle::Block) -> Block<'a> {
+    fn block(&mut self, first: waffle::Block, terminator_offset: Option<u32>) -> Block<'a> {
         let params = self.body.blocks[first].params.iter().map(|&(_, param)| self.value(param)).collect();
-        let mut steps = Vec::new();
         let mut current = &self.body.blocks[first];
+        let mut steps = Vec::with_capacity(current.insts.len());
         while let Some(payload) = self.read_steps(&current.insts, &mut steps) {
             let waffle::Terminator::CondBr { if_true, if_false, .. } = &current.terminator else {
                 unreachable!("a branch follows each unwind stub")
@@ -56,7 +54,7 @@ impl<'w, 'a> Reader<'w, 'a> {
             steps.push(Step::Unwind { payload, target: self.edge(if_true) });
             current = &self.body.blocks[if_false.block];
         }
-        let mut block = Block { params, steps, terminator: self.terminator(&current.terminator) };
+        let mut block = Block { params, steps, terminator: self.terminator(&current.terminator), terminator_offset };
         if block.insts().next_back().is_some_and(Inst::leaves_block) {
             block.terminator = Terminator::Left;
         }
@@ -64,7 +62,7 @@ impl<'w, 'a> Reader<'w, 'a> {
     }
 
     /// Returns the payload if the block ends in an unwind edge.
-    fn read_steps(&mut self, insts: &[waffle::Value], steps: &mut Vec<Step<'a>>) -> Option<Vec<Value>> {
+    fn read_steps(&mut self, insts: &[waffle::Value], steps: &mut Vec<Step<'a>>) -> Option<Values> {
         let mut payload = None;
         for (position, &inst) in insts.iter().enumerate() {
             let ValueDef::Operator(_, args, types) = self.body.values[inst] else { continue };
@@ -73,9 +71,16 @@ impl<'w, 'a> Reader<'w, 'a> {
                 count => &insts[position + 1..][..count],
             };
             match self.origin(inst) {
-                Some(Origin::Operator(operator)) => {
+                Some(Origin::Operator(operator, bytes)) => {
                     let args = self.all(&self.body.arg_pool[args]);
-                    steps.push(Step::Inst(Inst { operator: operator.clone(), args, results: self.all(results) }));
+                    let (opcode, results) = (Opcode::of(operator), self.all(results));
+                    steps.push(Step::Inst(Inst {
+                        operator: operator.clone(),
+                        opcode,
+                        bytes: bytes.clone(),
+                        args,
+                        results,
+                    }));
                 }
                 Some(Origin::Unwind) => payload = Some(self.all(&results[..results.len() - 1])),
                 Some(Origin::Null) => {}
@@ -107,17 +112,17 @@ impl<'w, 'a> Reader<'w, 'a> {
         Edge { block: BlockId(self.blocks[target.block]), args: self.all(&target.args) }
     }
 
-    fn all(&mut self, values: &[waffle::Value]) -> Vec<Value> {
+    fn all(&mut self, values: &[waffle::Value]) -> Values {
         values.iter().map(|&value| self.value(value)).collect()
     }
 
     fn value(&mut self, value: waffle::Value) -> Value {
         let value = self.body.resolve_alias(value);
-        if let Some(known) = self.values[value] {
+        if let Some(known) = self.values[value.index()] {
             return known;
         }
         let new = Value(self.types.len() as u32);
-        self.values[value] = Some(new);
+        self.values[value.index()] = Some(new);
         let definition = &self.body.values[value];
         self.types.push(match definition.ty(&self.body.type_pool) {
             Some(waffle::Type::I32) => Type::I32,

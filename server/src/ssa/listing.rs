@@ -1,20 +1,13 @@
 //! The SSA form as text.
 
-use super::ir::{Block, Edge, Function, Step, Terminator, Type, Value};
+use super::ir::{Block, Edge, Function, Step, Terminator, Value};
 use crate::wasm::{Names, operator_text};
 
-/// One line for each block header, step and terminator.
-pub fn listing(function: &Function, names: &Names) -> Vec<String> {
-    let mut lines = Vec::new();
-    for (id, block) in function.blocks.iter().enumerate() {
-        lines.push(format!("block{id}({}):", definitions(function, &block.params)));
-        lines.extend(block.steps.iter().map(|step| format!("  {}", step_text(function, step, names))));
-        lines.extend(terminator_text(block).map(|text| format!("  {text}")));
-    }
-    lines
+pub fn header_text(function: &Function, id: usize) -> String {
+    format!("block{id}({}):", definitions(function, &function.blocks[id].params))
 }
 
-fn step_text(function: &Function, step: &Step, names: &Names) -> String {
+pub fn step_text(function: &Function, step: &Step, names: &Names) -> String {
     match step {
         Step::Inst(inst) => {
             let mut text = operator_text(&inst.operator, names);
@@ -28,7 +21,8 @@ fn step_text(function: &Function, step: &Step, names: &Names) -> String {
     }
 }
 
-fn terminator_text(block: &Block) -> Option<String> {
+/// Nothing for a block that its last inst leaves.
+pub fn terminator_text(block: &Block) -> Option<String> {
     Some(match &block.terminator {
         Terminator::Br(target) => format!("br {}", edge(target)),
         Terminator::If { condition, then, otherwise } => {
@@ -56,17 +50,6 @@ fn uses(values: &[Value]) -> String {
 }
 
 fn definitions(function: &Function, values: &[Value]) -> String {
-    let definition = |value: &Value| format!("v{}: {}", value.0, type_name(function.types[value.0 as usize]));
+    let definition = |value: &Value| format!("v{}: {}", value.0, function.types[value.index()].name());
     values.iter().map(definition).collect::<Vec<_>>().join(", ")
-}
-
-fn type_name(ty: Type) -> &'static str {
-    match ty {
-        Type::I32 => "i32",
-        Type::I64 => "i64",
-        Type::F32 => "f32",
-        Type::F64 => "f64",
-        Type::V128 => "v128",
-        Type::Ref => "ref",
-    }
 }

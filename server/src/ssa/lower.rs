@@ -5,6 +5,8 @@
 //! - Unreachable code is left out.
 //! - A `try` becomes blocks, and each place that may throw gets a branch to every enclosing handler.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use waffle::{SignatureData, Type};
 use wasmparser::{BlockType, Catch, FuncValidator, Operator, ValType, ValidatorResources, WasmModuleResources};
@@ -31,6 +33,7 @@ pub fn lower(body: &ValidBody) -> Result<Lowered<'_>, Unavailable> {
 
 struct Lowering<'a> {
     body: &'a ValidBody,
+    body_start: u64,
     validator: FuncValidator<&'a ValidatorResources>,
     out: Emitter<'a>,
     frames: Vec<Frame>,
@@ -68,7 +71,7 @@ impl<'a> Lowering<'a> {
             declared.clone().map(|index| lower_type(validator.get_local_type(index).expect(VALID))).collect();
         locals.push(Type::FuncRef);
 
-        let mut out = Emitter::new(&signature, &locals);
+        let mut out = Emitter::new(&signature, &locals, body.size());
         // waffle can make up a zero for an unset local, but not a null.
         for (index, _) in declared.zip(&locals).filter(|(_, ty)| **ty == Type::FuncRef) {
             out.stub(Origin::Null, &SignatureData { params: Vec::new(), returns: vec![Type::FuncRef] });
@@ -76,6 +79,7 @@ impl<'a> Lowering<'a> {
         }
         let mut lowering = Self {
             body,
+            body_start: body.reader().range().start,
             validator,
             out,
             frames: Vec::new(),
@@ -91,34 +95,40 @@ impl<'a> Lowering<'a> {
 
     fn operator(&mut self, operator: Operator<'a>, start: u64, end: u64) -> Result<(), Unavailable> {
         let opcode = Opcode::of(&operator);
+        let bytes = (start - self.body_start) as u32..(end - self.body_start) as u32;
         if !self.reachable && opcode.skip_unreachable(&mut self.dead_depth) {
             self.validator.op(start, &operator).expect(VALID);
         } else if opcode.role() == Role::Free {
             self.validator.op(start, &operator).expect(VALID);
+            use Opcode::{Br, BrIf, BrTable, If, Return, Unreachable};
+            if matches!(opcode, Br | BrIf | BrTable | If | Return | Unreachable) {
+                self.out.place_terminator(bytes.start);
+            }
             self.structure(&operator, start);
         } else if is_native(opcode) {
             self.validator.op(start, &operator).expect(VALID);
-            self.out.native(operator, self.body.encoded(start as usize..end as usize));
+            self.out.native(Origin::Operator(operator, bytes), self.body.encoded(start as usize..end as usize));
         } else {
-            self.stand_in(opcode, operator, start);
+            self.stand_in(opcode, operator, start, bytes);
         }
         self.out.check_limits()
     }
 
-    fn stand_in(&mut self, opcode: Opcode, operator: Operator<'a>, offset: u64) {
+    fn stand_in(&mut self, opcode: Opcode, operator: Operator<'a>, offset: u64, bytes: Range<u32>) {
         if let Operator::BrOnNull { relative_depth }
         | Operator::BrOnNonNull { relative_depth }
         | Operator::BrOnCast { relative_depth, .. }
         | Operator::BrOnCastFail { relative_depth, .. } = operator
         {
             self.validator.op(offset, &operator).expect(VALID);
-            return self.branch_on(opcode, operator, relative_depth);
+            self.out.place_terminator(bytes.start);
+            return self.branch_on(opcode, Origin::Operator(operator, bytes), relative_depth);
         }
         let (pops, pushes) = operator.operator_arity(&self.validator).expect(VALID);
         let params = self.top_types(pops);
         self.validator.op(offset, &operator).expect(VALID);
         let returns = self.top_types(pushes);
-        self.out.stub(Origin::Operator(operator), &SignatureData { params, returns });
+        self.out.stub(Origin::Operator(operator, bytes), &SignatureData { params, returns });
 
         if matches!(opcode.role(), Role::Call | Role::Throw) {
             self.unwind();
@@ -129,13 +139,13 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn branch_on(&mut self, opcode: Opcode, operator: Operator<'a>, depth: u32) {
+    fn branch_on(&mut self, opcode: Opcode, origin: Origin<'a>, depth: u32) {
         self.out.plain().local_tee(self.scratch);
         if opcode != Opcode::BrOnNull {
             self.out.plain().local_get(self.scratch);
         }
         let test = SignatureData { params: vec![Type::FuncRef], returns: vec![Type::I32] };
-        self.out.stub(Origin::Operator(operator), &test);
+        self.out.stub(origin, &test);
         let label = self.target(depth);
         self.out.br_if(label);
         match opcode {

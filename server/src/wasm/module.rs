@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use wasmparser::{ExternalKind, Payload, TypeRef, ValidPayload, Validator};
+use wasmparser::{ExternalKind, Parser, Payload, TypeRef, ValidPayload, Validator};
 
 use super::dwarf::DebugInfo;
 use super::{BinaryError, Body, Bytes, FEATURES, Names};
@@ -13,6 +13,8 @@ pub struct Module {
     pub functions: Vec<Function>,
     pub names: Arc<Names>,
     bytes: Bytes,
+    /// Where it stands in the file, which may be a component, as far as it could be read.
+    range: Range<usize>,
     /// The offset of the code section's payload, from which DWARF counts its addresses.
     code_start: usize,
     custom_sections: Vec<(String, Range<usize>)>,
@@ -33,6 +35,13 @@ impl Module {
     /// Where DWARF says that one of its bodies starts.
     pub fn address_of(&self, body: &Body) -> u64 {
         body.reader().range().start - self.code_start as u64
+    }
+
+    /// Reads it again, for what is seldom asked.
+    pub fn payloads(&self) -> impl Iterator<Item = Payload<'_>> {
+        let mut parser = Parser::new(self.range.start as u64);
+        parser.set_features(FEATURES);
+        parser.parse_all(&self.bytes[self.range.clone()]).map_while(Result::ok)
     }
 
     /// The content of the first custom section of this name, and its offset in the file.
@@ -61,6 +70,7 @@ impl ModuleDecoder {
                 functions: Vec::new(),
                 names: Arc::default(),
                 bytes: Arc::clone(bytes),
+                range: 0..0,
                 code_start: 0,
                 custom_sections: Vec::new(),
             },
@@ -112,7 +122,11 @@ impl ModuleDecoder {
     }
 
     fn record(&mut self, payload: &Payload) -> wasmparser::Result<()> {
+        if let Some((_, section)) = payload.as_section() {
+            self.module.range.end = self.module.bytes.len().min(section.end as usize);
+        }
         match payload {
+            Payload::Version { range, .. } => self.module.range = to_usize(range.clone()),
             Payload::ImportSection(imports) => {
                 for import in imports.clone().into_imports() {
                     let import = import?;

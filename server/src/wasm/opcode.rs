@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use wasmparser::Operator;
+use wasmparser::{MemArg, Operator};
 
 /// What an operator means to the counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,6 +145,15 @@ macro_rules! has_memarg {
     };
 }
 
+macro_rules! first_if_memarg {
+    (memarg $field:ident $($rest:ident)*) => {
+        Some($field)
+    };
+    ($($other:ident)*) => {
+        None
+    };
+}
+
 macro_rules! define_opcodes {
     ($(@$proposal:ident $op:ident $({ $($field:ident: $ty:ty),* })? => $visitor:ident ($($arity:tt)*))*) => {
         /// An operator without its immediates.
@@ -152,6 +161,16 @@ macro_rules! define_opcodes {
         pub enum Opcode { $($op),* }
 
         impl Opcode {
+            pub const ALL: &[Self] = &[$(Self::$op),*];
+
+            #[allow(unused_variables, reason = "each operator's fields are bound, and one at most is read")]
+            pub fn memarg_of<'o>(operator: &'o Operator) -> Option<&'o MemArg> {
+                match operator {
+                    $(Operator::$op $({ $($field),* })? => first_if_memarg!($($($field $field)*)?),)*
+                    _ => None,
+                }
+            }
+
             #[inline]
             pub fn of(operator: &Operator) -> Self {
                 match operator {

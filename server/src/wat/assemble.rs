@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wasmparser::{Parser, Payload};
 use wast::Wat;
-use wast::core::{FuncKind, Module, ModuleField, ModuleKind};
+use wast::core::{Func, FuncKind, Module, ModuleField, ModuleKind};
 use wast::token::Span;
 
 use super::context::{Context, DeclaredFunction};
@@ -51,6 +51,19 @@ pub fn assemble(
         Failure::Own(fault) => Failure::Own(explain(patched.to_source(fault), text, balance)),
         Failure::Declarations => failure,
     })
+}
+
+/// Where each operator stands in a function's own text, in the order of the encoding and less the last `end`.
+pub fn operator_offsets(text: &str) -> Option<Vec<usize>> {
+    let patched = Patched::new(text, unfold_legacy_try(text, 0..text.len()));
+    let mut buffer = parse_buffer(&patched.text).ok()?;
+    buffer.track_instr_spans(true);
+    let wat = wast::parser::parse::<Wat>(&buffer).ok()?;
+    let Wat::Module(Module { kind: ModuleKind::Text(fields), .. }) = &wat else { return None };
+    let ModuleField::Func(Func { kind: FuncKind::Inline { expression, .. }, .. }) = fields.first()? else {
+        return None;
+    };
+    Some(expression.instr_spans.as_ref()?.iter().map(|span| patched.source_offset(span.offset())).collect())
 }
 
 fn assemble_unfolded(

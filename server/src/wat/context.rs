@@ -11,7 +11,7 @@ use super::declaration::{Declaration, Role};
 use super::skeleton::{PartId, Skeleton};
 use super::symbols::Symbols;
 use super::{Fault, parse_buffer};
-use crate::wasm::{Binary, Body, Module, Names};
+use crate::wasm::{Binary, Body, Module};
 
 /// Each faulty part costs one more pass over the skeleton. Past both limits the whole module is given up.
 const MIN_PASSES: usize = 16;
@@ -20,7 +20,8 @@ const MAX_BYTES_OF_ALL_PASSES: usize = 8 << 20;
 pub struct Context {
     /// One for each field that defines a function, in order.
     pub functions: Vec<DeclaredFunction>,
-    pub names: Arc<Names>,
+    /// With empty bodies. There is none after a fatal fault.
+    pub module: Option<Arc<Module>>,
     /// A fault that could not be taken out, so that no function can be assembled.
     pub fatal: Option<String>,
     pub(super) symbols: Symbols,
@@ -67,28 +68,22 @@ impl Context {
         };
 
         let (module, symbols, fatal) = match outcome {
-            Ok((module, symbols)) => (Some(module), symbols, None),
+            Ok((module, symbols)) => (Some(Arc::new(module)), symbols, None),
             Err(message) => (None, Symbols::default(), Some(message)),
         };
         let names = module.as_ref().map_or_else(Arc::default, |module| Arc::clone(&module.names));
-        let mut assembled = module.into_iter().flat_map(|module| module.functions);
+        let mut assembled = module.iter().flat_map(|module| &module.functions);
         let defining = declarations.iter().enumerate().filter(|(_, declaration)| declaration.defines_function);
         let functions = (0..).zip(defining).map(|(position, (field, declaration))| {
-            let (index, body) = assembled.next().map_or((position, None), |function| (function.index, function.body));
+            let (index, body) =
+                assembled.next().map_or((position, None), |function| (function.index, function.body.clone()));
             // An `$id` that the skeleton could not take, such as a duplicate, still names its function.
             let is_lost = body.is_none() || faults.iter().any(|(id, _)| *id == PartId { field, part: 0 });
             let lost_id = declaration.parts.first().filter(|part| part.role == Role::Id && is_lost);
             let name = lost_id.map_or_else(|| names.function(index), |part| part.text[1..].to_owned());
             DeclaredFunction { index, name: name.into(), body }
         });
-        Self {
-            functions: functions.collect(),
-            names: Arc::clone(&names),
-            fatal,
-            symbols,
-            skeleton: skeleton.text,
-            faults,
-        }
+        Self { functions: functions.collect(), module, fatal, symbols, skeleton: skeleton.text, faults }
     }
 
     pub(super) fn is_whole(&self) -> bool {

@@ -18,7 +18,7 @@ mod symbols;
 mod tokens;
 mod unfold;
 
-pub use assemble::{Assembled, Failure, assemble};
+pub use assemble::{Assembled, Failure, assemble, operator_offsets};
 pub use context::{Context, DeclaredFunction};
 pub use declaration::Declaration;
 pub use field::{Balance, Field, FieldKind};

@@ -27,14 +27,17 @@ impl Patched {
         patched
     }
 
-    /// A fault inside a replacement goes to the start of what was replaced.
     pub fn to_source(&self, fault: Fault) -> Fault {
-        let before = self.replacements.partition_point(|(new, _)| new.start <= fault.offset);
-        let offset = match before.checked_sub(1).map(|last| &self.replacements[last]) {
-            None => fault.offset,
-            Some((new, old)) if fault.offset < new.end => old.start,
-            Some((new, old)) => old.end + (fault.offset - new.end),
-        };
-        Fault { offset, ..fault }
+        Fault { offset: self.source_offset(fault.offset), ..fault }
+    }
+
+    /// An offset inside a replacement goes to the start of what was replaced.
+    pub fn source_offset(&self, offset: usize) -> usize {
+        let before = self.replacements.partition_point(|(new, _)| new.start <= offset);
+        match before.checked_sub(1).map(|last| &self.replacements[last]) {
+            None => offset,
+            Some((new, old)) if offset < new.end => old.start,
+            Some((new, old)) => old.end + (offset - new.end),
+        }
     }
 }

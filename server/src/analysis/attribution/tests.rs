@@ -39,8 +39,14 @@ fn body(text: &str) -> CompiledBody {
     let mut names = parts.next().unwrap().split(" = ");
     let own = names.next().unwrap();
     let symbols = own.split(" @").take(1).chain(names).map(str::to_owned).collect();
-    let inlined = parts.map(|part| InlinedCall { declaration: declaration(part).unwrap(), depth: 0, ranges: vec![] });
-    let debug = declaration(own).map(|declaration| Subprogram { address: 1, declaration, inlined: inlined.collect() });
+    let inlined =
+        parts.map(|part| InlinedCall { declaration: declaration(part).unwrap(), depth: 0, ranges: vec![], site: None });
+    let debug = declaration(own).map(|declaration| Subprogram {
+        address: 1,
+        declaration,
+        inlined: inlined.collect(),
+        receiver: None,
+    });
     CompiledBody { symbols, debug }
 }
 

@@ -6,10 +6,12 @@ use std::sync::Arc;
 
 use super::artifact::Artifact;
 use super::text::{Outlines, SourceText};
-use crate::analysis::attribution::{self, Fate, SourceFile};
+use crate::analysis::attribution::{self, Fate, InstanceKind, SourceFile};
 use crate::analysis::binary::BinaryAnalysis;
 use crate::analysis::model::{Function, Instance, Provenance, State};
+use crate::syntax::SourceFunction;
 use crate::toolchain::{Build, Overlay, real_path};
+use crate::wasm::dwarf::Receiver;
 
 pub struct Measurement {
     /// By real path.
@@ -85,8 +87,9 @@ impl Measurement {
         let files: Vec<SourceFile> = candidates.iter().map(Candidate::as_source_file).collect();
         let attribution = bodies.attribute(&files);
         let measured = candidates.into_iter().zip(attribution.files).map(|(Candidate { path, source, .. }, file)| {
-            let outlined =
-                source.functions.iter().zip(file.fates).map(|(function, fate)| with_fate(&function.name, fate, binary));
+            let outlined = source.functions.iter().zip(file.fates).map(|(function, fate)| {
+                with_receiver(with_fate(&function.name, fate, binary), function, source.text.as_str())
+            });
             let placed =
                 file.placed.into_iter().map(|placed| (placed.line, with_fate(&placed.name, placed.fate, binary)));
             let (outlined, placed) = (outlined.collect(), placed.collect());
@@ -174,11 +177,7 @@ fn with_fate(name: &str, fate: Fate, binary: &BinaryAnalysis) -> Function {
         let body = &binary.file.functions[instance.body.0];
         // A sum that lacks a body would be wrong.
         let Some(own) = body.instances.first() else { return Function::new(name.into(), body.state.clone()) };
-        instances.push(Instance {
-            name: instance.name.as_str().into(),
-            kind: instance.kind,
-            compiled: Arc::clone(&own.compiled),
-        });
+        instances.push(Instance { name: instance.name.as_str().into(), kind: instance.kind, ..own.clone() });
     }
     let state = match fate {
         Fate::Measured { .. } => State::Measured,
@@ -188,4 +187,24 @@ fn with_fate(name: &str, fate: Fate, binary: &BinaryAnalysis) -> Function {
         Fate::Ambiguous => State::Unbuilt { reason: "its name is ambiguous in the build".into() },
     };
     Function { instances, ..Function::new(name.into(), state) }
+}
+
+/// Tells a Rust method's bodies that they take `self`, which their limited debug information does not.
+fn with_receiver(mut function: Function, source: &SourceFunction, text: &str) -> Function {
+    let first = source.signature.split([',', ')']).next().unwrap_or_default();
+    if first.rsplit(['(', '&', ' ']).next() != Some("self") {
+        return function;
+    }
+    let header = &text[source.name_range.end..source.body_start];
+    let mut depth = 0;
+    let parameters_end = |character| {
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        depth < 0
+    };
+    let rest = header.split_once("self").and_then(|(_, parameters)| parameters.split_once(parameters_end));
+    let has_result = rest.is_some_and(|(_, rest)| rest.trim_start().starts_with("->"));
+    for instance in function.instances.iter_mut().filter(|instance| instance.kind == InstanceKind::Function) {
+        instance.home.receiver = Some(Receiver::First { has_result });
+    }
+    function
 }

@@ -6,11 +6,14 @@
 //! `scan` passes over the entries once and keeps those about functions. `resolve` then follows
 //! their references, which can lead forward and into other units.
 
+mod lines;
 mod paths;
 mod resolve;
 mod scan;
 #[cfg(test)]
 mod tests;
+
+pub use lines::LineTable;
 
 use std::ops::Range;
 use std::path::Path;
@@ -35,6 +38,24 @@ pub struct Subprogram {
     pub declaration: Arc<Declaration>,
     /// Each call comes before those inlined into it. Compilers leave some out.
     pub inlined: Arc<[InlinedCall]>,
+    pub receiver: Option<Receiver>,
+}
+
+/// Where a method's `this` or `self` arrives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Receiver {
+    Local(u32),
+    /// It is the first parameter in the source, and no more is known.
+    First {
+        has_result: bool,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SourceLine {
+    pub file: Arc<Path>,
+    /// Counted from 1.
+    pub line: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +64,8 @@ pub struct InlinedCall {
     /// 0 for a call that the subprogram makes itself, 1 for a call made by such a callee, ...
     pub depth: u32,
     pub ranges: Vec<Range<u64>>,
+    /// Where the call was written.
+    pub site: Option<SourceLine>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -69,11 +92,7 @@ pub struct DwarfError {
 impl DebugInfo {
     /// Reads the custom sections that `section` gives for names such as `.debug_info`.
     pub fn read<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> DebugInfo {
-        let Ok(dwarf) = Dwarf::load(|id| {
-            let bytes = section(id.name()).unwrap_or_default();
-            Ok::<_, std::convert::Infallible>(EndianSlice::new(bytes, LittleEndian))
-        });
-        let mut entries = scan::scan(&dwarf);
+        let mut entries = scan::scan(&load(section));
         DebugInfo {
             producers: std::mem::take(&mut entries.producers),
             errors: std::mem::take(&mut entries.errors),
@@ -88,8 +107,23 @@ impl DebugInfo {
 }
 
 impl Declaration {
+    pub fn display_name(&self) -> String {
+        let symbol = || self.linkage_name.as_deref().map(super::demangle::demangle);
+        // rustc puts a method in a scope named `{impl#3}`, and only its symbol names the type.
+        let by_symbol = self.scope.contains("{impl#").then(symbol).flatten();
+        by_symbol.or_else(|| self.qualified_name()).or_else(symbol).unwrap_or_else(|| "{unnamed}".to_owned())
+    }
+
     pub fn qualified_name(&self) -> Option<String> {
         let name = self.name.as_ref()?;
         Some(if self.scope.is_empty() { name.clone() } else { format!("{}::{name}", self.scope) })
     }
+}
+
+fn load<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> Dwarf<scan::Bytes<'a>> {
+    let Ok(dwarf) = Dwarf::load(|id| {
+        let bytes = section(id.name()).unwrap_or_default();
+        Ok::<_, std::convert::Infallible>(EndianSlice::new(bytes, LittleEndian))
+    });
+    dwarf
 }

@@ -1,9 +1,25 @@
 //! Source paths as a compiler wrote them, perhaps on another kind of system.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::scan::{Dwarf, Unit};
+
+/// The path of a file of a unit's line table.
+pub(super) fn of_file<'a>(dwarf: &Dwarf<'a>, unit: &Unit<'a>, index: u64) -> gimli::Result<Option<Arc<Path>>> {
+    let Some(table) = unit.line_program.as_ref().map(|program| program.header()) else { return Ok(None) };
+    // Before DWARF 5, file 0 means that there is none.
+    let Some(file) = table.file(index).filter(|_| index != 0 || table.version() >= 5) else { return Ok(None) };
+    // Directory 0 is the compiler's own, which must not be joined to itself.
+    let directory = file.directory(table).filter(|_| file.directory_index() != 0);
+    let directory = directory.map(|value| dwarf.attr_string(unit, value)).transpose()?;
+    let parts = [unit.comp_dir, directory, Some(dwarf.attr_string(unit, file.path_name())?)];
+    let parts = parts.map(|part| part.map(|text| text.to_string_lossy()).unwrap_or_default());
+    Ok(Some(join(&[&parts[0], &parts[1], &parts[2]]).into()))
+}
 
 /// Joins the parts, starting afresh at each absolute one, and removes `.` and `..`.
-pub(super) fn join(parts: &[&str]) -> PathBuf {
+fn join(parts: &[&str]) -> PathBuf {
     let first = parts.iter().rposition(|part| is_absolute(part)).unwrap_or(0);
     let parts: Vec<&str> = parts[first..].iter().copied().filter(|part| !part.is_empty()).collect();
     let mut joined = parts.join("/");

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::scan::{Bytes, Entries, Function, Offset};
-use super::{Declaration, InlinedCall, Subprogram};
+use super::scan::{Bytes, Entries, Function, Offset, Parameter};
+use super::{Declaration, InlinedCall, Receiver, Subprogram};
 
 pub(super) fn subprograms(mut entries: Entries) -> Vec<Subprogram> {
     let bodies = std::mem::take(&mut entries.bodies);
@@ -18,9 +18,11 @@ pub(super) fn subprograms(mut entries: Entries) -> Vec<Subprogram> {
         let Some(declaration) = resolver.declaration(body.function) else { continue };
         let inlined = body.calls.into_iter().filter_map(|call| {
             let declaration = resolver.declaration(call.function)?;
-            Some(InlinedCall { declaration, depth: call.depth, ranges: call.ranges })
+            Some(InlinedCall { declaration, depth: call.depth, ranges: call.ranges, site: call.site })
         });
-        subprograms.push(Subprogram { address: body.address, declaration, inlined: inlined.collect() });
+        let inlined = inlined.collect();
+        let receiver = body.first_parameter.and_then(|parameter| resolver.receiver(body.function, &parameter));
+        subprograms.push(Subprogram { address: body.address, declaration, inlined, receiver });
     }
     subprograms.sort_by_key(|subprogram| subprogram.address);
     // Where different functions claim one address, a guess could give one the other's numbers.
@@ -47,8 +49,7 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.declarations.get(&offset) {
             return Some(known.clone());
         }
-        let chain = std::iter::successors(self.function(offset), |entry| self.function(entry.origin?));
-        let chain: Vec<&Function> = chain.take(LONGEST_CHAIN).collect();
+        let chain: Vec<&Function> = self.chain(offset).collect();
         let text = |bytes: Bytes| bytes.to_string_lossy().into_owned();
         let declaration = Arc::new(Declaration {
             // Definitions stand at the top level; only the last entry is in the true scope.
@@ -61,6 +62,16 @@ impl<'a> Resolver<'a> {
         });
         self.declarations.insert(offset, declaration.clone());
         Some(declaration)
+    }
+
+    fn receiver(&self, function: Offset, parameter: &Parameter) -> Option<Receiver> {
+        self.entries.receivers.binary_search(&parameter.named_at).ok()?;
+        let has_result = self.chain(function).any(|entry| entry.has_type);
+        Some(parameter.local.map_or(Receiver::First { has_result }, Receiver::Local))
+    }
+
+    fn chain(&self, offset: Offset) -> impl Iterator<Item = &'a Function<'a>> {
+        std::iter::successors(self.function(offset), |entry| self.function(entry.origin?)).take(LONGEST_CHAIN)
     }
 
     fn function(&self, offset: Offset) -> Option<&'a Function<'a>> {

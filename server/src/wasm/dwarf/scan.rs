@@ -1,6 +1,5 @@
 //! One pass over `.debug_info` that keeps the entries about functions and skips the rest unread.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -8,11 +7,11 @@ use std::sync::Arc;
 use gimli::{Abbreviation, AttributeValue, EndianSlice, EntriesRaw, LittleEndian, UnitHeader};
 use rustc_hash::FxHashMap;
 
-use super::{DwarfError, paths};
+use super::{DwarfError, SourceLine, paths};
 
 pub(super) type Bytes<'a> = EndianSlice<'a, LittleEndian>;
-type Dwarf<'a> = gimli::Dwarf<Bytes<'a>>;
-type Unit<'a> = gimli::Unit<Bytes<'a>>;
+pub(super) type Dwarf<'a> = gimli::Dwarf<Bytes<'a>>;
+pub(super) type Unit<'a> = gimli::Unit<Bytes<'a>>;
 
 /// An entry's offset in `.debug_info`.
 pub(super) type Offset = usize;
@@ -23,6 +22,8 @@ pub(super) struct Entries<'a> {
     pub functions: Vec<Function<'a>>,
     pub scopes: Vec<Scope<'a>>,
     pub bodies: Vec<Body>,
+    /// Every first parameter named `this` or `self`, sorted.
+    pub receivers: Vec<Offset>,
     pub producers: Vec<String>,
     pub errors: Vec<DwarfError>,
 }
@@ -39,6 +40,7 @@ pub(super) struct Function<'a> {
     pub file: Option<Arc<Path>>,
     pub line: Option<u32>,
     pub is_artificial: bool,
+    pub has_type: bool,
 }
 
 pub(super) struct Scope<'a> {
@@ -50,12 +52,22 @@ pub(super) struct Body {
     pub address: u64,
     pub function: Offset,
     pub calls: Vec<Call>,
+    /// Unless it was optimised away.
+    pub first_parameter: Option<Parameter>,
+}
+
+pub(super) struct Parameter {
+    /// Its own entry, or the abstract one that it refers to.
+    pub named_at: Offset,
+    /// The WebAssembly local that first holds it. Unoptimised code gives a place in the frame instead.
+    pub local: Option<u32>,
 }
 
 pub(super) struct Call {
     pub function: Offset,
     pub depth: u32,
     pub ranges: Vec<Range<u64>>,
+    pub site: Option<SourceLine>,
 }
 
 pub(super) fn scan<'a>(dwarf: &Dwarf<'a>) -> Entries<'a> {
@@ -83,7 +95,11 @@ impl Entries<'_> {
 }
 
 /// Like `Dwarf::unit`, which gives up the whole unit over a damaged line table.
-fn open_unit<'a>(dwarf: &Dwarf<'a>, header: UnitHeader<Bytes<'a>>, entries: &mut Entries) -> Option<Unit<'a>> {
+pub(super) fn open_unit<'a>(
+    dwarf: &Dwarf<'a>,
+    header: UnitHeader<Bytes<'a>>,
+    entries: &mut Entries,
+) -> Option<Unit<'a>> {
     let abbreviations = entries.note(".debug_abbrev", dwarf.abbreviations(&header))?;
     let root = entries.note(".debug_info", header.entry(&abbreviations, header.root_offset()))?;
     let mut unit = Unit {
@@ -104,6 +120,7 @@ fn open_unit<'a>(dwarf: &Dwarf<'a>, header: UnitHeader<Bytes<'a>>, entries: &mut
             AttributeValue::DebugStrOffsetsBase(base) => unit.str_offsets_base = base,
             AttributeValue::DebugAddrBase(base) => unit.addr_base = base,
             AttributeValue::DebugRngListsBase(base) => unit.rnglists_base = base,
+            AttributeValue::DebugLocListsBase(base) => unit.loclists_base = base,
             _ => {}
         }
     }
@@ -140,14 +157,17 @@ struct Context {
     scope: Option<usize>,
     body: Option<usize>,
     depth: u32,
+    /// The parent is a function, and has had no parameter yet.
+    awaits_parameter: bool,
 }
 
-/// Where an entry's code is.
+/// Where an entry's code or value is.
 #[derive(Default)]
 struct Code<'a> {
     low: Option<AttributeValue<Bytes<'a>>>,
     high: Option<AttributeValue<Bytes<'a>>>,
     ranges: Option<AttributeValue<Bytes<'a>>>,
+    location: Option<AttributeValue<Bytes<'a>>>,
 }
 
 impl<'a> UnitScan<'a, '_> {
@@ -161,7 +181,13 @@ impl<'a> UnitScan<'a, '_> {
                 continue;
             };
             let mut context = parents.last().copied().unwrap_or_default();
+            let awaits_parameter = std::mem::take(&mut context.awaits_parameter);
             match abbreviation.tag() {
+                gimli::DW_TAG_formal_parameter if awaits_parameter => {
+                    parents.last_mut().into_iter().for_each(|function| function.awaits_parameter = false);
+                    let (parameter, code) = self.attributes(&mut raw, abbreviation)?;
+                    self.add_first_parameter(Function { offset, ..parameter }, code.location, context.body);
+                }
                 gimli::DW_TAG_subprogram => {
                     let (function, code) = self.attributes(&mut raw, abbreviation)?;
                     self.add_function(Function { offset, ..function }, &code, &mut context);
@@ -171,7 +197,9 @@ impl<'a> UnitScan<'a, '_> {
                     if let (Some(body), Some(function)) = (context.body, call.origin) {
                         let ranges = self.ranges(&code);
                         let ranges = self.entries.note("address ranges", ranges).unwrap_or_default();
-                        let call = Call { function, depth: context.depth, ranges };
+                        let line = call.line.filter(|&line| line != 0);
+                        let site = call.file.zip(line).map(|(file, line)| SourceLine { file, line });
+                        let call = Call { function, depth: context.depth, ranges, site };
                         self.entries.bodies[body].calls.push(call);
                     }
                     context.depth += 1;
@@ -199,16 +227,42 @@ impl<'a> UnitScan<'a, '_> {
 
     fn add_function(&mut self, function: Function<'a>, code: &Code<'a>, context: &mut Context) {
         let address = self.address(code.low);
-        *context = Context { scope: context.scope, body: None, depth: 0 };
+        *context = Context { scope: context.scope, body: None, depth: 0, awaits_parameter: true };
         if let Some(address) = self.entries.note(".debug_addr", address).flatten() {
             context.body = Some(self.entries.bodies.len());
-            self.entries.bodies.push(Body { address, function: function.offset, calls: Vec::new() });
+            self.entries.bodies.push(Body {
+                address,
+                function: function.offset,
+                calls: Vec::new(),
+                first_parameter: None,
+            });
         }
         let name = function.name;
         self.entries.functions.push(Function { scope: context.scope, ..function });
         if name.is_some() {
             self.enter_scope(name, context);
         }
+    }
+
+    fn add_first_parameter(
+        &mut self,
+        entry: Function,
+        location: Option<AttributeValue<Bytes<'a>>>,
+        body: Option<usize>,
+    ) {
+        let is_receiver = entry.name.is_some_and(|name| &*name == b"self" || &*name == b"this" && entry.is_artificial);
+        self.entries.receivers.extend(is_receiver.then_some(entry.offset));
+        if let (Some(body), Some(location), true) = (body, location, is_receiver || entry.origin.is_some()) {
+            let parameter = Parameter { named_at: entry.origin.unwrap_or(entry.offset), local: self.local(location) };
+            self.entries.bodies[body].first_parameter = Some(parameter);
+        }
+    }
+
+    fn local(&self, location: AttributeValue<Bytes<'a>>) -> Option<u32> {
+        let first_of_list = || Some(self.dwarf.attr_locations(self.unit, location).ok()??.next().ok()??.data);
+        let expression = location.exprloc_value().or_else(first_of_list)?;
+        let operation = expression.operations(self.unit.encoding()).next().ok()??;
+        if let gimli::Operation::WasmLocal { index } = operation { Some(index) } else { None }
     }
 
     fn enter_scope(&mut self, name: Option<Bytes<'a>>, context: &mut Context) {
@@ -229,10 +283,10 @@ impl<'a> UnitScan<'a, '_> {
                 gimli::DW_AT_linkage_name | gimli::DW_AT_MIPS_linkage_name => {
                     function.linkage_name = self.string(attribute.value());
                 }
-                gimli::DW_AT_decl_file => {
+                gimli::DW_AT_decl_file | gimli::DW_AT_call_file => {
                     function.file = attribute.udata_value().and_then(|index| self.file(index));
                 }
-                gimli::DW_AT_decl_line => {
+                gimli::DW_AT_decl_line | gimli::DW_AT_call_line => {
                     function.line = attribute.udata_value().and_then(|line| line.try_into().ok());
                 }
                 gimli::DW_AT_artificial => {
@@ -245,6 +299,8 @@ impl<'a> UnitScan<'a, '_> {
                         _ => None,
                     };
                 }
+                gimli::DW_AT_type => function.has_type = true,
+                gimli::DW_AT_location => code.location = Some(attribute.value()),
                 gimli::DW_AT_low_pc => code.low = Some(attribute.value()),
                 gimli::DW_AT_high_pc => code.high = Some(attribute.value()),
                 gimli::DW_AT_ranges => code.ranges = Some(attribute.value()),
@@ -287,22 +343,8 @@ impl<'a> UnitScan<'a, '_> {
         if let Some(known) = self.files.get(&index) {
             return known.clone();
         }
-        let path = self.read_file(index);
+        let path = self.entries.note("strings", paths::of_file(self.dwarf, self.unit, index)).flatten();
         self.files.insert(index, path.clone());
         path
-    }
-
-    fn read_file(&mut self, index: u64) -> Option<Arc<Path>> {
-        let table = self.unit.line_program.as_ref()?.header();
-        // Before DWARF 5, file 0 means that there is none.
-        let file = table.file(index).filter(|_| index != 0 || table.version() >= 5)?;
-        // Directory 0 is the compiler's own, which must not be joined to itself.
-        let directory = match file.directory(table).filter(|_| file.directory_index() != 0) {
-            Some(value) => Some(self.string(value)?),
-            None => None,
-        };
-        let parts = [self.unit.comp_dir, directory, Some(self.string(file.path_name())?)];
-        let parts: [Cow<str>; 3] = parts.map(|part| part.map(|p| p.to_string_lossy()).unwrap_or_default());
-        Some(paths::join(&[&parts[0], &parts[1], &parts[2]]).into())
     }
 }

@@ -1,0 +1,100 @@
+//! The source line of each operator of a body: from the text that it was assembled from, or from DWARF.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::attribution::InstanceKind;
+use super::model::{Function, Instance, Place};
+use crate::details::Origins;
+use crate::text::Text;
+use crate::toolchain::Overlay;
+use crate::wat::operator_offsets;
+
+/// Debug information can name any file, and nobody writes source of this size.
+const MAX_FILE_BYTES: u64 = 32 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourcePlace {
+    /// `None` for the function's own file.
+    pub file: Option<Arc<Path>>,
+    /// Counted from 0.
+    pub line: usize,
+}
+
+/// The texts that places refer to.
+pub struct SourceTexts<'a> {
+    own: &'a Text,
+    overlay: &'a Overlay,
+    others: HashMap<Arc<Path>, Option<Text>>,
+}
+
+pub enum SourceLines<'a> {
+    /// Each operator's offset in the body, ascending, with its line.
+    Text(Vec<(u32, usize)>),
+    Dwarf {
+        origins: Origins<'a>,
+        /// How the debug information spells the function's own file.
+        own_file: Option<&'a Path>,
+    },
+}
+
+impl<'a> SourceTexts<'a> {
+    /// `own` is what the function's analysis was made from.
+    pub fn new(own: &'a Text, overlay: &'a Overlay) -> Self {
+        Self { own, overlay, others: HashMap::new() }
+    }
+
+    /// Nothing if its file cannot be read.
+    pub fn line(&mut self, place: &SourcePlace) -> Option<&str> {
+        let read = |path: &Arc<Path>| {
+            let is_plain = || path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
+            let is_readable = self.overlay.get(path).is_some() || is_plain();
+            Some(Text::decode(&is_readable.then(|| self.overlay.read(path))?.ok()?))
+        };
+        let text = match &place.file {
+            Some(path) => self.others.entry(Arc::clone(path)).or_insert_with_key(read).as_ref()?,
+            None => self.own,
+        };
+        Some(&text.as_str()[text.line_range(place.line)])
+    }
+}
+
+impl<'a> SourceLines<'a> {
+    /// Nothing without debug information, or if the body's text is not in `texts` as it was assembled.
+    pub fn new(function: &Function, instance: &'a Instance, texts: &SourceTexts) -> Option<Self> {
+        let Some(range) = instance.home.text.clone() else {
+            let origins = instance.subject().origins()?;
+            let is_written_here = function.index.is_none() && instance.kind != InstanceKind::Adapter;
+            return Some(Self::Dwarf { own_file: origins.file.filter(|_| is_written_here), origins });
+        };
+        if function.stale || !matches!(function.place, Place::Name(_)) {
+            return None;
+        }
+        let in_text = operator_offsets(texts.own.as_str().get(range.clone())?)?;
+        let body = instance.compiled.body.reader();
+        let in_body = body.get_operators_reader().ok()?.into_iter_with_offsets().map_while(Result::ok);
+        let pair = |((_, start), offset): ((_, u64), usize)| {
+            ((start - body.range().start) as u32, texts.own.line_of(range.start + offset))
+        };
+        Some(Self::Text(in_body.zip(in_text).map(pair).collect()))
+    }
+
+    /// With the function that the operator was inlined from.
+    pub fn at(&self, offset: u32) -> (Option<SourcePlace>, Option<String>) {
+        match self {
+            Self::Text(lines) => {
+                let found = lines.binary_search_by_key(&offset, |&(offset, _)| offset).ok();
+                (found.map(|position| SourcePlace { file: None, line: lines[position].1 }), None)
+            }
+            Self::Dwarf { origins, own_file } => {
+                let (line, inlined) = origins.at(offset);
+                let place = line.map(|line| SourcePlace {
+                    file: (Some(&*line.file) != *own_file).then(|| Arc::clone(&line.file)),
+                    line: line.line as usize - 1,
+                });
+                (place, inlined.map(|callee| callee.display_name()))
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What the commands that measure files share.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use super::progress::with_progress;
+use super::{FAILURE, print_error, print_warning};
+use crate::analysis::{Analysed, AnalysedFile, Builder, Workspace, find_inputs};
+use crate::report::{File, Message, Paths};
+use crate::toolchain::{Overlay, Settings};
+
+/// Said after the results, where a long table does not push them off the screen.
+pub struct Messages {
+    errors: Vec<String>,
+    warnings: Vec<String>,
+}
+
+/// Hands `keep` each file's analysis and its entry for a report.
+pub fn analyse<T: Send>(
+    named: &[PathBuf],
+    no_build: bool,
+    keep: impl Fn(AnalysedFile, File) -> T + Sync,
+) -> anyhow::Result<Analysed<T>> {
+    let paths = working_paths()?;
+    let inputs = find_inputs(named);
+    if inputs.is_empty() {
+        print_warning("found no WebAssembly, Rust, C or C++ files");
+    }
+    let analysed = with_progress(inputs.len(), |monitor| {
+        let workspace = Workspace {
+            builder: &Builder::new(Settings::default()),
+            overlay: &Overlay::default(),
+            no_build: no_build.then_some("not built"),
+            monitor,
+        };
+        workspace.analyse(&inputs, |file| {
+            let listed = File::new(paths.show(&file.path), &file.analysis, &file.text, &paths);
+            keep(file, listed)
+        })
+    });
+    analysed.context("cancelled")
+}
+
+pub fn working_paths() -> anyhow::Result<Paths> {
+    Ok(Paths::new(&[std::env::current_dir().context("cannot find the working directory")?]))
+}
+
+impl Messages {
+    /// What holds for many files, such as a missing compiler, is said once.
+    pub fn of(files: &[File]) -> Self {
+        let texts = |of: fn(&File) -> &[Message]| {
+            let mut said = HashSet::new();
+            let all = files.iter().flat_map(|file| of(file).iter().map(|message| message.text(&file.path)));
+            all.filter(|text| said.insert(text.clone())).collect()
+        };
+        Self { errors: texts(|file| &file.errors), warnings: texts(|file| &file.warnings) }
+    }
+
+    pub fn print(&self) -> ExitCode {
+        self.warnings.iter().for_each(print_warning);
+        self.errors.iter().for_each(print_error);
+        if self.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(FAILURE) }
+    }
+}

@@ -1,0 +1,129 @@
+//! `irlens show`
+
+mod find;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use serde::Serialize;
+
+use super::inputs::{Messages, analyse, working_paths};
+use super::{FAILURE, print_error, write_json, write_results};
+use crate::analysis::SourceTexts;
+use crate::details::Cost;
+use crate::report::{self, CostlyLine, Extent, FunctionView, Graph, Report, printable};
+use crate::toolchain::Overlay;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .wat, .wast or .wasm file, an object or library, or Rust, C or C++ source
+    file: PathBuf,
+    /// Its name as `irlens report` gives it or the end of that, an instance's name, or func[INDEX]
+    function: String,
+    /// Only the SSA listing
+    #[arg(long)]
+    ir: bool,
+    /// Only the control-flow graph, in Graphviz's DOT
+    #[arg(long, conflicts_with = "ir")]
+    cfg: bool,
+    /// JSON has the details, the listing and the graph together
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Of functions that share a name, the one whose name is on this line
+    #[arg(long, value_name = "N")]
+    line: Option<usize>,
+    /// Of functions that share a name, the one in this module of the file, counted from 0
+    #[arg(long, value_name = "N")]
+    module: Option<usize>,
+    /// Start no compiler: source is shown only through an artifact
+    #[arg(long)]
+    no_build: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    version: u32,
+    path: &'a str,
+    #[serde(flatten)]
+    function: &'a report::Function,
+    graph: &'a [Graph],
+    costliest_lines: Vec<LineCost<'a>>,
+}
+
+#[derive(Serialize)]
+struct LineCost<'a> {
+    instance: &'a str,
+    path: String,
+    line: usize,
+    #[serde(flatten)]
+    cost: Cost,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    if arguments.file.is_dir() {
+        bail!("{} is a folder; name the file that holds the function", printable(&arguments.file.to_string_lossy()));
+    }
+    let analysed = analyse(std::slice::from_ref(&arguments.file), arguments.no_build, |file, listed| (file, listed))?;
+    let (file, listed) = analysed.files.into_iter().next().context("there is nothing to measure in that file")?;
+    let messages = Messages::of(std::slice::from_ref(&listed));
+    let mut listed = listed.with_bodies(&file.analysis);
+    let (position, function) = match find::find(&file.analysis, &listed, arguments) {
+        Ok(found) => found,
+        Err(error) => {
+            messages.print();
+            return Err(error);
+        }
+    };
+    listed.functions = vec![listed.functions.swap_remove(position)];
+    function.instances.iter().for_each(|instance| instance.home.program.get().prepare());
+
+    let is_json = arguments.format == Format::Json;
+    let extent = if arguments.ir || arguments.cfg || is_json { Extent::ListingOnly } else { Extent::Everything };
+    let overlay = Overlay::default();
+    let view = FunctionView::new(&function, &file.analysis, &mut SourceTexts::new(&file.text, &overlay), extent);
+    let reason = listed.functions[0].reason.clone();
+    if is_json {
+        listed.functions[0].keep_instances(|name| function.instances.iter().any(|instance| *instance.name == *name));
+        write_document(Report::new(vec![listed], &[]), &view)?;
+    } else if !arguments.cfg {
+        write_results(|out| out.write_all(view.text().as_bytes()))?;
+    } else if !view.graphs.is_empty() {
+        write_results(|out| out.write_all(report::dot(&function.name, &view.graphs).as_bytes()))?;
+    }
+
+    let status = messages.print();
+    if (arguments.ir || arguments.cfg) && view.graphs.len() < function.instances.len().max(1) {
+        let limit = function.instances.iter().find_map(|instance| instance.subject().details().err());
+        let cause = limit.map(|limit| limit.to_string()).or(reason.map(|reason| reason.to_string()));
+        let cause = cause.unwrap_or_else(|| "it has no body".to_owned());
+        print_error(printable(&format!("`{}` has no SSA form: {cause}", function.name)));
+        return Ok(ExitCode::from(FAILURE));
+    }
+    Ok(status)
+}
+
+/// `report` holds the one function.
+fn write_document(mut report: Report, view: &FunctionView) -> anyhow::Result<()> {
+    report.add_details(None);
+    let (file, paths) = (&report.files[0], working_paths()?);
+    let mut costliest_lines = Vec::new();
+    for graph in &view.graphs {
+        costliest_lines.extend(graph.costly_lines.iter().map(|CostlyLine { place, cost }| LineCost {
+            instance: &graph.name,
+            path: place.file.as_ref().map_or_else(|| file.path.clone(), |path| paths.show(path)),
+            line: place.line + 1,
+            cost: *cost,
+        }));
+    }
+    let document =
+        Document { version: 1, path: &file.path, function: &file.functions[0], graph: &view.graphs, costliest_lines };
+    write_results(|out| write_json(out, &document))
+}

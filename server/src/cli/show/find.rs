@@ -1,0 +1,79 @@
+//! Finds the one function that a user means, or says why there is not exactly one.
+
+use anyhow::bail;
+
+use super::Arguments;
+use crate::analysis::{FileAnalysis, Function};
+use crate::report::{File, printable};
+
+const MAX_LISTED: usize = 10;
+
+/// With its position in the file. If an instance was named, it has only that one.
+pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyhow::Result<(usize, Function)> {
+    let wanted = arguments.function.as_str();
+    let bare = wanted.strip_prefix('$').unwrap_or(wanted);
+    let is_in_place = |&position: &usize| {
+        let listed = &file.functions[position];
+        arguments.line.is_none_or(|line| listed.line == Some(line))
+            && arguments.module.is_none_or(|module| listed.module == module)
+    };
+    let matching = |fits: &dyn Fn(&Function) -> bool| -> Vec<usize> {
+        (0..file.functions.len()).filter(|&position| fits(&analysis.functions[position])).filter(is_in_place).collect()
+    };
+    let is_named_instance = |name: &str| name == wanted;
+    // The closer kinds of match hide the looser.
+    let ways: [&dyn Fn(&Function) -> bool; 6] = [
+        &|function| *function.name == *wanted,
+        &|function| *function.name == *bare,
+        &|function| {
+            function.index.is_some_and(|index| wanted == format!("func[{index}]") || wanted == index.to_string())
+        },
+        &|function| function.instances.iter().any(|instance| is_named_instance(&instance.name)),
+        &|function| ends_with_path(&function.name, wanted),
+        &|function| {
+            function.name.split_once('(').is_some_and(|(name, _)| name == wanted || ends_with_path(name, wanted))
+        },
+    ];
+    let found = ways.into_iter().map(matching).find(|found| !found.is_empty()).unwrap_or_default();
+    let (name, path) = (printable(wanted), printable(&file.path));
+    match found[..] {
+        [position] => {
+            let mut function = analysis.functions[position].clone();
+            if *function.name != *wanted && function.instances.iter().any(|instance| is_named_instance(&instance.name))
+            {
+                function.instances.retain(|instance| is_named_instance(&instance.name));
+            }
+            Ok((position, function))
+        }
+        [] => {
+            let lower = bare.to_lowercase();
+            let has_name = |position: &usize| file.functions[*position].name.to_lowercase().contains(&lower);
+            match &(0..file.functions.len()).filter(has_name).collect::<Vec<_>>()[..] {
+                [] => bail!("{path} has no function `{name}`; `irlens report` lists those that it has"),
+                similar => {
+                    bail!("{path} has no such function `{name}`; these are close:{}", list(analysis, file, similar))
+                }
+            }
+        }
+        _ => bail!("`{name}` is ambiguous in {path}; choose one of these:{}", list(analysis, file, &found)),
+    }
+}
+
+fn ends_with_path(name: &str, end: &str) -> bool {
+    name.strip_suffix(end).is_some_and(|scope| scope.ends_with("::"))
+}
+
+/// Each with the arguments that tell it from its namesakes.
+fn list(analysis: &FileAnalysis, file: &File, positions: &[usize]) -> String {
+    let entry = |&position: &usize| {
+        let (function, listed) = (&analysis.functions[position], &file.functions[position]);
+        let index = function.index.map(|index| format!("func[{index}]"));
+        let module = (analysis.modules > 1).then(|| format!("--module {}", listed.module));
+        let place = listed.line.map(|line| format!("--line {line}"));
+        let selectors: Vec<String> = [index, module, place].into_iter().flatten().collect();
+        let signature = function.signature().unwrap_or_default();
+        format!("\n  {}", printable(&format!("{} {signature}: {}", function.name, selectors.join(" "))))
+    };
+    let more = positions.len().saturating_sub(MAX_LISTED);
+    positions.iter().take(MAX_LISTED).map(entry).chain((more > 0).then(|| format!("\n  and {more} more"))).collect()
+}

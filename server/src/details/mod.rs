@@ -1,0 +1,21 @@
+//! The statistics that explain a function's counts. `docs/details.md` is their manual.
+//!
+//! `program` holds what is true of a module, or of all the objects of one build, and takes it from the
+//! linear walk. `function` holds the groups that need SSA, which is built for one function at a time.
+//! Everything is worked out when it is first asked for, and then kept. Nothing here does I/O.
+
+#[cfg(test)]
+mod cost;
+mod full;
+mod function;
+mod listing;
+mod program;
+mod stats;
+#[cfg(test)]
+mod tests;
+
+pub use full::FullDetails;
+pub use function::{Addresses, Calls, Details, Region, Tables};
+pub use listing::{Cost, EdgeKind, Listing, ListingEdge};
+pub use program::{Origins, Program, Subject, Unit};
+pub use stats::Stats;
