@@ -1,0 +1,7 @@
+vim.keymap.set('n', 'q', '<Cmd>quit<CR>', { buffer = true, nowait = true, desc = 'Close the view' })
+vim.wo[0][0].wrap = false
+vim.wo[0][0].spell = false
+vim.wo[0][0].number = false
+vim.wo[0][0].relativenumber = false
+
+vim.b.undo_ftplugin = 'setlocal wrap< spell< number< relativenumber< | silent! nunmap <buffer> q'

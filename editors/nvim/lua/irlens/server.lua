@@ -1,0 +1,84 @@
+-- Starts the server's process, and says what to do when it is missing or has died.
+local message = require('irlens.message')
+local settings = require('irlens.settings')
+
+local M = {}
+
+M.HOW_TO_INSTALL = 'Run `cargo install --path .` in the irlens source, or set server.path'
+
+---Every file that is opened tries to start the server again, and would repeat the message.
+---@type table<string, true>
+local said = {}
+
+---@param text string
+local function warn_once(text)
+  if not said[text] then
+    said[text] = true
+    -- While a file is being opened, its own message would overwrite this one.
+    vim.schedule(function()
+      message.warn(text)
+    end)
+  end
+end
+
+function M.forget_warnings()
+  said = {}
+end
+
+---@return string
+function M.program()
+  local path = settings.get('server', 'path')
+  return type(path) == 'string' and path ~= '' and vim.fs.normalize(path, { expand_env = false }) or 'irlens'
+end
+
+---@return boolean
+function M.check_installed()
+  if vim.lsp.config.irlens.cmd ~= M.start or vim.fn.executable(M.program()) == 1 then
+    return true
+  end
+  warn_once(('cannot find the program `%s`. %s; then :Irlens restart.'):format(M.program(), M.HOW_TO_INSTALL))
+  return false
+end
+
+---@param dispatchers vim.lsp.rpc.Dispatchers
+---@return vim.lsp.rpc.PublicClient
+function M.start(dispatchers)
+  local config = vim.lsp.config.irlens or {}
+  local was_asked_to_stop = false
+
+  ---@param code integer
+  ---@param signal integer
+  local function on_exit(code, signal)
+    if not was_asked_to_stop then
+      local cause = signal ~= 0 and 'signal ' .. signal or 'status ' .. code
+      warn_once(('the server died (%s). Run :Irlens restart, or :checkhealth irlens.'):format(cause))
+    end
+    -- For any other status Neovim would add a second message.
+    dispatchers.on_exit(0, 0)
+  end
+
+  local rpc = vim.lsp.rpc.start(
+    { M.program(), 'serve' },
+    vim.tbl_extend('force', dispatchers, { on_exit = on_exit }),
+    { cwd = config.cmd_cwd, env = config.cmd_env, detached = config.detached }
+  )
+  return {
+    is_closing = rpc.is_closing,
+    request = function(method, ...)
+      was_asked_to_stop = was_asked_to_stop or method == 'shutdown'
+      return rpc.request(method, ...)
+    end,
+    notify = function(method, params)
+      if method == 'initialized' then
+        M.forget_warnings()
+      end
+      return rpc.notify(method, params)
+    end,
+    terminate = function()
+      was_asked_to_stop = true
+      rpc.terminate()
+    end,
+  }
+end
+
+return M

@@ -1,0 +1,36 @@
+-- The settings, which live in `vim.lsp.config.irlens` alone. The server checks them.
+local M = {}
+
+---@alias irlens.Count 'blocks'|'insts'|'calls'|'address_ops'|'bytes'
+
+---@class irlens.Settings
+---@field lens? { enabled?: boolean, counts?: irlens.Count[], minInsts?: integer }
+---@field inlayHints? { enabled?: boolean }
+---@field languages? ('wat'|'rust'|'c'|'cpp')[]
+---@field build? { trigger?: 'change'|'save', debounceMs?: integer }
+---@field clang? { path?: string }
+---@field server? { path?: string }
+
+---@param ... string the keys that lead to a setting
+---@return any
+function M.get(...)
+  return vim.tbl_get(vim.lsp.config.irlens, 'settings', 'irlens', ...)
+end
+
+---@param changes irlens.Settings
+function M.change(changes)
+  vim.validate('changes', changes, 'table')
+  if next(changes) then
+    vim.lsp.config('irlens', { settings = { irlens = changes } })
+  end
+  for _, client in ipairs(require('irlens.clients').all()) do
+    client.settings.irlens = vim.deepcopy(M.get() or vim.empty_dict())
+    client:notify('workspace/didChangeConfiguration', { settings = client.settings })
+  end
+end
+
+function M.toggle_lenses()
+  M.change({ lens = { enabled = M.get('lens', 'enabled') == false } })
+end
+
+return M

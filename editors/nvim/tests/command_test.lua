@@ -1,0 +1,38 @@
+local Case = require('case')
+
+---@param test fun(name: string, body: fun(case: test.Case))
+return function(test)
+  test('completes', function(case)
+    local editor = case:start()
+    for line, expected in pairs({
+      ['Irlens '] = { 'report', 'restart', 'show', 'toggle', 'trust' },
+      ['silent Irl t'] = { 'toggle', 'trust' },
+      ['Irlens report b'] = { 'blocks', 'bytes' },
+      ['Irlens trust '] = { 'revoke' },
+      ['Irlens show '] = {},
+      ['Irlens report bytes '] = {},
+    }) do
+      Case.equal(editor:lua('return vim.fn.getcompletion(..., "cmdline")', line), expected)
+    end
+  end)
+
+  test('answers wrong use with the right one', function(case)
+    local editor = case:start()
+    for line, expected in pairs({
+      ['Irlens'] = 'report|restart|show|toggle|trust',
+      ['Irlens report size'] = 'report [blocks|insts|calls|address_ops|bytes]',
+      ['Irlens trust no'] = 'trust [revoke]',
+    }) do
+      editor:command(line)
+      Case.equal(editor:take_warning(), 'irlens: usage: :Irlens ' .. expected)
+    end
+  end)
+
+  test('has help for each subcommand', function(case)
+    local editor = case:start()
+    for _, name in ipairs(editor:eval('getcompletion("Irlens ", "cmdline")')) do
+      editor:command('help :Irlens-' .. name)
+      Case.contains(editor:eval('getline(".")'), '*:Irlens-' .. name .. '*')
+    end
+  end)
+end
