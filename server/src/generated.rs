@@ -8,7 +8,7 @@ pub fn seeded(cases: u32) -> ProptestConfig {
         cases,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
-        max_shrink_time: 10_000,
+        max_shrink_iters: 100,
         ..ProptestConfig::default()
     }
 }

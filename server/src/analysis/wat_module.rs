@@ -90,7 +90,9 @@ impl WatModule {
                     ..Function::in_module(name.insert(Arc::clone(&function.name)), home, result)
                 });
             }
-            if let Some(fault) = fault.or_else(|| entry.structure_fault(text)) {
+            // A fault in the parentheses that were added to close a field is that it lacks them.
+            let is_inside = |fault: &Fault| fault.offset < entry.field.range.len();
+            if let Some(fault) = fault.clone().filter(is_inside).or_else(|| entry.structure_fault(text)).or(fault) {
                 let offset = (start + fault.offset).min(entry.field.range.end - 1);
                 analysis.problems.push(Problem { function: name, ..error_at(offset, fault.message) });
             }

@@ -74,6 +74,11 @@ impl Schedule {
         });
     }
 
+    pub fn is_running(&self) -> bool {
+        self.is_busy() && self.requests.borrow().due <= Instant::now()
+    }
+
+    /// Running, or due to.
     pub fn is_busy(&self) -> bool {
         self.requests.borrow().number != *lock(&self.done)
     }

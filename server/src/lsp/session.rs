@@ -154,10 +154,12 @@ impl Session {
         self.updates.text_changed(document.uri.clone());
     }
 
-    /// Where edits start builds, saving only tries a failed one again.
+    /// Cuts the debounce short, and tries a failed build again. One that is under way has the saved text already.
     pub fn save(&self, uri: &Uri) {
         let Some(document) = self.open_document(uri) else { return };
-        if self.settings().trigger == Trigger::Save || self.busy() == 0 {
+        let is_running =
+            lock(&self.documents).values().any(|open| open.schedule.as_ref().is_some_and(Schedule::is_running));
+        if self.settings().trigger == Trigger::Save || !is_running {
             self.rebuild_what_rests_on(&document, Duration::ZERO);
         }
     }

@@ -26,7 +26,7 @@ pub use outline::{Content, ModuleOutline, Outline};
 pub use script::{Embedded, check_script, read_embedded};
 pub use tokens::token_at;
 
-use wast::lexer::Lexer;
+use wast::lexer::{LexError, Lexer};
 use wast::parser::ParseBuffer;
 
 /// Something wrong with a text, at an offset from the start of that text.
@@ -38,7 +38,11 @@ pub struct Fault {
 
 impl From<wast::Error> for Fault {
     fn from(error: wast::Error) -> Self {
-        Self { offset: error.span().offset(), message: error.message() }
+        let message = match error.lex_error() {
+            Some(LexError::InvalidStringElement('\n' | '\r')) => "this string is not closed on its line".to_owned(),
+            _ => error.message(),
+        };
+        Self { offset: error.span().offset(), message }
     }
 }
 

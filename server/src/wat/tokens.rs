@@ -172,9 +172,13 @@ impl<'a> Iterator for Tokens<'a> {
     }
 }
 
-/// What to underline for a fault at an offset: the token that starts there, or nothing.
+/// What to underline for a fault at an offset: the token that starts there, or else the one that it is in.
 pub fn token_at(text: &str, offset: usize) -> Range<usize> {
     let offset = text.floor_char_boundary(offset);
-    let token = Tokens::new(text, offset).next_raw().filter(|token| token.start == offset);
-    token.map_or(offset..offset, |token| token.range())
+    let starting = Tokens::new(text, offset).next_raw().filter(|token| token.start == offset);
+    let around = || {
+        let mut line = Tokens::new(text, text[..offset].rfind(['\n', '\r']).map_or(0, |end| end + 1));
+        std::iter::from_fn(|| line.next_raw()).find(|token| token.end() >= offset).filter(|token| token.start < offset)
+    };
+    starting.or_else(around).map_or(offset..offset, |token| token.range())
 }
