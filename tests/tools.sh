@@ -32,3 +32,31 @@ debian_packages() {
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$@" >&2
 }
+
+# need_clang: installs Debian's clang for wasm32, with its linker and the WASI libraries, unless they are there.
+need_clang() {
+    local clang
+    for clang in clang-19 clang; do
+        if echo '#include <vector>
+int main() {}' | "$clang" --target=wasm32-wasi -fno-exceptions -x c++ - -o /dev/null 2>/dev/null; then return; fi
+    done
+    debian_packages clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32 libc++-19-dev-wasm32 libc++abi-19-dev-wasm32
+}
+
+# wasm_rust: prints the bin folder of a Rust that has the wasm32 target: this one if it can, else conda-forge's.
+wasm_rust() {
+    local target=wasm32-unknown-unknown
+    if [ -d "$(rustc --print target-libdir --target $target)" ] || timeout 120 rustup target add $target >/dev/null 2>&1; then
+        dirname "$(type -P cargo)"
+    else
+        conda_tool rust rust=1.96.0 rust-std-$target=1.96.0
+    fi
+}
+
+# with_compilers PATHS CARGO_ARGUMENT...: runs cargo so that its tests or benchmarks, but not their own build,
+# have the wasm32 Rust and PATHS first on their PATH.
+with_compilers() {
+    local rust
+    rust=$(wasm_rust)
+    cargo --config "target.'cfg(all())'.runner = ['env', '-u', 'LD_LIBRARY_PATH', 'PATH=$rust:${1:+$1:}$PATH']" "${@:2}"
+}

@@ -1,0 +1,214 @@
+//! A client of the language server.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdin, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::Project;
+
+/// Only so that a hang fails its test.
+const PATIENCE: Duration = Duration::from_secs(240);
+
+pub struct Client {
+    server: Child,
+    input: Option<ChildStdin>,
+    output: Receiver<Value>,
+    /// What the server sent unasked and no test has taken yet.
+    pub unread: Vec<Value>,
+    pub capabilities: Value,
+    counter: i64,
+}
+
+impl Client {
+    pub fn start(project: &Project) -> Self {
+        Self::start_with(project, json!({}))
+    }
+
+    /// `setup` is laid over the parameters of `initialize`.
+    pub fn start_with(project: &Project, setup: Value) -> Self {
+        let mut command = project.command();
+        let mut server =
+            command.args(["serve", "--stdio"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut reader = BufReader::new(server.stdout.take().unwrap());
+        let (sender, output) = mpsc::channel();
+        std::thread::spawn(move || {
+            std::iter::from_fn(|| read_message(&mut reader)).try_for_each(|message| sender.send(message))
+        });
+        let input = server.stdin.take();
+        let mut client = Self { server, input, output, unread: Vec::new(), capabilities: Value::Null, counter: 0 };
+
+        let mut params = json!({
+            "workspaceFolders": [{ "uri": project.uri(""), "name": "project" }],
+            "capabilities": {
+                "window": { "showDocument": { "support": true }, "workDoneProgress": true },
+                "workspace": { "codeLens": { "refreshSupport": true } },
+            },
+        });
+        params.as_object_mut().unwrap().extend(setup.as_object().unwrap().clone());
+        client.capabilities = client.request("initialize", params)["capabilities"].take();
+        client.notify("initialized", json!({}));
+        client
+    }
+
+    pub fn send_raw(&mut self, content: &[u8]) {
+        let message = [format!("Content-Length: {}\r\n\r\n", content.len()).as_bytes(), content].concat();
+        self.send_bytes(&message);
+    }
+
+    pub fn send_bytes(&mut self, bytes: &[u8]) {
+        self.input.as_mut().unwrap().write_all(bytes).unwrap();
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.send_raw(json!({ "jsonrpc": "2.0", "method": method, "params": params }).to_string().as_bytes());
+    }
+
+    pub fn send_request(&mut self, method: &str, params: Value) -> i64 {
+        let id = self.next_number();
+        self.send_raw(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string().as_bytes());
+        id
+    }
+
+    pub fn response(&mut self, id: i64) -> Value {
+        self.take(|message| message["id"] == id && message.get("method").is_none())
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let id = self.send_request(method, params);
+        let mut response = self.response(id);
+        assert_eq!(response.get("error"), None);
+        response["result"].take()
+    }
+
+    /// The first message that fits, waiting for it if need be.
+    pub fn take(&mut self, fits: impl Fn(&Value) -> bool) -> Value {
+        loop {
+            if let Some(position) = self.unread.iter().position(&fits) {
+                return self.unread.remove(position);
+            }
+            let message =
+                self.output.recv_timeout(PATIENCE).unwrap_or_else(|error| panic!("{error}, after {:#?}", self.unread));
+            if let (Some(id), Some(method)) = (message.get("id"), message.get("method")) {
+                let result = if method == "window/showDocument" { json!({ "success": true }) } else { Value::Null };
+                self.send_raw(json!({ "jsonrpc": "2.0", "id": id, "result": result }).to_string().as_bytes());
+            }
+            self.unread.push(message);
+        }
+    }
+
+    /// The parameters of the next message of a method.
+    pub fn next(&mut self, method: &str) -> Value {
+        self.take(|message| message["method"] == method)["params"].take()
+    }
+
+    pub fn open(&mut self, uri: &str, text: &str) {
+        let language = if uri.starts_with("file:") { "plaintext" } else { "wat" };
+        let document = json!({ "uri": uri, "languageId": language, "version": self.next_number(), "text": text });
+        self.notify("textDocument/didOpen", json!({ "textDocument": document }));
+    }
+
+    pub fn close(&mut self, uri: &str) {
+        self.notify("textDocument/didClose", json!({ "textDocument": { "uri": uri } }));
+    }
+
+    /// Returns the new version.
+    pub fn change(&mut self, uri: &str, change: Value) -> i64 {
+        let version = self.next_number();
+        self.notify(
+            "textDocument/didChange",
+            json!({ "textDocument": { "uri": uri, "version": version }, "contentChanges": [change] }),
+        );
+        version
+    }
+
+    pub fn edit(&mut self, uri: &str, from: (u32, u32), to: (u32, u32), text: &str) -> i64 {
+        self.change(uri, json!({ "range": { "start": position(from), "end": position(to) }, "text": text }))
+    }
+
+    pub fn set_text(&mut self, uri: &str, text: &str) -> i64 {
+        self.change(uri, json!({ "text": text }))
+    }
+
+    pub fn lenses(&mut self, uri: &str) -> Vec<Value> {
+        self.request("textDocument/codeLens", json!({ "textDocument": { "uri": uri } }))
+            .as_array()
+            .cloned()
+            .unwrap_or_default()
+    }
+
+    /// Each as `LINE: TITLE`, the line counted from 0.
+    pub fn titles(&mut self, uri: &str) -> Vec<String> {
+        let title = |lens: &Value| {
+            format!("{}: {}", lens["range"]["start"]["line"], lens["command"]["title"].as_str().unwrap())
+        };
+        self.lenses(uri).iter().map(title).collect()
+    }
+
+    /// Asks again each time that the server says that lenses have changed, as an editor does.
+    pub fn titles_when(&mut self, uri: &str, holds: impl Fn(&[String]) -> bool) -> Vec<String> {
+        loop {
+            let titles = self.titles(uri);
+            if holds(&titles) {
+                return titles;
+            }
+            println!("waiting at {titles:#?}");
+            self.next("workspace/codeLens/refresh");
+        }
+    }
+
+    pub fn hover(&mut self, uri: &str, at: (u32, u32)) -> Option<String> {
+        let hover =
+            self.request("textDocument/hover", json!({ "textDocument": { "uri": uri }, "position": position(at) }));
+        hover["contents"]["value"].as_str().map(str::to_owned)
+    }
+
+    pub fn diagnostics(&mut self, version: i64) -> Vec<Value> {
+        let is_wanted = |message: &Value| {
+            message["method"] == "textDocument/publishDiagnostics" && message["params"]["version"] == version
+        };
+        self.take(is_wanted)["params"]["diagnostics"].as_array().unwrap().clone()
+    }
+
+    pub fn execute(&mut self, command: &str, arguments: Value) -> Value {
+        self.request("workspace/executeCommand", json!({ "command": command, "arguments": arguments }))
+    }
+
+    pub fn configure(&mut self, settings: Value) {
+        self.notify("workspace/didChangeConfiguration", json!({ "settings": { "irlens": settings } }));
+    }
+
+    /// Ends the input, as when the editor dies.
+    pub fn hang_up(&mut self) {
+        self.input = None;
+    }
+
+    pub fn exit_status(mut self) -> i32 {
+        self.server.wait().unwrap().code().unwrap()
+    }
+
+    fn next_number(&mut self) -> i64 {
+        self.counter += 1;
+        self.counter
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        self.hang_up();
+        _ = self.server.wait();
+    }
+}
+
+fn position((line, character): (u32, u32)) -> Value {
+    json!({ "line": line, "character": character })
+}
+
+fn read_message(reader: &mut impl BufRead) -> Option<Value> {
+    let mut lines = reader.by_ref().lines().map_while(Result::ok);
+    let length = lines.next()?.strip_prefix("Content-Length: ").unwrap().parse().unwrap();
+    assert_eq!(lines.next()?, "");
+    Some(serde_json::from_reader(reader.take(length)).unwrap())
+}

@@ -1,0 +1,125 @@
+//! Drives the built binary as its users do: on the command line, and over the protocol.
+#![allow(dead_code, reason = "each test program uses its own part")]
+
+mod client;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub use client::Client;
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A folder of inputs, with a cache of its own beside it.
+pub struct Project {
+    pub root: PathBuf,
+    pub variables: Vec<(String, String)>,
+    home: TempDir,
+}
+
+pub struct Output {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Project {
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        let home = tempfile::tempdir().unwrap();
+        let root = home.path().canonicalize().unwrap().join("project");
+        fs::create_dir(&root).unwrap();
+        let project = Self { root, variables: Vec::new(), home };
+        files.iter().for_each(|(path, content)| project.write(path, content));
+        project
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    /// A place for what is no part of the project.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.home.path().join(name)
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_irlens"));
+        command.current_dir(&self.root).env("IRLENS_CACHE_DIR", self.beside("cache"));
+        for name in ["COLUMNS", "CLICOLOR_FORCE", "CARGO_TARGET_DIR", "RUSTC"] {
+            command.env_remove(name);
+        }
+        command.envs(self.variables.iter().cloned());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Output {
+        let output = self.command().args(arguments).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Output { status: output.status.code().unwrap(), stdout, stderr }
+    }
+
+    /// The JSON of a report that must succeed in silence.
+    pub fn report(&self, arguments: &[&str]) -> Value {
+        let output = self.run(&[&["report", "--format", "json"], arguments].concat());
+        assert_eq!((output.status, output.stderr.as_str()), (0, ""));
+        output.json()
+    }
+
+    pub fn uri(&self, path: &str) -> String {
+        format!("file://{}", self.root.join(path).display())
+    }
+}
+
+impl Output {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
+    }
+}
+
+/// The text of a file in `tests/cases`.
+pub fn case(name: &str) -> String {
+    fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(name)).unwrap()
+}
+
+/// By `wast`, as a whole module.
+pub fn assemble(text: &str) -> Vec<u8> {
+    let buffer = wast::parser::ParseBuffer::new(text).unwrap();
+    wast::parser::parse::<wast::Wat>(&buffer).unwrap().encode().unwrap()
+}
+
+pub fn functions(report: &Value) -> Vec<&Value> {
+    report["files"].as_array().unwrap().iter().flat_map(|file| file["functions"].as_array().unwrap()).collect()
+}
+
+pub fn names(report: &Value) -> Vec<&str> {
+    functions(report).iter().map(|function| function["name"].as_str().unwrap()).collect()
+}
+
+pub fn paths(report: &Value) -> Vec<&str> {
+    report["files"].as_array().unwrap().iter().map(|file| file["path"].as_str().unwrap()).collect()
+}
+
+/// The first of this name.
+pub fn function<'a>(report: &'a Value, name: &str) -> &'a Value {
+    let found = functions(report).into_iter().find(|function| function["name"] == name);
+    found.unwrap_or_else(|| panic!("no `{name}` among {:?}", names(report)))
+}
+
+/// Blocks, insts, calls and address ops.
+pub fn four_counts(function: &Value) -> [u64; 4] {
+    let count = |key| function["counts"][key].as_u64().unwrap_or_else(|| panic!("no counts in {function}"));
+    ["blocks", "insts", "calls", "address_ops"].map(count)
+}
+
+/// The counts of every body of the real build that a report has, external ones included, sorted.
+pub fn bodies(report: &Value) -> Vec<String> {
+    let own = functions(report).into_iter().filter(|function| function["state"] == "measured");
+    let instances = own.flat_map(|function| function["instances"].as_array().unwrap());
+    let mut bodies: Vec<_> =
+        instances.chain(report["external"].as_array().unwrap()).map(|body| body["counts"].to_string()).collect();
+    bodies.sort();
+    bodies
+}

@@ -1,0 +1,106 @@
+//! Builds made elsewhere.
+
+use std::fs;
+use std::time::{Duration, SystemTime};
+
+use serde_json::json;
+
+use crate::support::{Client, Project, four_counts, function, functions, names, paths};
+use crate::{compile, settled, states, tool};
+
+const A: &str = "static int helper(int x) { return x ^ 5; }\nint first(int x) { return helper(x); }\n";
+const B: &str = "\n\nint second(int x) { return x + 1; }\n";
+
+/// Linking is a step of its own, or clang would run a `wasm-opt` that it finds.
+fn link(project: &Project, flags: &str) {
+    for name in ["a", "b"] {
+        compile(project, &tool("clang"), &format!("--target=wasm32 -O2 {flags} -c src/{name}.c -o ../{name}.o"));
+    }
+    compile(
+        project,
+        &tool("clang"),
+        "--target=wasm32 -nostdlib -Wl,--no-entry,--export=first,--export=second ../a.o ../b.o -o app.wasm",
+    );
+}
+
+/// No compiler can be started, so all numbers come from the artifact.
+fn linked(flags: &str) -> Project {
+    let project = Project::new(&[
+        ("src/a.c", A),
+        ("src/b.c", B),
+        ("irlens.toml", "artifacts = [\"app.wasm\"]\n[clang]\npath = \"no/clang\""),
+    ]);
+    link(&project, flags);
+    project
+}
+
+#[test]
+fn it_is_mapped_through_dwarf_4_and_5() {
+    for flags in ["-gdwarf-4", "-gdwarf-5", "-g -fdebug-compilation-dir=/built/elsewhere"] {
+        let report = linked(flags).report(&[]);
+        assert_eq!(paths(&report), ["src/a.c", "src/b.c"]);
+        assert_eq!(states(&report), ["helper inlined without counts", "first measured", "second measured"]);
+        assert_eq!(four_counts(function(&report, "second")), [2, 2, 0, 0]);
+        let build = &report["files"][0]["build"];
+        assert_eq!([&build["artifact"], &build["matched_by"]], ["app.wasm", "dwarf"]);
+        assert!(functions(&report).iter().all(|function| function["stale"] == false));
+    }
+}
+
+#[test]
+fn without_dwarf_it_is_mapped_by_name_and_labelled() {
+    let project = linked("-g0");
+    assert_eq!(project.report(&[])["files"][1]["build"]["matched_by"], "name");
+    let (mut client, uri) = (Client::start(&project), project.uri("src/b.c"));
+    client.open(&uri, B);
+    assert_eq!(settled(&mut client, &uri), ["2: 2 blocks · 2 insts · 0 calls · 0 addr ops · matched by name"]);
+}
+
+#[test]
+fn one_that_is_named_alone_lists_its_bodies_with_their_origins() {
+    let project = linked("-g");
+    fs::remove_file(project.root.join("irlens.toml")).unwrap();
+    compile(&project, "ar", "rc lib.a ../a.o ../b.o");
+    for artifact in ["app.wasm", "lib.a"] {
+        let report = project.report(&[artifact, "--group-by", "file"]);
+        assert_eq!((paths(&report), names(&report)), (vec![artifact], vec!["first", "second"]));
+        assert_eq!(function(&report, "second")["origin"], json!({ "path": "src/b.c", "line": 3 }));
+        assert_eq!([&report["groups"][0]["name"], &report["groups"][1]["name"]], ["src/a.c", "src/b.c"]);
+        let beside_its_source = project.report(&["--no-build", "src/b.c", artifact]);
+        assert_eq!(
+            (paths(&beside_its_source), states(&beside_its_source)),
+            (vec!["src/b.c"], vec!["second measured".to_owned()])
+        );
+    }
+}
+
+#[test]
+fn it_is_stale_when_the_source_is_newer_and_is_read_again_when_it_changes() {
+    let project = linked("-g");
+    let (mut client, uri) = (Client::start(&project), project.uri("src/b.c"));
+    client.open(&uri, B);
+    assert_eq!(settled(&mut client, &uri), ["2: 2 blocks · 2 insts · 0 calls · 0 addr ops"]);
+
+    let edited = B.trim_start().replace("x + 1", "(x + 1) ^ 5");
+    client.set_text(&uri, &edited);
+    let stale = ["0: 2 blocks · 2 insts · 0 calls · 0 addr ops · stale"];
+    assert_eq!(client.titles(&uri), stale);
+    project.write("src/b.c", &edited);
+    let saved = fs::File::options().write(true).open(project.root.join("src/b.c")).unwrap();
+    saved.set_modified(SystemTime::now() + Duration::from_secs(60)).unwrap();
+    assert_eq!(client.titles(&uri), stale);
+    let report = project.report(&[]);
+    assert_eq!([&function(&report, "first")["stale"], &function(&report, "second")["stale"]], [false, true]);
+
+    saved.set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
+    assert_eq!(client.titles(&uri), stale);
+    link(&project, "-g");
+    assert_eq!(settled(&mut client, &uri), ["0: 2 blocks · 4 insts · 0 calls · 0 addr ops"]);
+}
+
+#[test]
+fn a_missing_one_is_named() {
+    let output = Project::new(&[("a.c", A), ("irlens.toml", "artifacts = [\"dist/app.wasm\"]")]).run(&["report"]);
+    assert_eq!(output.status, 2);
+    assert!(output.stderr.contains("dist/app.wasm: cannot read it"), "{}", output.stderr);
+}

@@ -1,0 +1,64 @@
+//! Tests with real clang and real cargo. `tests/run` provides both; without them these fail.
+
+mod artifacts;
+mod c_family;
+mod rust;
+mod scheduling;
+#[path = "../support/mod.rs"]
+mod support;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+use support::{Client, Project, functions};
+
+/// Where `irlens doctor` finds a tool.
+fn tool(name: &str) -> String {
+    let doctor = Project::new(&[]).run(&["doctor", "--format", "json"]).json();
+    let finding = doctor["tools"].as_array().unwrap().iter().find(|finding| finding["tool"] == name).unwrap();
+    finding["path"].as_str().unwrap_or_else(|| panic!("these tests need {finding}")).to_owned()
+}
+
+/// Runs a compiler in the project, as its user would.
+fn compile(project: &Project, program: &str, arguments: &str) {
+    let mut command = Command::new(program);
+    command.args(arguments.split(' ')).current_dir(&project.root).env("CARGO_TARGET_DIR", project.beside("target"));
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+fn trusted(project: &Project, settings: Value) -> Client {
+    Client::start_with(project, json!({ "initializationOptions": { "trusted": true, "settings": settings } }))
+}
+
+/// The lenses once they all have current compiled counts.
+fn settled(client: &mut Client, uri: &str) -> Vec<String> {
+    client.titles_when(uri, |titles| titles.iter().all(|title| title.contains(" inst") && !title.ends_with("stale")))
+}
+
+/// `NAME STATE`, with ` standalone` or ` without counts` where that is so.
+fn states(report: &Value) -> Vec<String> {
+    let state = |function: &&Value| {
+        let note = match (function["standalone"] == true, function["counts"].is_null()) {
+            (true, _) => " standalone",
+            (false, true) => " without counts",
+            (false, false) => "",
+        };
+        format!("{} {}{note}", function["name"].as_str().unwrap(), function["state"].as_str().unwrap())
+    };
+    functions(report).iter().map(state).collect()
+}
+
+/// Every file below a folder, with its content.
+fn tree(folder: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
+    let mut files = BTreeMap::new();
+    for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        if path.is_dir() {
+            files.extend(tree(&path));
+        }
+        files.insert(path.clone(), std::fs::read(&path).unwrap_or_default());
+    }
+    files
+}

@@ -1,0 +1,157 @@
+//! When builds start and end, and what the lenses say meanwhile.
+#![cfg(unix)]
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::json;
+
+use crate::support::{Project, function};
+use crate::{settled, tool, trusted};
+
+const ONE: &str = "int f(int x) { return x + 1; }\n";
+const TWO: &str = "int f(int x) { return (x + 1) ^ 5; }\n";
+const ONE_LENS: &str = "2 blocks · 2 insts · 0 calls · 0 addr ops";
+const TWO_LENS: &str = "2 blocks · 4 insts · 0 calls · 0 addr ops";
+
+/// clang behind a script that logs each compile of `a.c`, and hangs with a child while a file `hang` exists.
+fn with_watched_clang(configuration: &str) -> Project {
+    let project =
+        Project::new(&[("a.c", ONE), ("irlens.toml", &format!("{configuration}\n[clang]\npath = \"../clang\""))]);
+    let script = format!(
+        r#"#!/bin/sh
+cd "$(dirname "$0")" && home=$PWD && cd - >/dev/null
+case "$*" in *a.c*)
+  echo >>"$home/log"
+  if [ -e "$home/hang" ]; then sleep 600 & echo $! >"$home/new" && mv "$home/new" "$home/child"; wait; fi
+esac
+exec '{}' "$@"
+"#,
+        tool("clang")
+    );
+    fs::write(project.beside("clang"), script).unwrap();
+    fs::set_permissions(project.beside("clang"), PermissionsExt::from_mode(0o755)).unwrap();
+    project
+}
+
+fn compiles(project: &Project) -> usize {
+    fs::read_to_string(project.beside("log")).unwrap_or_default().len()
+}
+
+fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {
+    let attempt = |_| found().or_else(|| Some(std::thread::sleep(Duration::from_millis(20))).and(None));
+    (0..6000).find_map(attempt).expect("it never came about")
+}
+
+fn hanging_child(project: &Project) -> String {
+    eventually(|| fs::read_to_string(project.beside("child")).ok()).trim().to_owned()
+}
+
+fn wait_for_the_end_of(process: &str) {
+    eventually(|| {
+        let state = Command::new("ps").args(["-o", "stat=", "-p", process]).output().unwrap().stdout;
+        (state.is_empty() || state.starts_with(b"Z")).then_some(())
+    });
+}
+
+#[test]
+fn requests_do_not_wait_and_a_superseded_build_ends_with_its_children() {
+    let project = with_watched_clang("");
+    let (mut client, uri) = (trusted(&project, json!({ "build": { "debounceMs": 0 } })), project.uri("a.c"));
+    client.open(&uri, ONE);
+    assert_eq!(settled(&mut client, &uri), [format!("0: {ONE_LENS}")]);
+
+    fs::write(project.beside("hang"), "").unwrap();
+    client.set_text(&uri, &format!("int g(void) {{ return 0; }}\n{ONE}"));
+    let child = hanging_child(&project);
+    let new = "0: source: 0 ops · 0 call exprs · 0 branches · 0 address exprs · not in the last build";
+    assert_eq!(client.titles(&uri), [new.to_owned(), format!("1: {ONE_LENS} · stale")]);
+    assert!(client.hover(&uri, (1, 4)).unwrap().contains("**Stale:**"));
+
+    fs::remove_file(project.beside("hang")).unwrap();
+    client.set_text(&uri, TWO);
+    assert_eq!(settled(&mut client, &uri), [format!("0: {TWO_LENS}")]);
+    wait_for_the_end_of(&child);
+}
+
+#[test]
+fn the_end_of_the_editor_ends_the_build() {
+    let project = with_watched_clang("");
+    fs::write(project.beside("hang"), "").unwrap();
+    let (mut client, uri) = (trusted(&project, json!({})), project.uri("a.c"));
+    client.open(&uri, ONE);
+    let child = hanging_child(&project);
+    assert_eq!(client.titles(&uri), ["0: source: 1 op · 0 call exprs · 0 branches · 0 address exprs · building"]);
+    client.hang_up();
+    assert_eq!(client.exit_status(), 1);
+    wait_for_the_end_of(&child);
+}
+
+#[test]
+fn a_hung_compiler_times_out() {
+    let project = with_watched_clang("build_timeout = 5");
+    fs::write(project.beside("hang"), "").unwrap();
+    let output = project.run(&["report", "--format", "json"]);
+    assert_eq!((output.status, &function(&output.json(), "f")["reason"]), (2, &json!("build timed out")));
+    wait_for_the_end_of(&hanging_child(&project));
+}
+
+#[test]
+fn results_are_cached_by_content() {
+    let project = with_watched_clang("");
+    let first = project.report(&[]);
+    let after_first = compiles(&project);
+    assert_eq!(project.report(&[]), first);
+
+    let (mut client, uri) = (trusted(&project, json!({})), project.uri("a.c"));
+    client.open(&uri, ONE);
+    assert_eq!(settled(&mut client, &uri), [format!("0: {ONE_LENS}")]);
+    assert_eq!(compiles(&project), after_first);
+}
+
+#[test]
+fn edits_within_the_debounce_and_before_a_save_start_no_build() {
+    for settings in [json!({ "debounceMs": 60_000 }), json!({ "trigger": "save", "debounceMs": 0 })] {
+        let project = with_watched_clang("");
+        let (mut client, uri) = (trusted(&project, json!({ "build": settings })), project.uri("a.c"));
+        client.open(&uri, ONE);
+        settled(&mut client, &uri);
+        let before = compiles(&project);
+        for spaces in 0..20 {
+            client.set_text(&uri, &format!("{TWO}{}", " ".repeat(spaces)));
+            assert_eq!(client.titles(&uri), [format!("0: {ONE_LENS} · stale")]);
+        }
+        assert_eq!(compiles(&project), before);
+
+        client.notify("textDocument/didSave", json!({ "textDocument": { "uri": uri } }));
+        assert_eq!(settled(&mut client, &uri), [format!("0: {TWO_LENS}")]);
+        assert_eq!(compiles(&project), before + 1);
+    }
+}
+
+#[test]
+fn a_failed_build_keeps_the_last_numbers_and_publishes_no_diagnostics() {
+    let project = Project::new(&[("a.c", ONE)]);
+    let (mut client, uri) = (trusted(&project, json!({ "build": { "debounceMs": 0 } })), project.uri("a.c"));
+    client.open(&uri, ONE);
+    settled(&mut client, &uri);
+    client.set_text(&uri, "\nint f(int x) { return nope; }\nvoid g(void) {}");
+    let titles = client.titles_when(&uri, |titles| titles[1].ends_with("build failed"));
+    assert_eq!(titles[0], format!("1: {ONE_LENS} · stale"));
+    assert!(client.hover(&uri, (1, 4)).unwrap().contains("a.c:2: use of undeclared identifier 'nope'"));
+    assert_eq!(function(&client.execute("irlens.workspaceMetrics", json!([])), "f")["stale"], true);
+    assert!(client.unread.iter().all(|message| message["method"] != "textDocument/publishDiagnostics"));
+}
+
+#[test]
+fn a_header_that_changes_on_disk_is_noticed() {
+    let source = "#include \"k.h\"\nint f(int x) { return (x + 1) ^ K; }\n";
+    let project = Project::new(&[("a.c", source), ("k.h", "#define K 0")]);
+    let (mut client, uri) = (trusted(&project, json!({})), project.uri("a.c"));
+    client.open(&uri, source);
+    assert_eq!(settled(&mut client, &uri), [format!("1: {ONE_LENS}")]);
+    project.write("k.h", "#define K 5");
+    assert_eq!(settled(&mut client, &uri), [format!("1: {TWO_LENS}")]);
+}
