@@ -15,7 +15,6 @@ const QUIET_SETTINGS = {
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.reduceMotion": "on",
-  "workbench.editor.useModal": "off",
   "chat.disableAIFeatures": true,
   "files.autoSave": "off",
   "git.enabled": false,
@@ -131,6 +130,12 @@ export class Editor {
     await this.run("Workspaces: Manage Workspace Trust");
     await this.page.getByRole("button", { name: /^Trust(,|$)/ }).click();
     await expectMatch(this.page.locator(".workspace-trust-title-text"), /You trust this folder/);
+    const dialog = this.page.locator(".monaco-modal-editor-block");
+    await dialog
+      .getByRole("button", { name: /^Close/ })
+      .first()
+      .click();
+    await dialog.waitFor({ state: "hidden" });
   }
 
   /** Drops unsaved changes, so that no dialog asks about them. */

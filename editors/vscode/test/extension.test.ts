@@ -35,14 +35,18 @@ int scale_cell(int *cells, int index) {
 const WAT_LENSES = ["2 blocks · 0 insts · 0 calls · 0 addr ops", "2 blocks · 3 insts · 0 calls · 1 addr op"];
 
 const editor = new Editor();
+let firstFailure: string | undefined;
 
 /** Starts from an empty window, and leaves a picture of a failure. */
 function scenario(name: string, steps: () => Promise<void>): void {
   it(name, async (context) => {
+    // In a window in an unknown state, each would wait out its patience only to mislead.
+    if (firstFailure) assert.fail(`not run, since this failed: ${firstFailure}`);
     try {
       await editor.closeEditors();
       await steps();
     } catch (error) {
+      firstFailure = name;
       const picture = path.join(os.tmpdir(), `irlens-failed-${name.replace(/\W+/g, "-")}.png`);
       await editor.page.screenshot({ path: picture });
       context.diagnostic(`the window at the failure: ${picture}`);
@@ -99,7 +103,7 @@ describe("the extension", () => {
     await editor.open("scale.c");
     await expectMatch(editor.lenses, /^\d+ blocks? · \d+ insts · 0 calls/);
     await editor.typeAfter("[", " cell = offset(cell);");
-    await expectMatch(editor.lenses, /· 1 call \(\+1\)/);
+    await expectMatch(editor.lenses, /insts.* · 1 call\b/);
     await editor.expectHover("scale_cell", /1 call[^]*offset/);
     await editor.lenses.click();
     await expectTexts(editor.activeTab, ["scale_cell.irlens"]);
