@@ -1,4 +1,4 @@
-" The view of a function: its counts, then its SSA form.
+" The view of a function: its SSA form, with all else in comments.
 if exists('b:current_syntax')
   finish
 endif
@@ -12,7 +12,9 @@ syntax match irlensBlock /\<block\d\+\>/
 syntax match irlensName /\$\S\+/
 syntax keyword irlensType i32 i64 f32 f64 v128 ref
 syntax keyword irlensTerminator br br_table if return unreachable unwind
-syntax match irlensComment /;;.*/
+syntax match irlensComment /;;.*/ contains=irlensTitle,irlensSourceLine
+syntax match irlensTitle /\%(\%^;; \|^;; ==== \)\@8<=.*/ contained
+syntax match irlensSourceLine /\%(^  ;; \)\@5<=\d\+:/ contained
 
 highlight default link irlensNumber Number
 highlight default link irlensOperator Function
@@ -22,5 +24,7 @@ highlight default link irlensName String
 highlight default link irlensType Type
 highlight default link irlensTerminator Statement
 highlight default link irlensComment Comment
+highlight default link irlensTitle Title
+highlight default link irlensSourceLine Number
 
 let b:current_syntax = 'irlens'

@@ -13,8 +13,8 @@ return function(test)
       editor:eval('[winlayout()[0], winnr(), &modifiable, &buftype, &buflisted]'),
       { 'row', 2, 0, 'nofile', 0 }
     )
-    for pattern, group in pairs({ [';;'] = 'Comment', ['^block0'] = 'Block', ['i32\\.add v'] = 'Operator' }) do
-      editor:lua('vim.fn.search(...)', pattern)
+    for pattern, group in pairs({ ['^;;'] = 'Comment', ['^block0'] = 'Block', ['i32\\.add v'] = 'Operator' }) do
+      editor:lua('vim.fn.cursor(1, 1) vim.fn.search(...)', pattern)
       Case.equal(editor:eval('synIDattr(synID(line("."), col("."), 1), "name")'), 'irlens' .. group)
     end
     editor:type('q')
@@ -37,7 +37,8 @@ return function(test)
     local editor = case:edit('a.c', Case.C, { config = Case.TRUSTED })
     editor:await_text('1 inst ·')
     editor:command('Irlens show')
-    editor:await_text('i32.mul')
+    editor:await('&filetype', 'irlens')
+    Case.contains(editor:buffer_text(), 'i32.mul v')
   end)
 
   test('says when there is nothing to show', function(case)

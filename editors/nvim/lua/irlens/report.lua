@@ -8,6 +8,7 @@ local M = {}
 M.COUNTS = { 'blocks', 'insts', 'calls', 'address_ops', 'bytes' }
 
 local UNITS = { blocks = 'block', insts = 'inst', calls = 'call', address_ops = 'addr op', bytes = 'byte' }
+local PROGRESS_TITLE = 'Measuring the workspace'
 local STATE_NOTES = { merged = 'merged', inlined = 'inlined', not_emitted = 'not emitted' }
 
 ---@class irlens.Function
@@ -86,26 +87,65 @@ local function quickfix_item(row)
   return item
 end
 
+---@return boolean
+local function is_user_idle()
+  return vim.api.nvim_get_mode().mode == 'n' and vim.fn.getcmdwintype() == ''
+end
+
+---@return any[] something that changes when the user does anything
+local function whereabouts()
+  return { vim.api.nvim_get_current_win(), vim.api.nvim_get_current_buf(), vim.b.changedtick, vim.fn.getcurpos() }
+end
+
+---@param report { files: irlens.File[], totals: table<string, integer> }
+---@param order irlens.Count
+---@param may_take_cursor boolean
+local function show(report, order, may_take_cursor)
+  local items = vim.tbl_map(quickfix_item, sorted_rows(report.files, order))
+  if #items == 0 then
+    return message.info('no functions in this workspace')
+  end
+  local totals = quantity(report.totals.functions, 'function') .. ', ' .. quantity(report.totals[order], UNITS[order])
+  vim.fn.setqflist({}, ' ', { title = 'irlens: ' .. totals, items = items })
+  if is_user_idle() then
+    local window = vim.api.nvim_get_current_win()
+    vim.cmd('botright copen')
+    vim.wo[0][0].wrap = false
+    if not may_take_cursor then
+      vim.api.nvim_set_current_win(window)
+    end
+    vim.cmd.redraw()
+  end
+  message.info(totals .. ' in the quickfix list')
+end
+
+---Building a whole workspace can take minutes, and Neovim shows no progress by itself.
+---@param client vim.lsp.Client
+local function echo_progress(client)
+  vim.api.nvim_create_autocmd('LspProgress', {
+    group = vim.api.nvim_create_augroup('irlens.report', {}),
+    callback = function(event)
+      local progress = event.data.params.value
+      if event.data.client_id ~= client.id or progress.title ~= PROGRESS_TITLE then
+        return false
+      end
+      if progress.kind == 'report' and progress.message and is_user_idle() and #vim.api.nvim_list_uis() > 0 then
+        vim.api.nvim_echo({ { 'irlens: measuring, ' .. message.printable(progress.message) } }, false, {})
+      end
+      return progress.kind == 'end'
+    end,
+  })
+end
+
 ---@param order irlens.Count
 function M.run(order)
+  local before = whereabouts()
   clients.with_current(function(client)
     message.info('measuring the workspace…')
+    echo_progress(client)
     clients.execute(client, 'irlens.workspaceMetrics', {}, function(report)
-      local items = vim.tbl_map(quickfix_item, sorted_rows(report.files, order))
-      if #items == 0 then
-        return message.info(('no functions in %s'):format(message.path(client.root_dir or '.')))
-      end
-      local totals = ('%s, %s'):format(
-        quantity(report.totals.functions, 'function'),
-        quantity(report.totals[order], UNITS[order])
-      )
-      vim.fn.setqflist({}, ' ', { title = 'irlens: ' .. totals, items = items })
-      -- A report can take a while, and must not take the cursor from someone who has gone back to typing.
-      if vim.api.nvim_get_mode().mode == 'n' and vim.fn.getcmdwintype() == '' then
-        vim.cmd('botright copen')
-      end
-      vim.cmd.redraw()
-      message.info(totals .. ' in the quickfix list')
+      -- Someone who has gone back to work in the meantime keeps the cursor.
+      show(report, order, vim.deep_equal(whereabouts(), before))
     end)
   end)
 end
