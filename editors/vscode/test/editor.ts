@@ -98,7 +98,9 @@ export class Editor {
     const row = this.page.locator(".quick-input-list .label-name").getByText(command, { exact: true });
     // An editor or a webview that is still loading may take the focus, which closes the palette.
     await eventually(async () => {
-      if (!(await input.isVisible())) await this.page.keyboard.press("F1");
+      // An open palette does not learn of new commands.
+      if (await input.isVisible()) await this.page.keyboard.press("Escape");
+      await this.page.keyboard.press("F1");
       await input.fill(`>${command}`, { timeout: 5000 });
       await row.click({ timeout: 5000 });
     });
