@@ -21,6 +21,7 @@ const QUIET_SETTINGS = {
   "extensions.ignoreRecommendations": true,
   "security.workspace.trust.startupPrompt": "never",
   "editor.minimap.enabled": false,
+  "editor.scrollBeyondLastLine": false,
   "editor.quickSuggestions": { other: false },
 };
 
@@ -114,6 +115,7 @@ export class Editor {
   /** Types at the end of the line that holds this word. */
   async typeAfter(word: string, text: string): Promise<void> {
     await this.word(word).click();
+    await this.page.mouse.move(0, 0);
     await this.page.keyboard.press("End");
     await this.page.keyboard.type(text);
   }
@@ -121,11 +123,18 @@ export class Editor {
   /** Hovers again until the text is there, since a hover shows what was known when it opened. */
   async expectHover(word: string, expected: RegExp): Promise<void> {
     const hover = this.page.locator(".monaco-hover:visible");
-    await eventually(async () => {
+    // An open hover covers what is to be clicked next.
+    const dismiss = async () => {
       await this.page.mouse.move(0, 0);
+      await this.page.keyboard.press("Escape");
+      await hover.filter({ hasText: /\S/ }).waitFor({ state: "hidden" });
+    };
+    await eventually(async () => {
+      await dismiss();
       await this.word(word).hover({ position: { x: 16, y: 6 } });
       assert.match(await hover.filter({ hasText: word.replace("$", "") }).innerText({ timeout: 5000 }), expected);
     });
+    await dismiss();
   }
 
   async grantTrust(): Promise<void> {
