@@ -4,7 +4,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Project, bodies, functions};
+use crate::support::{Project, assert_same_bodies, functions};
 use crate::{download, run};
 
 pub const LZ4: &str = "lz4-sys-1.11.1+lz4-1.10.0/liblz4/lib";
@@ -44,7 +44,7 @@ pub fn copy_of(package: &str) -> Project {
 }
 
 fn print_row(name: &str, report: &Value, plain: &Value) {
-    assert_eq!(bodies(report), bodies(plain), "the bodies of {name}");
+    assert_same_bodies(report, plain);
     let all = functions(report);
     let count = |holds: &dyn Fn(&Value) -> bool| all.iter().filter(|function| holds(function)).count();
     let [measured, merged] = ["measured", "merged"].map(|state| count(&|function| function["state"] == state));

@@ -3,6 +3,7 @@
 
 mod client;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -114,12 +115,19 @@ pub fn four_counts(function: &Value) -> [u64; 4] {
     ["blocks", "insts", "calls", "address_ops"].map(count)
 }
 
-/// The counts of every body of the real build that a report has, external ones included, sorted.
-pub fn bodies(report: &Value) -> Vec<String> {
-    let own = functions(report).into_iter().filter(|function| function["state"] == "measured");
-    let instances = own.flat_map(|function| function["instances"].as_array().unwrap());
-    let mut bodies: Vec<_> =
-        instances.chain(report["external"].as_array().unwrap()).map(|body| body["counts"].to_string()).collect();
-    bodies.sort();
-    bodies
+/// Checks that a report on source has the bodies of `plain`, a report on its object, and counts each once.
+#[track_caller]
+pub fn assert_same_bodies(report: &Value, plain: &Value) {
+    let external = report["external"].as_array().unwrap();
+    let distinct = |report: &Value| -> BTreeSet<String> {
+        let real = functions(report).into_iter().filter(|function| function["standalone"] == false);
+        let bodies = real.flat_map(|function| function["instances"].as_array().unwrap());
+        bodies.chain(report["external"].as_array().unwrap()).map(|body| body["counts"].to_string()).collect()
+    };
+    let (ours, theirs) = (distinct(report), distinct(plain));
+    assert_eq!(ours.symmetric_difference(&theirs).next(), None);
+    for key in ["functions", "blocks", "insts", "calls", "address_ops", "bytes"] {
+        let outside: u64 = external.iter().map(|body| body["counts"][key].as_u64().unwrap_or(1)).sum();
+        assert_eq!(report["totals"][key].as_u64().unwrap() + outside, plain["totals"][key], "{key}");
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Project, bodies, case, four_counts, function, functions};
+use crate::support::{Project, assert_same_bodies, case, four_counts, function, functions};
 use crate::{compile, settled, states, tool, tree, trusted};
 
 fn with_cases(names: &[&str]) -> Project {
@@ -46,7 +46,7 @@ fn measured_functions_have_the_counts_of_a_plain_compile() {
     for (file, flags) in [("vanishing.c", "-O2"), ("templates.cpp", "-O2 -fwasm-exceptions")] {
         compile(&project, &tool("clang"), &format!("--target=wasm32-wasi {flags} -c {file} -o ../plain.o"));
         let (report, plain) = (project.report(&[file]), project.report(&["../plain.o"]));
-        assert_eq!(bodies(&report), bodies(&plain));
+        assert_same_bodies(&report, &plain);
         if file == "vanishing.c" {
             ["multi_line", "same2", "get_c"]
                 .iter()

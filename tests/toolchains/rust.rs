@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Project, bodies, case, four_counts, function, names};
+use crate::support::{Project, assert_same_bodies, case, four_counts, function, names};
 use crate::{compile, settled, states, tool, tree, trusted};
 
 const ADD: &str = "pub fn add(a: u32, b: u32) -> u32 { a.wrapping_add(b) }\n";
@@ -48,9 +48,7 @@ fn the_traps_of_a_library() {
 
     compile(&project, &tool("cargo"), "build --release --target wasm32-unknown-unknown");
     let plain = project.report(&["../target/wasm32-unknown-unknown/release/libdemo.rlib"]);
-    assert_eq!(bodies(&report), bodies(&plain));
-    let bodies_in_totals = report["totals"]["functions"].as_u64().unwrap() as usize;
-    assert_eq!(bodies_in_totals + report["external"].as_array().unwrap().len(), bodies(&plain).len());
+    assert_same_bodies(&report, &plain);
 }
 
 #[test]
