@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod counts;
+mod details;
+mod function_view;
 mod inputs;
 mod live_editing;
 mod protocol;

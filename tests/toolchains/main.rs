@@ -2,6 +2,7 @@
 
 mod artifacts;
 mod c_family;
+mod details;
 mod rust;
 mod scheduling;
 #[path = "../support/mod.rs"]

@@ -12,6 +12,16 @@ use crate::analysis::{Analysed, AnalysedFile, Builder, Workspace, find_inputs};
 use crate::report::{File, Message, Paths};
 use crate::toolchain::{Overlay, Settings};
 
+#[derive(clap::Args)]
+pub struct Inputs {
+    /// Files or folders: .wat, .wast, .wasm, Rust, C and C++; also .o, .a and .rlib when named
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Start no compiler: source gets its source counts, and those of artifacts
+    #[arg(long)]
+    pub no_build: bool,
+}
+
 /// Said after the results, where a long table does not push them off the screen.
 pub struct Messages {
     errors: Vec<String>,
@@ -19,13 +29,9 @@ pub struct Messages {
 }
 
 /// Hands `keep` each file's analysis and its entry for a report.
-pub fn analyse<T: Send>(
-    named: &[PathBuf],
-    no_build: bool,
-    keep: impl Fn(AnalysedFile, File) -> T + Sync,
-) -> anyhow::Result<Analysed<T>> {
+pub fn analyse<T: Send>(named: &Inputs, keep: impl Fn(AnalysedFile, File) -> T + Sync) -> anyhow::Result<Analysed<T>> {
     let paths = working_paths()?;
-    let inputs = find_inputs(named);
+    let inputs = find_inputs(&named.paths);
     if inputs.is_empty() {
         print_warning("found no WebAssembly, Rust, C or C++ files");
     }
@@ -33,7 +39,7 @@ pub fn analyse<T: Send>(
         let workspace = Workspace {
             builder: &Builder::new(Settings::default()),
             overlay: &Overlay::default(),
-            no_build: no_build.then_some("not built"),
+            no_build: named.no_build.then_some("not built"),
             monitor,
         };
         workspace.analyse(&inputs, |file| {

@@ -1,13 +1,12 @@
 //! `irlens report`
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
 use regex::Regex;
 
-use super::inputs::{Messages, analyse};
+use super::inputs::{Inputs, Messages, analyse};
 use super::{write_json, write_results};
 use crate::report::{self, GroupBy, Listing, Metric, Report, Sort, TableOptions};
 
@@ -17,9 +16,8 @@ const MAX_UNCUT_TABLE_ROWS: usize = 50;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files or folders: .wat, .wast, .wasm, Rust, C and C++; also .o, .a and .rlib when named
-    #[arg(value_name = "PATH", default_value = ".")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -41,9 +39,6 @@ pub struct Arguments {
     /// The statistics of each function: all of them in JSON, and the main ones otherwise
     #[arg(long, conflicts_with = "group_by")]
     details: bool,
-    /// Start no compiler: source gets its source counts, and those of artifacts
-    #[arg(long)]
-    no_build: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -59,7 +54,7 @@ enum Format {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let by_retained = arguments.sort == Some(Sort::Retained);
     ensure!(!by_retained || arguments.group_by.is_none(), "retained bytes overlap, so groups cannot be sorted by them");
-    let analysed = analyse(&arguments.paths, arguments.no_build, |file, listed| {
+    let analysed = analyse(&arguments.inputs, |file, listed| {
         if by_retained || arguments.details { listed.with_bodies(&file.analysis) } else { listed }
     })?;
     let mut report = Report::new(analysed.files, &analysed.external);

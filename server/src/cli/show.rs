@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Context, bail};
 use serde::Serialize;
 
-use super::inputs::{Messages, analyse, working_paths};
+use super::inputs::{Inputs, Messages, analyse, working_paths};
 use super::{FAILURE, print_error, write_json, write_results};
 use crate::analysis::SourceTexts;
 use crate::details::Cost;
@@ -71,7 +71,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.file.is_dir() {
         bail!("{} is a folder; name the file that holds the function", printable(&arguments.file.to_string_lossy()));
     }
-    let analysed = analyse(std::slice::from_ref(&arguments.file), arguments.no_build, |file, listed| (file, listed))?;
+    let inputs = Inputs { paths: vec![arguments.file.clone()], no_build: arguments.no_build };
+    let analysed = analyse(&inputs, |file, listed| (file, listed))?;
     let (file, listed) = analysed.files.into_iter().next().context("there is nothing to measure in that file")?;
     let messages = Messages::of(std::slice::from_ref(&listed));
     let mut listed = listed.with_bodies(&file.analysis);

@@ -1,13 +1,12 @@
 //! `irlens stats`
 
 use std::collections::HashSet;
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::inputs::{Messages, analyse};
+use super::inputs::{Inputs, Messages, analyse};
 use super::{write_json, write_results};
 use crate::analysis::{Instance, LazyProgram};
 use crate::details::{Details, Stats};
@@ -18,15 +17,11 @@ const BATCH: usize = 1024;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files or folders: .wat, .wast, .wasm, Rust, C and C++; also .o, .a and .rlib when named
-    #[arg(value_name = "PATH", default_value = ".")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// How to print the tables
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Start no compiler: source counts only through artifacts
-    #[arg(long)]
-    no_build: bool,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -39,7 +34,7 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let analysed = analyse(&arguments.paths, arguments.no_build, |file, listed| {
+    let analysed = analyse(&arguments.inputs, |file, listed| {
         (listed.with_bodies(&file.analysis), file.analysis.programs.clone())
     })?;
     let (files, programs): (Vec<File>, Vec<_>) = analysed.files.into_iter().unzip();
@@ -65,7 +60,7 @@ fn sum(bodies: &[&Instance], programs: &[Arc<LazyProgram>]) -> Stats {
     let mut seen = HashSet::new();
     let all = programs.iter().chain(bodies.iter().map(|body| &body.home.program));
     for program in all.filter(|program| seen.insert(Arc::as_ptr(program))) {
-        stats.module.add(&program.get().module_table());
+        stats.module += program.get().module_table();
     }
     stats
 }

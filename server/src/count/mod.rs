@@ -1,6 +1,7 @@
 //! The four counts, from one linear walk of a body and one backward flood. See `docs/metrics.md`.
 
 mod class;
+mod counters;
 mod flow;
 mod kinds;
 mod ops;
@@ -8,6 +9,7 @@ mod summary;
 mod walk;
 
 pub use class::{Class, Family, StateUse};
+pub(crate) use counters::counters;
 pub use kinds::{Kind, Kinds};
 pub use ops::Ops;
 pub use summary::Summary;

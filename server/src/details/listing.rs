@@ -123,6 +123,7 @@ fn marks(inst: &Inst, purity: Option<Purity>, bases: &Bases, subject: Subject) -
         }
         _ => {}
     }
+    words.extend(bases.is_relocated(inst).then_some("relocated"));
     words.join(", ")
 }
 

@@ -15,7 +15,7 @@ mod stats;
 mod tests;
 
 pub use full::FullDetails;
-pub use function::{Addresses, Calls, Details, Region, Tables};
+pub use function::{Addresses, Details, Region, Tables};
 pub use listing::{Cost, EdgeKind, Listing, ListingEdge};
 pub use program::{Origins, Program, Subject, Unit};
 pub use stats::Stats;

@@ -77,13 +77,13 @@ impl Stats {
 
     fn add_details(&mut self, details: &Details) {
         self.tables.add(&details.tables);
-        self.calls.add(&details.calls);
+        self.calls += details.calls;
         details.flags.iter().for_each(|&flag| *self.flags.entry(flag).or_default() += 1);
-        self.address.add(&details.address);
+        self.address += details.address;
         self.ops += details.arithmetic.ops;
         self.net_ops += details.arithmetic.net_ops;
-        if let Some(intrinsics) = &details.weval {
-            self.weval.get_or_insert_default().add(intrinsics);
+        if let Some(intrinsics) = details.weval {
+            *self.weval.get_or_insert_default() += intrinsics;
         }
     }
 }

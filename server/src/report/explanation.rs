@@ -10,8 +10,7 @@ use super::escape::shorten;
 use super::model::{File, Function, Instance, Report};
 use super::sort::Sort;
 use crate::analysis::{self, FileAnalysis};
-use crate::count::Ops;
-use crate::details::{Calls, FullDetails, Subject};
+use crate::details::{Details, FullDetails, Subject};
 
 #[derive(Serialize)]
 pub struct Explanation {
@@ -108,7 +107,8 @@ impl Function {
             cells.push(reason.unwrap_or_default());
             return cells;
         };
-        let rows: Vec<Vec<u64>> = all.iter().map(|details| numbers(details)).collect();
+        let rows: Vec<Vec<u64>> =
+            all.iter().map(|details| numbers(Some(&details.own)).map(|(.., count)| count).collect()).collect();
         let sums = (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column]).sum::<u64>().to_string());
         let shared = all[0].own.flags.iter().filter(|flag| all.iter().all(|details| details.own.flags.contains(flag)));
         sums.chain([shared.map(|flag| flag.name()).collect::<Vec<_>>().join(" "), String::new()]).collect()
@@ -130,21 +130,16 @@ impl Explanation {
 
 /// As the JSON spells them.
 pub(super) fn detail_headings() -> Vec<String> {
-    let groups: [(&str, &[&str]); 4] = [
-        ("address", &["pure", "mixed", "folded_offsets", "global", "local", "this", "param", "other"]),
-        ("calls", &Calls::default().rows().map(|(name, _)| name)),
-        ("ops", &Ops::NAMES),
-        ("ssa", &["blocks", "insts", "live_at_block_starts"]),
-    ];
-    let numbers = groups.into_iter().flat_map(|(group, names)| names.iter().map(move |name| format!("{group}.{name}")));
+    let numbers = numbers(None).map(|(group, key, _)| format!("{group}.{key}"));
     numbers.chain(["flags", "details_reason"].map(str::to_owned)).collect()
 }
 
-fn numbers(details: &FullDetails) -> Vec<u64> {
-    let (own, address) = (&details.own, &details.own.address);
-    let mut numbers = vec![address.pure, address.mixed, address.folded_offsets];
-    numbers.extend(address.classes().into_iter().chain(own.calls.rows()).map(|(_, count)| count));
-    numbers.extend(own.arithmetic.ops.values());
-    numbers.extend([own.ssa.blocks, own.ssa.insts, own.ssa.live_at_block_starts]);
-    numbers
+/// Each with its group and key. Without details, they are all zero.
+fn numbers(details: Option<&Details>) -> impl Iterator<Item = (&'static str, &'static str, u64)> {
+    let (address, calls, ops) = details.map(|own| (own.address, own.calls, own.arithmetic.ops)).unwrap_or_default();
+    let ssa = details.map(|own| [own.ssa.blocks, own.ssa.insts, own.ssa.live_at_block_starts]).unwrap_or_default();
+    let ssa = ["blocks", "insts", "live_at_block_starts"].into_iter().zip(ssa);
+    let group = |group: &'static str| move |(key, count)| (group, key, count);
+    let own = address.rows().map(group("address")).chain(calls.rows().map(group("calls")));
+    own.chain(ops.rows().map(group("ops"))).chain(ssa.map(group("ssa")))
 }

@@ -52,9 +52,11 @@ impl FunctionView {
         }
         file.obstacle.iter().flat_map(|obstacle| obstacle.lines()).for_each(|line| view.comment(line));
         for instance in largest_first(&function.instances) {
-            if function.instances.len() > 1 || instance.name != function.name {
+            if function.instances.len() > 1 {
                 let counts = Metric::ALL.map(|metric| metric.phrase(&instance.compiled.counts));
                 view.section([format!("==== {}", instance.name), counts.join(" · ")]);
+            } else if instance.name != function.name {
+                view.comment(format!("Compiled as {}", instance.name));
             }
             view.add_instance(function, instance, texts, extent);
         }

@@ -8,7 +8,7 @@ use super::csv::into_io_error;
 use super::escape::{printable, spreadsheet_text};
 use super::grid::{Tally, grid, kinds_grid, row};
 use super::metric::{Metric, quantity};
-use crate::count::{Kind, Ops};
+use crate::count::Kind;
 use crate::details::Stats;
 
 /// The JSON form.
@@ -121,8 +121,8 @@ fn tallies(stats: &Stats) -> Vec<Tally> {
         Tally::new("flags", "Functions by flag", stats.flags.iter().map(|(flag, &count)| (flag.name(), count))),
         Tally::new("address_ops", "Address ops and offsets", ops),
         Tally::new("address_classes", "Accesses by class (a heuristic)", address.classes()),
-        Tally::new("ops", "Arithmetic", Ops::NAMES.into_iter().zip(stats.ops.values())),
-        Tally::new("net_ops", "Net of addresses and loop control", Ops::NAMES.into_iter().zip(stats.net_ops.values())),
+        Tally::new("ops", "Arithmetic", stats.ops.rows()),
+        Tally::new("net_ops", "Net of addresses and loop control", stats.net_ops.rows()),
         Tally::new("weval", "weval's intrinsics", stats.weval.iter().flat_map(|intrinsics| intrinsics.rows())),
         Tally::new("module", "Modules", stats.module.rows()),
     ]);

@@ -6,24 +6,24 @@
 //!
 //! An *access* is one address operand. Its offset is *folded* if its memarg has one that is not zero.
 
-use serde::Serialize;
-
 use super::bases::{AccessClass, Bases};
 use super::flow::{Definition, Flow};
+use crate::count::counters;
 use crate::ssa::{Inst, Value};
 use crate::wasm::Role;
 
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct Addresses {
-    pub pure: u64,
-    pub mixed: u64,
-    pub folded_offsets: u64,
-    pub accesses: u64,
-    pub global: u64,
-    pub local: u64,
-    pub this: u64,
-    pub param: u64,
-    pub other: u64,
+counters! {
+    pub struct Addresses {
+        pub pure: u64,
+        pub mixed: u64,
+        pub folded_offsets: u64,
+        pub accesses: u64,
+        pub global: u64,
+        pub local: u64,
+        pub this: u64,
+        pub param: u64,
+        pub other: u64,
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,18 +71,6 @@ impl Addresses {
             ("param", self.param),
             ("other", self.other),
         ]
-    }
-
-    pub fn add(&mut self, more: &Self) {
-        self.pure += more.pure;
-        self.mixed += more.mixed;
-        self.folded_offsets += more.folded_offsets;
-        self.accesses += more.accesses;
-        self.global += more.global;
-        self.local += more.local;
-        self.this += more.this;
-        self.param += more.param;
-        self.other += more.other;
     }
 }
 

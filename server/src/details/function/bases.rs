@@ -123,6 +123,12 @@ impl<'p> Bases<'p> {
         Opcode::memarg_of(&inst.operator).is_some_and(|memarg| memarg.offset != 0 || self.is_relocated(inst))
     }
 
+    /// Whether its constant or offset is the address of data, which the linker has yet to fill in.
+    pub fn is_relocated(&self, inst: &Inst) -> bool {
+        let bytes = self.body_start + u64::from(inst.bytes.start)..self.body_start + u64::from(inst.bytes.end);
+        self.layout.has_data_relocation(bytes)
+    }
+
     fn evaluate(&self, flow: &Flow, value: Value) -> Base {
         match flow.definition(value) {
             Definition::Parameter(index) if self.receiver == Some(index) => Base::This,
@@ -185,11 +191,6 @@ impl<'p> Bases<'p> {
         } else {
             Base::Other
         }
-    }
-
-    fn is_relocated(&self, inst: &Inst) -> bool {
-        let bytes = self.body_start + u64::from(inst.bytes.start)..self.body_start + u64::from(inst.bytes.end);
-        self.layout.has_data_relocation(bytes)
     }
 }
 

@@ -7,22 +7,24 @@ use serde::Serialize;
 
 use super::bases::Bases;
 use super::flow::Flow;
+use crate::count::counters;
 use crate::details::program::Subject;
 use crate::ssa::{Block, Inst, Step, Terminator, Unavailable};
 use crate::wasm::Role;
 
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct Calls {
-    pub direct: u64,
-    pub indirect: u64,
-    pub imported: u64,
-    pub const_arg: u64,
-    pub all_const_args: u64,
-    pub local_address_arg: u64,
-    /// To callees that have no effect, nor call anything that has.
-    pub effect_free: u64,
-    /// `return_call`s of the function itself, and calls of it whose results are returned at once.
-    pub self_tail: u64,
+counters! {
+    pub struct Calls {
+        pub direct: u64,
+        pub indirect: u64,
+        pub imported: u64,
+        pub const_arg: u64,
+        pub all_const_args: u64,
+        pub local_address_arg: u64,
+        /// To callees that have no effect, nor call anything that has.
+        pub effect_free: u64,
+        /// `return_call`s of the function itself, and calls of it whose results are returned at once.
+        pub self_tail: u64,
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,30 +63,6 @@ impl Calls {
             }
         }
         Ok(calls)
-    }
-
-    pub fn rows(&self) -> [(&'static str, u64); 8] {
-        [
-            ("direct", self.direct),
-            ("indirect", self.indirect),
-            ("imported", self.imported),
-            ("const_arg", self.const_arg),
-            ("all_const_args", self.all_const_args),
-            ("local_address_arg", self.local_address_arg),
-            ("effect_free", self.effect_free),
-            ("self_tail", self.self_tail),
-        ]
-    }
-
-    pub fn add(&mut self, more: &Self) {
-        self.direct += more.direct;
-        self.indirect += more.indirect;
-        self.imported += more.imported;
-        self.const_arg += more.const_arg;
-        self.all_const_args += more.all_const_args;
-        self.local_address_arg += more.local_address_arg;
-        self.effect_free += more.effect_free;
-        self.self_tail += more.self_tail;
     }
 }
 

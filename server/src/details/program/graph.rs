@@ -63,18 +63,35 @@ impl CallGraph {
     }
 
     pub fn ops_from(&self, node: usize) -> (Ops, bool) {
-        let first = self.component_of[node];
-        *self.components[first].total.get_or_init(|| {
-            let (mut ops, mut is_complete) = (Ops::default(), true);
-            let (mut seen, mut pending) = (vec![false; self.components.len()], vec![first]);
-            while let Some(next) = pending.pop() {
-                let component = &self.components[next];
-                ops += component.ops;
-                is_complete &= !component.ends_trail;
-                pending.extend(component.callees.iter().filter(|&&callee| !std::mem::replace(&mut seen[callee], true)));
-            }
-            (ops, is_complete)
-        })
+        // With a single callee nothing can be counted twice, so a chain of those needs one search in all.
+        let mut chain = Vec::new();
+        let mut last = self.component_of[node];
+        while let (None, &[only]) = (self.components[last].total.get(), &self.components[last].callees[..]) {
+            chain.push(&self.components[std::mem::replace(&mut last, only)]);
+        }
+        let total = *self.components[last].total.get_or_init(|| self.search_ops(last));
+        chain
+            .into_iter()
+            .rev()
+            .fold(total, |total, component| *component.total.get_or_init(|| component.added_to(total)))
+    }
+
+    fn search_ops(&self, first: usize) -> (Ops, bool) {
+        let mut total = (Ops::default(), true);
+        let (mut seen, mut pending) = (vec![false; self.components.len()], vec![first]);
+        while let Some(next) = pending.pop() {
+            let component = &self.components[next];
+            total = component.added_to(total);
+            pending.extend(component.callees.iter().filter(|&&callee| !std::mem::replace(&mut seen[callee], true)));
+        }
+        total
+    }
+}
+
+impl Component {
+    fn added_to(&self, (mut ops, is_complete): (Ops, bool)) -> (Ops, bool) {
+        ops += self.ops;
+        (ops, is_complete && !self.ends_trail)
     }
 }
 

@@ -4,13 +4,13 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
 use wasmparser::{
     BinaryReader, ConstExpr, DataKind, Element, ElementItems, ElementKind, ExternalKind, Linking, LinkingSectionReader,
     Name, NameSectionReader, Operator, Payload, RelocSectionReader, RelocationType, SymbolFlags, SymbolInfo, TableInit,
     TypeRef,
 };
 
+use crate::count::counters;
 use crate::wasm::Module;
 
 /// Where linkers start the data, and what is assumed of a module that does not say.
@@ -45,17 +45,18 @@ pub struct Symbol {
     pub is_weak: bool,
 }
 
-/// What a module defines. All that it imports counts as `imports` alone.
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct ModuleTable {
-    pub functions: u64,
-    pub imports: u64,
-    pub exports: u64,
-    pub globals: u64,
-    pub memories: u64,
-    pub tables: u64,
-    pub tags: u64,
-    pub data_bytes: u64,
+counters! {
+    /// What a module defines. All that it imports counts as `imports` alone.
+    pub struct ModuleTable {
+        pub functions: u64,
+        pub imports: u64,
+        pub exports: u64,
+        pub globals: u64,
+        pub memories: u64,
+        pub tables: u64,
+        pub tags: u64,
+        pub data_bytes: u64,
+    }
 }
 
 impl Layout {
@@ -241,32 +242,6 @@ impl Layout {
         {
             self.data_bases.insert(position, index);
         }
-    }
-}
-
-impl ModuleTable {
-    pub fn rows(&self) -> [(&'static str, u64); 8] {
-        [
-            ("functions", self.functions),
-            ("imports", self.imports),
-            ("exports", self.exports),
-            ("globals", self.globals),
-            ("memories", self.memories),
-            ("tables", self.tables),
-            ("tags", self.tags),
-            ("data_bytes", self.data_bytes),
-        ]
-    }
-
-    pub fn add(&mut self, more: &Self) {
-        self.functions += more.functions;
-        self.imports += more.imports;
-        self.exports += more.exports;
-        self.globals += more.globals;
-        self.memories += more.memories;
-        self.tables += more.tables;
-        self.tags += more.tags;
-        self.data_bytes += more.data_bytes;
     }
 }
 

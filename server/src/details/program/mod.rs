@@ -99,7 +99,7 @@ impl Program {
     /// The sum over its units.
     pub fn module_table(&self) -> ModuleTable {
         let mut table = ModuleTable::default();
-        self.parts.iter().for_each(|part| table.add(&part.layout.table));
+        self.parts.iter().for_each(|part| table += part.layout.table);
         table
     }
 

@@ -11,16 +11,17 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::Subject;
-use crate::count::{Counts, count};
+use crate::count::{Counts, count, counters};
 
 const SUFFIX: &str = " (specialized)";
 
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct Intrinsics {
-    pub stack_reads: u64,
-    pub stack_writes: u64,
-    pub local_reads: u64,
-    pub local_writes: u64,
+counters! {
+    pub struct Intrinsics {
+        pub stack_reads: u64,
+        pub stack_writes: u64,
+        pub local_reads: u64,
+        pub local_writes: u64,
+    }
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
@@ -50,22 +51,6 @@ impl Intrinsics {
             } += u64::from(sites);
         }
         Some(intrinsics)
-    }
-
-    pub fn rows(&self) -> [(&'static str, u64); 4] {
-        [
-            ("stack_reads", self.stack_reads),
-            ("stack_writes", self.stack_writes),
-            ("local_reads", self.local_reads),
-            ("local_writes", self.local_writes),
-        ]
-    }
-
-    pub fn add(&mut self, more: &Self) {
-        self.stack_reads += more.stack_reads;
-        self.stack_writes += more.stack_writes;
-        self.local_reads += more.local_reads;
-        self.local_writes += more.local_writes;
     }
 }
 

@@ -1,10 +1,10 @@
 use serde_json::json;
 
-use super::{assemble, check, check_in};
+use super::{case, check, check_in};
 
 #[test]
 fn the_worked_examples() {
-    let module = [assemble(include_str!("counts.wat"))];
+    let module = [case("counts.wat")];
     for (name, [pure, mixed], folded_offsets, [global, local, param, other]) in [
         ("field", [1, 0], 1, [0, 0, 2, 0]),
         ("table", [1, 1], 0, [1, 0, 0, 0]),

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{assemble, check, check_in};
+use super::{case, check, check_in};
 
 #[test]
 fn ops_by_width() {
@@ -17,7 +17,7 @@ fn ops_by_width() {
 
 #[test]
 fn net_ops_leave_out_addresses_and_loop_control() {
-    let module = [assemble(include_str!("counts.wat"))];
+    let module = [case("counts.wat")];
     // Of the sum, the pointer's step and the countdown, the sum is left.
     let counts = json!({"ops": {"iops_32": 3}, "net_ops": {"iops_32": 1}});
     check_in(&module, "sum", counts.clone());
@@ -55,11 +55,20 @@ fn a_loop_includes_those_inside_it() {
 #[test]
 fn each_callee_is_summed_once() {
     let op = "(drop (i32.add (i32.const 1) (i32.const 2)))";
-    for (last, complete) in [("(call $f)", true), ("(call $import)", false), ("(call_indirect (i32.const 0))", false)] {
+    for (last, complete) in
+        [("", true), ("(call $f)", true), ("(call $import)", false), ("(call_indirect (i32.const 0))", false)]
+    {
         let fields = format!(
             r#"(import "" "" (func $import)) (table 1 funcref) (func $apart {op})
             (func $f {op} (call $a) (call $a) (call $b)) (func $a {op} (call $b)) (func $b {op} {last})"#
         );
         check(&fields, json!({"ops_with_callees": {"iops_32": 3, "complete": complete}}));
     }
+}
+
+#[test]
+fn a_long_chain_of_calls_needs_no_deep_stack() {
+    let link = |index: usize| format!("(func (drop (i64.add (i64.const 1) (i64.const 2))) (call {}))", index + 1);
+    let fields = format!(r#"(func $f (export "f") (call 1)) {} (func)"#, (1..=20_000).map(link).collect::<String>());
+    check(&fields, json!({"ops_with_callees": {"iops_64": 20_000, "complete": true}, "flags": ["chain_call"]}));
 }

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{assemble, check, check_in};
+use super::{case, check, check_in};
 
 /// ```text
 /// block0(a, b):  if a, block1, block2
@@ -16,7 +16,7 @@ const DIAMOND: &str = "(func $f (param $a i32) (param $b i32) (result i32)
 
 #[test]
 fn weval_prints_the_same_size() {
-    check_in(&[assemble(include_str!("interp.wat"))], "interp", json!({"ssa": {"blocks": 7, "insts": 29}}));
+    check_in(&[case("interp.wat")], "interp", json!({"ssa": {"blocks": 7, "insts": 29}}));
 }
 
 #[test]

@@ -43,6 +43,11 @@ fn narrow(found: &Value, like: &Value) -> Value {
     }
 }
 
+/// A module in `tests/cases`.
+fn case(name: &str) -> Bytes {
+    assemble(&std::fs::read_to_string(format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap())
+}
+
 fn assemble(text: &str) -> Bytes {
     let buffer = wast::parser::ParseBuffer::new(text).unwrap();
     Arc::new(wast::parser::parse::<wast::Wat>(&buffer).unwrap().encode().unwrap())

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{assemble, check, check_in, program};
+use super::{assemble, case, check, check_in, program};
 
 #[test]
 fn kinds_cover_every_byte() {
@@ -61,12 +61,8 @@ fn the_module_s_own_table() {
 #[test]
 fn weval_s_intrinsics_and_output() {
     let intrinsics = json!({"stack_reads": 4, "stack_writes": 2, "local_reads": 1, "local_writes": 1});
-    check_in(&[assemble(include_str!("interp.wat"))], "interp", json!({"weval": intrinsics, "specialized": null}));
+    check_in(&[case("interp.wat")], "interp", json!({"weval": intrinsics, "specialized": null}));
     // Four constants and loads, the sum, and a constant and a store, in one block that returns.
     let specialized = json!({"functions": 1, "blocks": 1, "insts": 7});
-    check_in(
-        &[assemble(include_str!("specialized.wat"))],
-        "interp",
-        json!({"weval": null, "specialized": specialized}),
-    );
+    check_in(&[case("specialized.wat")], "interp", json!({"weval": null, "specialized": specialized}));
 }

@@ -82,18 +82,19 @@ fn names_grid(title: &str, rows: impl Iterator<Item = (u64, String)>) -> Vec<Str
 
 fn arithmetic(full: &FullDetails) -> Vec<String> {
     let own = &full.own.arithmetic;
+    let numbers = |ops: &Ops| ops.rows().map(|(_, count)| count);
     let incomplete = if full.ops_with_callees.complete { "" } else { " (incomplete)" };
     let mut rows = vec![
-        row("  all", own.ops.values()),
-        row("  net of addresses and loop control", own.net_ops.values()),
-        row(format!("  with direct callees{incomplete}"), full.ops_with_callees.ops.values()),
+        row("  all", numbers(&own.ops)),
+        row("  net of addresses and loop control", numbers(&own.net_ops)),
+        row(format!("  with direct callees{incomplete}"), numbers(&full.ops_with_callees.ops)),
     ];
     for found in &own.loops {
         let name =
             format!("  loop at block{}, depth {}, {}", found.header, found.depth, quantity(found.blocks, "block"));
-        rows.extend([row(name, found.ops.values()), row("    net", found.net_ops.values())]);
+        rows.extend([row(name, numbers(&found.ops)), row("    net", numbers(&found.net_ops))]);
     }
-    grid(&[&["Arithmetic"], &Ops::NAMES[..]].concat(), rows)
+    grid(&["Arithmetic"].into_iter().chain(own.ops.rows().map(|(name, _)| name)).collect::<Vec<_>>(), rows)
 }
 
 fn shape(details: &Details) -> Vec<String> {

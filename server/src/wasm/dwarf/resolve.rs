@@ -67,7 +67,8 @@ impl<'a> Resolver<'a> {
     fn receiver(&self, function: Offset, parameter: &Parameter) -> Option<Receiver> {
         self.entries.receivers.binary_search(&parameter.named_at).ok()?;
         let has_result = self.chain(function).any(|entry| entry.has_type);
-        Some(parameter.local.map_or(Receiver::First { has_result }, Receiver::Local))
+        let is_as_declared = !self.chain(function).any(|entry| entry.has_changed_signature);
+        parameter.local.map(Receiver::Local).or(is_as_declared.then_some(Receiver::First { has_result }))
     }
 
     fn chain(&self, offset: Offset) -> impl Iterator<Item = &'a Function<'a>> {

@@ -41,6 +41,8 @@ pub(super) struct Function<'a> {
     pub line: Option<u32>,
     pub is_artificial: bool,
     pub has_type: bool,
+    /// The optimiser has removed some of its parameters, or its result.
+    pub has_changed_signature: bool,
 }
 
 pub(super) struct Scope<'a> {
@@ -52,14 +54,13 @@ pub(super) struct Body {
     pub address: u64,
     pub function: Offset,
     pub calls: Vec<Call>,
-    /// Unless it was optimised away.
     pub first_parameter: Option<Parameter>,
 }
 
 pub(super) struct Parameter {
     /// Its own entry, or the abstract one that it refers to.
     pub named_at: Offset,
-    /// The WebAssembly local that first holds it. Unoptimised code gives a place in the frame instead.
+    /// The WebAssembly local that first holds it. Compilers often give a place in the frame, or none.
     pub local: Option<u32>,
 }
 
@@ -252,8 +253,9 @@ impl<'a> UnitScan<'a, '_> {
     ) {
         let is_receiver = entry.name.is_some_and(|name| &*name == b"self" || &*name == b"this" && entry.is_artificial);
         self.entries.receivers.extend(is_receiver.then_some(entry.offset));
-        if let (Some(body), Some(location), true) = (body, location, is_receiver || entry.origin.is_some()) {
-            let parameter = Parameter { named_at: entry.origin.unwrap_or(entry.offset), local: self.local(location) };
+        if let Some(body) = body.filter(|_| is_receiver || entry.origin.is_some()) {
+            let local = location.and_then(|location| self.local(location));
+            let parameter = Parameter { named_at: entry.origin.unwrap_or(entry.offset), local };
             self.entries.bodies[body].first_parameter = Some(parameter);
         }
     }
@@ -300,6 +302,10 @@ impl<'a> UnitScan<'a, '_> {
                     };
                 }
                 gimli::DW_AT_type => function.has_type = true,
+                gimli::DW_AT_calling_convention => {
+                    function.has_changed_signature =
+                        attribute.value() == AttributeValue::CallingConvention(gimli::DW_CC_nocall);
+                }
                 gimli::DW_AT_location => code.location = Some(attribute.value()),
                 gimli::DW_AT_low_pc => code.low = Some(attribute.value()),
                 gimli::DW_AT_high_pc => code.high = Some(attribute.value()),
