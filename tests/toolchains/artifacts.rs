@@ -86,16 +86,45 @@ fn it_is_stale_when_the_source_is_newer_and_is_read_again_when_it_changes() {
     let stale = ["0: 2 blocks · 2 insts · 0 calls · 0 addr ops · stale"];
     assert_eq!(client.titles(&uri), stale);
     project.write("src/b.c", &edited);
-    let saved = fs::File::options().write(true).open(project.root.join("src/b.c")).unwrap();
-    saved.set_modified(SystemTime::now() + Duration::from_secs(60)).unwrap();
+    make_newer(&project, "src/b.c");
     assert_eq!(client.titles(&uri), stale);
     let report = project.report(&[]);
     assert_eq!([&function(&report, "first")["stale"], &function(&report, "second")["stale"]], [false, true]);
 
-    saved.set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
+    project.write("src/b.c", &edited);
     assert_eq!(client.titles(&uri), stale);
     link(&project, "-g");
     assert_eq!(settled(&mut client, &uri), ["0: 2 blocks · 4 insts · 0 calls · 0 addr ops"]);
+}
+
+fn make_newer(project: &Project, path: &str) {
+    let saved = fs::File::options().write(true).open(project.root.join(path)).unwrap();
+    saved.set_modified(SystemTime::now() + Duration::from_secs(60)).unwrap();
+}
+
+#[test]
+fn a_source_whose_lines_have_moved_keeps_each_functions_own_numbers() {
+    let project = linked("-g");
+    project.write("src/b.c", "\n\nint added(void) { return 1; }\nint second(int x) { return x + 1; }\n");
+    make_newer(&project, "src/b.c");
+    let report = project.report(&["src/b.c"]);
+    assert_eq!(states(&report), ["added not_emitted without counts", "second measured"]);
+    assert_eq!(function(&report, "second")["stale"], true);
+}
+
+#[test]
+fn a_newer_header_without_code_makes_it_stale() {
+    let project = linked("-g");
+    project.write("src/macros.h", "#define K 1");
+    make_newer(&project, "src/macros.h");
+    assert!(functions(&project.report(&[])).iter().all(|function| function["stale"] == true));
+}
+
+#[test]
+fn a_second_one_for_the_same_source_is_listed_as_itself() {
+    let project = linked("-g");
+    fs::copy(project.root.join("app.wasm"), project.root.join("copy.wasm")).unwrap();
+    assert_eq!(paths(&project.report(&["src/b.c", "app.wasm", "copy.wasm"])), ["src/b.c", "copy.wasm"]);
 }
 
 #[test]

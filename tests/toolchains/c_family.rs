@@ -116,6 +116,28 @@ fn a_headers_template_has_the_instances_of_every_file() {
 }
 
 #[test]
+fn line_directives_do_not_mislead() {
+    for directive in ["#line 1", "#line 40", "#line 500 \"gen.y\""] {
+        let source = format!("int a(int x) {{ return x + 1; }}\n\n{directive}\nint b(int x) {{ return (x + 1) ^ 5; }}");
+        let report = Project::new(&[("a.c", &source)]).report(&[]);
+        assert_eq!(functions(&report).into_iter().map(four_counts).collect::<Vec<_>>(), [[2, 2, 0, 0], [2, 4, 0, 0]]);
+    }
+}
+
+#[test]
+fn a_function_that_a_typo_hides_from_the_grammar_keeps_its_lens() {
+    let source = "int a(int x) { return x; }\nint b(int x) { return x + 1; }\n";
+    let project = Project::new(&[("a.c", source)]);
+    let (mut client, uri) = (trusted(&project, json!({})), project.uri("a.c"));
+    client.open(&uri, source);
+    settled(&mut client, &uri);
+    for typo in [source.replacen(')', "", 1), source.replacen("return", "/* return", 1)] {
+        client.set_text(&uri, &typo);
+        assert_eq!(client.titles(&uri)[1], "1: 2 blocks · 2 insts · 0 calls · 0 addr ops · stale");
+    }
+}
+
+#[test]
 fn a_compile_error_is_reported_once_and_spares_other_files() {
     let project = Project::new(&[("bad.c", "int f(void) {\n  return nope;\n}"), ("good.c", "void g(void) {}")]);
     let output = project.run(&["report", "--format", "json"]);

@@ -63,6 +63,9 @@ fn kind_of_named(path: &Path) -> Result<InputKind, String> {
     if magic.starts_with(Binary::MAGIC) || archive::is_archive(&magic) {
         return Ok(InputKind::Binary);
     }
+    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("o")) {
+        return Err("not a WebAssembly object; build it for a wasm32 target, without link-time optimisation".to_owned());
+    }
     Err("not WebAssembly, Rust, C or C++: its extension is none of theirs, and it does not start with `\\0asm`"
         .to_owned())
 }

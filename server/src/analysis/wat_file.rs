@@ -118,39 +118,31 @@ fn add_embedded(analysis: &mut FileAnalysis, embedded: &FileAnalysis, outline: &
 
 /// Gives each broken function the numbers of the one that it was before the change.
 ///
-/// Only those that the change touched can have moved, come or gone. They are matched by name, and then,
+/// A name that the change has not touched is matched by its place. The rest are matched by name, and then,
 /// since a name may be what is being typed, in order if that leaves none over.
 fn keep_last_numbers(new: &mut [Function], old: &[Function], change: Change) {
     if new.iter().all(|function| function.state == State::Measured) {
         return;
     }
-    let name_at = |function: &Function| function.place.range().cloned().unwrap_or_default();
-    // The lexer looks at the character after a name, so one that only touches the change may differ too.
-    let before = |functions: &[Function]| functions.partition_point(|function| name_at(function).end < change.start);
-    let after = |functions: &[Function], end| {
-        functions.iter().rev().take_while(|function| name_at(function).start > end).count()
-    };
-    let old_touched = before(old)..old.len() - after(old, change.old_end);
-    let new_touched = before(new)..new.len() - after(new, change.new_end);
-
-    let mut by_place = FxHashMap::default();
-    for function in old[..old_touched.start].iter().chain(&old[old_touched.end..]) {
-        by_place.insert(change.follow(name_at(function).start), function);
-    }
-    let mut left: Vec<Option<&Function>> = old[old_touched].iter().map(Some).collect();
-    let mut by_name: FxHashMap<(&str, usize), usize> = FxHashMap::default();
-    for (position, function) in
-        left.iter().flatten().enumerate().filter(|(_, function)| !function.name.starts_with("func["))
-    {
-        by_name.entry((&function.name, function.module)).or_insert(position);
-    }
-    let mut earlier: Vec<Option<&Function>> = (new.iter().enumerate())
-        .map(|(position, function)| match new_touched.contains(&position) {
-            true => left[*by_name.get(&(&*function.name, function.module))?].take(),
-            false => by_place.get(&name_at(function).start).copied(),
-        })
+    let by_place: FxHashMap<_, usize> = old
+        .iter()
+        .zip(0..)
+        .filter_map(|(function, position)| Some((change.carry(function.place.range()?)?, position)))
         .collect();
-    let unmatched: Vec<_> = earlier[new_touched].iter_mut().filter(|found| found.is_none()).collect();
+    let mut left: Vec<Option<&Function>> = old.iter().map(Some).collect();
+    let mut earlier: Vec<Option<&Function>> =
+        new.iter().map(|function| left[*by_place.get(function.place.range()?)?].take()).collect();
+
+    // A made-up name says only where a function stood.
+    let named = left
+        .iter()
+        .zip(0..)
+        .filter_map(|(function, position)| Some(((&(*function)?.name, (*function)?.module), position)));
+    let by_name: FxHashMap<_, usize> = named.filter(|((name, _), _)| !name.starts_with("func[")).collect();
+    for (function, found) in new.iter().zip(&mut earlier).filter(|(_, found)| found.is_none()) {
+        *found = by_name.get(&(&function.name, function.module)).and_then(|&position| left[position].take());
+    }
+    let unmatched: Vec<_> = earlier.iter_mut().filter(|found| found.is_none()).collect();
     if unmatched.len() == left.iter().flatten().count() {
         unmatched.into_iter().zip(left.into_iter().flatten()).for_each(|(found, function)| *found = Some(function));
     }

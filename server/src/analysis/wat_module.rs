@@ -91,9 +91,9 @@ impl WatModule {
                 });
             }
             // A fault in the parentheses that were added to close a field is that it lacks them.
-            let is_inside = |fault: &Fault| fault.offset < entry.field.range.len();
+            let is_inside = |fault: &Fault| fault.offset <= entry.field.range.len();
             if let Some(fault) = fault.clone().filter(is_inside).or_else(|| entry.structure_fault(text)).or(fault) {
-                let offset = (start + fault.offset).min(entry.field.range.end - 1);
+                let offset = (start + fault.offset).min(entry.field.range.end);
                 analysis.problems.push(Problem { function: name, ..error_at(offset, fault.message) });
             }
         }

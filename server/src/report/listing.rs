@@ -1,7 +1,7 @@
 //! A report as the rows that the table and Markdown show: one for each function, or for each group.
 
 use super::group::{Group, GroupBy};
-use super::metric::{grouped, quantity};
+use super::metric::{Metric, quantity};
 use super::model::{File, Function, Report, Totals};
 use super::sort::Sort;
 use crate::count::Counts;
@@ -33,7 +33,7 @@ impl<'a> Listing<'a> {
     pub fn of_functions(report: &'a Report, sort: Option<Sort>) -> Self {
         let row = |(file, function): (&File, &'a Function)| Row {
             name: &function.name,
-            note: note(file, function),
+            note: note(file, function, report.files.len() > 1),
             location: match (&function.origin, function.line) {
                 (Some(origin), _) => Some(format!("{}:{}", origin.path, origin.line)),
                 (None, Some(line)) => Some(format!("{}:{line}", file.path)),
@@ -68,9 +68,14 @@ impl<'a> Listing<'a> {
             footnotes: footnotes(report),
         }
     }
+
+    /// Absent if nothing was measured.
+    pub fn total(&self) -> Option<Counts> {
+        (self.totals.functions > 0).then_some(self.totals.counts)
+    }
 }
 
-fn note(file: &File, function: &Function) -> String {
+fn note(file: &File, function: &Function, has_other_files: bool) -> String {
     let state = match (function.state, &function.reason) {
         ("measured", _) => None,
         ("unbuilt", Some(reason)) => Some(reason.to_string()),
@@ -78,6 +83,8 @@ fn note(file: &File, function: &Function) -> String {
     };
     let build = file.build.as_ref().filter(|_| function.counts.is_some());
     let notes = [
+        // Its place in the source has taken the file's column.
+        (has_other_files && function.origin.is_some()).then(|| format!("in {}", file.path)),
         state,
         (function.instances.len() > 1).then(|| quantity(function.instances.len() as u64, "instance")),
         function.standalone.then(|| "standalone".to_owned()),
@@ -96,8 +103,10 @@ fn footnotes(report: &Report) -> Vec<String> {
     if !report.external.is_empty() {
         let Totals { functions, counts } = report.external.iter().collect();
         let bodies = quantity(functions, "function");
-        footnotes
-            .push(format!("Not in the total: {bodies} with {} insts from outside the inputs.", grouped(counts.insts)));
+        footnotes.push(format!(
+            "Not in the total: {bodies} with {} from outside the inputs.",
+            Metric::Insts.phrase(&counts)
+        ));
     }
     for note in report.files.iter().filter_map(|file| file.build.as_ref()?.note.as_ref()) {
         footnotes.extend((!footnotes.contains(note)).then(|| note.clone()));

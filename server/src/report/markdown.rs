@@ -21,14 +21,14 @@ pub fn write_markdown(mut out: impl Write, listing: &Listing) -> io::Result<()> 
     write(listing.subject, &Metric::ALL.map(Metric::plural).join(" | "), ["file", "retained", "details"])?;
     write("---", &Metric::ALL.map(|_| "--:").join(" | "), ["---", "--:", "---"])?;
     for row in &listing.rows {
-        let note = if row.note.is_empty() { String::new() } else { format!(" ({})", row.note) };
+        let note = if row.note.is_empty() { String::new() } else { format!(" {}", cell(&row.note)) };
         let place = row.location.as_deref().map(cell).unwrap_or_default();
         let retained = row.retained_bytes.map_or_else(|| "-".to_owned(), |bytes| bytes.to_string());
         let details = row.details.iter().map(|line| cell(line.trim_start())).collect::<Vec<_>>().join("<br>");
         write(&format!("{}{note}", cell(row.name)), &count_cells(row.counts), [&place, &retained, &details])?;
     }
     let functions = quantity(listing.totals.functions, "function");
-    write(&format!("**total**, {functions}"), &count_cells(Some(listing.totals.counts)), [""; 3])?;
+    write(&format!("**total**, {functions}"), &count_cells(listing.total()), [""; 3])?;
     listing.footnotes.iter().try_for_each(|footnote| writeln!(out, "\n{footnote}"))
 }
 

@@ -36,7 +36,7 @@ pub fn write_table(mut out: impl Write, listing: &Listing, options: &TableOption
     let rows = &listing.rows[..options.rows.min(listing.rows.len())];
     let hidden = listing.rows.len() - rows.len();
 
-    let mut columns = number_columns(rows, listing.totals.counts, options);
+    let mut columns = number_columns(rows, listing.total(), options);
     let mut names = name_column(rows, listing);
     if rows.iter().any(|row| row.location.is_some()) {
         columns.push(location_column(rows, options.width.map_or(usize::MAX, |width| width / 4)));
@@ -78,10 +78,10 @@ pub fn write_table(mut out: impl Write, listing: &Listing, options: &TableOption
         .try_for_each(|footnote| writeln!(out, "{}", Style::new().dim().apply_to(shorten(footnote, width))))
 }
 
-fn number_columns(rows: &[Row], total: Counts, options: &TableOptions) -> Vec<Column> {
+fn number_columns(rows: &[Row], total: Option<Counts>, options: &TableOptions) -> Vec<Column> {
     let cells = |heading: &str, by: Sort, has_cell: fn(&Row) -> bool, cell: &dyn Fn(u64) -> String| {
         let numbers = rows.iter().map(|row| by.of(row.counts, row.retained_bytes).filter(|_| has_cell(row)));
-        let cells = numbers.chain([by.of(Some(total), None)]).map(|number| number.map_or_else(|| "-".to_owned(), cell));
+        let cells = numbers.chain([by.of(total, None)]).map(|number| number.map_or_else(|| "-".to_owned(), cell));
         [heading.to_owned()].into_iter().chain(cells).collect()
     };
     let column = |heading: &str, by: Sort, expendable: u8| Column {
@@ -111,7 +111,7 @@ fn location_column(rows: &[Row], width: usize) -> Column {
 fn name_column(rows: &[Row], listing: &Listing) -> Column {
     let name = |row: &Row| match row.note.as_str() {
         "" => printable(row.name).into_owned(),
-        note => format!("{} ({note})", printable(row.name)),
+        note => printable(&format!("{} ({note})", row.name)).into_owned(),
     };
     let total = format!("total of {}", grouped(listing.totals.functions));
     let cells = [listing.subject.to_owned()].into_iter().chain(rows.iter().map(name)).chain([total]).collect();

@@ -133,6 +133,9 @@ fn explain(fault: Fault, text: &str, balance: Balance) -> Fault {
             let message = "this `)` closes the function, but its text goes on: a `)` too many, or a `(` missing";
             Fault { offset, message: message.to_owned() }
         }
+        _ if text[super::token_at(text, fault.offset)].starts_with("tuple") => {
+            Fault { message: "tuples are Binaryen's own syntax; measure the binary instead".to_owned(), ..fault }
+        }
         _ if fault.message == "unknown operator or unexpected token" => {
             let token = &text[super::token_at(text, fault.offset)];
             Fault { message: format!("unknown instruction `{token}`"), ..fault }

@@ -46,7 +46,7 @@ impl Declaration {
             declaration.parts.clear();
             let missing = if let Balance::Unclosed(missing) = field.balance { missing } else { 0 };
             let end = if let Balance::ClosedEarly(at) = field.balance { at + 1 } else { text.len() };
-            declaration.add(Role::WholeField, "", text, 0..end, &")".repeat(missing));
+            declaration.add(Role::WholeField, "", text, 0..end, &format!("\n{}", ")".repeat(missing)));
         }
         declaration
     }

@@ -144,6 +144,14 @@ pub fn read_gap(tokens: &mut Tokens, enclosure: Enclosure, fields: &mut Vec<Fiel
             break boundary;
         }
         match token.kind {
+            // The `(func` in `(ype $t (func))` is no function.
+            Kind::Open
+                if depth == 0
+                    && let Some(close) = tokens.leave_group_on_line() =>
+            {
+                strays.extend([token, close]);
+                continue;
+            }
             Kind::Open => depth += 1,
             Kind::Close if depth == 0 => unmatched.push(strays.len()),
             Kind::Close => depth -= 1,
@@ -215,10 +223,13 @@ pub fn is_misspelt_function(first: &Token, mut after: Tokens) -> bool {
     let resembles_func =
         |word: &str| "func".contains(word) || word.len() <= 5 && word.matches(['f', 'u', 'n', 'c']).count() >= 3;
     let starts_like_one = match first.kind {
+        Kind::Open if after.peek().is_some_and(|word| word.text.starts_with("func$")) => return true,
         Kind::Open => after.eat(Kind::Keyword).is_none_or(|word| resembles_func(word.text)),
         _ => first.text == "func",
     };
     starts_like_one
         && (after.eat(Kind::Id).is_some()
-            || after.peek_group().is_some_and(|(keyword, _)| matches!(keyword, "export" | "param" | "result")))
+            || after.peek_group().is_some_and(|(keyword, _)| matches!(keyword, "export" | "type" | "param" | "result"))
+                && after.next().is_some()
+                && opened_by(after).is_none())
 }

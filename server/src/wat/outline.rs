@@ -181,9 +181,9 @@ impl<'a> Reader<'a> {
         let range = start..self.tokens.peek().map_or(self.text.len(), |token| token.start);
         let closed =
             boundary == Boundary::ModuleParenthesis && self.tokens.next().is_some() || enclosure == Enclosure::None;
-        // In a bare list, a declaration that is left open takes all that follows, and no module shows it.
+        // A declaration that is left open may have taken the functions after it.
         let swallows = |field: &Field| field.kind != FieldKind::Func && field.balance != Balance::Closed;
-        self.balanced &= closed && !fields.last().is_some_and(swallows);
+        self.balanced &= closed && !fields.iter().any(swallows);
         self.modules.push(ModuleOutline { keyword, range, content: Content::Fields(fields), enclosure, closed });
     }
 

@@ -86,7 +86,8 @@ impl<'a> Skeleton<'a> {
                     Some(_) => continue,
                 }
                 self.part_starts.push((start, id));
-                self.text.push(' ');
+                // A string that is left open must fail within its own part.
+                self.text.push('\n');
             }
             if declaration.defines_function {
                 // Bodies that use data segments need a data count section, which `wast` adds only if it sees one.

@@ -92,6 +92,17 @@ impl<'a> Tokens<'a> {
         true
     }
 
+    /// Likewise, but only if that parenthesis is on this line and is not the last of the text. Returns it.
+    pub fn leave_group_on_line(&mut self) -> Option<Token<'a>> {
+        let line_end = self.text[self.position..].find(['\n', '\r']).map_or(self.text.len(), |end| self.position + end);
+        let mut line = Self::new(&self.text[..line_end], self.position);
+        if !line.leave_group() || line.runaways > 0 || Self::new(self.text, line.position).next_raw().is_none() {
+            return None;
+        }
+        self.position = line.position;
+        Some(Token { kind: Kind::Close, start: self.position - 1, text: ")" })
+    }
+
     /// The indentation of the line that holds an offset. Lines too long to be laid out count as unindented.
     pub fn indent(&self, offset: usize) -> usize {
         let nearby = &self.text.as_bytes()[offset.saturating_sub(256)..offset];

@@ -55,6 +55,17 @@ pub(super) fn find(functions: &Functions, place: &Place) -> Match {
     }
 }
 
+/// For a file whose lines say nothing: the declaration's namesakes anywhere in it.
+pub(super) fn find_in_file(functions: &Functions, place: &Place) -> Match {
+    let last = place.name.last();
+    let in_file =
+        functions.named(last.strip_prefix(SHIM_PREFIX).unwrap_or(last)).filter(|c| c.target.file == place.file);
+    match in_file.collect::<Vec<_>>()[..] {
+        [only] if last.starts_with(SHIM_PREFIX) => Match::One(only.target),
+        ref namesakes => choose(functions, namesakes.to_vec(), &place.name),
+    }
+}
+
 /// The function with a closure whose name does not lead to it, as in the initialiser of a local
 /// `static`.
 pub(super) fn around_closure(functions: &Functions, place: &Place) -> Option<Target> {

@@ -71,8 +71,14 @@ impl<'a> Join<'a> {
             let name = &place.name;
             let is_closure = name.kind == InstanceKind::Closure;
             let key = (name.path.clone(), name.trait_name.clone(), name.self_type.clone(), name.signature.clone());
-            let target = match by_place::find(&self.functions, &place) {
+            let has_other_lines = self.files[place.file].has_other_lines;
+            let find = if has_other_lines { by_place::find_in_file } else { by_place::find };
+            let target = match find(&self.functions, &place) {
                 Match::One(target) => target,
+                Match::Unsure(candidates) if has_other_lines => {
+                    self.doubt(candidates);
+                    continue;
+                }
                 Match::Unsure(candidates) if is_closure && candidates.is_empty() => {
                     let parent = parents.get(&key).copied().flatten();
                     let parent = parent.or_else(|| by_place::around_closure(&self.functions, &place));

@@ -50,6 +50,8 @@ pub struct SourceFile<'a> {
     /// The crate of a Rust file, as symbols spell it. Without it or debug information, nothing
     /// tells the file's functions from a dependency's, and only unmangled symbols match.
     pub crate_name: Option<&'a str>,
+    /// The lines in the debug information are not this text's: it has changed since, or has `#line`.
+    pub has_other_lines: bool,
 }
 
 #[derive(Debug)]

@@ -17,6 +17,7 @@ fn check(sources: &[(&str, &str)], bodies: &[&str], expected: &[&str]) {
         other_paths: &[],
         outline,
         crate_name: Some("app"),
+        has_other_lines: false,
     });
     let build = Build::new(bodies.iter().map(|text| body(text)).collect());
     let attribution = build.attribute(&files.collect::<Vec<_>>());

@@ -1,6 +1,6 @@
 //! Builds made elsewhere, mapped to source through their debug information or else by name.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,8 +10,8 @@ use super::measurement::{Basis, Candidate, Measurement};
 use super::text::Outlines;
 use crate::analysis::attribution;
 use crate::analysis::binary::BinaryAnalysis;
-use crate::analysis::inputs::{cannot_read, is_header};
-use crate::analysis::model::{Provenance, Severity, State};
+use crate::analysis::inputs::{InputKind, cannot_read, is_header};
+use crate::analysis::model::{Provenance, Severity};
 use crate::syntax::Language;
 use crate::text::Text;
 use crate::toolchain::{Overlay, real_path};
@@ -19,6 +19,8 @@ use crate::toolchain::{Overlay, real_path};
 pub struct Artifact {
     pub path: PathBuf,
     stamp: Option<(SystemTime, u64)>,
+    /// The headers and Rust modules near its sources. Debug information does not name those without code.
+    pub shared: Vec<PathBuf>,
 }
 
 /// `sources` are the real paths of the files that it may have been built from, and `root` is their project's.
@@ -28,7 +30,7 @@ pub fn measure_artifact(
     sources: &[PathBuf],
     outlines: &Outlines,
 ) -> Result<Measurement, String> {
-    let artifact = Artifact { path: path.to_owned(), stamp: stamp(path) };
+    let artifact = Artifact { path: path.to_owned(), stamp: stamp(path), shared: shared_files(root, sources) };
     let binary = BinaryAnalysis::new(&Arc::new(fs::read(path).map_err(|error| cannot_read(&error))?));
     // A function that is cut off would read as not emitted.
     if let Some(problem) = binary.file.problems.iter().find(|problem| problem.severity == Severity::Error) {
@@ -44,8 +46,8 @@ pub fn measure_artifact(
     let candidate = |path: &PathBuf| {
         let other_paths = if is_by_name { Vec::new() } else { spellings.remove(path)? };
         let source = outlines.of(path, &fs::read(path).ok()?)?;
-        let crate_name = (is_by_name && source.outline.language == Language::Rust).then(|| crate_name(path)).flatten();
-        Some(Candidate { path: path.clone(), other_paths, source, crate_name })
+        let crate_name = (is_by_name && is_rust(path)).then(|| crate_name(path)).flatten();
+        Some(Candidate { path: path.clone(), other_paths, source, crate_name, is_newer: !artifact.is_newer_than(path) })
     };
     let candidates = sources.iter().filter_map(candidate).collect();
     let provenance = Provenance {
@@ -55,7 +57,7 @@ pub fn measure_artifact(
     };
     let mut measurement = Measurement::new(&binary, &bodies, candidates, provenance, Basis::Artifact(artifact));
     if is_by_name {
-        measurement.files.retain(|_, file| file.functions().any(|function| function.state != State::NotEmitted));
+        measurement.files.retain(|_, file| file.functions().any(|function| !function.instances.is_empty()));
     }
     Ok(measurement)
 }
@@ -65,18 +67,42 @@ impl Artifact {
         stamp(&self.path) == self.stamp
     }
 
-    /// Besides the file itself, that takes in the files whose code can be compiled into it: headers, and
-    /// all of Rust.
+    /// Besides the file itself, that takes in those whose text can be compiled into it.
     pub fn is_newer_than_sources(&self, measurement: &Measurement, path: &Path, overlay: &Overlay) -> bool {
-        let mut relevant = measurement.files.iter().filter(|(other, file)| {
-            *other == path || is_header(other) || file.source.outline.language == Language::Rust
-        });
-        relevant.all(|(source, file)| {
-            let is_saved = |buffer: &str| Text::without_mark(buffer) == file.source.text.as_str();
-            overlay.get(source).is_none_or(is_saved)
-                && stamp(source).zip(self.stamp).is_some_and(|((written, _), (built, _))| written <= built)
+        let is_saved = |source: &Path, buffer: &str| match measurement.files.get(source) {
+            Some(file) => Text::without_mark(buffer) == file.source.text.as_str(),
+            None => fs::read(source).is_ok_and(|saved| Text::without_mark(buffer) == Text::decode(&saved).as_str()),
+        };
+        let shared = self.shared.iter().map(PathBuf::as_path).filter(|other| is_header(other) != is_rust(path));
+        let mut relevant = shared.chain([path]);
+        relevant.all(|source| {
+            self.is_newer_than(source) && overlay.get(source).is_none_or(|buffer| is_saved(source, buffer))
         })
     }
+
+    fn is_newer_than(&self, source: &Path) -> bool {
+        stamp(source).zip(self.stamp).is_some_and(|((written, _), (built, _))| written <= built)
+    }
+}
+
+fn shared_files(root: &Path, sources: &[PathBuf]) -> Vec<PathBuf> {
+    let folders: BTreeSet<&Path> = sources.iter().filter_map(|source| source.parent()).collect();
+    let ships = |folder: &&Path| {
+        !folder
+            .strip_prefix(root)
+            .unwrap_or(folder)
+            .iter()
+            .any(|part| part == "tests" || part == "benches" || part == "examples")
+    };
+    let entries =
+        folders.into_iter().filter(ships).flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
+    entries
+        .filter(|path| InputKind::from_extension(path) == Some(InputKind::Source) && (is_header(path) || is_rust(path)))
+        .collect()
+}
+
+fn is_rust(path: &Path) -> bool {
+    Language::of_file(path, "") == Some(Language::Rust)
 }
 
 fn stamp(path: &Path) -> Option<(SystemTime, u64)> {

@@ -1,6 +1,6 @@
 //! Lays what builds have found over a file's text as it is now.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -82,6 +82,7 @@ pub fn describe(
 struct View {
     /// One for each function of the current outline.
     outlined: Vec<Option<Function>>,
+    /// Those that the current outline lacks.
     placed: Vec<Function>,
 }
 
@@ -91,14 +92,31 @@ impl View {
         let is_same_text = Text::without_mark(source.text.as_str()) == Text::without_mark(file.source.text.as_str());
         let stale = !is_same_text || !measurement.is_current(path, overlay);
         let carried = |position: usize| Function { stale, ..file.outlined[position].clone() };
-        let outlined =
-            counterparts(&source.functions, &file.source.functions).map(|found| found.map(carried)).collect();
+        let found: Vec<Option<usize>> = counterparts(&source.functions, &file.source.functions).collect();
         let change = Change::between(file.source.text.as_str(), source.text.as_str());
-        let placed = file.placed.iter().map(|(line, function)| {
-            let place = Place::Name(place_on_line(*line, &function.name, file, source, change));
-            Function { stale, place, ..function.clone() }
+        let placed = file.placed.iter().filter_map(|(line, function)| {
+            let place = Place::Name(place_on_line(*line, &function.name, file, source, change)?);
+            Some(Function { stale, place, ..function.clone() })
         });
-        Some(Self { outlined, placed: placed.collect() })
+        // A typo can hide its neighbours from the grammar. One whose name still stands keeps its lens.
+        let kept: HashSet<usize> = found.iter().flatten().copied().collect();
+        let hidden = file.source.functions.iter().enumerate().filter(|(position, _)| !kept.contains(position));
+        let hidden = hidden.filter_map(|(position, function)| {
+            let name = change.carry(&function.name_range)?;
+            let is_taken = source
+                .functions
+                .iter()
+                .any(|other| other.name_range.start < name.end && name.start < other.name_range.end);
+            (!is_taken).then(|| Function {
+                place: Place::Name(name),
+                source: Some(Arc::clone(function)),
+                ..carried(position)
+            })
+        });
+        Some(Self {
+            placed: placed.chain(hidden).collect(),
+            outlined: found.into_iter().map(|found| found.map(carried)).collect(),
+        })
     }
 
     fn add_standalone(&mut self, standalone: Self) {
@@ -187,18 +205,26 @@ fn counterparts<'a>(
 }
 
 /// Where a function that a macro made is shown: on its name if its line has that, else on the whole line.
-fn place_on_line(line: u32, name: &str, compiled: &MeasuredFile, current: &SourceText, change: Change) -> Range<usize> {
+fn place_on_line(
+    line: u32,
+    name: &str,
+    compiled: &MeasuredFile,
+    current: &SourceText,
+    change: Change,
+) -> Option<Range<usize>> {
     let (old_text, text) = (&compiled.source.text, &current.text);
     let old_line = old_text.line_range(old_text.line_of(compiled.source.outline.line_start(line).unwrap_or(0)));
     let moved = change.carry(&old_line).map(|range| range.start).or_else(|| {
         let from = text.line_range(text.line_of(change.start)).start;
         Some(from + text.as_str()[from..].find(&old_text.as_str()[old_line.clone()])?)
     });
-    let line = text.line_range(text.line_of(moved.unwrap_or_else(|| change.follow(old_line.start))));
+    // A line that is being edited is still there. One of many that were replaced is not.
+    let is_within_line = old_line.start <= change.start && change.old_end <= old_line.end;
+    let line = text.line_range(text.line_of(moved.or(is_within_line.then_some(old_line.start))?));
     let content = &text.as_str()[line.clone()];
     let last_name = name.rsplit("::").next().unwrap_or(name);
-    match content.find(last_name) {
+    Some(match content.find(last_name) {
         Some(at) => line.start + at..line.start + at + last_name.len(),
         None => line.end - content.trim_start().len()..line.end,
-    }
+    })
 }

@@ -43,6 +43,8 @@ pub(super) struct Candidate {
     pub other_paths: Vec<PathBuf>,
     pub source: Arc<SourceText>,
     pub crate_name: Option<String>,
+    /// It has been saved since the build.
+    pub is_newer: bool,
 }
 
 impl Measurement {
@@ -50,19 +52,22 @@ impl Measurement {
         let binary = BinaryAnalysis::new(&Arc::new(build.output.clone()));
         let bodies = attribution::Build::new(binary.compiled_bodies());
         let mut spellings: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
-        for path in bodies.source_paths() {
+        let recorded = bodies.source_paths();
+        for &path in &recorded {
             spellings.entry(real_path(path)).or_default().push(path.to_owned());
         }
         let candidate = |path: &Path| {
             // A file that has been saved since would put the bodies on the wrong lines.
             let content = overlay.read(path).ok().filter(|content| build.has_compiled(path, content))?;
-            let other_paths = spellings.remove(path).unwrap_or_default();
-            Some(Candidate {
-                path: path.to_owned(),
-                other_paths,
-                source: outlines.of(path, &content)?,
-                crate_name: None,
-            })
+            let source = outlines.of(path, &content)?;
+            let mut other_paths = spellings.remove(path).unwrap_or_default();
+            // A generator's output passes itself off as the generator's input.
+            let aliases: Vec<&Path> = source.line_directives().flatten().collect();
+            let is_alias = |recorded: &&Path| aliases.iter().any(|alias| alias.file_name() == recorded.file_name());
+            other_paths.extend(
+                recorded.iter().copied().filter(is_alias).filter(|alias| !build.has_read(alias)).map(Path::to_owned),
+            );
+            Some(Candidate { path: path.to_owned(), other_paths, source, crate_name: None, is_newer: false })
         };
         let candidates: Vec<Candidate> = build.sources().filter_map(candidate).collect();
         let info = build.info.clone();
@@ -119,7 +124,7 @@ impl Measurement {
     pub fn rests_on(&self, path: &Path) -> bool {
         match &self.basis {
             Basis::Build(build) => build.has_read(path),
-            Basis::Artifact(_) => self.covers(path),
+            Basis::Artifact(artifact) => self.covers(path) || artifact.shared.iter().any(|shared| shared == path),
         }
     }
 
@@ -167,6 +172,7 @@ impl Candidate {
             other_paths: &self.other_paths,
             outline: &self.source.outline,
             crate_name: self.crate_name.as_deref(),
+            has_other_lines: self.is_newer || self.source.line_directives().next().is_some(),
         }
     }
 }

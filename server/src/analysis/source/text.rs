@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
+
+use regex::Regex;
 
 use crate::syntax::{Language, Outline, Outliner, SourceFunction};
 use crate::text::Text;
@@ -25,6 +27,15 @@ impl SourceText {
     pub fn new(text: Arc<Text>, outliner: &mut Outliner) -> Self {
         let outline = outliner.outline(text.as_str());
         Self { text, functions: outline.functions.iter().cloned().map(Arc::new).collect(), outline }
+    }
+
+    /// The file, if any, that each `#line` directive names.
+    pub(super) fn line_directives(&self) -> impl Iterator<Item = Option<&Path>> {
+        static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r#"(?mR)^[ \t]*#[ \t]*(?:line[ \t]+\w+|\d+)(?:[ \t]+"([^"\r\n]*)")?"#).expect("a valid pattern")
+        });
+        let text = if self.outline.language == Language::Rust { "" } else { self.text.as_str() };
+        DIRECTIVE.captures_iter(text).map(|directive| directive.get(1).map(|file| Path::new(file.as_str())))
     }
 }
 

@@ -75,6 +75,9 @@ fn callers_of_a_function_with_a_half_typed_header_stay_live() {
     check("(param $p i32)", "(param $p i32) (param $q i)", "a~ b c", &[(6, "i")]);
     check("(func $a", "(fun $a", "a~ b c", &[(6, "fun")]);
     check("(func $a", "func $a", "a~ b c", &[(6, "func")]);
+    check("(func $b", "(func$b", "a func[2]~ c", &[(8, "func$b")]);
+    check("(func $b", "(func b", "a func[2]~ c", &[(8, "b")]);
+    check("(func $b", "(unc", "a func[2]~ c", &[(8, "unc")]);
     // The caller cannot be judged, and is not blamed.
     check("(param $p i32)", "(param $p i3)", "a~ b c~", &[(6, "i3")]);
 }
@@ -91,6 +94,10 @@ fn a_broken_declaration_costs_at_most_its_users() {
     check("(data", "(type $t\n  (data", "a b c", &[(12, "(")]);
     check("\"text\")", "\"text\")\n  (type $t", "a b c", &[(13, "(")]);
     check("\"text\")", "\"text\")\n  (@custom", "a b c", &[(13, "(")]);
+    check("(param i32)))", "(param i32))", "a b c", &[(3, "(")]);
+    check("(func $a", "(export \"x\" (func $a)\n  (func $a", "a b c", &[(6, "(")]);
+    check("\"text\")", "\"text)", "a b c", &[(12, "\"text)")]);
+    check("(memory 1)", "(memory 1) (ype (func))", "a b c", &[(4, "(")]);
     check("(module", "(modul", "a b c", &[(1, "modul")]);
 }
 
@@ -152,6 +159,19 @@ fn original() -> impl Strategy<Value = String> {
     prop::sample::select(vec![MODULE.to_owned(), bare, script, component])
 }
 
+#[test]
+fn no_single_deletion_costs_a_function_its_lens() {
+    // Joining a line to a comment does remove what is on it.
+    for at in (0..MODULE.len()).filter(|&at| !MODULE[..at].ends_with("comment")) {
+        let mut text = Text::new(MODULE.to_owned());
+        let mut file = WatFile::new(MODULE);
+        let change = text.replace(at..at + 1, "");
+        file.update(text.as_str(), change);
+        let with_numbers = file.analysis().functions.iter().filter(|function| function.counts().is_some());
+        assert_eq!(with_numbers.count(), 3, "{}", text.as_str());
+    }
+}
+
 proptest! {
     #![proptest_config(generated::seeded(400))]
 
@@ -191,8 +211,9 @@ proptest! {
         let mut text = String::new();
         let mut config = wasmprinter::Config::new();
         config.name_unnamed(true).fold_instructions(folded).print(&module, &mut wasmprinter::PrintFmtWrite(&mut text)).unwrap();
-        // wasmprinter does not declare all the names that it gives tables, so they go by number.
-        let text = regex::Regex::new(r"\$#table\d+ (\(;\d+;\))|\$#table(\d+)").unwrap().replace_all(&text, "$1$2");
+        // wasmprinter uses names for compact imports that it does not declare, so those go by number.
+        let number_if_undeclared = |name: &regex::Captures| name[usize::from(!text.contains(&format!("{} (;", &name[0])))].to_owned();
+        let text = regex::Regex::new(r"\$#(?:func|table|memory|global|tag)(\d+)").unwrap().replace_all(&text, number_if_undeclared);
         let buffer = wast::parser::ParseBuffer::new(&text).unwrap();
         let whole = wast::parser::parse::<wast::Wat>(&buffer).unwrap().encode().unwrap();
         let file = WatFile::new(&text);

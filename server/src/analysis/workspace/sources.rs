@@ -25,8 +25,8 @@ struct SourceFile {
     /// As it was named. Compilers look for a linked file's neighbours beside the link.
     path: PathBuf,
     source: Arc<SourceText>,
-    /// Its own artifacts or build, as positions in `Sources::evidence`.
-    own: Vec<usize>,
+    /// Its own artifact or build, as a position in `Sources::evidence`.
+    own: Option<usize>,
     absence: Option<Absence>,
     standalone_error: Option<BuildError>,
 }
@@ -46,7 +46,7 @@ impl<'a> Sources<'a> {
             workspace.builder.remember_outline(&real, &source);
             Some((
                 real,
-                SourceFile { path: input.path.clone(), source, own: Vec::new(), absence: None, standalone_error: None },
+                SourceFile { path: input.path.clone(), source, own: None, absence: None, standalone_error: None },
             ))
         };
         let files = inputs.par_iter().filter(|input| input.kind == Ok(InputKind::Source)).filter_map(read).collect();
@@ -71,9 +71,8 @@ impl<'a> Sources<'a> {
         // A template in a header has its instances wherever it is used.
         let is_shared = is_header(&real) && file.absence.is_none();
         let others = (0..self.evidence.len())
-            .filter(|at| is_shared && !file.own.contains(at) && self.evidence[*at].real.covers(&real));
-        let evidence: Vec<Evidence> =
-            file.own.iter().copied().chain(others).map(|at| self.evidence[at].clone()).collect();
+            .filter(|at| is_shared && file.own != Some(*at) && self.evidence[*at].real.covers(&real));
+        let evidence: Vec<Evidence> = file.own.into_iter().chain(others).map(|at| self.evidence[at].clone()).collect();
         let mut analysis = describe(&real, &file.source, &evidence, file.absence.as_ref(), self.workspace.overlay);
         if let Some(Absence::Build(error)) = &file.absence {
             analysis.problems.extend(self.problem(error, &real, input.is_named));
@@ -99,7 +98,7 @@ impl<'a> Sources<'a> {
         external
     }
 
-    /// A binary that is named beside source files is taken for their build, if it maps to any of them.
+    /// A binary that is named beside source files is taken for their build, if it is the first to map to any of them.
     fn use_artifacts(&mut self, inputs: &[Input]) {
         let builder = self.workspace.builder;
         let paths: Vec<PathBuf> = self.files.keys().cloned().collect();
@@ -123,9 +122,9 @@ impl<'a> Sources<'a> {
                     continue;
                 }
             };
-            for artifact in artifacts.iter().filter(|artifact| artifact.covers(real)) {
+            if let Some(artifact) = artifacts.iter().find(|artifact| artifact.covers(real)) {
                 let known = self.evidence.iter().position(|known| Arc::ptr_eq(&known.real, artifact));
-                file.own.push(known.unwrap_or_else(|| {
+                file.own = Some(known.unwrap_or_else(|| {
                     self.evidence.push(Evidence { real: Arc::clone(artifact), standalone: None });
                     self.evidence.len() - 1
                 }));
@@ -136,7 +135,7 @@ impl<'a> Sources<'a> {
     fn build(&mut self) {
         let workspace = self.workspace;
         let is_due = |real: &Path, file: &SourceFile| {
-            file.own.is_empty()
+            file.own.is_none()
                 && file.absence.is_none()
                 && !(is_header(real) && file.source.outline.functions.is_empty())
         };
@@ -175,7 +174,7 @@ impl<'a> Sources<'a> {
         let results: Vec<Built> = units.par_iter().with_max_len(1).map(build).collect();
         for ((_, files), built) in units.into_iter().zip(results) {
             for (_, file) in files {
-                file.own.extend(built.evidence.is_some().then_some(self.evidence.len()));
+                file.own = built.evidence.is_some().then_some(self.evidence.len());
                 file.absence = built.error.clone().map(Absence::Build);
                 file.standalone_error.clone_from(&built.standalone_error);
             }
