@@ -128,6 +128,17 @@ fn a_second_one_for_the_same_source_is_listed_as_itself() {
 }
 
 #[test]
+fn functions_that_were_merged_are_found_in_a_linked_module() {
+    let twins =
+        ["one", "two"].map(|name| format!("#[no_mangle]\npub extern \"C\" fn {name}(x: u32) -> u32 {{ x / 3 }}\n"));
+    let project = Project::new(&[("lib.rs", &twins.concat())]);
+    compile(&project, &tool("rustc"), "--target=wasm32-unknown-unknown --crate-type=cdylib -g -O lib.rs");
+    let report = project.report(&["--no-build", "lib.rs", "lib.wasm"]);
+    assert_eq!(states(&report), ["one measured", "two merged"]);
+    assert_eq!(report["totals"]["functions"], 1);
+}
+
+#[test]
 fn a_missing_one_is_named() {
     let output = Project::new(&[("a.c", A), ("irlens.toml", "artifacts = [\"dist/app.wasm\"]")]).run(&["report"]);
     assert_eq!(output.status, 2);

@@ -39,7 +39,7 @@ impl BinaryAnalysis {
     /// What tells where each function came from, in the order of `file.functions`.
     pub fn compiled_bodies(&self) -> Vec<CompiledBody> {
         let body = |(function, (names, debug)): (&Function, &(Arc<Names>, Option<Subprogram>))| CompiledBody {
-            symbols: function.index.map(|index| names.symbols(index).to_vec()).unwrap_or_default(),
+            symbols: function.index.map(|index| names.symbols_and_aliases(index)).unwrap_or_default(),
             debug: debug.clone(),
         };
         self.file.functions.iter().zip(&self.facts).map(body).collect()

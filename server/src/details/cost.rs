@@ -1,6 +1,4 @@
-//! What a function's own details cost, against waffle's bare lift of it. This is a benchmark:
-//!
-//! `IRLENS_BENCH_WASM=FILE cargo test --release --lib details_cost -- --ignored --nocapture`
+//! What a function's own details cost, against waffle's bare lift of it. `bench/run details` runs it.
 
 use std::hint::black_box;
 use std::sync::Arc;

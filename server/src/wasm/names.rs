@@ -12,8 +12,8 @@ pub struct Names {
     declared: FxHashMap<u32, String>,
     /// A compiler that merges equal functions leaves several symbols on one body.
     symbols: FxHashMap<u32, Vec<String>>,
-    /// The first export's name, or the import's.
-    external: FxHashMap<u32, String>,
+    /// Its import's name, then its exports'.
+    external: FxHashMap<u32, Vec<String>>,
 }
 
 impl Names {
@@ -22,22 +22,28 @@ impl Names {
         self.symbols(index).first().map_or_else(|| format!("func[{index}]"), |symbol| demangle(symbol))
     }
 
-    /// A function's names as they stand in the first place that has any. Only an object gives several.
+    /// A function's names as they stand in the first place that has any.
     pub fn symbols(&self, index: u32) -> &[String] {
-        fn one(names: &FxHashMap<u32, String>, index: u32) -> &[String] {
-            names.get(&index).filter(|name| !name.is_empty()).map_or(&[], std::slice::from_ref)
-        }
-        let linked = self.symbols.get(&index).map_or(&[][..], Vec::as_slice);
-        let places = [one(&self.declared, index), linked, one(&self.external, index)];
-        places.into_iter().find(|names| !names.is_empty()).unwrap_or_default()
+        let declared = self.declared.get(&index).map(std::slice::from_ref);
+        let places =
+            [declared, self.symbols.get(&index).map(Vec::as_slice), self.external.get(&index).map(Vec::as_slice)];
+        places.into_iter().flatten().find(|names| !names[0].is_empty()).unwrap_or_default()
+    }
+
+    /// Likewise, but a function that is exported twice has both names. In a linked module, that is all
+    /// that is left of a function that was merged into it.
+    pub fn symbols_and_aliases(&self, index: u32) -> Vec<String> {
+        let own = self.symbols(index);
+        let exports = self.external.get(&index).filter(|exports| exports.len() > 1).into_iter().flatten();
+        own.iter().chain(exports.filter(|export| !own.contains(export))).cloned().collect()
     }
 
     pub(super) fn add_import(&mut self, index: u32, module: &str, name: &str) {
-        self.external.insert(index, format!("{module}.{name}"));
+        self.external.insert(index, vec![format!("{module}.{name}")]);
     }
 
     pub(super) fn add_export(&mut self, index: u32, name: &str) {
-        self.external.entry(index).or_insert_with(|| name.to_owned());
+        self.external.entry(index).or_default().push(name.to_owned());
     }
 
     /// Keeps the names that stand before any damage.
@@ -75,7 +81,9 @@ impl Names {
                         }
                         // An undefined symbol takes the name of its import, whose module is a placeholder.
                         SymbolInfo::Func { index, name: None, .. } => {
-                            if let Some(name) = self.external.get(&index).and_then(|name| name.strip_prefix("env.")) {
+                            if let Some(name) =
+                                self.external.get(&index).and_then(|names| names[0].strip_prefix("env."))
+                            {
                                 self.symbols.entry(index).or_default().push(name.to_owned());
                             }
                         }

@@ -14,7 +14,7 @@ use super::resolve::Resolver;
 use super::symbols::Query;
 use super::unfold::unfold_legacy_try;
 use super::{Fault, parse_buffer};
-use crate::wasm::{BinaryError, Body, Bytes, ValidBody};
+use crate::wasm::{BinaryError, Body, Bytes, Opcode, ValidBody};
 
 /// A body's encoding, and what it rests on.
 pub struct Assembled {
@@ -106,20 +106,27 @@ fn only_body(module: &[u8]) -> Bytes {
 
 /// Finds the instruction that validation stopped at. The function's own `end` is its last parenthesis.
 fn locate(error: BinaryError, body: &Body, spans: &[Span], keyword: Span, text: &str) -> Fault {
-    let operators = body.reader().get_operators_reader().into_iter().flat_map(|reader| reader.into_iter_with_offsets());
-    let mut starts = operators.map(|item| item.map_or(error.offset as u64, |(_, start)| start));
-    let offset = match starts.position(|start| start >= error.offset as u64) {
-        Some(0)
-            if body
-                .reader()
-                .get_operators_reader()
-                .is_ok_and(|reader| reader.original_position() > error.offset as u64) =>
-        {
-            keyword.offset()
-        }
-        position => position.and_then(|position| spans.get(position)).map_or(text.len() - 1, Span::offset),
+    let at = |offset| Fault { offset, message: error.message.clone() };
+    let Some(operators) =
+        body.reader().get_operators_reader().ok().filter(|reader| reader.original_position() <= error.offset as u64)
+    else {
+        return at(keyword.offset());
     };
-    Fault { offset, message: error.message }
+    let mut open = Vec::new();
+    for ((operator, start), span) in operators.into_iter_with_offsets().map_while(Result::ok).zip(spans) {
+        if start >= error.offset as u64 {
+            return at(span.offset());
+        }
+        match Opcode::of(&operator) {
+            Opcode::End | Opcode::Delegate => _ = open.pop(),
+            opcode => open.extend(opcode.opens_construct().then_some(span.offset())),
+        }
+    }
+    // A construct that is left open takes the function's `end`, and only there does anything seem wrong.
+    open.pop().map_or_else(
+        || at(text.len() - 1),
+        |offset| Fault { offset, message: "missing `end`: this is not closed".to_owned() },
+    )
 }
 
 /// Names the parenthesis at fault, where `wast` only says what it expected next.

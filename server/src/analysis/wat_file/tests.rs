@@ -53,6 +53,7 @@ fn an_error_in_a_body_is_at_its_token() {
     check("i32.add", "i32.ad", "a~ b c", &[(7, "i32.ad")]);
     check("i32.add", "i64.add", "a~ b c", &[(7, "i64.add")]);
     check("local.get $p", "local.get $q", "a~ b c", &[(7, "$q")]);
+    check("(call $log", "loop block end (call $log", "a b~ c", &[(9, "loop")]);
     check("call $log", "call $lo", "a b~ c", &[(9, "$lo")]);
     check("(call $a (i32.const 3))", "", "a b c~", &[(15, ")")]);
     check("(i32.const 1)", "(i32.const \"1)", "a b~ c", &[(9, "\"1))")]);

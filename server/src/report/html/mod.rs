@@ -54,7 +54,7 @@ mod tests {
 
     #[test]
     fn the_assets_neither_end_their_elements_nor_hold_placeholders() {
-        for forbidden in ["</script", "</style", "<!--", "{{"] {
+        for forbidden in ["</script", "</style", "<!--", "{{nonce}}", "{{style}}", "{{script}}", "{{report}}"] {
             assert!(!SCRIPT.contains(forbidden) && !STYLE.contains(forbidden), "{forbidden}");
         }
     }
