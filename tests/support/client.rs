@@ -1,6 +1,6 @@
 //! A client of the language server.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
@@ -154,7 +154,6 @@ impl Client {
             if holds(&titles) {
                 return titles;
             }
-            println!("waiting at {titles:#?}");
             self.next("workspace/codeLens/refresh");
         }
     }
@@ -210,5 +209,7 @@ fn read_message(reader: &mut impl BufRead) -> Option<Value> {
     let mut lines = reader.by_ref().lines().map_while(Result::ok);
     let length = lines.next()?.strip_prefix("Content-Length: ").unwrap().parse().unwrap();
     assert_eq!(lines.next()?, "");
-    Some(serde_json::from_reader(reader.take(length)).unwrap())
+    let mut content = vec![0; length];
+    reader.read_exact(&mut content).ok()?;
+    Some(serde_json::from_slice(&content).unwrap())
 }
