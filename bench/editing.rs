@@ -96,7 +96,9 @@ fn compare_build(package: &str, file: &str, addition: &str, bare: impl Fn(&Proje
     let [ours, theirs, plain] = medians(|run_number| {
         let ours = seconds(|| {
             client.set_text(&uri, &format!("{text}\n{}\n", addition.replace('N', &run_number.to_string())));
-            client.titles_when(&uri, |titles| titles.last().is_some_and(|title| !title.starts_with("source") && !title.ends_with("stale")));
+            client.titles_when(&uri, |titles| {
+                titles.last().is_some_and(|title| !title.starts_with("source") && !title.ends_with("stale"))
+            });
         });
         // The standalone build follows, and must not slow the peer.
         wait_for_idle(&mut client);

@@ -1,5 +1,7 @@
 //! `irlens.toml`: finding it, and reading it strictly.
 
+mod budget;
+
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -8,10 +10,14 @@ use std::{fmt, fs, io};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-pub const FILE_NAME: &str = "irlens.toml";
+pub use budget::{Budget, Growth, Limits};
 
-/// The settings of a project. Paths are already joined to the file's folder.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+pub const FILE_NAME: &str = "irlens.toml";
+const LEVELS: &[&str] = &["O0", "O1", "O2", "O3", "Os", "Oz"];
+
+/// The settings of a project. Paths start at the folder of `irlens.toml`, and are joined to it on reading.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     /// The file that these settings came from, if there is one.
@@ -19,12 +25,16 @@ pub struct Config {
     pub file: Option<PathBuf>,
     /// Builds made elsewhere.
     pub artifacts: Vec<PathBuf>,
+    /// Seconds for one run of a compiler.
     build_timeout: Option<NonZeroU32>,
     pub clang: ClangConfig,
     pub cargo: CargoConfig,
+    #[serde(rename = "budget", deserialize_with = "budgets")]
+    pub budgets: Vec<Budget>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct ClangConfig {
     /// A path, or a bare name to look for on PATH.
@@ -33,6 +43,7 @@ pub struct ClangConfig {
     pub target: Option<String>,
     /// Such as `O2`.
     #[serde(deserialize_with = "optimization")]
+    #[cfg_attr(test, schemars(extend("enum" = LEVELS)))]
     pub optimization: Option<String>,
     #[serde(deserialize_with = "clang_flags")]
     pub flags: Vec<String>,
@@ -41,6 +52,7 @@ pub struct ClangConfig {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct CargoConfig {
     #[serde(deserialize_with = "wasm_target")]
@@ -94,6 +106,13 @@ impl Config {
             line: error.span().map(|span| line_at(span.start)),
             message: error.message().to_owned(),
         })?;
+        for budget in &mut config.budgets {
+            budget.line = line_at(budget.offset);
+            if !budget.has_limits() {
+                let message = "this budget has no limit, such as `insts = 400`".to_owned();
+                return Err(ConfigError { file: file.to_owned(), line: Some(budget.line), message });
+            }
+        }
         let clang = &mut config.clang;
         let program = clang.path.iter_mut().filter(|path| path.components().count() > 1);
         for path in program.chain(&mut clang.compile_commands).chain(&mut config.artifacts) {
@@ -117,6 +136,15 @@ impl fmt::Display for ConfigError {
     }
 }
 
+fn budgets<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<Budget>, D::Error> {
+    let placed = |spanned: toml::Spanned<Budget>| {
+        let (offset, mut budget) = (spanned.span().start, spanned.into_inner());
+        budget.offset = offset;
+        budget
+    };
+    Ok(Vec::deserialize(value)?.into_iter().map(placed).collect())
+}
+
 fn wasm_target<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
     let target = String::deserialize(value)?;
     if !target.starts_with("wasm") {
@@ -126,7 +154,6 @@ fn wasm_target<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D:
 }
 
 fn optimization<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
-    const LEVELS: &[&str] = &["O0", "O1", "O2", "O3", "Os", "Oz"];
     let level = String::deserialize(value)?;
     if !LEVELS.contains(&level.as_str()) {
         return Err(D::Error::unknown_variant(&level, LEVELS));
@@ -178,6 +205,12 @@ mod tests {
         check("[cargo]\ntarget = 'x86_64-unknown-linux-gnu'", 2, "not a WebAssembly target");
         check("build_timeout = 0", 1, "nonzero");
         check("\n[cargo", 2, "]");
+        check("[[budget]]\ninst = 1", 2, "unknown field `inst`");
+        check("[[budget]]\ninsts = 1\n[[budget]]\nfiles = '*'", 3, "no limit");
+        check("[[budget]]\ninsts = -1", 2, "-1");
+        check("[[budget]]\ninsts = 1\nfiles = 'a{'", 3, "glob");
+        check("[[budget]]\ntotal.size = 1", 2, "unknown field `size`");
+        check("[[budget]]\n\ngrowth.insts = '5'", 3, "percentage");
     }
 
     #[test]

@@ -1,13 +1,17 @@
 //! Tests through the built binary that need nothing but Rust.
 
 mod bad_input;
+mod budgets;
 mod counts;
+mod deltas;
 mod details;
+mod diff;
 mod function_view;
 mod inputs;
 mod live_editing;
 mod protocol;
 mod report_formats;
+mod saved_reports;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;

@@ -114,6 +114,26 @@ impl Client {
         self.notify("textDocument/didClose", json!({ "textDocument": { "uri": uri } }));
     }
 
+    /// Writes the file and says so, as an editor does.
+    pub fn save(&mut self, project: &Project, path: &str, text: &str) {
+        project.write(path, text);
+        self.notify("textDocument/didSave", json!({ "textDocument": { "uri": project.uri(path) } }));
+    }
+
+    /// Takes diagnostics until their messages, each as `LINE: MESSAGE`, are these.
+    pub fn await_diagnostics(&mut self, expected: &[&str]) -> Vec<Value> {
+        let text =
+            |found: &Value| format!("{}: {}", found["range"]["start"]["line"], found["message"].as_str().unwrap());
+        loop {
+            let found = self.next("textDocument/publishDiagnostics")["diagnostics"].as_array().unwrap().clone();
+            let texts: Vec<String> = found.iter().map(text).collect();
+            if texts == expected {
+                return found;
+            }
+            println!("waiting at {texts:#?}");
+        }
+    }
+
     /// Returns the new version.
     pub fn change(&mut self, uri: &str, change: Value) -> i64 {
         let version = self.next_number();

@@ -69,6 +69,28 @@ impl Project {
         output.json()
     }
 
+    /// The JSON of a diff that must succeed, and fit its schema.
+    pub fn diff(&self, arguments: &[&str]) -> Value {
+        let output = self.run(&[&["diff", "--format", "json"], arguments].concat());
+        assert_eq!(output.status, 0, "{}", output.stderr);
+        assert_eq!(schema_error("diff", &output.json()), None);
+        output.json()
+    }
+
+    /// Writes a report, which must fit its schema, to a file of the project.
+    pub fn save_report(&self, file: &str, arguments: &[&str]) {
+        let report = self.report(arguments);
+        assert_eq!(schema_error("report", &report), None);
+        self.write(file, report.to_string());
+    }
+
+    /// Runs a command that must end in status 2 and name the cause.
+    #[track_caller]
+    pub fn assert_refused(&self, arguments: &[&str], cause: &str) {
+        let output = self.run(arguments);
+        assert!(output.status == 2 && output.stderr.contains(cause), "{}: {}", output.status, output.stderr);
+    }
+
     pub fn uri(&self, path: &str) -> String {
         format!("file://{}", self.root.join(path).display())
     }
@@ -130,4 +152,27 @@ pub fn assert_same_bodies(report: &Value, plain: &Value) {
         let outside: u64 = external.iter().map(|body| body["counts"][key].as_u64().unwrap_or(1)).sum();
         assert_eq!(report["totals"][key].as_u64().unwrap() + outside, plain["totals"][key], "{key}");
     }
+}
+
+/// A line of WAT with 2 blocks, this many insts, and 2 bytes with 3 more for each inst. `name` may be empty.
+pub fn sized(name: &str, insts: usize) -> String {
+    let name = if name.is_empty() { String::new() } else { format!(" ${name}") };
+    format!("(func{name}{})\n", " (drop (i32.const 1))".repeat(insts))
+}
+
+/// The functions of a diff, each as `CHANGE PATH NAME OLD NEW` with the insts of both sides.
+pub fn changes(diff: &Value) -> Vec<String> {
+    let change = |function: &Value| {
+        let [change, path, name] = ["change", "path", "name"].map(|key| function[key].as_str().unwrap());
+        format!("{change} {path} {name} {} {}", function["old"]["insts"], function["new"]["insts"])
+    };
+    diff["functions"].as_array().unwrap().iter().map(change).collect()
+}
+
+/// Why a value does not fit a schema of `schemas/`, if it does not.
+pub fn schema_error(schema: &str, value: &Value) -> Option<String> {
+    let file = format!("{}/schemas/{schema}.schema.json", env!("CARGO_MANIFEST_DIR"));
+    let mut schemas = boon::Schemas::new();
+    let index = boon::Compiler::new().compile(&file, &mut schemas).unwrap();
+    schemas.validate(value, index).err().map(|error| format!("{error:#}"))
 }

@@ -159,7 +159,7 @@ fn an_unsaved_header_reaches_the_files_that_include_it_also_behind_a_link() {
     assert_eq!(settled(&mut client, &source_uri), ["2: 2 blocks · 2 insts · 0 calls · 0 addr ops"]);
 
     client.set_text(&header_uri, &header.replace("x + STEP", "(x + STEP) ^ 5"));
-    assert_eq!(settled(&mut client, &source_uri), ["2: 2 blocks · 4 insts · 0 calls · 0 addr ops"]);
+    assert_eq!(settled(&mut client, &source_uri), ["2: 2 blocks · 4 insts (+2) · 0 calls · 0 addr ops"]);
     assert_eq!(
         settled(&mut client, &header_uri),
         ["0: 2 blocks · 4 insts · 0 calls · 0 addr ops · standalone, inlined into 1"]

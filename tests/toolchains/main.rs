@@ -2,7 +2,9 @@
 
 mod artifacts;
 mod c_family;
+mod deltas;
 mod details;
+mod revisions;
 mod rust;
 mod scheduling;
 #[path = "../support/mod.rs"]
@@ -28,6 +30,25 @@ fn compile(project: &Project, program: &str, arguments: &str) {
     command.args(arguments.split(' ')).current_dir(&project.root).env("CARGO_TARGET_DIR", project.beside("target"));
     let output = command.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// Runs git in the project, with nobody's settings.
+fn git(project: &Project, arguments: &str) {
+    let mut command = Command::new("git");
+    command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").current_dir(&project.root);
+    command.args(["-c", "user.name=a", "-c", "user.email=a@example.com"]).args(arguments.split(' '));
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+fn commit(project: &Project) {
+    ["init", "add --all", "commit --message=change"].iter().for_each(|arguments| git(project, arguments));
+}
+
+fn committed(files: &[(&str, &str)]) -> Project {
+    let project = Project::new(files);
+    commit(&project);
+    project
 }
 
 fn trusted(project: &Project, settings: Value) -> Client {

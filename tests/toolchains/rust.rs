@@ -129,7 +129,7 @@ fn an_unsaved_module_is_compiled_and_its_file_left_alone() {
     assert_eq!(settled(&mut client, &root_uri), ["2: 2 blocks · 2 insts · 0 calls · 0 addr ops"]);
 
     client.set_text(&math_uri, &format!("\n{}", ADD.replace("(b)", "(b) ^ 5")));
-    assert_eq!(settled(&mut client, &root_uri), ["2: 2 blocks · 4 insts · 0 calls · 0 addr ops"]);
+    assert_eq!(settled(&mut client, &root_uri), ["2: 2 blocks · 4 insts (+2) · 0 calls · 0 addr ops"]);
     assert_eq!(
         settled(&mut client, &math_uri),
         ["1: 2 blocks · 3 insts · 0 calls · 0 addr ops · standalone, inlined into 1"]

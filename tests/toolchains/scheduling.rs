@@ -72,7 +72,7 @@ fn requests_do_not_wait_and_a_superseded_build_ends_with_its_children() {
 
     fs::remove_file(project.beside("hang")).unwrap();
     client.set_text(&uri, TWO);
-    assert_eq!(settled(&mut client, &uri), [format!("0: {TWO_LENS}")]);
+    assert_eq!(settled(&mut client, &uri), ["0: 2 blocks · 4 insts (+2) · 0 calls · 0 addr ops"]);
     wait_for_the_end_of(&child);
 }
 
@@ -125,7 +125,7 @@ fn edits_within_the_debounce_and_before_a_save_start_no_build() {
         }
         assert_eq!(compiles(&project), before);
 
-        client.notify("textDocument/didSave", json!({ "textDocument": { "uri": uri } }));
+        client.save(&project, "a.c", &format!("{TWO}{}", " ".repeat(19)));
         assert_eq!(settled(&mut client, &uri), [format!("0: {TWO_LENS}")]);
         assert_eq!(compiles(&project), before + 1);
     }

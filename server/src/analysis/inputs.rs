@@ -36,6 +36,25 @@ impl InputKind {
             _ => Language::of_file(path, "").map(|_| Self::Source),
         }
     }
+
+    /// A file that is named may have any other extension, if it is a WebAssembly binary or an archive.
+    pub fn of_named(path: &Path) -> Result<Self, String> {
+        if let Some(kind) = Self::from_extension(path) {
+            return Ok(kind);
+        }
+        let mut magic = Vec::new();
+        File::open(path).and_then(|file| file.take(8).read_to_end(&mut magic)).map_err(|error| cannot_read(&error))?;
+        if magic.starts_with(Binary::MAGIC) || archive::is_archive(&magic) {
+            return Ok(Self::Binary);
+        }
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("o")) {
+            return Err(
+                "not a WebAssembly object; build it for a wasm32 target, without link-time optimisation".to_owned()
+            );
+        }
+        Err("not WebAssembly, Rust, C or C++: its extension is none of theirs, and it does not start with `\\0asm`"
+            .to_owned())
+    }
 }
 
 /// Each file once, in the order of `paths` and then by name.
@@ -45,29 +64,12 @@ pub fn find_inputs(paths: &[PathBuf]) -> Vec<Input> {
         if path.is_dir() {
             inputs.extend(walk(path));
         } else {
-            inputs.push(Input { path: path.clone(), kind: kind_of_named(path), is_named: true });
+            inputs.push(Input { path: path.clone(), kind: InputKind::of_named(path), is_named: true });
         }
     }
     let mut seen = HashSet::new();
     inputs.retain(|input| seen.insert(input.path.canonicalize().unwrap_or_else(|_| input.path.clone())));
     inputs
-}
-
-/// A file that is named may have any other extension, if it is a WebAssembly binary or an archive.
-fn kind_of_named(path: &Path) -> Result<InputKind, String> {
-    if let Some(kind) = InputKind::from_extension(path) {
-        return Ok(kind);
-    }
-    let mut magic = Vec::new();
-    File::open(path).and_then(|file| file.take(8).read_to_end(&mut magic)).map_err(|error| cannot_read(&error))?;
-    if magic.starts_with(Binary::MAGIC) || archive::is_archive(&magic) {
-        return Ok(InputKind::Binary);
-    }
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("o")) {
-        return Err("not a WebAssembly object; build it for a wasm32 target, without link-time optimisation".to_owned());
-    }
-    Err("not WebAssembly, Rust, C or C++: its extension is none of theirs, and it does not start with `\\0asm`"
-        .to_owned())
 }
 
 /// A file of C or C++ that others include.

@@ -96,6 +96,7 @@ pub struct Provenance {
     pub target: Option<String>,
     pub optimization: Option<String>,
     pub command: Vec<String>,
+    pub rustc_flags: Vec<String>,
     /// Why the numbers are only approximate.
     pub note: Option<String>,
     /// The build made elsewhere that they were read from.
@@ -133,6 +134,10 @@ pub enum Location {
 impl FileAnalysis {
     pub fn unreadable(message: String) -> Self {
         Self { problems: vec![Problem::error(Location::File, message)], ..Self::default() }
+    }
+
+    pub fn has_failed_build(&self) -> bool {
+        self.functions.iter().any(|function| matches!(function.state, State::Failed { .. }))
     }
 }
 
@@ -177,6 +182,13 @@ impl Function {
             (None, Some(_)) => self.instances.first().map(|instance| instance.compiled.body.signature()),
             (None, None) => None,
         }
+    }
+
+    /// The Rust `impl` that it stands in, such as `Display for List<T>`. It tells apart methods of one name.
+    pub fn implementation(&self) -> Option<String> {
+        let SourceFunction { self_type, trait_name, .. } = self.source.as_deref()?;
+        let self_type = self_type.as_ref()?;
+        Some(trait_name.as_ref().map_or_else(|| self_type.clone(), |name| format!("{name} for {self_type}")))
     }
 
     /// Its own code was inlined or dropped, and only closures that it made have bodies.

@@ -1,5 +1,6 @@
 //! Measures many files, side by side.
 
+mod revision;
 mod sources;
 
 use std::path::{Path, PathBuf};

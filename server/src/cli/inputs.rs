@@ -24,8 +24,8 @@ pub struct Inputs {
 
 /// Said after the results, where a long table does not push them off the screen.
 pub struct Messages {
-    errors: Vec<String>,
-    warnings: Vec<String>,
+    pub errors: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// Hands `keep` each file's analysis and its entry for a report.
@@ -35,19 +35,21 @@ pub fn analyse<T: Send>(named: &Inputs, keep: impl Fn(AnalysedFile, File) -> T +
     if inputs.is_empty() {
         print_warning("found no WebAssembly, Rust, C or C++ files");
     }
-    let analysed = with_progress(inputs.len(), |monitor| {
-        let workspace = Workspace {
-            builder: &Builder::new(Settings::default()),
-            overlay: &Overlay::default(),
-            no_build: named.no_build.then_some("not built"),
-            monitor,
-        };
+    let analysed = with_workspace(Some(inputs.len()), named.no_build, |workspace| {
         workspace.analyse(&inputs, |file| {
             let listed = File::new(paths.show(&file.path), &file.analysis, &file.text, &paths);
             keep(file, listed)
         })
     });
     analysed.context("cancelled")
+}
+
+/// `files` is how many there are to measure, if that is known.
+pub fn with_workspace<T>(files: Option<usize>, no_build: bool, work: impl FnOnce(&Workspace) -> T) -> T {
+    let (builder, overlay) = (&Builder::new(Settings::default()), &Overlay::default());
+    with_progress(files, |monitor| {
+        work(&Workspace { builder, overlay, no_build: no_build.then_some("not built"), monitor })
+    })
 }
 
 pub fn working_paths() -> anyhow::Result<Paths> {
@@ -63,6 +65,20 @@ impl Messages {
             all.filter(|text| said.insert(text.clone())).collect()
         };
         Self { errors: texts(|file| &file.errors), warnings: texts(|file| &file.warnings) }
+    }
+
+    /// Says which revision or saved report they are of.
+    pub fn about(self, name: &str) -> Self {
+        let label = |texts: Vec<String>| texts.iter().map(|text| format!("in {name}: {text}")).collect();
+        Self { errors: label(self.errors), warnings: label(self.warnings) }
+    }
+
+    pub fn and(mut self, more: Self) -> Self {
+        for (texts, more) in [(&mut self.errors, more.errors), (&mut self.warnings, more.warnings)] {
+            let mut said: HashSet<String> = texts.iter().cloned().collect();
+            texts.extend(more.into_iter().filter(|text| said.insert(text.clone())));
+        }
+        self
     }
 
     pub fn print(&self) -> ExitCode {

@@ -1,11 +1,14 @@
 //! The command line. Results go to standard output, and all else to standard error.
 
+mod check;
+mod diff;
 mod doctor;
 mod inputs;
 mod progress;
 mod report;
 mod show;
 mod stats;
+mod versions;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
@@ -39,6 +42,10 @@ enum Command {
     Show(show::Arguments),
     /// Print tables of opcodes, constants, calls and accesses over all that is named
     Stats(stats::Arguments),
+    /// Print what changed between two inputs or saved reports, or since a git revision
+    Diff(diff::Arguments),
+    /// Check the budgets in irlens.toml; the exit status is 1 if one is broken
+    Check(check::Arguments),
     /// Show which compilers were found, and how to install those that are missing
     Doctor(doctor::Arguments),
 }
@@ -53,6 +60,8 @@ pub fn main() -> ExitCode {
         Command::Report(arguments) => report::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Stats(arguments) => stats::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
     };
     result.unwrap_or_else(|error| {

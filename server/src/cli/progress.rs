@@ -13,10 +13,12 @@ use crate::toolchain::Cancel;
 const DELAY: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);
 
-pub fn with_progress<T>(files: usize, work: impl FnOnce(&dyn Monitor) -> T) -> T {
-    let style =
-        ProgressStyle::with_template("{spinner} {pos}/{len} files, {elapsed}  {wide_msg}").expect("a valid template");
-    let bar = ProgressBar::with_draw_target(Some(files as u64), ProgressDrawTarget::hidden()).with_style(style);
+pub fn with_progress<T>(files: Option<usize>, work: impl FnOnce(&dyn Monitor) -> T) -> T {
+    let count = if files.is_some() { "{pos}/{len}" } else { "{pos}" };
+    let style = ProgressStyle::with_template(&format!("{{spinner}} {count} files, {{elapsed}}  {{wide_msg}}"))
+        .expect("a valid template");
+    let bar =
+        ProgressBar::with_draw_target(files.map(|files| files as u64), ProgressDrawTarget::hidden()).with_style(style);
     let (running, done) = mpsc::channel::<()>();
     let result = std::thread::scope(|scope| {
         let shown = bar.clone();

@@ -87,10 +87,7 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
     if let (Some(sort), Format::Json) = (sort, arguments.format) {
         report.sort(sort);
     }
-    let table_rows = |rows: usize| {
-        let is_uncut = arguments.all || rows <= MAX_UNCUT_TABLE_ROWS;
-        arguments.top.unwrap_or(if is_uncut { usize::MAX } else { DEFAULT_TABLE_ROWS })
-    };
+    let table_rows = |rows| table_rows(rows, arguments.top, arguments.all);
     if arguments.details && arguments.format != Format::Html {
         report.add_details(is_table.then(|| (table_rows(report.functions().count()), order)));
     }
@@ -118,6 +115,11 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
             report::write_table(out, &listing, &TableOptions { sort: order, rows, whole, width: terminal_width() })
         }
     }
+}
+
+/// How many of its rows a table shows, given `--top` and `--all`.
+pub fn table_rows(rows: usize, top: Option<usize>, all: bool) -> usize {
+    top.unwrap_or(if all || rows <= MAX_UNCUT_TABLE_ROWS { usize::MAX } else { DEFAULT_TABLE_ROWS })
 }
 
 /// `COLUMNS` comes first, so that output that is piped to a pager can be made to fit too.

@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 use crate::wasm::ValidBody;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Counts {
     pub blocks: u64,
     pub insts: u64,

@@ -24,7 +24,7 @@ const BUILDING: Absence = Absence::NotBuilt("building");
 
 /// How often files that are not open are checked for changes. Not every client can watch files, and none
 /// would tell of a header outside the workspace.
-const CHECK_INTERVAL: Duration = Duration::from_secs(2);
+pub const CHECK_INTERVAL: Duration = Duration::from_secs(2);
 /// A slow check is made less often, so that it takes no more than this part of the time.
 const CHECK_SHARE: u32 = 200;
 const MAX_CHECK_INTERVAL: Duration = Duration::from_secs(10);
@@ -127,6 +127,7 @@ async fn serve_requests(
         drop(permit);
         *lock(&done) = request.number;
         session.updates.status_changed();
+        session.wake_watchers();
         let built = Arc::clone(&job);
         let (disk, is_outdated) = in_background(move || (built.state_on_disk(), built.is_outdated())).await.ok()?;
         // A file changed under the compiler. Some never settle, so this is tried only once in a row.
@@ -247,6 +248,7 @@ impl Job {
 
     fn publish(&self, change: impl FnOnce(&mut Results)) {
         change(&mut lock(&self.document.results));
+        self.document.keep_evidence_if_saved();
         self.session.updates.results_changed(self.uri.clone());
     }
 }

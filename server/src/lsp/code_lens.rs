@@ -2,53 +2,63 @@
 
 use std::ops::Range;
 
-use tower_lsp_server::ls_types::{self as lsp, CodeLens, Command, InlayHint, Uri};
+use tower_lsp_server::ls_types::{self as lsp, CodeLens, Command, InlayHint};
 
-use super::document::Snapshot;
-use super::settings::Settings;
+use super::baseline::{Baseline, current_version};
+use super::document::{Document, Snapshot};
+use super::session::Session;
 use super::show_function;
 use crate::analysis::Function;
 use crate::report::lens_title;
 
 /// Each is complete: one that needs resolving appears late, and so blinks.
-pub fn lenses(uri: &Uri, snapshot: &Snapshot, settings: &Settings) -> Vec<CodeLens> {
-    let lens = |(function, name): (&Function, &Range<usize>)| {
-        let arguments = vec![show_function::argument(uri, function, snapshot.text.line_of(name.start))];
-        let command =
-            Command::new(title(function, snapshot, settings), show_function::COMMAND.to_owned(), Some(arguments));
+pub fn lenses(session: &Session, document: &Document, snapshot: &Snapshot) -> Vec<CodeLens> {
+    let lens = |(function, name, title): (&Function, &Range<usize>, String)| {
+        let arguments = vec![show_function::argument(&document.uri, function, snapshot.text.line_of(name.start))];
+        let command = Command::new(title, show_function::COMMAND.to_owned(), Some(arguments));
         CodeLens { range: snapshot.encoding.range(snapshot.text, name), command: Some(command), data: None }
     };
-    shown(snapshot, settings).filter(|_| settings.lenses).map(lens).collect()
+    if !session.settings().lenses {
+        return Vec::new();
+    }
+    titles(session, document, snapshot, |_| true).into_iter().map(lens).collect()
 }
 
-pub fn inlay_hints(range: lsp::Range, snapshot: &Snapshot, settings: &Settings) -> Vec<InlayHint> {
-    let hint = |(function, name): (&Function, &Range<usize>)| {
-        let line = snapshot.text.line_of(name.start);
-        (range.start.line as usize..=range.end.line as usize).contains(&line).then(|| InlayHint {
-            position: snapshot.encoding.range(snapshot.text, &snapshot.text.line_range(line)).end,
-            label: title(function, snapshot, settings).into(),
-            padding_left: Some(true),
-            padding_right: None,
-            kind: None,
-            text_edits: None,
-            tooltip: None,
-            data: None,
-        })
+pub fn inlay_hints(range: lsp::Range, session: &Session, document: &Document, snapshot: &Snapshot) -> Vec<InlayHint> {
+    let line_of = |name: &Range<usize>| snapshot.text.line_of(name.start);
+    let hint = |(_, name, title): (_, &Range<usize>, String)| InlayHint {
+        position: snapshot.encoding.range(snapshot.text, &snapshot.text.line_range(line_of(name))).end,
+        label: title.into(),
+        padding_left: Some(true),
+        padding_right: None,
+        kind: None,
+        text_edits: None,
+        tooltip: None,
+        data: None,
     };
-    shown(snapshot, settings).filter(|_| settings.inlay_hints).filter_map(hint).collect()
+    if !session.settings().inlay_hints {
+        return Vec::new();
+    }
+    let is_asked_for =
+        |name: &Range<usize>| (range.start.line as usize..=range.end.line as usize).contains(&line_of(name));
+    titles(session, document, snapshot, is_asked_for).into_iter().map(hint).collect()
 }
 
-fn shown<'a>(snapshot: &Snapshot<'a>, settings: &Settings) -> impl Iterator<Item = (&'a Function, &'a Range<usize>)> {
-    let is_large_enough =
-        |function: &&Function| function.counts().is_none_or(|counts| counts.insts >= settings.min_insts);
-    snapshot
-        .analysis
-        .functions
-        .iter()
-        .filter(is_large_enough)
-        .filter_map(|function| Some((function, function.place.range()?)))
-}
-
-fn title(function: &Function, snapshot: &Snapshot, settings: &Settings) -> String {
-    lens_title(function, snapshot.analysis.provenance.as_deref(), &settings.counts)
+/// The functions that are shown, each with the place of its name and its title.
+fn titles<'a>(
+    session: &Session,
+    document: &Document,
+    snapshot: &Snapshot<'a>,
+    is_asked_for: impl Fn(&Range<usize>) -> bool,
+) -> Vec<(&'a Function, &'a Range<usize>, String)> {
+    let settings = session.settings();
+    let versions = Baseline::of(session, document, snapshot).map(|baseline| (baseline, current_version(snapshot)));
+    let comparison = versions.as_ref().map(|(baseline, current)| baseline.compare(current));
+    let titled = |(position, function): (usize, &'a Function)| {
+        let is_large_enough = function.counts().is_none_or(|counts| counts.insts >= settings.min_insts);
+        let name = function.place.range().filter(|name| is_large_enough && is_asked_for(name))?;
+        let pair = comparison.as_ref().map(|comparison| &comparison.pairs[position]);
+        Some((function, name, lens_title(function, snapshot.analysis.provenance.as_deref(), &settings.counts, pair)))
+    };
+    snapshot.analysis.functions.iter().enumerate().filter_map(titled).collect()
 }

@@ -9,7 +9,7 @@ pub fn diagnostics(snapshot: &Snapshot) -> Vec<Diagnostic> {
     snapshot.analysis.problems.iter().map(|problem| diagnostic(problem, snapshot)).collect()
 }
 
-fn diagnostic(problem: &Problem, snapshot: &Snapshot) -> Diagnostic {
+pub fn diagnostic(problem: &Problem, snapshot: &Snapshot) -> Diagnostic {
     let range = if let Location::Text(range) = &problem.location { range } else { &(0..0) };
     Diagnostic {
         range: snapshot.encoding.range(snapshot.text, range),

@@ -1,11 +1,12 @@
 //! An open document, in any of our languages.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Deserialize;
 use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, TextDocumentItem, Uri};
 
+use super::baseline::Baselines;
 use super::positions::Encoding;
 use super::session::Session;
 use super::source_document::SourceDocument;
@@ -18,8 +19,10 @@ use crate::text::{Change, Text};
 pub struct Document {
     /// As the client spells it.
     pub uri: Uri,
+    pub path: Option<PathBuf>,
     pub language: Language,
     pub content: Content,
+    pub baselines: Baselines,
 }
 
 pub enum Content {
@@ -72,11 +75,11 @@ impl Document {
             None => Content::Wat(Box::new(WatDocument::new(text, item.version, encoding))),
             Some(grammar) => {
                 // Compilers go by the extension too.
-                let path = path.filter(|_| by_extension.is_some());
+                let path = path.clone().filter(|_| by_extension.is_some());
                 Content::Source(Arc::new(SourceDocument::new(path, grammar, text, item.version, encoding)))
             }
         };
-        Some(Self { uri: item.uri, language, content })
+        Some(Self { uri: item.uri, path, language, content, baselines: Baselines::default() })
     }
 
     pub fn as_source(&self) -> Option<&Arc<SourceDocument>> {

@@ -2,23 +2,30 @@
 
 use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position};
 
+use super::baseline::{Baseline, current_version};
 use super::document::Document;
 use super::session::Session;
 use crate::analysis::Place;
+use crate::report::delta_paragraph;
 
 /// For the function whose name is at a position.
 pub fn hover(session: &Session, document: &Document, position: Position) -> Option<Hover> {
-    let (analysis, found, range) = document.read(session, |snapshot| {
+    let (analysis, found, range, versions) = document.read(session, |snapshot| {
         let offset = snapshot.encoding.offset(snapshot.text, position);
         snapshot.analysis.functions.iter().enumerate().find_map(|(found, function)| match &function.place {
             Place::Name(name) if (name.start..=name.end).contains(&offset) => {
-                Some((snapshot.analysis.clone(), found, snapshot.encoding.range(snapshot.text, name)))
+                let versions = Baseline::of(session, document, &snapshot).map(|old| (old, current_version(&snapshot)));
+                Some((snapshot.analysis.clone(), found, snapshot.encoding.range(snapshot.text, name), versions))
             }
             _ => None,
         })
     })?;
     // Building the SSA form can take a while, so the document has been let go of.
-    let value = crate::report::hover(&analysis.functions[found], &analysis);
+    let delta = versions.and_then(|(baseline, current)| {
+        let comparison = baseline.compare(&current);
+        delta_paragraph(&comparison, &comparison.pairs[found], &baseline.name)
+    });
+    let value = crate::report::hover(&analysis.functions[found], &analysis, delta);
     Some(Hover {
         contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }),
         range: Some(range),

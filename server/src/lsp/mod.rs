@@ -3,6 +3,8 @@
 //! Handlers do no work: they change the session's state before their first `await`, in the order of the
 //! messages, and leave the rest to a blocking thread. None of them waits for the client.
 
+mod baseline;
+mod budgets;
 mod builds;
 mod code_lens;
 mod diagnostics;

@@ -7,6 +7,7 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
+use super::baseline::{PIN_COMMAND, UNPIN_COMMAND};
 use super::document::Document;
 use super::session::Session;
 use super::show_function::{self, Views};
@@ -94,14 +95,14 @@ impl LanguageServer for Server {
 
     async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
         let lenses = |session: &Session, document: &Document| {
-            document.read(session, |snapshot| code_lens::lenses(&document.uri, &snapshot, &session.settings()))
+            document.read(session, |snapshot| code_lens::lenses(session, document, &snapshot))
         };
         self.with_document(&params.text_document.uri, lenses).await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
         let hints = move |session: &Session, document: &Document| {
-            document.read(session, |snapshot| code_lens::inlay_hints(params.range, &snapshot, &session.settings()))
+            document.read(session, |snapshot| code_lens::inlay_hints(params.range, session, document, &snapshot))
         };
         self.with_document(&params.text_document.uri, hints).await
     }
@@ -118,6 +119,11 @@ impl LanguageServer for Server {
         match params.command.as_str() {
             workspace_metrics::COMMAND => self.reports.run(self.session(), argument, token).await.map(Some),
             show_function::COMMAND => self.views.show(self.session(), argument).await.map(Some),
+            PIN_COMMAND => {
+                let session = Arc::clone(self.session());
+                in_background(move || session.pins.pin(&session, argument)).await?.map(Some)
+            }
+            UNPIN_COMMAND => self.session().pins.unpin(self.session(), argument).map(Some),
             TRUST_COMMAND => {
                 self.session().trust();
                 Ok(None)
@@ -143,7 +149,9 @@ fn capabilities(session: &Session) -> ServerCapabilities {
         inlay_hint_provider: Some(OneOf::Left(true)),
         hover_provider: Some(true.into()),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: [workspace_metrics::COMMAND, show_function::COMMAND, TRUST_COMMAND].map(str::to_owned).to_vec(),
+            commands: [workspace_metrics::COMMAND, show_function::COMMAND, TRUST_COMMAND, PIN_COMMAND, UNPIN_COMMAND]
+                .map(str::to_owned)
+                .to_vec(),
             work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
         }),
         workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),

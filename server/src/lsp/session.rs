@@ -13,6 +13,7 @@ use tower_lsp_server::ls_types::{
     WorkspaceFoldersChangeEvent,
 };
 
+use super::baseline::{Pins, Revisions, Watcher};
 use super::builds::{AWAITING_SAVE, Builds, Schedule};
 use super::document::{Document, Language};
 use super::lock;
@@ -32,6 +33,8 @@ pub struct Session {
     pub wants_status: bool,
     pub updates: Updates,
     pub builds: Builds,
+    pub pins: Pins,
+    pub revisions: Revisions,
     /// Only the client can grant it. Without it, no process is started.
     trusted: AtomicBool,
     /// Counts all that may change what a build gives.
@@ -47,6 +50,8 @@ struct Open {
     document: Arc<Document>,
     /// For a source document whose language is switched on.
     schedule: Option<Schedule>,
+    /// For a document that is a file.
+    watcher: Option<Watcher>,
 }
 
 impl Session {
@@ -64,6 +69,8 @@ impl Session {
             wants_status: options["status"] == true,
             updates: Updates::start(session.clone()),
             builds: Builds::default(),
+            pins: Pins::default(),
+            revisions: Revisions::default(),
             trusted: AtomicBool::new(options["trusted"] == true),
             events: AtomicU64::new(0),
             settings: Mutex::default(),
@@ -83,6 +90,7 @@ impl Session {
     pub fn trust(&self) {
         if !self.trusted.swap(true, SeqCst) {
             self.rebuild(Duration::ZERO, |_| true);
+            self.wake_watchers();
         }
     }
 
@@ -99,10 +107,17 @@ impl Session {
         for open in lock(&self.documents).values_mut() {
             if new.clang != old.clang {
                 // Another compiler's numbers are not even stale.
-                open.document.as_source().into_iter().for_each(|source| lock(&source.results).evidence.clear());
+                if let Some(source) = open.document.as_source() {
+                    lock(&source.results).evidence.clear();
+                    lock(&source.saved_evidence).clear();
+                }
             }
             if new.clang != old.clang || new.languages != old.languages || new.trigger != old.trigger {
                 open.schedule = self.schedule(&open.document);
+                self.updates.text_changed(open.document.uri.clone());
+            }
+            if new.clang != old.clang || new.delta_base != old.delta_base {
+                open.watcher = Watcher::start(self, &open.document);
                 self.updates.text_changed(open.document.uri.clone());
             }
         }
@@ -137,7 +152,8 @@ impl Session {
     pub fn open(self: &Arc<Self>, item: TextDocumentItem) {
         let Some(document) = Document::open(item, self.encoding).map(Arc::new) else { return };
         self.rebuild_if_unsaved(&document);
-        let open = Open { document: Arc::clone(&document), schedule: self.schedule(&document) };
+        let (schedule, watcher) = (self.schedule(&document), Watcher::start(self, &document));
+        let open = Open { document: Arc::clone(&document), schedule, watcher };
         lock(&self.documents).insert(DocumentKey::new(&document.uri), open);
         self.updates.text_changed(document.uri.clone());
     }
@@ -157,6 +173,8 @@ impl Session {
     /// Cuts the debounce short, and tries a failed build again. One that is under way has the saved text already.
     pub fn save(&self, uri: &Uri) {
         let Some(document) = self.open_document(uri) else { return };
+        document.baselines.forget_saved();
+        self.updates.results_changed(document.uri.clone());
         let is_running =
             lock(&self.documents).values().any(|open| open.schedule.as_ref().is_some_and(Schedule::is_running));
         if self.settings().trigger == Trigger::Save || !is_running {
@@ -193,6 +211,16 @@ impl Session {
         lock(&self.documents).values().filter(|open| open.schedule.as_ref().is_some_and(Schedule::is_busy)).count()
     }
 
+    pub fn is_building(&self, uri: &Uri) -> bool {
+        let documents = lock(&self.documents);
+        documents.get(&DocumentKey::new(uri)).and_then(|open| open.schedule.as_ref()).is_some_and(Schedule::is_busy)
+    }
+
+    /// A baseline may be due that waited for a build or for trust.
+    pub fn wake_watchers(&self) {
+        lock(&self.documents).values().flat_map(|open| &open.watcher).for_each(Watcher::wake);
+    }
+
     /// The text of every open source file.
     pub fn overlay(&self) -> Overlay {
         let mut overlay = Overlay::default();
@@ -211,7 +239,7 @@ impl Session {
         let (settings, complaints) = Settings::parse(value);
         complaints.iter().for_each(|complaint| self.say_once(complaint));
         if settings.clang != self.settings().clang {
-            *lock(&self.builder) = Arc::new(Builder::new(toolchain::Settings { clang: settings.clang.clone() }));
+            *lock(&self.builder) = Arc::new(Builder::new(settings.toolchain()));
         }
         let settings = Arc::new(settings);
         *lock(&self.settings) = Arc::clone(&settings);
@@ -244,7 +272,7 @@ impl Session {
 
     fn rebuild(&self, delay: Duration, is_affected: impl Fn(&Document) -> bool) {
         self.events.fetch_add(1, SeqCst);
-        for Open { document, schedule } in lock(&self.documents).values() {
+        for Open { document, schedule, .. } in lock(&self.documents).values() {
             if let Some(schedule) = schedule.as_ref().filter(|_| is_affected(document)) {
                 schedule.request(delay);
                 self.updates.text_changed(document.uri.clone());

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::document::Language;
 use crate::report::{DEFAULT_LENS_COUNTS, Metric};
+use crate::toolchain;
 
 const MAX_DEBOUNCE_MS: u64 = 60_000;
 
@@ -22,6 +23,14 @@ pub struct Settings {
     pub trigger: Trigger,
     pub debounce: Duration,
     pub clang: Option<PathBuf>,
+    pub delta_base: DeltaBase,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum DeltaBase {
+    Off,
+    Save,
+    Revision(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -42,6 +51,7 @@ impl Default for Settings {
             trigger: Trigger::Change,
             debounce: Duration::from_millis(300),
             clang: None,
+            delta_base: DeltaBase::Save,
         }
     }
 }
@@ -66,6 +76,10 @@ impl Settings {
         (settings, complaints)
     }
 
+    pub fn toolchain(&self) -> toolchain::Settings {
+        toolchain::Settings { clang: self.clang.clone(), relocation: None }
+    }
+
     fn set(&mut self, key: &str, value: &Value) -> serde_json::Result<()> {
         let refuse = |why: &str| Err(serde_json::Error::custom(why));
         match key.trim_start_matches("irlens").trim_start_matches('.') {
@@ -81,10 +95,18 @@ impl Settings {
                 _ => return refuse(&format!("it is above {MAX_DEBOUNCE_MS}")),
             },
             "clang.path" => self.clang = Some(PathBuf::deserialize(value)?).filter(|path| !path.as_os_str().is_empty()),
+            "delta.base" => {
+                self.delta_base = match <&str>::deserialize(value)?.trim() {
+                    "off" => DeltaBase::Off,
+                    "save" | "" => DeltaBase::Save,
+                    revision => DeltaBase::Revision(revision.to_owned()),
+                }
+            }
             // The client's own.
             name if name.starts_with("server.") || name.starts_with("trace.") => {}
             // Lua has one value for an empty list and an empty table.
-            "" | "lens" | "inlayHints" | "build" | "clang" if value.as_array().is_some_and(Vec::is_empty) => {}
+            "" | "lens" | "inlayHints" | "build" | "clang" | "delta" if value.as_array().is_some_and(Vec::is_empty) => {
+            }
             _ => return refuse("there is no such setting"),
         }
         Ok(())

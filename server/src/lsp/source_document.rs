@@ -8,7 +8,7 @@ use tower_lsp_server::ls_types::TextDocumentContentChangeEvent;
 use super::document::{Snapshot, apply_edits, differs_from_file};
 use super::lock;
 use super::positions::Encoding;
-use crate::analysis::{Absence, Evidence, SourceText, describe};
+use crate::analysis::{Absence, Evidence, Measurement, SourceText, describe};
 use crate::syntax::{Language, Outliner};
 use crate::text::Text;
 use crate::toolchain::{Overlay, real_path};
@@ -20,6 +20,8 @@ pub struct SourceDocument {
     buffer: Mutex<Buffer>,
     outline: Mutex<(Outliner, Option<Arc<SourceText>>)>,
     pub results: Mutex<Results>,
+    /// The last that was true of the files on disk.
+    pub saved_evidence: Mutex<Vec<Evidence>>,
 }
 
 #[derive(Clone)]
@@ -47,6 +49,7 @@ impl SourceDocument {
             buffer: Mutex::new(Buffer { content: text.as_str().into(), text: Arc::new(text), version }),
             outline: Mutex::new((Outliner::new(language), None)),
             results: Mutex::new(Results { evidence: Vec::new(), absence }),
+            saved_evidence: Mutex::default(),
         }
     }
 
@@ -67,6 +70,28 @@ impl SourceDocument {
 
     pub fn is_unsaved(&self) -> bool {
         self.path().is_none_or(|path| differs_from_file(&lock(&self.buffer).text, path))
+    }
+
+    /// Makes the results the baseline of the last save, if no unsaved buffer went into them.
+    pub fn keep_evidence_if_saved(&self) -> bool {
+        let evidence = lock(&self.results).evidence.clone();
+        let is_saved = |Evidence { real, .. }: &Evidence| self.is_true_of_disk(real);
+        let is_kept = !evidence.is_empty() && evidence.iter().all(is_saved) && !self.has_saved_evidence();
+        if is_kept {
+            *lock(&self.saved_evidence) = evidence;
+        }
+        is_kept
+    }
+
+    /// Whether the baseline of the last save is whole and current.
+    pub fn has_saved_evidence(&self) -> bool {
+        let evidence = lock(&self.saved_evidence).clone();
+        let is_whole = |Evidence { real, standalone }: &Evidence| {
+            let lacks_nothing = || self.real_path().is_some_and(|path| !real.needs_standalone(path));
+            self.is_true_of_disk(real)
+                && standalone.as_ref().map_or_else(lacks_nothing, |alone| self.is_true_of_disk(alone))
+        };
+        !evidence.is_empty() && evidence.iter().all(is_whole)
     }
 
     pub fn add_to(&self, overlay: &mut Overlay) {
@@ -90,5 +115,9 @@ impl SourceDocument {
         let analysis =
             describe(self.real_path().unwrap_or(Path::new("")), &source, &evidence, absence.as_ref(), overlay);
         read(Snapshot { text: &source.text, analysis: &Arc::new(analysis), version, encoding: self.encoding })
+    }
+
+    fn is_true_of_disk(&self, measurement: &Measurement) -> bool {
+        self.real_path().is_some_and(|path| measurement.is_current(path, &Overlay::default()))
     }
 }

@@ -9,11 +9,12 @@ use std::sync::{Arc, Weak};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tower_lsp_server::ls_types::{MessageType, Uri};
 
+use super::baseline::Baseline;
 use super::diagnostics::diagnostics;
-use super::document::{Language, Snapshot};
-use super::in_background;
+use super::document::{Document, Language, Snapshot};
 use super::session::Session;
 use super::status::{Status, StatusNotification};
+use super::{budgets, in_background};
 
 pub struct Updates(UnboundedSender<Event>);
 
@@ -104,21 +105,25 @@ impl Told {
             return false;
         };
         let is_wat = document.language == Language::Wat;
-        let read = |snapshot: Snapshot| {
-            (
-                diagnostics(&snapshot),
-                snapshot.version,
-                snapshot.analysis.functions.iter().any(|function| function.stale),
-            )
+        let read = move |session: &Session, document: &Document, snapshot: Snapshot| {
+            // Asked for here even without budgets, so that it is taken before the next edit.
+            let baseline = Baseline::of(session, document, &snapshot);
+            // A source file's errors are left to clangd and rust-analyzer.
+            let mut found = if is_wat { diagnostics(&snapshot) } else { Vec::new() };
+            found.extend(budgets::warnings(session, document, &snapshot, baseline.as_deref()));
+            (found, snapshot.version, snapshot.analysis.functions.iter().any(|function| function.stale))
         };
         let reader = Arc::clone(session);
-        let Ok((diagnostics, version, is_stale)) = in_background(move || document.read(&reader, read)).await else {
+        let work = move || document.read(&reader, |snapshot| read(&reader, &document, snapshot));
+        let Ok((diagnostics, version, is_stale)) = in_background(work).await else {
             return false;
         };
         let has_turned = if is_stale { self.stale.insert(uri.clone()) } else { self.stale.remove(&uri) };
-        // A source file's errors are left to clangd and rust-analyzer.
-        if is_wat {
+        let was_diagnosed = self.diagnosed.remove(&uri);
+        if is_wat || !diagnostics.is_empty() {
             self.diagnosed.insert(uri.clone());
+        }
+        if was_diagnosed || self.diagnosed.contains(&uri) {
             session.client.publish_diagnostics(uri, diagnostics, Some(version)).await;
         }
         has_turned && !is_wat

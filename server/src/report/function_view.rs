@@ -41,7 +41,7 @@ impl FunctionView {
     pub fn new(function: &Function, file: &FileAnalysis, texts: &mut SourceTexts, extent: Extent) -> Self {
         let mut view = Self::default();
         view.comment(format!("{} {}", function.name, function.signature().unwrap_or_default()));
-        view.comment(lens_title(function, file.provenance.as_deref(), &DEFAULT_LENS_COUNTS));
+        view.comment(lens_title(function, file.provenance.as_deref(), &DEFAULT_LENS_COUNTS, None));
         match &function.state {
             State::Failed { reason } if function.stale => {
                 view.comment(format!("This listing is from before this error: {reason}"));

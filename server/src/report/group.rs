@@ -19,6 +19,7 @@ pub enum GroupBy {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Group {
     pub name: String,
     /// How many bodies it has.

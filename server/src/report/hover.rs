@@ -12,7 +12,8 @@ const NAMES: NameStyle = NameStyle { write: name, limit: 8 };
 const MAX_OPCODES: usize = 5;
 const MAX_NAME_WIDTH: usize = 100;
 
-pub fn hover(function: &Function, file: &FileAnalysis) -> String {
+/// `delta` is the paragraph on what has changed.
+pub fn hover(function: &Function, file: &FileAnalysis, delta: Option<String>) -> String {
     let signature = function.signature().map(|signature| format!(" {}", code_span(&signature))).unwrap_or_default();
     let mut paragraphs = vec![format!("**{}**{signature}", code_span(&function.name))];
     paragraphs.extend(caveat(function, file));
@@ -21,6 +22,7 @@ pub fn hover(function: &Function, file: &FileAnalysis) -> String {
         let count = |metric: Metric| format!("- **{}**: {}", metric.phrase(&counts), meaning(metric));
         paragraphs.push(Metric::ALL.map(count).join("\n"));
     }
+    paragraphs.extend(delta);
     match &largest_first(&function.instances)[..] {
         [] => {}
         [only] => paragraphs.push(details_paragraph(only)),

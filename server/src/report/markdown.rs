@@ -33,7 +33,7 @@ pub fn write_markdown(mut out: impl Write, listing: &Listing) -> io::Result<()> 
 }
 
 /// In a table, a bar ends the cell even inside a code span.
-fn cell(text: &str) -> String {
+pub(super) fn cell(text: &str) -> String {
     code_span(text).replace('|', "\\|")
 }
 

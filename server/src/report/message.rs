@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::escape::printable;
 use crate::analysis::{Location, Problem};
 use crate::text::Text;
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Message {
     line: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,6 +44,10 @@ impl Message {
             message: problem.message.clone(),
             is_elsewhere,
         }
+    }
+
+    pub(super) fn has_line(&self) -> bool {
+        self.line.is_some()
     }
 
     /// Such as ``sum.wat:3:7: in function `f`: ...``. One whose cause lies elsewhere reads the same for every file.

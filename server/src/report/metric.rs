@@ -44,7 +44,16 @@ impl Metric {
 
     /// Such as `1 addr op`.
     pub fn phrase(self, counts: &Counts) -> String {
-        quantity(self.of(counts), &self.plural()[..self.plural().len() - 1])
+        quantity(self.of(counts), self.singular())
+    }
+
+    /// Such as `+2 insts`.
+    pub fn change_phrase(self, difference: i64) -> String {
+        format!("{}{}", if difference < 0 { '-' } else { '+' }, quantity(difference.unsigned_abs(), self.singular()))
+    }
+
+    fn singular(self) -> &'static str {
+        &self.plural()[..self.plural().len() - 1]
     }
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::explanation::Explanation;
 use super::group::Group;
@@ -16,8 +16,13 @@ use crate::count::Counts;
 use crate::syntax::SourceCounts;
 use crate::text::Text;
 
+/// Of the JSON forms. Adding a key does not raise it.
+pub(super) const VERSION: u32 = 1;
+
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
+    #[cfg_attr(test, schemars(extend("const" = VERSION)))]
     version: u32,
     pub files: Vec<File>,
     /// Bodies that builds drew from outside the inputs.
@@ -28,6 +33,7 @@ pub struct Report {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct File {
     pub path: String,
     /// Only in the server, where a path alone does not say which workspace folder it is in.
@@ -41,11 +47,15 @@ pub struct File {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Build {
     compiler: Option<String>,
     target: Option<String>,
     optimization: Option<String>,
     command: Vec<String>,
+    /// The code generation options that cargo gave rustc.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    rustc_flags: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,15 +65,20 @@ pub struct Build {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Function {
     pub name: Arc<str>,
     signature: Option<String>,
+    /// The Rust `impl` that it stands in, such as `Display for List<T>`.
+    #[serde(rename = "impl", skip_serializing_if = "Option::is_none")]
+    implementation: Option<String>,
     pub module: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     index: Option<u32>,
     pub line: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
+    #[cfg_attr(test, schemars(extend("enum" = ["measured", "merged", "inlined", "not_emitted", "unbuilt", "failed"])))]
     pub state: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Arc<str>>,
@@ -83,12 +98,14 @@ pub struct Function {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Origin {
     pub path: String,
     pub line: u32,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Instance {
     pub name: Arc<str>,
     pub counts: Counts,
@@ -101,7 +118,8 @@ pub struct Instance {
 }
 
 /// Of the bodies that are listed, each once, and none of the standalone build.
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Totals {
     pub functions: u64,
     #[serde(flatten)]
@@ -111,7 +129,7 @@ pub struct Totals {
 impl Report {
     pub fn new(files: Vec<File>, external: &[analysis::Instance]) -> Self {
         let external = external.iter().map(Instance::new).collect();
-        Self { version: 1, files, external, groups: None, totals: Totals::default() }.with_totals()
+        Self { version: VERSION, files, external, groups: None, totals: Totals::default() }.with_totals()
     }
 
     pub fn filter(mut self, keep: impl Fn(&str) -> bool) -> Self {
@@ -180,10 +198,11 @@ impl File {
 
 impl Build {
     fn new(provenance: &Provenance, paths: &Paths) -> Self {
-        let Provenance { compiler, target, optimization, command, note, artifact, is_by_name } = provenance.clone();
+        let Provenance { compiler, target, optimization, command, rustc_flags, note, artifact, is_by_name } =
+            provenance.clone();
         let matched_by = artifact.as_ref().map(|_| if is_by_name { "name" } else { "dwarf" });
         let artifact = artifact.as_deref().map(|path| paths.show(path));
-        Self { compiler, target, optimization, command, note, artifact, matched_by }
+        Self { compiler, target, optimization, command, rustc_flags, note, artifact, matched_by }
     }
 }
 
@@ -202,6 +221,7 @@ impl Function {
         Self {
             name: Arc::clone(&function.name),
             signature: function.signature().filter(|_| has_counts || function.source.is_some()),
+            implementation: function.implementation(),
             module: function.module,
             index: function.index,
             line: if let Place::Name(range) = &function.place { Some(text.line_of(range.start) + 1) } else { None },

@@ -1,5 +1,6 @@
 //! The text of a lens.
 
+use super::compare::{Caveat, Pair};
 use super::escape::{printable, shorten};
 use super::metric::{Metric, quantity};
 use crate::analysis::{Function, Provenance, State};
@@ -8,11 +9,21 @@ use crate::syntax::SourceCounts;
 pub const DEFAULT_LENS_COUNTS: [Metric; 4] = [Metric::Blocks, Metric::Insts, Metric::Calls, Metric::AddressOps];
 const MAX_NOTE_WIDTH: usize = 80;
 
-/// `provenance` is that of the function's file.
-pub fn lens_title(function: &Function, provenance: Option<&Provenance>, shown: &[Metric]) -> String {
+/// `provenance` is that of the function's file, and `pair` joins the function with its baseline.
+pub fn lens_title(
+    function: &Function,
+    provenance: Option<&Provenance>,
+    shown: &[Metric],
+    pair: Option<&Pair>,
+) -> String {
     let mut parts: Vec<String> = Vec::new();
     if let Some(counts) = function.counts() {
-        parts.extend(shown.iter().map(|metric| metric.phrase(&counts)));
+        let phrase = |&metric: &Metric| match pair.filter(|pair| pair.old.is_some()).and_then(|pair| pair.delta(metric))
+        {
+            None | Some(0) => metric.phrase(&counts),
+            Some(delta) => format!("{} ({delta:+})", metric.phrase(&counts)),
+        };
+        parts.extend(shown.iter().map(phrase));
         parts.extend(notes_on_counts(function, provenance));
     } else {
         parts.push(
@@ -20,6 +31,7 @@ pub fn lens_title(function: &Function, provenance: Option<&Provenance>, shown: &
         );
         parts.extend(fate(&function.state));
     }
+    parts.extend(pair.and_then(note_on_change));
     if function.stale {
         parts.push("stale".to_owned());
     }
@@ -52,6 +64,16 @@ fn notes_on_counts(function: &Function, provenance: Option<&Provenance>) -> impl
     notes.into_iter().flatten()
 }
 
+fn note_on_change(pair: &Pair) -> Option<String> {
+    match &pair.caveat {
+        Some(Caveat::Unmeasured(_)) => None,
+        // The lens has said what it is now.
+        Some(Caveat::State { old, .. }) => Some(format!("was {old}")),
+        Some(caveat) => Some(plain(&caveat.to_string())),
+        None => pair.old.is_none().then(|| "new".to_owned()),
+    }
+}
+
 fn fate(state: &State) -> Option<String> {
     let fate = match state {
         State::Measured => return None,
@@ -60,6 +82,10 @@ fn fate(state: &State) -> Option<String> {
         State::NotEmitted => "not emitted".to_owned(),
         State::Unbuilt { reason } | State::Failed { reason } => reason.to_string(),
     };
-    // It may quote the user's text, and VS Code would draw `$(name)` as an icon.
-    Some(shorten(&printable(&fate), MAX_NOTE_WIDTH).replace("$(", "$ ("))
+    Some(plain(&fate))
+}
+
+/// A note may quote the user's text, and VS Code would draw `$(name)` as an icon.
+fn plain(note: &str) -> String {
+    shorten(&printable(note), MAX_NOTE_WIDTH).replace("$(", "$ (")
 }

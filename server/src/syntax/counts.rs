@@ -8,6 +8,7 @@ use tree_sitter::Node;
 use super::walk::Site;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SourceCounts {
     /// `+ - * / %`, shifts, `& | ^`, `&&`, `||`, their compound assignments, `++` and `--`,
     /// outside the headers of loops.

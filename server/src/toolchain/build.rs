@@ -26,6 +26,9 @@ pub struct BuildInfo {
     pub optimization: String,
     /// What a user would type for the same code, without irlens's own plumbing.
     pub command: Vec<String>,
+    /// The code generation options that cargo gave rustc, from the profile and `RUSTFLAGS`.
+    #[serde(default)]
+    pub rustc_flags: Vec<String>,
     /// Why the numbers may differ from those of the program that ships.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,

@@ -10,8 +10,10 @@ mod clang;
 mod depfile;
 mod doctor;
 mod error;
+mod git;
 mod inputs;
 mod install;
+mod links;
 mod overlay;
 mod process;
 mod rust;
@@ -23,7 +25,8 @@ pub use build::Build;
 pub use cache::CacheSettings;
 pub use doctor::{Finding, Status};
 pub use error::{BuildError, Unavailable};
-pub use overlay::{Overlay, real_path};
+pub use git::{Checkout, Relocation, Revision};
+pub use overlay::{Overlay, in_real_folder, real_path};
 pub use process::Cancel;
 pub use rust::run_as_wrapper;
 
@@ -42,6 +45,8 @@ pub struct Toolchains {
 pub struct Settings {
     /// Takes precedence over `irlens.toml`.
     pub clang: Option<PathBuf>,
+    /// Set while the files that are built are those of a checkout.
+    pub relocation: Option<Relocation>,
 }
 
 /// What is compiled at once: a translation unit, a cargo target or a lone Rust file.
@@ -76,7 +81,7 @@ struct Job<'a> {
 impl Toolchains {
     /// Touches nothing until the first request.
     pub fn new(cache: CacheSettings, settings: Settings) -> Toolchains {
-        Toolchains { cache: Cache::new(cache), clang: clang::Driver::new(settings.clang) }
+        Toolchains { cache: Cache::new(cache), clang: clang::Driver::new(settings) }
     }
 
     /// The unit through which a source file is measured. May start cargo or a preprocessor.
@@ -111,6 +116,11 @@ impl Toolchains {
         };
         compiled.inputs.extend(settings);
         Ok(Arc::new(Build::new(compiled)))
+    }
+
+    /// Waits while another checkout of the repository is in use.
+    pub fn check_out(&self, revision: &Revision, cancel: &Cancel) -> Result<Checkout, BuildError> {
+        Checkout::new(revision, &self.cache, cancel)
     }
 
     /// What is installed and what is missing, for the project at a folder.

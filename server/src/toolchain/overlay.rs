@@ -52,7 +52,7 @@ impl Overlay {
 }
 
 /// Leaves a linked file where it is: compilers look for its includes and modules beside the link.
-pub(super) fn in_real_folder(path: &Path) -> PathBuf {
+pub fn in_real_folder(path: &Path) -> PathBuf {
     let path = path::absolute(path).unwrap_or_else(|_| path.to_owned());
     match (path.parent(), path.file_name()) {
         (Some(folder), Some(name)) => real_path(folder).join(name),

@@ -10,12 +10,13 @@ use super::text::{Outlines, SourceText};
 use crate::analysis::inputs::{InputKind, find_inputs};
 use crate::config::Config;
 use crate::toolchain::{
-    BuildError, CacheSettings, Cancel, Overlay, Settings, Toolchains, Unavailable, Unit, Variant, real_path,
+    BuildError, CacheSettings, Cancel, Overlay, Relocation, Settings, Toolchains, Unavailable, Unit, Variant, real_path,
 };
 
 /// Shared by everything that builds in one process, so that no unit is built twice at a time.
 pub struct Builder {
     toolchains: Result<Toolchains, Unavailable>,
+    settings: Settings,
     outlines: Outlines,
     units: Slots<Unit, UnitSlot>,
     artifacts: Slots<PathBuf, Weak<Measurement>>,
@@ -43,11 +44,17 @@ impl Builder {
     /// Starts no process until it is asked for a unit.
     pub fn new(settings: Settings) -> Self {
         Self {
-            toolchains: CacheSettings::from_environment().map(|cache| Toolchains::new(cache, settings)),
+            toolchains: CacheSettings::from_environment().map(|cache| Toolchains::new(cache, settings.clone())),
+            settings,
             outlines: Outlines::default(),
             units: Slots::default(),
             artifacts: Slots::default(),
         }
+    }
+
+    /// One with the same settings, for the files of a checkout.
+    pub fn relocated(&self, relocation: Relocation) -> Self {
+        Self::new(Settings { relocation: Some(relocation), ..self.settings.clone() })
     }
 
     /// `None` if the file is in none of our languages.

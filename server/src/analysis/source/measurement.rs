@@ -76,6 +76,7 @@ impl Measurement {
             target: Some(info.target),
             optimization: Some(info.optimization),
             command: info.command,
+            rustc_flags: info.rustc_flags,
             note: info.note,
             ..Provenance::default()
         };

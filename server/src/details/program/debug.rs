@@ -57,6 +57,12 @@ impl<'p> Subject<'p> {
         Some(InlinedCalls { outermost, at_any_depth: inlined.len(), ranges })
     }
 
+    /// The functions that were inlined into this one, at any depth.
+    pub fn inlined_names(self) -> Vec<String> {
+        let calls = self.subprogram().into_iter().flat_map(|subprogram| subprogram.inlined.iter());
+        calls.map(|call| call.declaration.display_name()).collect()
+    }
+
     /// The other functions that hold a copy of this one. Nothing without debug information.
     pub(in crate::details) fn inlined_into(self) -> Option<Vec<Arc<str>>> {
         let declaration = &self.subprogram()?.declaration;

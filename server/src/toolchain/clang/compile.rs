@@ -193,6 +193,7 @@ impl Invocation {
             target: platform.target.clone(),
             optimization: flags::optimization(&self.flags).to_owned(),
             command,
+            rustc_flags: Vec::new(),
             note: platform.note.map(str::to_owned),
         }
     }

@@ -9,14 +9,18 @@ use serde::Deserialize;
 
 use super::Language;
 use super::flags::{self, Allowed};
-use crate::toolchain::Job;
 use crate::toolchain::error::Unavailable;
 use crate::toolchain::inputs::{Digest, Input, Inputs};
 use crate::toolchain::overlay::{Overlay, folder_of, in_real_folder, real_path};
+use crate::toolchain::{Job, Relocation};
 
-/// The databases read so far, each until its file changes.
 #[derive(Default)]
-pub struct Databases(Mutex<HashMap<PathBuf, (Digest, Arc<Database>)>>);
+pub struct Databases {
+    /// Those read so far, each until its file changes.
+    known: Mutex<HashMap<PathBuf, (Digest, Arc<Database>)>>,
+    /// A database describes this machine, so a checkout is built with that of its working tree.
+    relocation: Option<Relocation>,
+}
 
 pub struct Database {
     pub entries: Vec<Entry>,
@@ -36,16 +40,22 @@ const FILE_NAME: &str = "compile_commands.json";
 const RESPONSE_FILE_DEPTH: usize = 8;
 
 impl Databases {
+    pub fn new(relocation: Option<Relocation>) -> Databases {
+        Databases { relocation, ..Databases::default() }
+    }
+
     /// The database for a source file. Every place that was looked at is added to `inputs`.
     pub fn find(&self, source: &Path, job: &Job, inputs: &mut Inputs) -> Result<Option<Arc<Database>>, Unavailable> {
         let unusable = |path: &Path, error: String| {
             Unavailable::new("error in compile_commands.json", format!("cannot read {}: {error}", path.display()))
         };
-        let configured = &job.config.clang.compile_commands;
-        let places = match configured {
+        let original =
+            |path: &Path| self.relocation.as_ref().map_or_else(|| path.to_owned(), |moved| moved.to_original(path));
+        let configured = job.config.clang.compile_commands.as_deref().map(original);
+        let places = match &configured {
             Some(folder) if folder.is_dir() => vec![folder.join(FILE_NAME)],
             Some(file) => vec![file.clone()],
-            None => (folder_of(source).ancestors())
+            None => (folder_of(&original(source)).ancestors())
                 .flat_map(|folder| [folder.join(FILE_NAME), folder.join("build").join(FILE_NAME)])
                 .collect(),
         };
@@ -55,13 +65,17 @@ impl Databases {
             if configured.is_none() && !path.is_file() {
                 continue;
             }
-            let mut known = self.0.lock().unwrap();
+            let mut known = self.known.lock().unwrap();
             if let Some((_, database)) = known.get(&path).filter(|(known, _)| *known == digest) {
                 return Ok(Some(database.clone()));
             }
             let text = fs::read_to_string(&path).map_err(|error| unusable(&path, error.to_string()))?;
             let database = Database::parse(&text, folder_of(&real_path(&path)));
-            let database = Arc::new(database.map_err(|error| unusable(&path, error.to_string()))?);
+            let mut database = database.map_err(|error| unusable(&path, error.to_string()))?;
+            if let Some(relocation) = &self.relocation {
+                database.entries.iter_mut().for_each(|entry| entry.file = relocation.to_copy(&entry.file));
+            }
+            let database = Arc::new(database);
             known.insert(path, (digest, database.clone()));
             return Ok(Some(database));
         }

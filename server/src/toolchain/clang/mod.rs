@@ -20,7 +20,7 @@ use super::cache::Record;
 use super::error::{BuildError, Unavailable};
 use super::inputs::{Input, Inputs};
 use super::overlay::folder_of;
-use super::{Job, Variant};
+use super::{Job, Relocation, Settings, Variant};
 use compile::Invocation;
 use database::Databases;
 use discover::Compiler;
@@ -29,6 +29,7 @@ use includers::IncludeScanner;
 #[derive(Default)]
 pub struct Driver {
     chosen_in_settings: Option<PathBuf>,
+    relocation: Option<Relocation>,
     discovered: Mutex<Option<PathBuf>>,
     databases: Databases,
     scanner: IncludeScanner,
@@ -46,8 +47,9 @@ pub enum Language {
 const INCLUDERS_TRIED: usize = 8;
 
 impl Driver {
-    pub fn new(chosen_in_settings: Option<PathBuf>) -> Driver {
-        Driver { chosen_in_settings, ..Driver::default() }
+    pub fn new(settings: Settings) -> Driver {
+        let databases = Databases::new(settings.relocation.clone());
+        Driver { chosen_in_settings: settings.clang, relocation: settings.relocation, databases, ..Driver::default() }
     }
 
     /// The file to compile in order to measure `source`.
@@ -131,6 +133,9 @@ impl Driver {
         let mut flags = listed.flags;
         flags.extend(config.flags.iter().filter(|flag| flags::suits(flag, language)).cloned());
         flags.extend(config.optimization.iter().map(|level| format!("-{level}")));
+        if let Some(relocation) = &self.relocation {
+            flags = flags.into_iter().map(|flag| relocation.flag(flag)).collect();
+        }
         let existing_folder = root.ancestors().find(|folder| folder.is_dir());
         Ok(Invocation {
             compiler: self.compiler(language, job)?,

@@ -213,14 +213,14 @@ impl Capture {
             return;
         }
         if !original.is_dir() {
-            mirror.record(&mut self.inputs, path, watch, job);
+            mirror.record(&mut self.inputs, path, watch);
             if !original.exists() {
                 watch.record(&mut self.inputs, Input::File(original));
             }
             return;
         }
         for file in files_below(&original) {
-            mirror.record(&mut self.inputs, &mirror.path_of(&file), watch, job);
+            mirror.record(&mut self.inputs, &mirror.path_of(&file), watch);
         }
         self.inputs.observe(Input::Listing(original), job.overlay);
     }

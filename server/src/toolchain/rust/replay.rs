@@ -50,6 +50,7 @@ impl Replay<'_> {
             target: self.plan.target.clone(),
             optimization: format!("O{}", arguments.value_of("-Copt-level=").unwrap_or("0")),
             command: self.command,
+            rustc_flags: arguments.deciding_code(),
             note: arguments.value_of("-Clinker-plugin-lto").map(|_| LTO_NOTE.to_owned()),
         };
         Ok(Record { value, bytes, inputs })
@@ -125,6 +126,17 @@ impl Arguments {
 
     fn value_of(&self, prefix: &str) -> Option<&str> {
         self.0.iter().rev().find_map(|argument| argument.strip_prefix(prefix))
+    }
+
+    /// The options that can change the code, without those that name a place or this one build.
+    fn deciding_code(&self) -> Vec<String> {
+        const OPTIONS: &str = "code-model codegen-units debug-assertions linker-plugin-lto llvm-args lto no-vectorize-loops \
+            no-vectorize-slp overflow-checks panic passes relocation-model target-cpu target-feature";
+        let decides = |argument: &&String| {
+            let option = argument.strip_prefix("-C").and_then(|option| option.split('=').next());
+            option.is_some_and(|option| OPTIONS.split(' ').any(|known| known == option))
+        };
+        self.0.iter().filter(decides).cloned().collect()
     }
 
     /// Changes what is written, and nothing that decides the code. The crate type stays, since a

@@ -172,7 +172,9 @@ impl Metadata {
         let patched = patches.filter_map(|(_, patch)| Some(self.workspace_root.join(patch.get("path")?.as_str()?)));
         let dependencies = self.packages.iter().flat_map(|package| &package.dependencies);
         let declared = dependencies.filter_map(|dependency| dependency.path.clone());
-        declared.chain(patched).map(|folder| real_path(&folder)).collect()
+        // In the mirror cargo goes by the path as declared, and no link outside the workspace is mirrored.
+        let outside = declared.clone().filter(|folder| !folder.starts_with(&self.workspace_root));
+        outside.chain(declared.chain(patched).map(|folder| real_path(&folder))).collect()
     }
 }
 

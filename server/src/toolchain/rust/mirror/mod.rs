@@ -14,14 +14,13 @@ mod tests;
 
 use std::collections::HashMap;
 use std::io::{self, Write};
-#[cfg(unix)]
-use std::os::unix::fs::symlink;
-use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::{fs, mem};
 
 use crate::toolchain::cache::LockedFolder;
 use crate::toolchain::error::BuildError;
 use crate::toolchain::inputs::{Digest, Input, Inputs, Watch};
+use crate::toolchain::links::{below, remove, symlink};
 use crate::toolchain::overlay::{Overlay, folder_of};
 use crate::toolchain::{Job, depfile};
 use layout::{Entry, Layout};
@@ -69,11 +68,7 @@ impl Mirror {
     }
 
     pub fn path_of(&self, original: &Path) -> PathBuf {
-        let below_root =
-            original.components().skip_while(|part| matches!(part, Component::Prefix(_) | Component::RootDir));
-        let mut path = self.tree.clone();
-        path.extend(below_root);
-        path
+        below(&self.tree, original)
     }
 
     /// A path outside the mirror stays as it is.
@@ -128,7 +123,7 @@ impl Mirror {
     /// Records all that is named in the dependency list of a rustc that ran in `folder`.
     pub fn record_list(&self, inputs: &mut Inputs, list: &str, folder: &Path, watch: &Watch, job: &Job) {
         for file in depfile::files(list) {
-            self.record(inputs, &folder.join(file), watch, job);
+            self.record(inputs, &folder.join(file), watch);
         }
         for name in depfile::variables(list) {
             inputs.observe(Input::Variable(name.to_owned()), job.overlay);
@@ -136,7 +131,7 @@ impl Mirror {
     }
 
     /// Records the user's file behind a path that the build read, unless the build made that file.
-    pub fn record(&self, inputs: &mut Inputs, path: &Path, watch: &Watch, job: &Job) {
+    pub fn record(&self, inputs: &mut Inputs, path: &Path, watch: &Watch) {
         let input = Input::Source(self.original_of(path));
         let target = fs::canonicalize(path).unwrap_or_else(|_| self.original_of(path));
         if target.starts_with(&self.tree) {
@@ -144,7 +139,7 @@ impl Mirror {
             if let Some(Entry::Copy(digest)) = self.ledger.get(&original) {
                 inputs.insert(input, *self.disguised.get(&original).unwrap_or(digest));
             }
-        } else if !target.starts_with(job.cache.root()) {
+        } else if !target.starts_with(folder_of(&self.tree)) {
             watch.record(inputs, input);
         }
     }
@@ -209,19 +204,4 @@ impl Mirror {
         }
         Ok(path)
     }
-}
-
-/// Removes a link itself, never what it leads to.
-fn remove(path: &Path) -> io::Result<()> {
-    match fs::symlink_metadata(path) {
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    }
-}
-
-#[cfg(windows)]
-fn symlink(target: impl AsRef<Path>, link: PathBuf) -> io::Result<()> {
-    use std::os::windows::fs::{symlink_dir, symlink_file};
-    if target.as_ref().is_dir() { symlink_dir(target, link) } else { symlink_file(target, link) }
 }

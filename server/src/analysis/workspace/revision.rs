@@ -1,0 +1,40 @@
+//! Measures files as a git revision has them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::{AnalysedFile, Workspace};
+use crate::analysis::inputs::find_inputs;
+use crate::analysis::model::FileAnalysis;
+use crate::toolchain::{BuildError, Checkout, Overlay, Revision};
+
+impl Workspace<'_> {
+    /// `paths` lie in the revision's working tree, in their real folders, and so do those of the results.
+    /// What the revision does not have is left out.
+    pub fn analyse_revision(&self, revision: &Revision, paths: &[PathBuf]) -> Result<Vec<AnalysedFile>, BuildError> {
+        let checkout = self.builder.toolchains()?.check_out(revision, self.monitor.cancel())?;
+        let copies = paths.iter().map(|path| checkout.relocation.to_copy(path));
+        let mut inputs = find_inputs(&Vec::from_iter(copies.filter(|copy| checkout.holds(copy))));
+        inputs.retain(|input| checkout.holds(&input.path));
+        let builder = self.builder.relocated(checkout.relocation.clone());
+        let workspace = Workspace { builder: &builder, overlay: &Overlay::default(), ..*self };
+        let analysed = workspace.analyse(&inputs, |AnalysedFile { path, text, analysis }| AnalysedFile {
+            path: checkout.relocation.to_original(&path),
+            text,
+            analysis: Arc::new(brought_back(Arc::unwrap_or_clone(analysis), &checkout)),
+        });
+        Ok(analysed.ok_or(BuildError::Cancelled)?.files)
+    }
+}
+
+fn brought_back(mut analysis: FileAnalysis, checkout: &Checkout) -> FileAnalysis {
+    for message in analysis.problems.iter_mut().map(|problem| &mut problem.message).chain(&mut analysis.obstacle) {
+        *message = checkout.relocation.with_original_paths(message);
+    }
+    // An artifact that is not under version control was built from today's source.
+    let artifact = analysis.provenance.as_ref().and_then(|provenance| provenance.artifact.as_deref());
+    if artifact.is_some_and(|artifact| !checkout.holds(artifact)) {
+        analysis.functions.iter_mut().for_each(|function| function.stale = true);
+    }
+    analysis
+}

@@ -1,0 +1,115 @@
+//! `irlens diff`
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::bail;
+
+use super::inputs::Inputs;
+use super::report::table_rows;
+use super::versions::{Revisions, Side, read_file};
+use super::{print_warning, write_json, write_results};
+use crate::analysis::InputKind;
+use crate::report::{self, Diff, FileVersion, Metric, printable};
+use crate::toolchain::real_path;
+
+#[derive(clap::Args)]
+#[command(override_usage = "irlens diff [OPTIONS] OLD NEW\n       irlens diff [OPTIONS] --base REV [PATH]...")]
+pub struct Arguments {
+    /// OLD and NEW: files, folders or saved JSON reports. With --base, the files or folders to compare [default: .]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Compare the working tree with this git revision
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// How to print the changes
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// The largest change of this count first
+    #[arg(long, value_enum, value_name = "COUNT", default_value = "insts")]
+    sort: Metric,
+    /// Only the N largest changes
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// Every change in the table and in Markdown, however many there are
+    #[arg(long, conflicts_with = "top")]
+    all: bool,
+    /// Start no compiler: only WebAssembly and artifacts are compared
+    #[arg(long)]
+    no_build: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Table,
+    Json,
+    Csv,
+    Markdown,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let no_build = arguments.no_build;
+    let (old, new) = match (&arguments.base, &arguments.paths[..]) {
+        (Some(base), paths) => {
+            let paths = if paths.is_empty() { vec![".".into()] } else { paths.to_vec() };
+            Revisions::find(base, &paths)?.measure(&Inputs { paths, no_build })?
+        }
+        (None, [old_path, new_path]) => {
+            let (mut old, mut new) = (load(old_path, no_build)?, load(new_path, no_build)?);
+            align([(old_path, &mut old.version.files), (new_path, &mut new.version.files)]);
+            (old, new)
+        }
+        (None, _) => bail!("diff takes two inputs, OLD and NEW, or --base REV"),
+    };
+    let mut diff = Diff::new(&old.version, &new.version, arguments.sort);
+    diff.truncate(match arguments.format {
+        Format::Table | Format::Markdown => table_rows(diff.changed_functions(), arguments.top, arguments.all),
+        Format::Json | Format::Csv => arguments.top.unwrap_or(usize::MAX),
+    });
+    write_results(|out| match arguments.format {
+        Format::Table => report::write_diff_table(out, &diff),
+        Format::Json => write_json(out, &diff),
+        Format::Csv => report::write_diff_csv(out, &diff),
+        Format::Markdown => report::write_diff_markdown(out, &diff),
+    })?;
+    if matches!(arguments.format, Format::Json | Format::Csv) {
+        diff.notes.iter().for_each(|note| print_warning(printable(note)));
+    }
+    Ok(old.messages.and(new.messages).print())
+}
+
+/// What is no folder and no input that we measure must be a report, whatever its name. It may come through a pipe.
+fn load(path: &Path, no_build: bool) -> anyhow::Result<Side> {
+    let is_input = path.is_dir() || path.is_file() && InputKind::of_named(path).is_ok();
+    if is_input {
+        Side::measure(&Inputs { paths: vec![path.to_owned()], no_build })
+    } else {
+        Side::read(path, &read_file(path)?)
+    }
+}
+
+/// Gives the same key to the files that stand for each other.
+fn align(mut sides: [(&PathBuf, &mut Vec<FileVersion>); 2]) {
+    let [(old_path, old), (new_path, new)] = &mut sides;
+    let are_folders = old_path.is_dir() && new_path.is_dir();
+    if let ([old], [new], false) = (&mut old[..], &mut new[..], are_folders) {
+        return old.key.clone_from(&new.key);
+    }
+    let old_keys: HashSet<&String> = old.iter().map(|file| &file.key).collect();
+    if !are_folders && new.iter().any(|file| old_keys.contains(&file.key)) {
+        return;
+    }
+    // They lie in different places, so each side's paths start at its own root.
+    for (path, files) in sides {
+        let is_common = |folder: &&Path| files.iter().all(|file| Path::new(&file.key).starts_with(folder));
+        let common = || Some(Path::new(&files.first()?.key).ancestors().skip(1).find(is_common)?.to_owned());
+        let root = if are_folders { real_path(path) } else { common().unwrap_or_default() };
+        for file in files.iter_mut() {
+            if let Ok(relative) = Path::new(&file.key).strip_prefix(&root) {
+                file.key = relative.to_string_lossy().into_owned();
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The sides of a comparison: inputs as they are, as a revision has them, or as a saved report does.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+
+use super::inputs::{Inputs, Messages, analyse, with_workspace, working_paths};
+use crate::analysis::AnalysedFile;
+use crate::report::{File, FileVersion, SavedReport, Version, printable};
+use crate::toolchain::{Cancel, Revision, in_real_folder, real_path};
+
+pub struct Side {
+    pub version: Version,
+    pub messages: Messages,
+}
+
+/// The same revision in each repository that the inputs lie in, with the inputs there.
+pub struct Revisions<'a> {
+    name: &'a str,
+    inputs: Vec<(Revision, Vec<PathBuf>)>,
+}
+
+impl Side {
+    pub fn measure(inputs: &Inputs) -> anyhow::Result<Self> {
+        Ok(Self::of(analyse(inputs, |file, listed| (version_of(&file, &listed), listed))?.files))
+    }
+
+    /// Its paths are taken to start at the working directory.
+    pub fn read(path: &Path, content: &[u8]) -> anyhow::Result<Self> {
+        let name = printable(&path.to_string_lossy()).into_owned();
+        let SavedReport { mut version, errors } = SavedReport::parse(content).with_context(|| name.clone())?;
+        version.files.iter_mut().for_each(|file| file.key = key_of(Path::new(&file.path)));
+        Ok(Self { version, messages: Messages { errors, warnings: Vec::new() }.about(&name) })
+    }
+
+    fn of(files: Vec<(FileVersion, File)>) -> Self {
+        let (versions, listed): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+        Self { version: Version::new(versions), messages: Messages::of(&listed) }
+    }
+}
+
+impl<'a> Revisions<'a> {
+    pub fn find(name: &'a str, paths: &[PathBuf]) -> anyhow::Result<Self> {
+        let mut inputs: Vec<(Revision, Vec<PathBuf>)> = Vec::new();
+        for path in paths.iter().map(|path| if path.is_dir() { real_path(path) } else { in_real_folder(path) }) {
+            let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
+            let revision = Revision::find(folder, name, &Cancel::default())?;
+            match inputs.iter_mut().find(|(known, _)| *known == revision) {
+                Some((_, paths)) => paths.push(path),
+                None => inputs.push((revision, vec![path])),
+            }
+        }
+        Ok(Self { name, inputs })
+    }
+
+    /// The old side and the new.
+    pub fn measure(&self, inputs: &Inputs) -> anyhow::Result<(Side, Side)> {
+        let paths = working_paths()?;
+        let mut files = Vec::new();
+        for (revision, named) in &self.inputs {
+            files.extend(with_workspace(None, inputs.no_build, |workspace| {
+                workspace.analyse_revision(revision, named)
+            })?);
+        }
+        let mut seen = HashSet::new();
+        files.retain(|file| seen.insert(file.path.clone()));
+        // What is named may have been deleted since.
+        let was_there = |path: &Path| files.iter().any(|file| file.path.starts_with(in_real_folder(path)));
+        let left = Vec::from_iter(inputs.paths.iter().filter(|path| path.exists() || !was_there(path)).cloned());
+        let new = match left.is_empty() {
+            true => Side::of(Vec::new()),
+            false => Side::measure(&Inputs { paths: left, no_build: inputs.no_build })?,
+        };
+        let with_version = |file: &AnalysedFile| {
+            let listed = File::new(paths.show(&file.path), &file.analysis, &file.text, &paths);
+            (version_of(file, &listed), listed)
+        };
+        let Side { version, messages } = Side::of(files.iter().map(with_version).collect());
+        Ok((Side { version, messages: messages.about(&printable(self.name)) }, new))
+    }
+}
+
+pub fn read_file(path: &Path) -> anyhow::Result<Vec<u8>> {
+    std::fs::read(path).with_context(|| format!("{}: cannot read it", printable(&path.to_string_lossy())))
+}
+
+/// The absolute path, however it was spelled.
+pub fn key_of(path: &Path) -> String {
+    in_real_folder(path).to_string_lossy().into_owned()
+}
+
+fn version_of(file: &AnalysedFile, listed: &File) -> FileVersion {
+    let mut version = FileVersion::new(listed.path.clone(), &file.analysis, &file.text);
+    version.key = key_of(&file.path);
+    version
+}

@@ -1,0 +1,73 @@
+//! Whether two builds were made in the same way.
+
+use crate::analysis::Provenance;
+
+/// What decides the code, without what only says where the project lies.
+#[derive(PartialEq)]
+pub struct BuildSettings {
+    compiler: Option<String>,
+    target: Option<String>,
+    optimization: Option<String>,
+    flags: Vec<String>,
+}
+
+/// Their values are places or names, or are compared on their own.
+const IGNORED_FLAGS: [&str; 13] = [
+    "-I",
+    "-isystem",
+    "-iquote",
+    "-idirafter",
+    "-include",
+    "-imacros",
+    "--sysroot",
+    "--package",
+    "--crate-name",
+    "--bin",
+    "--example",
+    "--target",
+    "-W",
+];
+
+impl BuildSettings {
+    pub fn of(provenance: &Provenance) -> Self {
+        let Provenance { compiler, target, optimization, command, rustc_flags, .. } = provenance.clone();
+        let mut flags = Vec::new();
+        let mut arguments = command.into_iter().skip(1).peekable();
+        while let Some(argument) = arguments.next() {
+            let is_input = arguments.peek().is_none() && !argument.starts_with('-');
+            if IGNORED_FLAGS.contains(&argument.as_str()) {
+                arguments.next();
+            } else if !is_input && !IGNORED_FLAGS.iter().any(|flag| argument.starts_with(flag)) {
+                flags.push(argument);
+            }
+        }
+        flags.extend(rustc_flags);
+        Self { compiler, target, optimization, flags }
+    }
+
+    /// Such as `optimization O2 → Os`. A file that was given as WebAssembly has no settings.
+    pub fn difference(old: Option<&Self>, new: Option<&Self>) -> Option<String> {
+        if old == new {
+            return None;
+        }
+        let Some((old, new)) = old.zip(new) else { return Some("only one side was built from source".to_owned()) };
+        let facts = [
+            ("compiler", &old.compiler, &new.compiler),
+            ("target", &old.target, &new.target),
+            ("optimization", &old.optimization, &new.optimization),
+        ];
+        let shown = |fact: &Option<String>| fact.clone().unwrap_or_else(|| "unknown".to_owned());
+        let differing = facts.into_iter().filter(|(_, old, new)| old != new);
+        let parts: Vec<_> =
+            differing.map(|(name, old, new)| format!("{name} {} → {}", shown(old), shown(new))).collect();
+        if !parts.is_empty() {
+            return Some(parts.join(", "));
+        }
+        let only = |these: &Self, those: &Self| {
+            let flags: Vec<_> = these.flags.iter().filter(|flag| !those.flags.contains(flag)).cloned().collect();
+            if flags.is_empty() { "none".to_owned() } else { flags.join(" ") }
+        };
+        let (went, came) = (only(old, new), only(new, old));
+        Some(if went == came { "flags in another order".to_owned() } else { format!("flags {went} → {came}") })
+    }
+}

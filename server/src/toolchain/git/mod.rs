@@ -1,0 +1,121 @@
+//! Older versions of a project, from git. No command here writes to the user's working tree or index.
+
+mod checkout;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::time::Duration;
+
+pub use checkout::{Checkout, Relocation};
+
+use super::error::{BuildError, Unavailable};
+use super::overlay::real_path;
+use super::process::{self, Cancel};
+
+/// A commit of a repository.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Revision {
+    /// The real path of its working tree.
+    repository: PathBuf,
+    commit: String,
+}
+
+/// A checkout may have to fetch large files.
+const TIMEOUT: Duration = Duration::from_secs(600);
+
+impl Revision {
+    /// What a name such as `HEAD` means in the repository around a path.
+    pub fn find(path: &Path, name: &str, cancel: &Cancel) -> Result<Self, BuildError> {
+        let path = real_path(path);
+        let folder = path.ancestors().find(|folder| folder.is_dir()).unwrap_or(&path);
+        let top = run(git(folder).args(["rev-parse", "--show-toplevel"]), cancel)?;
+        if !top.status.success() {
+            return Err(failure(format!(
+                "{} is in no git repository that can be read: {}",
+                folder.display(),
+                said(&top)
+            )));
+        }
+        let repository = real_path(&path_of(top.stdout.trim_ascii_end()));
+        let resolve = |name: &str| {
+            let found = run(git(folder).args(["rev-parse", "--verify", "--quiet", "--end-of-options", name]), cancel)?;
+            let id = String::from_utf8_lossy(found.stdout.trim_ascii_end()).into_owned();
+            Ok::<_, BuildError>((found.status.success() && !id.starts_with('^')).then_some(id))
+        };
+        // In two steps, since a name such as `:/fix` would take the suffix for a part of its pattern.
+        if let Some(object) = resolve(name)?
+            && let Some(commit) = resolve(&format!("{object}^{{commit}}"))?
+        {
+            return Ok(Self { repository, commit });
+        }
+        let cause = match resolve("HEAD")? {
+            None => "has no commits yet",
+            Some(_) => "has no such commit; a shallow clone may have to fetch it",
+        };
+        Err(failure(format!("unknown revision `{name}`: the repository at {} {cause}", repository.display())))
+    }
+
+    /// A file's content, or `None` if the commit does not have it.
+    pub fn read(&self, file: &Path, cancel: &Cancel) -> Result<Option<Vec<u8>>, BuildError> {
+        let file = real_path(file);
+        let Ok(relative) = file.strip_prefix(&self.repository) else { return Ok(None) };
+        let mut list = git(&self.repository);
+        let entry =
+            output(list.args(["--literal-pathspecs", "ls-tree", "-z", &self.commit, "--"]).arg(relative), cancel)?;
+        let Some((_, object, _)) = tree_entries(&entry).find(|&(kind, ..)| kind == "blob") else { return Ok(None) };
+        output(git(&self.repository).args(["cat-file", "blob", object]), cancel).map(Some)
+    }
+}
+
+fn git(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    // A hook of git's that runs irlens has these set for its own repository.
+    for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
+        command.env_remove(variable);
+    }
+    command.current_dir(folder).env("GIT_OPTIONAL_LOCKS", "0").env("GIT_TERMINAL_PROMPT", "0");
+    // Each of these would start a program of the user's, or write to the repository.
+    for setting in ["core.fsmonitor=false", "core.hooksPath=/dev/null", "core.splitIndex=false"] {
+        command.args(["-c", setting]);
+    }
+    command
+}
+
+fn run(command: &mut Command, cancel: &Cancel) -> Result<Output, BuildError> {
+    process::run(command, TIMEOUT, cancel).map_err(|error| match error {
+        BuildError::TimedOut(_) => failure(format!("git was stopped after {} s", TIMEOUT.as_secs())),
+        other => other,
+    })
+}
+
+/// The output of a command that must succeed.
+fn output(command: &mut Command, cancel: &Cancel) -> Result<Vec<u8>, BuildError> {
+    let output = run(command, cancel)?;
+    if output.status.success() { Ok(output.stdout) } else { Err(failure(format!("git failed: {}", said(&output)))) }
+}
+
+fn said(output: &Output) -> String {
+    let text = String::from_utf8_lossy(&output.stderr);
+    text.lines().next().unwrap_or_default().trim_start_matches("fatal: ").to_owned()
+}
+
+fn failure(message: String) -> BuildError {
+    Unavailable::new("no such revision", message).into()
+}
+
+/// The type, the object and the path of each entry that `ls-tree -z` lists.
+fn tree_entries(listing: &[u8]) -> impl Iterator<Item = (&str, &str, PathBuf)> {
+    listing.split(|&byte| byte == 0).filter_map(|entry| {
+        let tab = entry.iter().position(|&byte| byte == b'\t')?;
+        let mut fields = str::from_utf8(&entry[..tab]).ok()?.split(' ').skip(1);
+        Some((fields.next()?, fields.next()?, path_of(&entry[tab + 1..])))
+    })
+}
+
+fn path_of(bytes: &[u8]) -> PathBuf {
+    #[cfg(unix)]
+    return <OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(bytes).into();
+    #[cfg(not(unix))]
+    return OsStr::new(&*String::from_utf8_lossy(bytes)).into();
+}
