@@ -9,12 +9,17 @@ syntax match irlensNumber /-\=\<\%(0x\x\+\|\d\+\%(\.\d\+\)\=\%(e[-+]\=\d\+\)\=\)
 syntax match irlensOperator /\%(^\s\+\|= \)\@2<=\l[a-z0-9_.]*/
 syntax match irlensValue /\<v\d\+\>/
 syntax match irlensBlock /\<block\d\+\>/
-syntax match irlensName /\$\S\+/
+" A name may hold spaces, so it runs up to the arguments.
+syntax match irlensName /\$.\{-}\ze\%( v\d\+\%(, v\d\+\)*\)\=\%(  ;; [a-z, ]*\)\=$/
 syntax keyword irlensType i32 i64 f32 f64 v128 ref
 syntax keyword irlensTerminator br br_table if return unreachable unwind
-syntax match irlensComment /;;.*/ contains=irlensTitle,irlensSourceLine
+syntax match irlensComment /;;.*/ contains=irlensTitle,irlensHeading,irlensSourceLine,irlensMark
+" The first line of a table follows an empty line.
+syntax match irlensHeading /\%(^\n;; \)\@8<=\%(Costliest lines$\|waffle SSA: .*\|[^= ].*  .*\)/ contained
 syntax match irlensTitle /\%(\%^;; \|^;; ==== \)\@8<=.*/ contained
-syntax match irlensSourceLine /\%(^  ;; \)\@5<=\d\+:/ contained
+syntax match irlensSourceLine /\%(^  ;; \)\@5<=\%([^ :]\+:\)\=\d\+\%(:\|$\)/ contained
+syntax match irlensMark /\%(\S  ;; \)\@9<=\%(addr op\|access\|call\|relocated\)\>[a-z, ]*$/ contained
+syntax sync minlines=1
 
 highlight default link irlensNumber Number
 highlight default link irlensOperator Function
@@ -25,6 +30,8 @@ highlight default link irlensType Type
 highlight default link irlensTerminator Statement
 highlight default link irlensComment Comment
 highlight default link irlensTitle Title
+highlight default link irlensHeading Title
 highlight default link irlensSourceLine Number
+highlight default link irlensMark Special
 
 let b:current_syntax = 'irlens'

@@ -1,5 +1,20 @@
 local Case = require('case')
 
+---@param editor test.Editor
+---@param pattern string
+local function move_to(editor, pattern)
+  Case.equal(editor:lua('vim.fn.cursor(1, 1) return vim.fn.search(...) > 0', pattern), true)
+end
+
+---@param editor test.Editor
+---@param line integer
+local function show(editor, line)
+  editor:command(('%d | Irlens show'):format(line))
+  editor:await('&filetype', 'irlens')
+end
+
+local PLACE = '[expand("%:t"), winnr(), winnr("$"), line("."), col(".")]'
+
 ---@param test fun(name: string, body: fun(case: test.Case))
 return function(test)
   test('opens from the lens, beside the source and read-only', function(case)
@@ -13,10 +28,6 @@ return function(test)
       editor:eval('[winlayout()[0], winnr(), &modifiable, &buftype, &buflisted]'),
       { 'row', 2, 0, 'nofile', 0 }
     )
-    for pattern, group in pairs({ ['^;;'] = 'Comment', ['^block0'] = 'Block', ['i32\\.add v'] = 'Operator' }) do
-      editor:lua('vim.fn.cursor(1, 1) vim.fn.search(...)', pattern)
-      Case.equal(editor:eval('synIDattr(synID(line("."), col("."), 1), "name")'), 'irlens' .. group)
-    end
     editor:type('q')
     editor:await('[winnr("$"), len(getbufinfo())]', { 1, 1 })
   end)
@@ -39,6 +50,57 @@ return function(test)
     editor:command('Irlens show')
     editor:await('&filetype', 'irlens')
     Case.contains(editor:buffer_text(), 'i32.mul v')
+  end)
+
+  test('is highlighted', function(case)
+    local editor = case:edit('a.wat', '(module (func $"a b" (param i32)\n(call $"a b" (i32.eqz (local.get 0)))))')
+    editor:await_text('2 insts')
+    show(editor, 1)
+    for pattern, group in pairs({
+      ['^;;'] = 'Comment',
+      ['^block0'] = 'Block',
+      ['i32\\.eqz v'] = 'Operator',
+      ['$a \\zsb v'] = 'Name',
+      ['$a b \\zsv'] = 'Value',
+      ['\\d  ;; \\zscall'] = 'Mark',
+      ['^  ;; \\zs2:'] = 'SourceLine',
+      ['Kinds'] = 'Heading',
+    }) do
+      move_to(editor, pattern)
+      Case.equal(editor:eval('synIDattr(synID(line("."), col("."), 1), "name")'), 'irlens' .. group)
+    end
+    editor:command('set filetype=text')
+    Case.equal(editor:eval('maparg("q") .. maparg("<CR>")'), '')
+  end)
+
+  test('leads from an instruction to its source line', function(case)
+    local editor = case:edit('a.wat', Case.WAT)
+    editor:await_text('3 insts')
+    show(editor, 2)
+    editor:type('gg<CR>')
+    editor:await('execute("messages") =~ "no source is known"', 1)
+    move_to(editor, '= i32\\.add')
+    editor:type('<CR>')
+    editor:await(PLACE, { 'a.wat', 1, 2, 5, 5 })
+
+    editor:command('edit other.txt | wincmd p')
+    editor:type('<CR>')
+    editor:await(PLACE, { 'a.wat', 1, 2, 5, 5 })
+
+    editor:command('3,$delete | hide')
+    editor:type('<CR>')
+    editor:await(PLACE, { 'a.wat', 1, 2, 2, 3 })
+  end)
+
+  test('leads from an inlined instruction to the call in C', function(case)
+    case:write('mix.h', 'static inline int mix(int a, int b) {\n  return a ^ b;\n}\n')
+    local text = '#include "mix.h"\nint combine(int a, int b) {\n  return mix(a, b) * a;\n}\n'
+    local editor = case:edit('a.c', text, { config = Case.TRUSTED })
+    editor:await_text('2 insts')
+    show(editor, 2)
+    move_to(editor, '= i32\\.xor')
+    editor:type('<CR>')
+    editor:await(PLACE, { 'a.c', 1, 2, 3, 3 })
   end)
 
   test('says when there is nothing to show', function(case)
