@@ -24,12 +24,15 @@ export default defineConfig(
   {
     files: ["server/src/report/html/*.js"],
     languageOptions: { sourceType: "script" },
+  },
+  {
+    files: ["server/src/report/html/*.js", "editors/vscode/src/graph/page/*.ts"],
     rules: {
       "no-restricted-properties": [
         "error",
         ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({
           property,
-          message: "Names and paths must stay text: use element().",
+          message: "Names and paths must stay text.",
         })),
       ],
     },

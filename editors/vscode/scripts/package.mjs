@@ -67,18 +67,29 @@ function buildServer() {
 
 /** Returns the folders of the packages that went into the bundle. @param {string} folder */
 async function bundle(folder) {
-  const { metafile } = await build({
-    absWorkingDir: extension,
-    entryPoints: ["src/extension.ts"],
-    outfile: path.join(folder, "dist/extension.js"),
-    bundle: true,
+  const common = { absWorkingDir: extension, outdir: path.join(folder, "dist"), bundle: true };
+  const host = await build({
+    ...common,
+    entryPoints: { extension: "src/extension.ts", "layout-thread": "src/graph/layout-thread.ts" },
     platform: "node",
     target: "node20",
     external: ["vscode"],
     metafile: true,
   });
+  const page = await build({
+    ...common,
+    entryPoints: {
+      "graph-page": "src/graph/page/main.ts",
+      "graph-style": "src/graph/page/style.css",
+      "graph-body": "src/graph/page/body.html",
+    },
+    loader: { ".html": "copy" },
+    target: "chrome122",
+    metafile: true,
+  });
+  const inputs = Object.keys({ ...host.metafile.inputs, ...page.metafile.inputs });
   const packageOf = (/** @type {string} */ input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? [];
-  return [...new Set(Object.keys(metafile.inputs).flatMap(packageOf))].sort();
+  return [...new Set(inputs.flatMap(packageOf))].sort();
 }
 
 /** @param {string[]} packages */

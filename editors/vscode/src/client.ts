@@ -4,7 +4,6 @@ import type { ChildProcess } from "node:child_process";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
-import { showListing } from "./listing";
 import { allSettings } from "./settings";
 import { labelText, notificationText } from "./text";
 
@@ -32,7 +31,8 @@ export class Client extends lsp.LanguageClient {
       markdown: { isTrusted: false, supportHtml: false },
       connectionOptions: { messageStrategy: { handleMessage: (message, next) => next(withoutLinks(message)) } },
       middleware: {
-        window: { showDocument: showListing },
+        // The server asks this only for a listing, which whoever requested it places, or passes over for the graph.
+        window: { showDocument: () => Promise.resolve({ success: true }) },
         handleWorkDoneProgress: (token, progress, next) =>
           next(
             token,

@@ -3,7 +3,9 @@
 import * as vscode from "vscode";
 
 import { Doctor } from "./doctor";
-import { showError } from "./messages";
+import { GraphPanel } from "./graph/panel";
+import { LISTING_LANGUAGE, columnForView, instanceAt, requestView, showListing, viewOf } from "./listing";
+import { showError, showInformation } from "./messages";
 import type { FunctionTarget } from "./protocol";
 import { ReportPage } from "./report-page";
 import { RESTART, type Server, ServerDown } from "./server";
@@ -12,15 +14,21 @@ import { errorText } from "./text";
 
 export function registerCommands(server: Server, log: vscode.LogOutputChannel): vscode.Disposable {
   const doctor = new Doctor();
+  const graph = new GraphPanel();
   const register = vscode.commands.registerCommand;
   return vscode.Disposable.from(
     doctor,
+    graph,
     register("irlens.workspaceMetrics", workspaceMetrics(server)),
     register("irlens.showFunction", (target: FunctionTarget) => showFunction(server, target)),
     register("irlens.showFunctionAtCursor", async () => {
       const editor = vscode.window.activeTextEditor;
-      if (editor)
-        await showFunction(server, { uri: editor.document.uri.toString(), line: editor.selection.active.line });
+      if (editor) await showFunction(server, atCursor(editor));
+    }),
+    register("irlens.showGraph", (listing?: vscode.Uri) => showGraph(server, graph, listing)),
+    register("irlens.showInstanceGraph", async (listing: vscode.Uri, instance: number) => {
+      const view = viewOf(listing);
+      if (view) await graph.show(view, instance, vscode.ViewColumn.Active);
     }),
     register("irlens.toggleLenses", toggleLenses),
     register("irlens.restart", () => server.restart()),
@@ -46,12 +54,38 @@ function workspaceMetrics(server: Server): () => void {
   };
 }
 
-async function showFunction(server: Server, target: FunctionTarget): Promise<void> {
+function atCursor({ document, selection }: vscode.TextEditor): FunctionTarget {
+  return { uri: document.uri.toString(), line: selection.active.line };
+}
+
+function showFunction(server: Server, target: FunctionTarget): Promise<void> {
+  return attempt(server, "show that function", async () => showListing(await requestView(server, target)));
+}
+
+/** Of the function at the cursor or, in a listing, of the instance there. Its title's button names the listing. */
+async function showGraph(server: Server, panel: GraphPanel, listing?: vscode.Uri): Promise<void> {
+  const active = vscode.window.activeTextEditor;
+  const isMeant = (editor: vscode.TextEditor) => !listing || editor.document.uri.toString() === listing.toString();
+  const editor = active && isMeant(active) ? active : listing && vscode.window.visibleTextEditors.find(isMeant);
+  if (!editor) return;
+  if (editor.document.languageId !== LISTING_LANGUAGE) {
+    await attempt(server, "show that function", async () =>
+      panel.show(await requestView(server, atCursor(editor)), 0, columnForView()),
+    );
+    return;
+  }
+  const view = viewOf(editor.document.uri);
+  if (view) await panel.show(view, instanceAt(editor), editor.viewColumn ?? vscode.ViewColumn.Active);
+  else showInformation("This listing is from an earlier run. Click the function's lens for a new one.");
+}
+
+/** `action` completes "irlens cannot". */
+async function attempt(server: Server, action: string, steps: () => Promise<void>): Promise<void> {
   const wasDown = server.state.kind === "failed";
   try {
-    await server.execute("irlens.showFunction", [target]);
+    await steps();
   } catch (error) {
-    if (!(error instanceof ServerDown)) showError(`irlens cannot show that function: ${errorText(error)}`);
+    if (!(error instanceof ServerDown)) showError(`irlens cannot ${action}: ${errorText(error)}`);
     // A server that went down during this request has just had its message.
     else if (wasDown) showError(error.message, [RESTART]);
   }

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 import { registerBinaryEditor } from "./binary-editor";
 import { registerCommands } from "./commands";
+import { registerListingLinks } from "./listing-links";
 import { Server } from "./server";
 import { createStatusBarItem } from "./status-bar";
 
@@ -17,6 +18,7 @@ export function activate(context: vscode.ExtensionContext): void {
     server,
     registerCommands(server, log),
     registerBinaryEditor(server),
+    registerListingLinks(),
     createStatusBarItem(server),
     log,
   );

@@ -90,8 +90,17 @@ export class Editor {
   }
 
   async open(name: string): Promise<void> {
-    await this.page.getByRole("treeitem", { name }).dblclick();
+    await this.page.locator(".explorer-folders-view").getByRole("treeitem", { name }).dblclick();
     await this.activeTab.getByText(name).waitFor();
+  }
+
+  /** Writes a file into the workspace, and opens it. */
+  async create(name: string, text: string): Promise<void> {
+    writeFiles(this.workspace, { [name]: text });
+    // The watcher may not be ready yet.
+    await this.page.locator(".explorer-folders-view").hover();
+    await this.page.getByRole("button", { name: "Refresh Explorer" }).click();
+    await this.open(name);
   }
 
   async run(command: string): Promise<void> {

@@ -1,13 +1,13 @@
-// The packaged extension in a real editor. The tests share one window, which is slow to start, and run in order.
+// The packaged extension in a real editor.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import os from "node:os";
 import path from "node:path";
-import { after, before, describe, it } from "node:test";
+import { after, before, describe } from "node:test";
 
-import { Editor } from "./editor";
+import { editor, scenario } from "./scenario";
 import { binaryExporting, environment, eventually, expectMatch, expectTexts, textsOf, writeFiles } from "./support";
+import { viewScenarios } from "./view-scenarios";
 
 const FILES = {
   "cells.wat": `(module
@@ -33,27 +33,6 @@ int scale_cell(int *cells, int index) {
   ".vscode/settings.json": "{}",
 };
 const WAT_LENSES = ["2 blocks · 0 insts · 0 calls · 0 addr ops", "2 blocks · 3 insts · 0 calls · 1 addr op"];
-
-const editor = new Editor();
-let firstFailure: string | undefined;
-
-/** Starts from an empty window, and leaves a picture of a failure. */
-function scenario(name: string, steps: () => Promise<void>): void {
-  it(name, async (context) => {
-    // In a window in an unknown state, each would wait out its patience only to mislead.
-    if (firstFailure) assert.fail(`not run, since this failed: ${firstFailure}`);
-    try {
-      await editor.closeEditors();
-      await steps();
-    } catch (error) {
-      firstFailure = name;
-      const picture = path.join(os.tmpdir(), `irlens-failed-${name.replace(/\W+/g, "-")}.png`);
-      await editor.page.screenshot({ path: picture });
-      context.diagnostic(`the window at the failure: ${picture}`);
-      throw error;
-    }
-  });
-}
 
 describe("the extension", () => {
   before(() => editor.start(FILES));
@@ -83,6 +62,14 @@ describe("the extension", () => {
     await groups.first().getByText("$nothing").click();
     await editor.run("irlens: Show Function at Cursor");
     await expectTexts(groups.locator(".tab .label-name"), ["cells.wat", "nothing.irlens"]);
+  });
+
+  scenario("gives Rust source counts", async () => {
+    await editor.create("twice.rs", "pub fn twice(a: i32) -> i32 {\n    a * 2\n}\n");
+    await expectMatch(editor.lenses, /^source: 1 op · 0 call exprs/);
+    // The workspace's page is to list the other files' functions only.
+    await editor.closeEditors();
+    fs.rmSync(path.join(editor.workspace, "twice.rs"));
   });
 
   scenario("gives C source counts until the workspace is trusted", async () => {
@@ -161,6 +148,8 @@ describe("the extension", () => {
     editor.setWorkspaceSettings({});
     await editor.run("Notifications: Clear All Notifications");
   });
+
+  viewScenarios();
 
   scenario("runs the doctor", async () => {
     await editor.run("irlens: Run Doctor");

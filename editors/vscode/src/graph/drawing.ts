@@ -1,0 +1,71 @@
+// What the extension and the graph's page say to each other. Lengths are in pixels before any zoom.
+
+import type { EdgeKind } from "../protocol";
+
+/** The page's style sheet sets its text to fit these. */
+export const ROW_HEIGHT = 17;
+export const CHARACTER_WIDTH = 7.3;
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Row {
+  text: string;
+  /** The line of the listing that it stands for. */
+  line: number;
+  leadsTo?: "source" | "listing";
+}
+
+/** A block. Its first row has the name and the counts. */
+export interface Box {
+  rows: Row[];
+  inLoop: boolean;
+  width: number;
+  height: number;
+}
+
+export interface Arrow {
+  from: number;
+  to: number;
+  kind: EdgeKind;
+  back: boolean;
+  label: string;
+}
+
+export interface Course {
+  /** SVG path data. */
+  path: string;
+  labelAt: Point;
+}
+
+export interface Sketch {
+  boxes: Box[];
+  arrows: Arrow[];
+}
+
+/** A sketch that is laid out. A box's point is its top left corner. */
+export interface Drawing {
+  width: number;
+  height: number;
+  boxes: (Box & Point)[];
+  arrows: (Arrow & Course)[];
+}
+
+export interface Choice {
+  instance: number;
+  withInstructions: boolean;
+}
+
+export interface PageState extends Choice {
+  instances: string[];
+  /** Text stands in for a drawing that is not ready, or cannot be made. */
+  content: Drawing | string;
+}
+
+export type PageMessage =
+  | { type: "ready" }
+  | ({ type: "choose" } & Choice)
+  | { type: "source"; line: number; keepFocus: boolean }
+  | { type: "listing"; line?: number };

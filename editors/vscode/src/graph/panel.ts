@@ -1,0 +1,117 @@
+// The one panel that shows a control-flow graph.
+
+import { randomBytes } from "node:crypto";
+import fs from "node:fs";
+import path from "node:path";
+import * as vscode from "vscode";
+
+import { showSource } from "../jump";
+import { showListing, sourceOf } from "../listing";
+import { showError, showInformation } from "../messages";
+import type { FunctionView } from "../protocol";
+import { errorText, labelText } from "../text";
+import { draw } from "./draw";
+import type { Choice, PageMessage, PageState } from "./drawing";
+import { counted } from "./sketch";
+
+/** With more, the shape is lost among the instructions, so they start hidden. */
+const MAX_BLOCKS_WITH_INSTRUCTIONS = 100;
+const MAX_TITLE_LENGTH = 40;
+
+export class GraphPanel implements vscode.Disposable {
+  #panel: vscode.WebviewPanel | undefined;
+  #shown: { view: FunctionView; state: PageState } | undefined;
+  #drawing = new AbortController();
+
+  async show(view: FunctionView, instance: number, column: vscode.ViewColumn): Promise<void> {
+    const graph = view.graph[instance];
+    if (!graph) {
+      showInformation("This function has no compiled code to draw. Its listing says why.");
+      await showListing(view, column);
+      return;
+    }
+    if (this.#panel) this.#panel.reveal();
+    else this.#panel = this.#createPanel(column);
+    await this.#choose(view, { instance, withInstructions: graph.blocks.length <= MAX_BLOCKS_WITH_INSTRUCTIONS });
+  }
+
+  dispose(): void {
+    this.#panel?.dispose();
+  }
+
+  #createPanel(column: vscode.ViewColumn): vscode.WebviewPanel {
+    const panel = vscode.window.createWebviewPanel("irlens.graph", "Graph", column, {
+      enableScripts: true,
+      enableForms: false,
+      localResourceRoots: [],
+      retainContextWhenHidden: true,
+    });
+    panel.webview.onDidReceiveMessage((message: PageMessage) =>
+      this.#receive(message).catch((error: unknown) => showError(`irlens cannot go there: ${errorText(error)}`)),
+    );
+    panel.onDidDispose(() => {
+      this.#drawing.abort();
+      this.#panel = this.#shown = undefined;
+    });
+    panel.webview.html = page();
+    return panel;
+  }
+
+  async #choose(view: FunctionView, { instance, withInstructions }: Choice): Promise<void> {
+    const graph = view.graph[instance];
+    if (!graph || !this.#panel) return;
+    this.#drawing.abort();
+    const { signal } = (this.#drawing = new AbortController());
+    const name = graph.name.length > MAX_TITLE_LENGTH ? `${graph.name.slice(0, MAX_TITLE_LENGTH)}…` : graph.name;
+    this.#panel.title = `Graph of ${labelText(name)}`;
+    const instances = view.graph.map(({ name, blocks }) => {
+      const insts = blocks.reduce((sum, block) => sum + block.insts, 0);
+      return `${name} · ${counted(blocks.length, "block")} · ${counted(insts, "inst")}`;
+    });
+    const state = { instances, instance, withInstructions };
+    this.#post(view, { ...state, content: "Laying out…" });
+    const content = await draw(graph, view.sources, withInstructions, signal);
+    if (!signal.aborted) this.#post(view, { ...state, content });
+  }
+
+  #post(view: FunctionView, state: PageState): void {
+    this.#shown = { view, state };
+    void this.#panel?.webview.postMessage(state);
+  }
+
+  async #receive(message: PageMessage): Promise<void> {
+    if (!this.#shown) return;
+    const { view, state } = this.#shown;
+    const column = this.#panel?.viewColumn;
+    switch (message.type) {
+      // Also after a move to another window, which loads the page again.
+      case "ready":
+        this.#post(view, state);
+        return;
+      case "choose":
+        return this.#choose(view, message);
+      case "listing":
+        return showListing(view, column, message.line ?? view.graph[state.instance]?.blocks[0]?.line);
+      case "source": {
+        const source = sourceOf(view, message.line);
+        if (source) await showSource(source.uri, source.line, column, { preserveFocus: message.keepFocus });
+      }
+    }
+  }
+}
+
+/** It holds nothing of the user's: names arrive in messages, and are set as text. */
+function page(): string {
+  const nonce = randomBytes(16).toString("base64");
+  const bundled = (name: string) => fs.readFileSync(path.join(__dirname, name), "utf8");
+  const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'`;
+  return `<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${policy}">
+<style nonce="${nonce}">${bundled("graph-style.css")}</style>
+</head>
+<body>${bundled("graph-body.html")}<script nonce="${nonce}">${bundled("graph-page.js")}</script></body>
+</html>`;
+}

@@ -1,0 +1,71 @@
+// Decides what each block and edge says, and how much room a block needs.
+
+import type { Block, Edge, Graph } from "../protocol";
+import { type Box, CHARACTER_WIDTH, ROW_HEIGHT, type Row, type Sketch } from "./drawing";
+
+const MAX_ROWS = 40;
+const MAX_COLUMNS = 64;
+const MAX_SOURCE_COLUMNS = 44;
+const HORIZONTAL_PADDING = 20;
+const VERTICAL_PADDING = 6;
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function sketch(graph: Graph, linesWithSource: ReadonlySet<number>, withInstructions: boolean): Sketch {
+  return {
+    boxes: graph.blocks.map((block) => box(block, withInstructions ? instructions(block, linesWithSource) : [])),
+    arrows: graph.edges.map((edge) => ({ ...edge, label: label(edge) })),
+  };
+}
+
+function box(block: Block, instructionRows: Row[]): Box {
+  const rows: Row[] = [{ text: heading(block), line: block.line, leadsTo: "listing" }, ...instructionRows];
+  const columns = Math.max(heading(block).length, ...instructionRows.map(columnsFor));
+  return {
+    rows,
+    inLoop: block.loop_depth > 0,
+    width: Math.ceil(columns * CHARACTER_WIDTH) + HORIZONTAL_PADDING,
+    height: rows.length * ROW_HEIGHT + VERTICAL_PADDING,
+  };
+}
+
+/** The page cuts what is longer, and has it all in a tooltip. */
+function columnsFor({ text }: Row): number {
+  return Math.min(text.length, text.startsWith(";;") ? MAX_SOURCE_COLUMNS : MAX_COLUMNS);
+}
+
+function heading({ id, insts, calls, address_ops, phis, loop_depth }: Block): string {
+  const parts = [
+    `block${id}`,
+    counted(insts, "inst"),
+    calls > 0 && counted(calls, "call"),
+    address_ops > 0 && counted(address_ops, "addr op"),
+    phis > 0 && counted(phis, "phi"),
+    loop_depth > 0 && `loop depth ${loop_depth}`,
+  ];
+  return parts.filter(Boolean).join(" · ");
+}
+
+/** A long block keeps its start and its last line, which says where it leads. */
+function instructions(block: Block, linesWithSource: ReadonlySet<number>): Row[] {
+  const rows = block.lines.map((text, offset): Row => {
+    const line = block.line + offset;
+    return { text: text.trim(), line, leadsTo: linesWithSource.has(line) ? "source" : undefined };
+  });
+  // The heading has the name, so the header adds only parameters.
+  if (rows[0]?.text.endsWith("():")) rows.shift();
+  const firstHidden = rows[MAX_ROWS - 2];
+  if (firstHidden && rows.length > MAX_ROWS) {
+    const hidden = rows.length - (MAX_ROWS - 1);
+    const text = `… ${counted(hidden, "more line")} in the listing`;
+    rows.splice(MAX_ROWS - 2, hidden, { text, line: firstHidden.line, leadsTo: "listing" });
+  }
+  return rows;
+}
+
+/** Words, so that colour is not all that tells the kinds apart. */
+function label({ kind, back }: Edge): string {
+  return [kind !== "jump" && kind, back && "back"].filter(Boolean).join(", ");
+}
