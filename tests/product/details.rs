@@ -241,3 +241,11 @@ fn stats_sum_over_files() {
         ],
     );
 }
+
+#[test]
+fn a_broken_function_leaves_the_call_graph_in_doubt() {
+    let project =
+        Project::new(&[("a.wat", "(func (export \"ok\") (call $bad)) (func $bad (call $deep) oops) (func $deep)")]);
+    let shown = project.run(&["show", "a.wat", "deep"]).stdout;
+    assert!(shown.contains("The call graph is partial") && !shown.contains("Retains"), "{shown}");
+}

@@ -100,3 +100,34 @@ impl S {
         assert_eq!(cube["instances"][instance]["details"]["callers"], json!([{ "name": "a::pick", "sites": 1 }]));
     }
 }
+
+#[test]
+fn a_dropped_receiver_or_an_empty_result_does_not_move_this() {
+    let rust = "pub struct Q(u32); pub struct E; pub struct Z;
+        impl Q { #[inline(never)] pub fn empty(&mut self, n: u32) -> E { self.0 = n; E } }
+        impl Z { #[inline(never)] pub fn sizeless(self, o: &u32) -> u32 { *o } }";
+    let cpp = "namespace { struct U { __attribute__((noinline)) int m(int *q) { return *q; } }; }
+        int c(int *q) { return U().m(q) + 1; }";
+    let report = Project::new(&[("a.rs", rust), ("u.cpp", cpp)]).report(&["--details", "--filter", "::"]);
+    let classes =
+        |function: &serde_json::Value| ["this", "param"].map(|class| function["details"]["address"][class].clone());
+    assert_eq!(
+        crate::support::functions(&report).into_iter().map(classes).collect::<Vec<_>>(),
+        [[1, 0], [0, 1], [0, 1]]
+    );
+}
+
+#[test]
+fn an_offset_into_an_aligned_frame_is_a_stack_address() {
+    let project = Project::new(&[("a.c", "void use(char *); void k(void) { char b[32]; use(b); use(b + 1); }")]);
+    assert_eq!(function(&project.report(&["--details"]), "k")["details"]["calls"]["local_address_arg"], 2);
+}
+
+#[test]
+fn a_standalone_body_retains_nothing() {
+    let report = Project::new(&[("a.c", "static int unused(int x) { return x + 1; }")]).report(&["--details"]);
+    let details = &function(&report, "unused")["details"];
+    assert!(
+        details["retained_bytes"].is_null() && details["path"].is_null() && details["call_graph_limit"].is_string()
+    );
+}

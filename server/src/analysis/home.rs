@@ -23,6 +23,7 @@ pub struct Home {
     pub text: Option<Range<usize>>,
     /// What a Rust method's source says: limited debug information has no parameters.
     pub receiver: Option<Receiver>,
+    pub is_standalone: bool,
 }
 
 impl LazyProgram {
@@ -38,17 +39,18 @@ impl LazyProgram {
 
 impl Home {
     pub(super) fn new(program: &Arc<LazyProgram>, unit: usize, index: u32) -> Self {
-        Self { program: Arc::clone(program), unit, index, text: None, receiver: None }
+        Self { program: Arc::clone(program), unit, index, text: None, receiver: None, is_standalone: false }
     }
 }
 
 impl Instance {
     pub fn subject(&self) -> Subject<'_> {
-        let Home { program, unit, index, receiver, .. } = &self.home;
+        let Home { program, unit, index, receiver, is_standalone, .. } = &self.home;
         program
             .get()
             .subject(*unit, *index)
             .expect("a program has the bodies of its instances")
             .with_receiver(*receiver)
+            .with_standalone(*is_standalone)
     }
 }

@@ -18,7 +18,10 @@ pub struct FullDetails {
     pub callers: Vec<Caller>,
     /// Absent if no root reaches it.
     pub path: Option<PathFromRoot>,
-    pub retained_bytes: u64,
+    pub retained_bytes: Option<u64>,
+    /// Why `callers` and `path` may lack something, and `retained_bytes` may be absent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call_graph_limit: Option<&'static str>,
     pub ops_with_callees: OpsWithCallees,
     /// Absent without debug information.
     pub inlined_into: Option<Vec<Arc<str>>>,
@@ -57,7 +60,8 @@ impl FullDetails {
             own,
             callers,
             path: subject.path_from_root(),
-            retained_bytes: subject.retained_bytes(),
+            retained_bytes: Subject::retained_bytes_of(&[subject]),
+            call_graph_limit: subject.call_graph_limit(),
             ops_with_callees: OpsWithCallees { ops, complete },
             inlined_into: subject.inlined_into(),
             specialized: Specialized::of(subject),

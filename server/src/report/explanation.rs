@@ -41,7 +41,7 @@ impl Report {
         self.prepare();
         for function in self.files.iter_mut().flat_map(|file| &mut file.functions) {
             let subjects: Vec<Subject> = function.instances.iter().filter_map(Instance::subject).collect();
-            function.retained_bytes = (!subjects.is_empty()).then(|| Subject::retained_bytes_of(&subjects));
+            function.retained_bytes = Subject::retained_bytes_of(&subjects);
         }
     }
 

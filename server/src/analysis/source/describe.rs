@@ -135,6 +135,7 @@ impl View {
 fn take_standalone(function: &mut Function, alone: &Function) {
     if matches!(function.state, State::Inlined { .. } | State::NotEmitted) && !alone.instances.is_empty() {
         function.instances.clone_from(&alone.instances);
+        function.instances.iter_mut().for_each(|instance| instance.home.is_standalone = true);
         function.standalone = true;
         function.stale |= alone.stale;
     }

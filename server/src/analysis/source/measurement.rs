@@ -210,8 +210,14 @@ fn with_receiver(mut function: Function, source: &SourceFunction, text: &str) ->
     };
     let rest = header.split_once("self").and_then(|(_, parameters)| parameters.split_once(parameters_end));
     let has_result = rest.is_some_and(|(_, rest)| rest.trim_start().starts_with("->"));
+    let (signature, mut nesting) = (source.signature.replace("->", ""), 0);
+    let separates = |&character: &char| {
+        nesting += i32::from("([<".contains(character)) - i32::from(")]>".contains(character));
+        character == ',' && nesting == 1
+    };
+    let parameters = 1 + signature.chars().filter(separates).count();
     for instance in function.instances.iter_mut().filter(|instance| instance.kind == InstanceKind::Function) {
-        instance.home.receiver = Some(Receiver::First { has_result });
+        instance.home.receiver = Some(Receiver::First { has_result, parameters });
     }
     function
 }

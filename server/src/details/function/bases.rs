@@ -5,7 +5,7 @@
 //! - **this**: the method's receiver. **param**: any other parameter.
 //! - **other**: a loaded value, a call's result, or a join of unlike bases.
 //!
-//! A base survives adding an index, subtracting, alignment masks, wrap and extend. A sum takes the first
+//! A base survives adding an index, subtracting, alignment masks, wrap and extend, and the stack's an `or`. A sum takes the first
 //! of local, global, other, this and param that either side has. A narrow load or other arithmetic is a
 //! mere index. An index plus a constant or offset at or above the lowest data address is global, and any
 //! other index is other. In an object only a relocation makes a constant an address.
@@ -150,12 +150,16 @@ impl<'p> Bases<'p> {
             flow.integer(inst.args[position]).is_some_and(|mask| mask < 0 && mask.unsigned_abs().is_power_of_two())
         };
         match inst.operator {
+            // The upper half of memory, unless it is near enough to zero to be a negative offset.
+            I32Const { value } if value < -(1 << 30) => self.constant(inst, value.cast_unsigned().into(), true),
             I32Const { value } => self.constant(inst, value.into(), true),
             I64Const { value } => self.constant(inst, value, true),
             GlobalGet { global_index } => self.global(global_index),
             I32Add | I64Add => operand(0).plus(operand(1)),
             I32Sub | I64Sub if operand(1) <= Base::LargeConstant => operand(0),
             I32Sub | I64Sub => operand(0).plus(Base::Index),
+            // Compilers add an offset to an aligned frame this way.
+            I32Or | I64Or if operand(0).max(operand(1)) == Base::Local => Base::Local,
             I32And | I64And if is_mask(1) => operand(0),
             I32And | I64And if is_mask(0) => operand(1),
             I32WrapI64 | I64ExtendI32S | I64ExtendI32U => operand(0),

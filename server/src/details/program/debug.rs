@@ -75,9 +75,12 @@ impl<'p> Subject<'p> {
     pub(in crate::details) fn receiver(self) -> Option<u32> {
         match self.subprogram().and_then(|subprogram| subprogram.receiver).or(self.receiver)? {
             Receiver::Local(index) => Some(index),
-            // A result that fits no WebAssembly type goes through a pointer, which comes first.
-            Receiver::First { has_result } => {
-                Some(u32::from(has_result && self.body().func_type().results().is_empty()))
+            Receiver::First { has_result, parameters } => {
+                let ty = self.body().func_type();
+                // With fewer than were declared, the receiver may be the one that was dropped.
+                let surplus = ty.params().len().checked_sub(parameters)?;
+                // A result that fits no WebAssembly type goes through a pointer, which comes first.
+                Some(u32::from(has_result && ty.results().is_empty() && surplus > 0))
             }
         }
     }

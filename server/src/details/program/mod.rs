@@ -38,6 +38,7 @@ pub struct Program {
     parts: Vec<Part>,
     /// The functions of all units, imports included. A position in this list is a *node*.
     nodes: Vec<Node>,
+    has_broken_function: bool,
     graph: OnceLock<CallGraph>,
     reach: OnceLock<Reach>,
     inlined_into: OnceLock<InlinedInto>,
@@ -51,6 +52,8 @@ pub struct Subject<'p> {
     node: usize,
     /// What the source says, for builds whose debug information has no parameters.
     receiver: Option<Receiver>,
+    /// Its program is the standalone build.
+    is_standalone: bool,
 }
 
 struct Part {
@@ -81,6 +84,7 @@ impl Program {
         }
         link(&parts, &mut nodes);
         Self {
+            has_broken_function: parts.iter().any(|part| part.unit.bodies.iter().any(Option::is_none)),
             parts,
             nodes,
             graph: OnceLock::new(),
@@ -113,7 +117,7 @@ impl Program {
     }
 
     fn at(&self, node: usize) -> Subject<'_> {
-        Subject { program: self, node, receiver: None }
+        Subject { program: self, node, receiver: None, is_standalone: false }
     }
 
     fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
@@ -134,6 +138,10 @@ impl<'p> Subject<'p> {
         Self { receiver, ..self }
     }
 
+    pub fn with_standalone(self, is_standalone: bool) -> Self {
+        Self { is_standalone, ..self }
+    }
+
     pub fn details(self) -> Result<Arc<Details>, Unavailable> {
         let slot = &self.program.nodes[self.node].details[usize::from(self.receiver.is_some())];
         slot.get_or_init(|| Details::of(self).map(Arc::new)).clone()
@@ -151,25 +159,34 @@ impl<'p> Subject<'p> {
         &self.identity().name
     }
 
-    /// The bytes of the bodies that would go with it, its own included.
-    pub(super) fn retained_bytes(self) -> u64 {
-        self.program.reach().retained_bytes[self.node]
+    /// Why its callers and what reaches it are not all known, if they are not.
+    pub(super) fn call_graph_limit(self) -> Option<&'static str> {
+        match self {
+            _ if self.is_standalone => Some("it has no body in the real build"),
+            _ if self.program.has_broken_function => Some("a function with an error may make more calls"),
+            _ if self.layout().is_object => {
+                Some("only what was compiled with it was searched, since nothing is linked")
+            }
+            _ => None,
+        }
     }
 
-    /// The same for several functions, of which one may retain another.
-    pub fn retained_bytes_of(all: &[Self]) -> u64 {
+    /// The bytes of the bodies that would go with these functions, their own included. Absent where the call
+    /// graph is not that of a real, whole module.
+    pub fn retained_bytes_of(all: &[Self]) -> Option<u64> {
+        if all.is_empty() || all.iter().any(|subject| subject.is_standalone || subject.program.has_broken_function) {
+            return None;
+        }
         let is_retained = |subject: &Self| {
             let mut dominators = subject.program.reach().dominators(subject.node);
             dominators.any(|node| all.contains(&subject.program.at(node)))
         };
-        all.iter()
-            .filter(|subject| all.len() == 1 || !is_retained(subject))
-            .map(|subject| subject.retained_bytes())
-            .sum()
+        let own = all.iter().filter(|subject| all.len() == 1 || !is_retained(subject));
+        Some(own.map(|subject| subject.program.reach().retained_bytes[subject.node]).sum())
     }
 
     pub(super) fn path_from_root(self) -> Option<PathFromRoot> {
-        self.program.reach().path_to(self)
+        (!self.is_standalone).then(|| self.program.reach().path_to(self))?
     }
 
     pub(super) fn layout(self) -> &'p Layout {

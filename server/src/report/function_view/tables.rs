@@ -24,10 +24,12 @@ pub fn summary(full: &FullDetails) -> Vec<String> {
             }
             format!("Shortest path from {}: {}", path.root.phrase(), names.join(" → "))
         }
+        None if full.call_graph_limit.is_some() => "No path to it is known.".to_owned(),
         None => "No export, table or start function leads to it.".to_owned(),
     });
-    let retained = quantity(full.retained_bytes, "byte");
-    lines.push(format!("Retains {retained}: its body and those that only it keeps alive. What a table holds stays."));
+    let retained = |bytes| format!("Retains {}: its body and those that only it keeps alive.", quantity(bytes, "byte"));
+    lines.extend(full.retained_bytes.map(retained));
+    lines.extend(full.call_graph_limit.map(|limit| format!("The call graph is partial: {limit}.")));
     if let Some(hosts) = full.inlined_into.as_ref().filter(|hosts| !hosts.is_empty()) {
         lines.push(format!("Also inlined into: {}", NAMES.list(hosts, |host, name| name(host)).join(", ")));
     }

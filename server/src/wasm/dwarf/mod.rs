@@ -48,6 +48,8 @@ pub enum Receiver {
     /// It is the first parameter in the source, and no more is known.
     First {
         has_result: bool,
+        /// How many are declared, itself included.
+        parameters: usize,
     },
 }
 

@@ -21,7 +21,8 @@ pub(super) fn subprograms(mut entries: Entries) -> Vec<Subprogram> {
             Some(InlinedCall { declaration, depth: call.depth, ranges: call.ranges, site: call.site })
         });
         let inlined = inlined.collect();
-        let receiver = body.first_parameter.and_then(|parameter| resolver.receiver(body.function, &parameter));
+        let receiver =
+            body.first_parameter.and_then(|parameter| resolver.receiver(body.function, &parameter, body.parameters));
         subprograms.push(Subprogram { address: body.address, declaration, inlined, receiver });
     }
     subprograms.sort_by_key(|subprogram| subprogram.address);
@@ -64,11 +65,11 @@ impl<'a> Resolver<'a> {
         Some(declaration)
     }
 
-    fn receiver(&self, function: Offset, parameter: &Parameter) -> Option<Receiver> {
+    fn receiver(&self, function: Offset, parameter: &Parameter, parameters: usize) -> Option<Receiver> {
         self.entries.receivers.binary_search(&parameter.named_at).ok()?;
         let has_result = self.chain(function).any(|entry| entry.has_type);
         let is_as_declared = !self.chain(function).any(|entry| entry.has_changed_signature);
-        parameter.local.map(Receiver::Local).or(is_as_declared.then_some(Receiver::First { has_result }))
+        parameter.local.map(Receiver::Local).or(is_as_declared.then_some(Receiver::First { has_result, parameters }))
     }
 
     fn chain(&self, offset: Offset) -> impl Iterator<Item = &'a Function<'a>> {

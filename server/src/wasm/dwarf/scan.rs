@@ -55,6 +55,7 @@ pub(super) struct Body {
     pub function: Offset,
     pub calls: Vec<Call>,
     pub first_parameter: Option<Parameter>,
+    pub parameters: usize,
 }
 
 pub(super) struct Parameter {
@@ -158,8 +159,8 @@ struct Context {
     scope: Option<usize>,
     body: Option<usize>,
     depth: u32,
-    /// The parent is a function, and has had no parameter yet.
-    awaits_parameter: bool,
+    /// If the parent is a function, how many parameters it has had.
+    parameters: Option<usize>,
 }
 
 /// Where an entry's code or value is.
@@ -182,12 +183,15 @@ impl<'a> UnitScan<'a, '_> {
                 continue;
             };
             let mut context = parents.last().copied().unwrap_or_default();
-            let awaits_parameter = std::mem::take(&mut context.awaits_parameter);
+            let earlier_parameters = context.parameters.take();
             match abbreviation.tag() {
-                gimli::DW_TAG_formal_parameter if awaits_parameter => {
-                    parents.last_mut().into_iter().for_each(|function| function.awaits_parameter = false);
+                gimli::DW_TAG_formal_parameter if let Some(earlier) = earlier_parameters => {
+                    parents.last_mut().into_iter().for_each(|function| function.parameters = Some(earlier + 1));
+                    context.body.into_iter().for_each(|body| self.entries.bodies[body].parameters += 1);
                     let (parameter, code) = self.attributes(&mut raw, abbreviation)?;
-                    self.add_first_parameter(Function { offset, ..parameter }, code.location, context.body);
+                    if earlier == 0 {
+                        self.add_first_parameter(Function { offset, ..parameter }, code.location, context.body);
+                    }
                 }
                 gimli::DW_TAG_subprogram => {
                     let (function, code) = self.attributes(&mut raw, abbreviation)?;
@@ -228,7 +232,7 @@ impl<'a> UnitScan<'a, '_> {
 
     fn add_function(&mut self, function: Function<'a>, code: &Code<'a>, context: &mut Context) {
         let address = self.address(code.low);
-        *context = Context { scope: context.scope, body: None, depth: 0, awaits_parameter: true };
+        *context = Context { scope: context.scope, body: None, depth: 0, parameters: Some(0) };
         if let Some(address) = self.entries.note(".debug_addr", address).flatten() {
             context.body = Some(self.entries.bodies.len());
             self.entries.bodies.push(Body {
@@ -236,6 +240,7 @@ impl<'a> UnitScan<'a, '_> {
                 function: function.offset,
                 calls: Vec::new(),
                 first_parameter: None,
+                parameters: 0,
             });
         }
         let name = function.name;
