@@ -5,7 +5,7 @@ return function(test)
   test('completes', function(case)
     local editor = case:start()
     for line, expected in pairs({
-      ['Irlens '] = { 'report', 'restart', 'show', 'toggle', 'trust' },
+      ['Irlens '] = { 'pin', 'report', 'restart', 'show', 'toggle', 'trust', 'unpin' },
       ['silent Irl t'] = { 'toggle', 'trust' },
       ['Irlens report b'] = { 'blocks', 'bytes' },
       ['Irlens trust '] = { 'revoke' },
@@ -19,7 +19,7 @@ return function(test)
   test('answers wrong use with the right one', function(case)
     local editor = case:start()
     for line, expected in pairs({
-      ['Irlens'] = 'report|restart|show|toggle|trust',
+      ['Irlens'] = 'pin|report|restart|show|toggle|trust|unpin',
       ['Irlens report size'] = 'report [blocks|insts|calls|address_ops|bytes]',
       ['Irlens trust no'] = 'trust [revoke]',
     }) do

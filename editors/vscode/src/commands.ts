@@ -10,7 +10,7 @@ import type { FunctionTarget } from "./protocol";
 import { ReportPage } from "./report-page";
 import { RESTART, type Server, ServerDown } from "./server";
 import { toggleLenses } from "./settings";
-import { errorText } from "./text";
+import { counted, errorText } from "./text";
 
 export function registerCommands(server: Server, log: vscode.LogOutputChannel): vscode.Disposable {
   const doctor = new Doctor();
@@ -30,6 +30,8 @@ export function registerCommands(server: Server, log: vscode.LogOutputChannel): 
       const view = viewOf(listing);
       if (view) await graph.show(view, instance, vscode.ViewColumn.Active);
     }),
+    register("irlens.pinBaseline", () => attempt(server, "pin the baseline", () => pinBaseline(server))),
+    register("irlens.unpinBaseline", () => attempt(server, "unpin the baseline", () => unpinBaseline(server))),
     register("irlens.toggleLenses", toggleLenses),
     register("irlens.restart", () => server.restart()),
     register("irlens.doctor", () => doctor.run(server.program)),
@@ -77,6 +79,21 @@ async function showGraph(server: Server, panel: GraphPanel, listing?: vscode.Uri
   const view = viewOf(editor.document.uri);
   if (view) await panel.show(view, instanceAt(editor), editor.viewColumn ?? vscode.ViewColumn.Active);
   else showInformation("This listing is from an earlier run. Click the function's lens for a new one.");
+}
+
+async function pinBaseline(server: Server): Promise<void> {
+  const { uris } = await server.execute("irlens.pinBaseline", []);
+  if (uris.length === 0) showInformation("No open file has numbers to pin.");
+  else
+    showInformation(
+      `Pinned the baseline of ${counted(uris.length, "file")}. Deltas count from here until you unpin it.`,
+    );
+}
+
+async function unpinBaseline(server: Server): Promise<void> {
+  const { uris } = await server.execute("irlens.unpinBaseline", []);
+  if (uris.length === 0) showInformation("No baseline was pinned.");
+  else showInformation(`Unpinned the baseline of ${counted(uris.length, "file")}.`);
 }
 
 /** `action` completes "irlens cannot". */

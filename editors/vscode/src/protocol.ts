@@ -70,5 +70,7 @@ export interface FunctionView {
 export interface Commands {
   "irlens.trust": { arguments: []; result: unknown };
   "irlens.showFunction": { arguments: [FunctionTarget]; result: FunctionView };
+  "irlens.pinBaseline": { arguments: []; result: { uris: string[] } };
+  "irlens.unpinBaseline": { arguments: []; result: { uris: string[] } };
   "irlens.workspaceMetrics": { arguments: [{ format: "html"; uris?: string[] }]; result: string };
 }

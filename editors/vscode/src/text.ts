@@ -1,4 +1,4 @@
-// Keeps users' names and paths text in the places where VS Code would read them as markup.
+// Text for the user. Names and paths stay text in the places where VS Code would read them as markup.
 
 /** A notification turns `[label](command:...)` into a link that runs the command. */
 export function notificationText(text: string): string {
@@ -16,4 +16,8 @@ export function htmlText(text: string): string {
 
 export function errorText(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }

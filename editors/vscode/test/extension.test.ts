@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { after, before, describe } from "node:test";
 
+import { deltaScenarios } from "./delta-scenarios";
 import { editor, scenario } from "./scenario";
 import { binaryExporting, environment, eventually, expectMatch, expectTexts, textsOf, writeFiles } from "./support";
 import { viewScenarios } from "./view-scenarios";
@@ -44,7 +45,7 @@ describe("the extension", () => {
     await expectMatch(editor.page.locator(".statusbar"), /Restricted Mode/);
     await editor.expectHover("$load_cell", /load_cell \(i32\) -> i32[^]*3 insts[^]*1 addr op/);
     await editor.typeAfter("i32.load", " i32.eqz");
-    await expectMatch(editor.lenses.last(), /^2 blocks · 4 insts/);
+    await expectMatch(editor.lenses.last(), /^2 blocks · 4 insts \(\+1\) ·/);
     await editor.page.keyboard.type(" nonsense");
     await expectMatch(editor.lenses.last(), /4 insts.* · stale$/);
     await expectTexts(editor.status, ["irlens: stale"]);
@@ -150,6 +151,7 @@ describe("the extension", () => {
   });
 
   viewScenarios();
+  deltaScenarios();
 
   scenario("runs the doctor", async () => {
     await editor.run("irlens: Run Doctor");

@@ -1,4 +1,5 @@
 -- `:Irlens` and its completion.
+local baseline = require('irlens.baseline')
 local clients = require('irlens.clients')
 local message = require('irlens.message')
 local report = require('irlens.report')
@@ -15,6 +16,8 @@ local SUBCOMMANDS = {
     end,
   },
   show = { run = require('irlens.view').show_at_cursor },
+  pin = { run = baseline.pin },
+  unpin = { run = baseline.unpin },
   toggle = { run = require('irlens.settings').toggle_lenses },
   trust = {
     arguments = { 'revoke' },

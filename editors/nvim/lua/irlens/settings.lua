@@ -6,6 +6,7 @@ local M = {}
 ---@class irlens.Settings
 ---@field lens? { enabled?: boolean, counts?: irlens.Count[], minInsts?: integer }
 ---@field inlayHints? { enabled?: boolean }
+---@field delta? { base?: string }
 ---@field languages? ('wat'|'rust'|'c'|'cpp')[]
 ---@field build? { trigger?: 'change'|'save', debounceMs?: integer }
 ---@field clang? { path?: string }

@@ -5,9 +5,9 @@ import path from "node:path";
 import { Worker } from "node:worker_threads";
 
 import type { Graph, SourceLine } from "../protocol";
-import { errorText } from "../text";
+import { counted, errorText } from "../text";
 import type { Drawing } from "./drawing";
-import { counted, sketch } from "./sketch";
+import { sketch } from "./sketch";
 
 const MAX_BLOCKS = 1000;
 const MAX_EDGES = 2000;

@@ -9,10 +9,9 @@ import { showSource } from "../jump";
 import { showListing, sourceOf } from "../listing";
 import { showError, showInformation } from "../messages";
 import type { FunctionView } from "../protocol";
-import { errorText, labelText } from "../text";
+import { counted, errorText, labelText } from "../text";
 import { draw } from "./draw";
 import type { Choice, PageMessage, PageState } from "./drawing";
-import { counted } from "./sketch";
 
 /** With more, the shape is lost among the instructions, so they start hidden. */
 const MAX_BLOCKS_WITH_INSTRUCTIONS = 100;

@@ -1,6 +1,7 @@
 // Decides what each block and edge says, and how much room a block needs.
 
 import type { Block, Edge, Graph } from "../protocol";
+import { counted } from "../text";
 import { type Box, CHARACTER_WIDTH, ROW_HEIGHT, type Row, type Sketch } from "./drawing";
 
 const MAX_ROWS = 40;
@@ -8,10 +9,6 @@ const MAX_COLUMNS = 64;
 const MAX_SOURCE_COLUMNS = 44;
 const HORIZONTAL_PADDING = 20;
 const VERTICAL_PADDING = 6;
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
 
 export function sketch(graph: Graph, linesWithSource: ReadonlySet<number>, withInstructions: boolean): Sketch {
   return {
