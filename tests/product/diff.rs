@@ -67,6 +67,24 @@ fn functions_without_names_go_by_content_and_index() {
 }
 
 #[test]
+fn binaries_of_different_compilers_are_not_comparable() {
+    let check = |old_tools: &str, new_tools: &str, note: Value| {
+        let project = Project::new(&[]);
+        for (file, tools, insts) in [("a.wasm", old_tools, 2), ("b.wasm", new_tools, 1)] {
+            project.write(file, assemble(&format!("(module {} (@producers {tools}))", sized("f", insts))));
+        }
+        project.save_report("a.json", &["a.wasm"]);
+        for old in ["a.wasm", "a.json"] {
+            assert_eq!(project.diff(&[old, "b.wasm"])["functions"][0]["note"], note);
+        }
+    };
+    let [old, new] = ["1.90.0", "1.91.0"].map(|version| format!(r#"(processed-by "rustc" "{version} (abc)")"#));
+    check(&old, &new, "not comparable: compiler rustc 1.90.0 → rustc 1.91.0".into());
+    check(&old, &format!(r#"{old} (processed-by "walrus" "0.1")"#), Value::Null);
+    check(&old, "", Value::Null);
+}
+
+#[test]
 fn folders_go_by_path_and_namesakes_stay_apart() {
     let project = Project::new(&[
         ("old/a.wat", &module(&[("f", 1), ("moves", 7)])),

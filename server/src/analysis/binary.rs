@@ -98,6 +98,7 @@ impl BinaryAnalysis {
             self.facts.push((Arc::clone(&module.names), subprogram.cloned()));
         }
         self.file.modules += 1;
+        self.file.tools.extend(module.tools());
         self.units.push(Unit { module: Arc::new(module), bodies });
         self.file
             .problems

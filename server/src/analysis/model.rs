@@ -1,5 +1,6 @@
 //! What is known about one file.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -20,6 +21,8 @@ pub struct FileAnalysis {
     pub modules: usize,
     /// Those of a WebAssembly file, whether or not they have functions.
     pub programs: Vec<Arc<LazyProgram>>,
+    /// The tools that a binary says made it.
+    pub tools: BTreeSet<String>,
     /// Of a source file's compiled counts.
     pub provenance: Option<Arc<Provenance>>,
     /// Why a source file's counts are missing or cannot catch up, in full.

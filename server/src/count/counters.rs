@@ -5,6 +5,7 @@ macro_rules! counters {
     ($(#[$about:meta])* pub struct $name:ident { $($(#[$field_about:meta])* pub $field:ident: u64,)* }) => {
         $(#[$about])*
         #[derive(Clone, Copy, Default, serde::Serialize)]
+        #[cfg_attr(test, derive(schemars::JsonSchema))]
         pub struct $name { $($(#[$field_about])* pub $field: u64,)* }
 
         impl $name {

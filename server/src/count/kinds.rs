@@ -13,10 +13,13 @@ use crate::wasm::{Opcode, Role, ValidBody};
 
 /// By the name of the row.
 #[derive(Clone, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Kinds(BTreeMap<&'static str, Kind>);
 
 #[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Kind {
+    #[cfg_attr(test, schemars(with = "String"))]
     pub family: Family,
     pub count: u64,
     pub bytes: u64,

@@ -11,6 +11,7 @@ use crate::count::Ops;
 use crate::ssa::{self, Optimized, Unavailable};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FullDetails {
     #[serde(flatten)]
     pub own: Arc<Details>,
@@ -34,6 +35,7 @@ pub struct FullDetails {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Caller {
     pub name: Arc<str>,
     pub sites: u32,
@@ -41,6 +43,7 @@ pub struct Caller {
 
 /// The function's own ops and those of every function that it reaches by direct calls, each once.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct OpsWithCallees {
     #[serde(flatten)]
     pub ops: Ops,

@@ -15,8 +15,6 @@ use crate::details::{Details, FullDetails, Subject};
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Explanation {
-    /// Its keys are described in `docs/details.md`.
-    #[cfg_attr(test, schemars(with = "Option<serde_json::Map<String, serde_json::Value>>"))]
     pub details: Option<Box<FullDetails>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub details_reason: Option<String>,

@@ -1,6 +1,7 @@
 //! The report. Its JSON form is public: see `docs/report.md`.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -40,6 +41,9 @@ pub struct File {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uri: Option<String>,
     pub build: Option<Build>,
+    /// The tools that a binary says made it.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub tools: BTreeSet<String>,
     pub errors: Vec<Message>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<Message>,
@@ -189,6 +193,7 @@ impl File {
             path,
             uri: None,
             build: analysis.provenance.as_deref().map(|provenance| Build::new(provenance, paths)),
+            tools: analysis.tools.clone(),
             errors: messages(Severity::Error),
             warnings: messages(Severity::Warning),
             functions: analysis.functions.iter().map(|function| Function::new(function, text, paths)).collect(),

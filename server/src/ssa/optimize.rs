@@ -19,6 +19,7 @@ pub const MAX_BLOCKS: usize = 4_000;
 pub const MAX_OPERATORS: usize = 50_000;
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Optimized {
     #[serde(flatten)]
     pub total: Change,
@@ -27,6 +28,7 @@ pub struct Optimized {
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Change {
     pub before: u64,
     pub after: u64,

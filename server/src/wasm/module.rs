@@ -32,6 +32,18 @@ impl Module {
         DebugInfo::read(|name| self.custom_section(name).map(|(content, _)| content))
     }
 
+    /// The tools that its `producers` section names, such as `rustc 1.91.0`, as far as it can be read.
+    pub fn tools(&self) -> Vec<String> {
+        let Some((content, offset)) = self.custom_section("producers") else { return Vec::new() };
+        let fields = wasmparser::ProducersSectionReader::new(wasmparser::BinaryReader::new(content, offset as u64));
+        let fields = fields.into_iter().flatten().map_while(Result::ok).filter(|field| field.name == "processed-by");
+        // What follows the number, such as a commit, differs between distributions of one release.
+        let tool = |tool: wasmparser::ProducersFieldValue| {
+            format!("{} {}", tool.name, tool.version.split(' ').next().unwrap_or_default()).trim_end().to_owned()
+        };
+        fields.flat_map(|field| field.values.into_iter().map_while(Result::ok)).map(tool).collect()
+    }
+
     /// Where DWARF says that one of its bodies starts.
     pub fn address_of(&self, body: &Body) -> u64 {
         body.reader().range().start - self.code_start as u64

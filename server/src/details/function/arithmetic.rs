@@ -15,6 +15,7 @@ use crate::ssa::{Unavailable, Value};
 use crate::wasm::Opcode;
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Arithmetic {
     pub ops: Ops,
     pub net_ops: Ops,
@@ -24,6 +25,7 @@ pub struct Arithmetic {
 
 /// The loops inside it count too.
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct LoopOps {
     pub header: usize,
     pub depth: u32,

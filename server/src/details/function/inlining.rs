@@ -11,6 +11,7 @@ use super::flow::Flow;
 use crate::details::program::Subject;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Inlining {
     pub own_insts: u64,
     pub inlined_insts: u64,
@@ -21,6 +22,7 @@ pub struct Inlining {
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct InlinedCallee {
     pub name: String,
     pub sites: u64,

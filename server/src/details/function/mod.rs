@@ -36,9 +36,11 @@ use crate::ssa::{self, Unavailable};
 
 /// What a function's own code shows. Of the other functions it needs only the linear walk.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Details {
     pub calls: Calls,
     pub callees: Vec<Callee>,
+    #[cfg_attr(test, schemars(with = "Vec<String>"))]
     pub flags: Vec<Flag>,
     pub address: Addresses,
     pub ssa: Shape,

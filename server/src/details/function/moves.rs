@@ -12,6 +12,7 @@ use super::flow::{Definition, Flow};
 use crate::ssa::Edge;
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Moves {
     /// Those that have arguments.
     pub edges: u64,

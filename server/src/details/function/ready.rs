@@ -15,6 +15,7 @@ use crate::wasm::Role;
 const CAP: usize = 5;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Ready {
     /// How many steps had each number of ready insts. The cap stands for any more too.
     pub histogram: BTreeMap<usize, u64>,

@@ -13,6 +13,7 @@ use super::regions::{Region, merged_blocks, regions};
 use crate::ssa::{Type, Unavailable};
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Shape {
     pub blocks: u64,
     pub insts: u64,
@@ -24,10 +25,13 @@ pub struct Shape {
     pub live_at_block_starts: u64,
     pub mean_live_at_block_starts: f64,
     /// The highest of any block.
+    #[cfg_attr(test, schemars(with = "std::collections::BTreeMap<String, u32>"))]
     pub pressure: Pressure,
     #[serde(serialize_with = "block_columns")]
+    #[cfg_attr(test, schemars(with = "std::collections::BTreeMap<String, Vec<u32>>"))]
     pub per_block: Vec<(Region, Liveness)>,
     #[serde(serialize_with = "extended_columns")]
+    #[cfg_attr(test, schemars(with = "std::collections::BTreeMap<String, Vec<u32>>"))]
     pub per_extended_block: Vec<Region>,
 }
 

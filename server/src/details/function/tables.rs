@@ -13,6 +13,7 @@ use crate::count::{Class, Family, Kinds};
 use crate::wasm::{Opcode, Role};
 
 #[derive(Clone, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Tables {
     pub opcodes: Kinds,
     pub constants: Constants,
@@ -23,6 +24,7 @@ pub struct Tables {
 }
 
 #[derive(Clone, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Constants {
     pub integer_bits: BTreeMap<u32, u64>,
     pub floats: BTreeMap<&'static str, u64>,

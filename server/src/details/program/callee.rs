@@ -13,10 +13,12 @@ use serde::{Serialize, Serializer};
 use super::Subject;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Callee {
     pub name: Arc<str>,
     pub sites: u32,
     pub imported: bool,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub mark: Option<Mark>,
 }
 

@@ -25,6 +25,7 @@ pub struct Reach {
 
 /// The shortest path from an export, or else from the next kind of root that has one.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PathFromRoot {
     pub root: Root,
     /// From the root to the function itself. A long path lacks its middle.
@@ -33,6 +34,7 @@ pub struct PathFromRoot {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Root {
     Export,

@@ -25,6 +25,7 @@ counters! {
 }
 
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Specialized {
     pub functions: u64,
     pub blocks: u64,

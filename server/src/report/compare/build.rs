@@ -1,5 +1,6 @@
 //! Whether two builds were made in the same way.
 
+use super::version::FileVersion;
 use crate::analysis::Provenance;
 
 /// What decides the code, without what only says where the project lies.
@@ -28,6 +29,18 @@ const IGNORED_FLAGS: [&str; 13] = [
     "-W",
 ];
 
+/// Such as `optimization O2 → Os`.
+pub fn difference(old: &FileVersion, new: &FileVersion) -> Option<String> {
+    // A binary that was stripped, or that went through one more tool, may well come from the same compiler.
+    if !old.tools.is_subset(&new.tools) && !new.tools.is_subset(&old.tools) {
+        let only = |these: &FileVersion, those: &FileVersion| {
+            Vec::from_iter(these.tools.difference(&those.tools).map(String::as_str)).join(", ")
+        };
+        return Some(format!("compiler {} → {}", only(old, new), only(new, old)));
+    }
+    BuildSettings::difference(old.build.as_ref(), new.build.as_ref())
+}
+
 impl BuildSettings {
     pub fn of(provenance: &Provenance) -> Self {
         let Provenance { compiler, target, optimization, command, rustc_flags, .. } = provenance.clone();
@@ -45,8 +58,8 @@ impl BuildSettings {
         Self { compiler, target, optimization, flags }
     }
 
-    /// Such as `optimization O2 → Os`. A file that was given as WebAssembly has no settings.
-    pub fn difference(old: Option<&Self>, new: Option<&Self>) -> Option<String> {
+    /// A file that was given as WebAssembly has no settings.
+    fn difference(old: Option<&Self>, new: Option<&Self>) -> Option<String> {
         if old == new {
             return None;
         }

@@ -6,9 +6,8 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
-use super::Pair;
-use super::build::BuildSettings;
 use super::version::{Entry, FileVersion};
+use super::{Pair, build};
 use crate::analysis::{State, generic_name};
 use crate::report::metric::Metric;
 
@@ -84,7 +83,7 @@ fn incomparable(old: Entry, new: Entry) -> Option<Caveat> {
     if let Some(reason) = new.function.obstacle().or(old.function.obstacle()) {
         return Some(Caveat::Unmeasured(reason.to_owned()));
     }
-    if let Some(difference) = BuildSettings::difference(old.file.build.as_ref(), new.file.build.as_ref()) {
+    if let Some(difference) = build::difference(old.file, new.file) {
         return Some(Caveat::Build(difference));
     }
     let [old, new] = [old, new].map(|entry| match entry.function.state {

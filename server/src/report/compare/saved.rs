@@ -1,7 +1,7 @@
 //! Reads a JSON report back. It asks only for the keys that a comparison needs, and skips those that it does
 //! not know, so that later releases can add some.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::{Context, bail};
@@ -38,6 +38,8 @@ struct Report {
 struct File {
     path: String,
     build: Option<Build>,
+    #[serde(default)]
+    tools: BTreeSet<String>,
     #[serde(default)]
     errors: Vec<Message>,
     functions: Vec<Function>,
@@ -160,6 +162,7 @@ impl File {
             is_damaged: self.errors.iter().any(|error| !error.has_line()),
             is_left_out: false,
             build: self.build.map(settings),
+            tools: self.tools,
             functions: self.functions.into_iter().map(Function::into_version).collect(),
         }
     }

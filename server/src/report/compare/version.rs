@@ -1,6 +1,6 @@
 //! One side of a comparison, in one form whether it was just measured or read from a saved report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{AddAssign, Range};
 use std::sync::Arc;
 
@@ -29,6 +29,7 @@ pub struct FileVersion {
     /// It is no part of what ships, such as a test or a build script.
     pub is_left_out: bool,
     pub(super) build: Option<BuildSettings>,
+    pub(super) tools: BTreeSet<String>,
 }
 
 pub struct FunctionVersion {
@@ -124,6 +125,7 @@ impl FileVersion {
                 && analysis.functions.iter().all(is_unbuilt),
             is_damaged: errors.any(|error| matches!(error.location, Location::Byte(_) | Location::File)),
             build: analysis.provenance.as_deref().map(BuildSettings::of),
+            tools: analysis.tools.clone(),
         }
     }
 }
