@@ -54,6 +54,12 @@ fn the_server_says_once_that_a_compiler_is_missing() {
 }
 
 #[test]
+fn rust_with_old_mac_line_ends_gets_a_warning() {
+    let output = Project::new(&[("a.rs", "// a comment\rfn f() {}\r")]).run(&["report", "--no-build"]);
+    assert!(output.stderr.starts_with("warning: a.rs: its lines end in a lone carriage return"), "{}", output.stderr);
+}
+
+#[test]
 fn the_doctor_says_what_is_missing() {
     let output = without_clang().run(&["doctor", "--format", "json"]);
     assert_eq!((output.status, &output.json()["tools"][0]["status"]), (0, &json!("missing")));

@@ -46,6 +46,23 @@ fn it_covers_every_folder_and_unsaved_buffers() {
 }
 
 #[test]
+fn languages_that_are_switched_off_are_left_out() {
+    let project = Project::new(&[("a.wat", "(func $a)"), ("b.rs", "fn b() {}")]);
+    let mut client = Client::start(&project);
+    client.configure(json!({ "languages": ["wat"] }));
+    assert_eq!(paths(&client.execute(COMMAND, json!([]))), ["a.wat"]);
+}
+
+#[test]
+fn a_function_of_a_binary_can_be_shown() {
+    let project = Project::new(&[]);
+    project.write("a.wasm", crate::support::assemble("(func $f (drop (i32.const 7)))"));
+    let view =
+        Client::start(&project).execute("irlens.showFunction", json!([{ "uri": project.uri("a.wasm"), "name": "f" }]));
+    assert!(view["text"].as_str().unwrap().contains("i32.const 7"));
+}
+
+#[test]
 fn progress_begins_and_ends() {
     let project = Project::new(&[("a.wat", "(func)")]);
     let mut client = Client::start(&project);

@@ -146,6 +146,30 @@ fn a_failed_build_keeps_the_last_numbers_and_publishes_no_diagnostics() {
 }
 
 #[test]
+fn a_failed_build_is_tried_again_when_its_header_arrives() {
+    let source = format!("#include \"late.h\"\n{ONE}");
+    let project = Project::new(&[("a.c", &source)]);
+    let (mut client, uri) = (trusted(&project, json!({})), project.uri("a.c"));
+    client.open(&uri, &source);
+    client.titles_when(&uri, |titles| titles[0].ends_with("build failed"));
+    project.write("late.h", "");
+    assert_eq!(settled(&mut client, &uri), [format!("1: {ONE_LENS}")]);
+}
+
+#[test]
+fn hints_wait_for_the_build_if_the_client_cannot_refresh_them() {
+    let project = Project::new(&[("a.c", ONE)]);
+    let settings = json!({ "inlayHints": { "enabled": true }, "delta": { "base": "off" } });
+    let (mut client, uri) = (trusted(&project, settings), project.uri("a.c"));
+    client.open(&uri, ONE);
+    settled(&mut client, &uri);
+    client.set_text(&uri, TWO);
+    let range = json!({ "start": { "line": 0, "character": 0 }, "end": { "line": 1, "character": 0 } });
+    let hints = client.request("textDocument/inlayHint", json!({ "textDocument": { "uri": uri }, "range": range }));
+    assert_eq!(hints[0]["label"], TWO_LENS);
+}
+
+#[test]
 fn a_header_that_changes_on_disk_is_noticed() {
     let source = "#include \"k.h\"\nint f(int x) { return (x + 1) ^ K; }\n";
     let project = Project::new(&[("a.c", source), ("k.h", "#define K 0")]);

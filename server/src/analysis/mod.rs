@@ -18,4 +18,4 @@ pub use model::{FileAnalysis, Function, Instance, Location, Place, Problem, Prov
 pub use source::{Absence, Builder, Evidence, Measurement, SourceText, describe};
 pub use source_lines::{SourceLines, SourcePlace, SourceTexts};
 pub use wat_file::WatFile;
-pub use workspace::{Analysed, AnalysedFile, Monitor, Workspace};
+pub use workspace::{Analysed, AnalysedFile, Monitor, Workspace, analyse_webassembly};

@@ -59,29 +59,31 @@ impl Workspace<'_> {
                 if self.monitor.cancel().is_cancelled() {
                     return None;
                 }
-                let (text, analysis) = sources.describe(input).unwrap_or_else(|| self.analyse_webassembly(input));
+                let (text, analysis) = sources.describe(input).unwrap_or_else(|| {
+                    self.monitor.started(&input.path);
+                    let analysed = analyse_webassembly(input);
+                    self.monitor.finished(1);
+                    analysed
+                });
                 Some(keep(AnalysedFile { path: input.path.clone(), text, analysis }))
             });
             Some(Analysed { files: files.collect::<Option<_>>()?, external: sources.external() })
         })
     }
+}
 
-    fn analyse_webassembly(&self, input: &Input) -> (Arc<Text>, Arc<FileAnalysis>) {
-        self.monitor.started(&input.path);
-        let content = input.kind.clone().and_then(|_| std::fs::read(&input.path).map_err(|error| cannot_read(&error)));
-        let result = match content {
-            Err(message) => (Arc::default(), Arc::new(FileAnalysis::unreadable(message))),
-            Ok(bytes) if input.kind == Ok(InputKind::Binary) || bytes.starts_with(Binary::MAGIC) => {
-                (Arc::default(), Arc::new(BinaryAnalysis::new(&Arc::new(bytes)).file))
-            }
-            Ok(bytes) => {
-                let text = Text::decode(&bytes);
-                drop(bytes);
-                let analysis = Arc::clone(WatFile::new(text.as_str()).analysis());
-                (Arc::new(text), analysis)
-            }
-        };
-        self.monitor.finished(1);
-        result
+/// A text or a binary as it is on disk, or why it cannot be read.
+pub fn analyse_webassembly(input: &Input) -> (Arc<Text>, Arc<FileAnalysis>) {
+    match input.kind.clone().and_then(|_| std::fs::read(&input.path).map_err(|error| cannot_read(&error))) {
+        Err(message) => (Arc::default(), Arc::new(FileAnalysis::unreadable(message))),
+        Ok(bytes) if input.kind == Ok(InputKind::Binary) || bytes.starts_with(Binary::MAGIC) => {
+            (Arc::default(), Arc::new(BinaryAnalysis::new(&Arc::new(bytes)).file))
+        }
+        Ok(bytes) => {
+            let text = Text::decode(&bytes);
+            drop(bytes);
+            let analysis = Arc::clone(WatFile::new(text.as_str()).analysis());
+            (Arc::new(text), analysis)
+        }
     }
 }

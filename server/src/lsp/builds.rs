@@ -4,8 +4,9 @@
 //! builder's lock on a unit lets the documents of one unit share a result.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use tokio::sync::{Semaphore, watch};
 use tokio::time::Instant;
@@ -14,7 +15,7 @@ use tower_lsp_server::ls_types::Uri;
 use super::session::Session;
 use super::source_document::{Results, SourceDocument};
 use super::{in_background, lock};
-use crate::analysis::{Absence, Evidence, Measurement};
+use crate::analysis::{Absence, Evidence, InputKind, Measurement};
 use crate::config::Config;
 use crate::toolchain::{BuildError, Cancel, Overlay, Unit, Variant};
 
@@ -55,6 +56,7 @@ struct Job {
     uri: Uri,
     document: Arc<SourceDocument>,
     cancel: Cancel,
+    started: SystemTime,
 }
 
 impl Schedule {
@@ -118,6 +120,7 @@ async fn serve_requests(
             uri: uri.clone(),
             document: Arc::clone(&document),
             cancel: request.cancel,
+            started: SystemTime::now(),
         });
         let permit = session.builds.running.acquire().await;
         let running = Arc::clone(&job);
@@ -179,10 +182,10 @@ impl Job {
         let (Some(path), Some(real)) = (self.document.path(), self.document.real_path()) else { return Ok(()) };
         let builder = self.session.builder();
         let artifacts = builder.configured_artifacts(real).map_err(Absence::Build)?;
-        let covering = artifacts.into_iter().filter(|artifact| artifact.covers(real));
-        let evidence: Vec<Evidence> = covering.map(|real| Evidence { real, standalone: None }).collect();
-        if !evidence.is_empty() {
-            self.publish(|results| *results = Results { evidence, absence: None });
+        if let Some(real) = artifacts.into_iter().find(|artifact| artifact.covers(real)) {
+            self.publish(|results| {
+                *results = Results { evidence: vec![Evidence { real, standalone: None }], absence: None }
+            });
             return Ok(());
         }
         if !self.session.is_trusted() {
@@ -226,7 +229,13 @@ impl Job {
 
     fn is_outdated(&self) -> bool {
         let (Results { evidence, absence }, overlay) = (lock(&self.document.results).clone(), self.session.overlay());
-        absence.is_none() && evidence.iter().any(|evidence| evidence.real.is_outdated(&overlay))
+        match (absence, self.document.real_path()) {
+            (None, _) => evidence.iter().any(|evidence| evidence.real.is_outdated(&overlay)),
+            (Some(Absence::Build(error)), Some(path)) => {
+                suspects(path, &error).iter().any(|file| modified(file) >= Some(self.started))
+            }
+            _ => false,
+        }
     }
 
     /// Differs when something that the results rest on has changed behind the editor's back.
@@ -238,17 +247,39 @@ impl Job {
             (real.is_current(path, &overlay), real.is_outdated(&overlay)).hash(&mut hasher);
         }
         // With no good build there is no list of inputs, so these stand in for it.
-        let failing = if let Some(Absence::Build(BuildError::Failed(failure))) = absence { failure.file } else { None };
+        let suspects = if let Some(Absence::Build(error)) = &absence { suspects(path, error) } else { Vec::new() };
         let artifacts = Config::find(path).map(|config| config.artifacts).unwrap_or_default();
-        for file in Config::places(path).chain(artifacts).chain(failing) {
-            file.metadata().and_then(|metadata| metadata.modified()).ok().hash(&mut hasher);
+        for file in Config::places(path).chain(artifacts).chain(suspects) {
+            modified(&file).hash(&mut hasher);
         }
         hasher.finish()
     }
 
+    /// A job that has been superseded may have had other settings.
     fn publish(&self, change: impl FnOnce(&mut Results)) {
+        if self.cancel.is_cancelled() {
+            return;
+        }
         change(&mut lock(&self.document.results));
         self.document.keep_evidence_if_saved();
         self.session.updates.results_changed(self.uri.clone());
     }
+}
+
+fn modified(file: &Path) -> Option<SystemTime> {
+    file.metadata().and_then(|metadata| metadata.modified()).ok()
+}
+
+/// The files whose change or arrival may mend a failure: the one that it names, and the source files and
+/// manifests around the document.
+fn suspects(document: &Path, error: &BuildError) -> Vec<PathBuf> {
+    let neighbours = document.ancestors().skip(1).take(2).flat_map(std::fs::read_dir).flatten().flatten();
+    let matters =
+        |path: &PathBuf| InputKind::from_extension(path) == Some(InputKind::Source) || path.ends_with("Cargo.toml");
+    let mut suspects: Vec<PathBuf> = neighbours.map(|entry| entry.path()).filter(matters).collect();
+    suspects.sort();
+    if let BuildError::Failed(failure) = error {
+        suspects.extend(failure.file.clone());
+    }
+    suspects
 }

@@ -1,8 +1,9 @@
 //! `textDocument/codeLens`, and `textDocument/inlayHint` with the same text for editors without lenses.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
-use tower_lsp_server::ls_types::{self as lsp, CodeLens, Command, InlayHint};
+use tower_lsp_server::ls_types::{self as lsp, CodeLens, Command, InlayHint, Uri};
 
 use super::baseline::{Baseline, current_version};
 use super::document::{Document, Snapshot};
@@ -10,6 +11,10 @@ use super::session::Session;
 use super::show_function;
 use crate::analysis::Function;
 use crate::report::lens_title;
+
+/// Below the 20 s after which Helix gives up on a request.
+const MAX_WAIT_FOR_HINTS: Duration = Duration::from_secs(10);
+const WAIT_STEP: Duration = Duration::from_millis(20);
 
 /// Each is complete: one that needs resolving appears late, and so blinks.
 pub fn lenses(session: &Session, document: &Document, snapshot: &Snapshot) -> Vec<CodeLens> {
@@ -42,6 +47,17 @@ pub fn inlay_hints(range: lsp::Range, session: &Session, document: &Document, sn
     let is_asked_for =
         |name: &Range<usize>| (range.start.line as usize..=range.end.line as usize).contains(&line_of(name));
     titles(session, document, snapshot, is_asked_for).into_iter().map(hint).collect()
+}
+
+/// A client that cannot be told of a build's end, such as Helix, would otherwise stay one edit behind.
+pub async fn wait_if_hints_cannot_be_refreshed(session: &Session, uri: &Uri) {
+    let hints = session.capabilities.workspace.as_ref().and_then(|workspace| workspace.inlay_hint.as_ref());
+    if session.settings().inlay_hints && hints.is_none_or(|hints| hints.refresh_support != Some(true)) {
+        let start = Instant::now();
+        while session.is_building(uri) && start.elapsed() < MAX_WAIT_FOR_HINTS {
+            tokio::time::sleep(WAIT_STEP).await;
+        }
+    }
 }
 
 /// The functions that are shown, each with the place of its name and its title.

@@ -47,6 +47,23 @@ pub struct Snapshot<'a> {
     pub encoding: Encoding,
 }
 
+impl Language {
+    /// By its extension alone. A binary has none.
+    pub fn of_path(path: &Path) -> Option<Self> {
+        (InputKind::from_extension(path)? != InputKind::Binary)
+            .then(|| Self::of_grammar(syntax::Language::of_file(path, "")))
+    }
+
+    fn of_grammar(grammar: Option<syntax::Language>) -> Self {
+        match grammar {
+            None => Self::Wat,
+            Some(syntax::Language::Rust) => Self::Rust,
+            Some(syntax::Language::C) => Self::C,
+            Some(syntax::Language::Cpp) => Self::Cpp,
+        }
+    }
+}
+
 impl Document {
     /// `None` for a language that is not ours. The extension decides where it can, as on the command line.
     pub fn open(item: TextDocumentItem, encoding: Encoding) -> Option<Self> {
@@ -64,12 +81,7 @@ impl Document {
             (None, "cpp") => Some(syntax::Language::Cpp),
             (None, _) => return None,
         };
-        let language = match grammar {
-            None => Language::Wat,
-            Some(syntax::Language::Rust) => Language::Rust,
-            Some(syntax::Language::C) => Language::C,
-            Some(syntax::Language::Cpp) => Language::Cpp,
-        };
+        let language = Language::of_grammar(grammar);
         let text = Text::new(item.text);
         let content = match grammar {
             None => Content::Wat(Box::new(WatDocument::new(text, item.version, encoding))),

@@ -101,6 +101,7 @@ impl LanguageServer for Server {
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        code_lens::wait_if_hints_cannot_be_refreshed(self.session(), &params.text_document.uri).await;
         let hints = move |session: &Session, document: &Document| {
             document.read(session, |snapshot| code_lens::inlay_hints(params.range, session, document, &snapshot))
         };

@@ -11,11 +11,12 @@ use tempfile::TempDir;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{MessageType, ShowDocumentParams, Uri};
 
-use super::document::Snapshot;
 use super::session::Session;
+use super::uri::file_path;
 use super::{in_background, lock};
-use crate::analysis::{Function, SourceTexts};
+use crate::analysis::{FileAnalysis, Function, InputKind, SourceTexts, analyse_webassembly, find_inputs};
 use crate::report::{Extent, FunctionView, ViewLine};
+use crate::text::Text;
 use crate::toolchain::real_path;
 
 pub const COMMAND: &str = "irlens.showFunction";
@@ -51,20 +52,17 @@ impl Views {
     pub async fn show(self: &Arc<Self>, session: &Arc<Session>, argument: Value) -> Result<Value> {
         let target: Target = serde_json::from_value(argument)
             .map_err(|error| Error::invalid_params(format!("expected `{{uri, name}}` or `{{uri, line}}`: {error}")))?;
-        let document =
-            session.document(&target.uri).ok_or_else(|| Error::invalid_params("that document is not open"))?;
         let (views, reader) = (Arc::clone(self), Arc::clone(session));
         let (path, mut result) = in_background(move || {
-            let found = document.read(&reader, |snapshot| {
-                Some((target.find(&snapshot)?.clone(), Arc::clone(snapshot.analysis), snapshot.text.clone()))
-            });
-            let (function, analysis, source) = found.ok_or_else(|| match &target.name {
+            let (source, analysis) = read(&reader, &target.uri)?;
+            let found = target.find(&analysis, &source);
+            let function = found.ok_or_else(|| match &target.name {
                 Some(name) => Error::invalid_params(format!("there is no function `{name}` any more")),
                 None => Error::invalid_params("there is no function on or above this line"),
             })?;
             let overlay = reader.overlay();
             let view =
-                FunctionView::new(&function, &analysis, &mut SourceTexts::new(&source, &overlay), Extent::Everything);
+                FunctionView::new(function, &analysis, &mut SourceTexts::new(&source, &overlay), Extent::Everything);
             let text = view.text();
             let path = views.write(&function.name, &text).map_err(|error| Error {
                 message: format!("cannot write the listing to a temporary file: {error}").into(),
@@ -100,14 +98,24 @@ impl Views {
 }
 
 impl Target {
-    fn find<'a>(&self, snapshot: &Snapshot<'a>) -> Option<&'a Function> {
-        let line = |function: &Function| function.place.range().map_or(0, |name| snapshot.text.line_of(name.start));
+    fn find<'a>(&self, analysis: &'a FileAnalysis, text: &Text) -> Option<&'a Function> {
+        let line = |function: &Function| function.place.range().map_or(0, |name| text.line_of(name.start));
         let fits = |function: &&Function| {
             self.name.as_deref().map_or(line(function) <= self.line, |name| *function.name == *name)
         };
-        let candidates = snapshot.analysis.functions.iter().filter(fits);
+        let candidates = analysis.functions.iter().filter(fits);
         candidates.min_by_key(|function| (line(function).abs_diff(self.line), function.index != self.index))
     }
+}
+
+/// An open document, or else a WebAssembly file as it is on disk. A binary is never open.
+fn read(session: &Session, uri: &Uri) -> Result<(Arc<Text>, Arc<FileAnalysis>)> {
+    if let Some(document) = session.document(uri) {
+        return Ok(document.read(session, |snapshot| (Arc::new(snapshot.text.clone()), Arc::clone(snapshot.analysis))));
+    }
+    let input = file_path(uri).filter(|path| path.is_file()).and_then(|path| find_inputs(&[path]).pop());
+    let input = input.filter(|input| input.kind != Ok(InputKind::Source));
+    Ok(analyse_webassembly(&input.ok_or_else(|| Error::invalid_params("that document is not open"))?))
 }
 
 /// Where each line of a view leads. `own` is the function's document.

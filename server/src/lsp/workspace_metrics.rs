@@ -10,7 +10,7 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{ProgressToken, Uri};
 
 use super::builds::NOT_TRUSTED;
-use super::document::{Document, differs_from_file};
+use super::document::{Document, Language, differs_from_file};
 use super::progress::Progress;
 use super::session::Session;
 use super::uri::file_path;
@@ -88,12 +88,16 @@ fn build(session: &Session, named: Option<Vec<PathBuf>>, progress: &Progress) ->
     let folders = session.folders();
     let paths = Paths::new(&folders);
     let mut inputs = find_inputs(named.as_ref().unwrap_or(&folders));
+    let languages = &session.settings().languages;
+    inputs.retain(|input| {
+        input.is_named || Language::of_path(&input.path).is_none_or(|language| languages.contains(&language))
+    });
     let mut positions: HashMap<PathBuf, usize> = inputs.iter().map(|input| real_path(&input.path)).zip(0..).collect();
 
     // Compilers read open source files through the overlay. Other documents are measured already.
     let mut files = Vec::new();
     let mut client_uris = HashMap::new();
-    for document in session.documents() {
+    for document in session.documents().into_iter().filter(|document| languages.contains(&document.language)) {
         let path = file_path(&document.uri);
         let position = path.as_deref().and_then(|path| positions.get(&real_path(path)).copied());
         let joins = || named.is_none() && (folders.is_empty() && path.is_some() || is_unsaved(session, &document));

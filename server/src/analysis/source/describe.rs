@@ -8,8 +8,8 @@ use std::sync::Arc;
 use super::builder::Absence;
 use super::measurement::{MeasuredFile, Measurement};
 use super::text::SourceText;
-use crate::analysis::model::{FileAnalysis, Function, Place, State};
-use crate::syntax::SourceFunction;
+use crate::analysis::model::{FileAnalysis, Function, Location, Place, Problem, State};
+use crate::syntax::{Language, SourceFunction};
 use crate::text::{Change, Text};
 use crate::toolchain::{BuildError, Overlay};
 
@@ -71,11 +71,20 @@ pub fn describe(
     functions.sort_by_key(|function| function.place.range().map(|range| range.start));
     FileAnalysis {
         functions,
+        problems: Vec::from_iter(line_end_warning(source)),
         modules: 1,
         provenance: evidence.iter().find_map(|evidence| Some(Arc::clone(&evidence.real.files.get(path)?.provenance))),
         obstacle: if let Some(Absence::Build(error)) = absence { Some(error.to_string()) } else { None },
         ..FileAnalysis::default()
     }
+}
+
+/// Editors show such a file as lines, but to rustc its first comment runs on to the end.
+fn line_end_warning(source: &SourceText) -> Option<Problem> {
+    let text = source.text.as_str();
+    let message = "its lines end in a lone carriage return, which rustc does not take for a line end";
+    (source.outline.language == Language::Rust && text.contains('\r') && !text.contains('\n'))
+        .then(|| Problem::warning(Location::File, message.to_owned()))
 }
 
 /// One measurement's functions, carried over to the current text.
