@@ -54,13 +54,13 @@ mod tests {
     #[test]
     fn joins_and_normalises() {
         for (parts, expected) in [
-            (["/work", "src", "a.c"], "/work/src/a.c"),
-            (["/work", "/usr/include", "a.h"], "/usr/include/a.h"),
-            (["/work/build", "./../src", "./a.c"], "/work/src/a.c"),
+            (["/project", "src", "a.c"], "/project/src/a.c"),
+            (["/project", "/usr/include", "a.h"], "/usr/include/a.h"),
+            (["/project/build", "./../src", "./a.c"], "/project/src/a.c"),
             (["/", "..", "a.c"], "/a.c"),
             ([".", "", "../../a.c"], "../../a.c"),
             (["", "", "src/lib.rs"], "src/lib.rs"),
-            (["/work", "C:\\app\\src", "..\\a.c"], "C:/app/a.c"),
+            (["/project", "C:\\app\\src", "..\\a.c"], "C:/app/a.c"),
         ] {
             assert_eq!(super::join(&parts).to_str(), Some(expected));
         }

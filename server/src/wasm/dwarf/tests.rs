@@ -11,7 +11,7 @@ type Sections = HashMap<&'static str, Vec<u8>>;
 fn sections(version: u16) -> Sections {
     let encoding = gimli::Encoding { format: gimli::Format::Dwarf32, version, address_size: 4 };
     let string = |text: &str| LineString::String(text.into());
-    let mut table = LineProgram::new(encoding, Default::default(), string("/work"), None, string("a.cpp"), None);
+    let mut table = LineProgram::new(encoding, Default::default(), string("/project"), None, string("a.cpp"), None);
     let source = table.add_file(string("a.cpp"), table.default_directory(), None);
     let include = table.add_directory(string("src/../include"));
     let header = table.add_file(string("w.h"), include, None);
@@ -23,7 +23,7 @@ fn sections(version: u16) -> Sections {
     let root = dwarf.unit.root();
     let producer = dwarf.strings.add("clang 19");
     dwarf.unit.get_mut(root).set(gimli::DW_AT_producer, Value::StringRef(producer));
-    dwarf.unit.get_mut(root).set(gimli::DW_AT_comp_dir, Value::String("/work".into()));
+    dwarf.unit.get_mut(root).set(gimli::DW_AT_comp_dir, Value::String("/project".into()));
     let mut add = |parent, tag, attributes: &[(gimli::DwAt, Value)]| {
         let id = dwarf.unit.add(parent, tag);
         attributes.iter().for_each(|(name, value)| dwarf.unit.get_mut(id).set(*name, value.clone()));
@@ -93,10 +93,10 @@ fn both_versions_give_the_same_facts() {
         check(
             &sections,
             &[
-                "10 ns::W::out /work/a.cpp:3",
-                "40 main /work/a.cpp:9",
-                "+0 ns::W::out /work/a.cpp:3 [42..46, 50..58]",
-                "+1 leaf /work/include/w.h:1 [50..52]",
+                "10 ns::W::out /project/a.cpp:3",
+                "40 main /project/a.cpp:9",
+                "+0 ns::W::out /project/a.cpp:3 [42..46, 50..58]",
+                "+1 leaf /project/include/w.h:1 [50..52]",
             ],
         );
         let info = read(&sections);
