@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use ignore::{DirEntry, WalkBuilder};
 
 use crate::syntax::Language;
+use crate::text::Text;
 use crate::wasm::{Binary, archive};
 
 pub struct Input {
@@ -76,6 +77,11 @@ pub fn find_inputs(paths: &[PathBuf]) -> Vec<Input> {
 pub(super) fn is_header(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     extension.starts_with('h') || matches!(extension.as_str(), "inl" | "ipp" | "tpp")
+}
+
+/// Whether an editor's buffer holds other text than its file, or has no file.
+pub fn differs_from_file(buffer: &str, path: &Path) -> bool {
+    std::fs::read(path).map_or(true, |saved| Text::decode(&saved).as_str() != Text::without_mark(buffer))
 }
 
 pub(super) fn cannot_read(error: &std::io::Error) -> String {

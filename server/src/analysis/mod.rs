@@ -13,7 +13,7 @@ mod workspace;
 
 pub use attribution::{generic_name, module_name};
 pub use home::LazyProgram;
-pub use inputs::{Input, InputKind, find_inputs};
+pub use inputs::{Input, InputKind, differs_from_file, find_inputs};
 pub use model::{FileAnalysis, Function, Instance, Location, Place, Problem, Provenance, Severity, State};
 pub use source::{Absence, Builder, Evidence, Measurement, SourceText, describe};
 pub use source_lines::{SourceLines, SourcePlace, SourceTexts};

@@ -115,10 +115,6 @@ impl Document {
     }
 }
 
-pub fn differs_from_file(text: &Text, path: &Path) -> bool {
-    std::fs::read(path).map_or(true, |saved| Text::decode(&saved).as_str() != Text::without_mark(text.as_str()))
-}
-
 /// All the edits as one change, or `None` if there are none.
 pub fn apply_edits(text: &mut Text, edits: Vec<TextDocumentContentChangeEvent>, encoding: Encoding) -> Option<Change> {
     let apply = |edit: TextDocumentContentChangeEvent| {

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 
 use tower_lsp_server::ls_types::TextDocumentContentChangeEvent;
 
-use super::document::{Snapshot, apply_edits, differs_from_file};
+use super::document::{Snapshot, apply_edits};
 use super::lock;
 use super::positions::Encoding;
-use crate::analysis::{Absence, Evidence, Measurement, SourceText, describe};
+use crate::analysis::{Absence, Evidence, Measurement, SourceText, describe, differs_from_file};
 use crate::syntax::{Language, Outliner};
 use crate::text::Text;
 use crate::toolchain::{Overlay, real_path};
@@ -69,7 +69,7 @@ impl SourceDocument {
     }
 
     pub fn is_unsaved(&self) -> bool {
-        self.path().is_none_or(|path| differs_from_file(&lock(&self.buffer).text, path))
+        self.path().is_none_or(|path| differs_from_file(lock(&self.buffer).text.as_str(), path))
     }
 
     /// Makes the results the baseline of the last save, if no unsaved buffer went into them.

@@ -10,12 +10,12 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{ProgressToken, Uri};
 
 use super::builds::NOT_TRUSTED;
-use super::document::{Document, Language, differs_from_file};
+use super::document::{Document, Language};
 use super::progress::Progress;
 use super::session::Session;
 use super::uri::file_path;
 use super::{in_background, lock};
-use crate::analysis::{Input, InputKind, Monitor, Workspace, find_inputs};
+use crate::analysis::{Input, InputKind, Monitor, Workspace, differs_from_file, find_inputs};
 use crate::report::{File, Paths, Report, html_page};
 use crate::toolchain::real_path;
 
@@ -143,5 +143,5 @@ fn build(session: &Session, named: Option<Vec<PathBuf>>, progress: &Progress) ->
 /// A file from elsewhere that is only being read is no part of the workspace, nor is a `git:` view of one.
 fn is_unsaved(session: &Session, document: &Document) -> bool {
     let Some(path) = file_path(&document.uri) else { return document.uri.scheme().as_str() == "untitled" };
-    document.read(session, |snapshot| differs_from_file(snapshot.text, &path))
+    document.read(session, |snapshot| differs_from_file(snapshot.text.as_str(), &path))
 }

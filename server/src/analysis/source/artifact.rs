@@ -10,7 +10,7 @@ use super::measurement::{Basis, Candidate, Measurement};
 use super::text::Outlines;
 use crate::analysis::attribution;
 use crate::analysis::binary::BinaryAnalysis;
-use crate::analysis::inputs::{InputKind, cannot_read, is_header};
+use crate::analysis::inputs::{InputKind, cannot_read, differs_from_file, is_header};
 use crate::analysis::model::{Provenance, Severity};
 use crate::syntax::Language;
 use crate::text::Text;
@@ -71,7 +71,7 @@ impl Artifact {
     pub fn is_newer_than_sources(&self, measurement: &Measurement, path: &Path, overlay: &Overlay) -> bool {
         let is_saved = |source: &Path, buffer: &str| match measurement.files.get(source) {
             Some(file) => Text::without_mark(buffer) == file.source.text.as_str(),
-            None => fs::read(source).is_ok_and(|saved| Text::without_mark(buffer) == Text::decode(&saved).as_str()),
+            None => !differs_from_file(buffer, source),
         };
         let shared = self.shared.iter().map(PathBuf::as_path).filter(|other| is_header(other) != is_rust(path));
         let mut relevant = shared.chain([path]);
