@@ -67,6 +67,18 @@ pub struct Flow {
     addresses: Vec<Value>,
 }
 
+/// The carriers that the flood reached.
+pub struct AddressOps {
+    pub count: u64,
+    nodes: Vec<Node>,
+}
+
+impl AddressOps {
+    pub fn contains(&self, carrier: Value) -> bool {
+        matches!(self.nodes[carrier.0 as usize], Node::Opaque)
+    }
+}
+
 impl Flow {
     /// Starts in the entry span. `size` is the body's, as a hint for allocation.
     pub fn new(locals: usize, size: usize) -> Self {
@@ -162,8 +174,8 @@ impl Flow {
         self.addresses.push(value);
     }
 
-    /// Floods backward from the addresses and counts the carriers reached.
-    pub fn count_address_ops(mut self) -> Result<u64, TooLarge> {
+    /// Floods backward from the addresses.
+    pub fn flood(mut self) -> Result<AddressOps, TooLarge> {
         let groups = self.locals.len().div_ceil(64);
         if (groups * self.spans.len()) as u64 * 64 > MAX_BLOCKS_BY_LOCALS {
             return Err(TooLarge);
@@ -185,7 +197,9 @@ impl Flow {
                     }
                 }
             }
-            let Some((span, group, mut locals)) = demand.next() else { return Ok(carriers) };
+            let Some((span, group, mut locals)) = demand.next() else {
+                return Ok(AddressOps { count: carriers, nodes: self.nodes });
+            };
             for &(local, value) in self.definitions_of(span) {
                 let bit = 1 << (local % 64);
                 if local as usize / 64 == group && locals & bit != 0 {

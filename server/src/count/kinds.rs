@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::class::{Class, Family};
-use super::walk::walk;
+use super::walk::{Step, walk};
 use crate::wasm::{Opcode, Role, ValidBody};
 
 /// By the name of the row.
@@ -31,7 +31,7 @@ impl Kinds {
     pub fn of(body: &ValidBody) -> Self {
         let mut slots = [u16::MAX; Opcode::ALL.len()];
         let mut rows: Vec<(Opcode, u64, u64)> = Vec::with_capacity(32);
-        let walked = walk(body, |opcode, _, size| {
+        let walked = walk(body, |Step { opcode, bytes: encoded, .. }| {
             let slot = &mut slots[opcode as usize];
             if *slot == u16::MAX {
                 *slot = rows.len() as u16;
@@ -39,7 +39,7 @@ impl Kinds {
             }
             let (_, count, bytes) = &mut rows[usize::from(*slot)];
             *count += 1;
-            *bytes += size;
+            *bytes += encoded.end - encoded.start;
         });
 
         let mut kinds = Self::default();

@@ -1,5 +1,6 @@
 //! The four counts, from one linear walk of a body and one backward flood. See `docs/metrics.md`.
 
+mod blocks;
 mod class;
 mod counters;
 mod flow;
@@ -8,6 +9,7 @@ mod ops;
 mod summary;
 mod walk;
 
+pub use blocks::{Block, Inst, Start, blocks};
 pub use class::{Class, Family, StateUse};
 pub(crate) use counters::counters;
 pub use kinds::{Kind, Kinds};
@@ -37,7 +39,7 @@ pub struct Counts {
 pub struct TooLarge;
 
 pub fn count(body: &ValidBody) -> Result<Counts, TooLarge> {
-    walk::walk(body, |_, _, _| {}).finish()
+    walk::walk(body, |_| {}).finish()
 }
 
 impl Add for Counts {

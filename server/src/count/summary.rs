@@ -4,7 +4,7 @@ use wasmparser::{Operator, WasmModuleResources};
 
 use super::class::{Class, StateUse};
 use super::ops::Ops;
-use super::walk::walk;
+use super::walk::{Step, walk};
 use crate::wasm::{Opcode, Role, ValidBody};
 
 #[derive(Default)]
@@ -38,7 +38,7 @@ impl Summary {
         let mut callees = Vec::new();
         let (mut leaves, mut traps) = (false, false);
         let mut prologue = Prologue::None;
-        let walked = walk(body, |opcode, operator, _| {
+        let walked = walk(body, |Step { opcode, operator, .. }| {
             leaves |= opcode == Opcode::Return || opcode.is_tail_call() || opcode.role() == Role::Throw;
             traps |= opcode == Opcode::Unreachable;
             if opcode.role() == Role::Free {

@@ -1,15 +1,28 @@
 //! The walk over a validated body: it follows reachability, counts, and records the data flow.
 
+use std::ops::Range;
+
 use wasmparser::{BlockType, Catch, FuncValidator, ModuleArity, Operator, ValidatorResources};
 
-use super::flow::{Edges, Flow, Span, Value};
+use super::flow::{AddressOps, Edges, Flow, Span, Value};
 use super::{Counts, TooLarge};
 use crate::wasm::{Opcode, Role, ValidBody};
 
 const VALID: &str = "the body was validated";
 
-/// Calls `visit` with each reachable operator and its encoded size.
-pub fn walk<'a>(body: &'a ValidBody, mut visit: impl FnMut(Opcode, &Operator, u64)) -> Walk<'a> {
+/// A reachable operator, once the walk has passed it.
+pub struct Step<'s> {
+    pub opcode: Opcode,
+    pub operator: &'s Operator<'s>,
+    /// Its encoding, as offsets of the body's reader.
+    pub bytes: Range<u64>,
+    /// Whether the code after it is reachable.
+    pub goes_on: bool,
+    /// What it left on top of the stack.
+    pub result: Value,
+}
+
+pub fn walk<'a>(body: &'a ValidBody, mut visit: impl FnMut(Step)) -> Walk<'a> {
     let mut types = body.validator();
     let mut reader = body.reader().get_binary_reader();
     types.read_locals(&mut reader).expect(VALID);
@@ -36,12 +49,19 @@ pub fn walk<'a>(body: &'a ValidBody, mut visit: impl FnMut(Opcode, &Operator, u6
             walk.skipped += 1;
             continue;
         }
-        visit(opcode, &operator, operators.original_position() - start);
         if opcode.role() == Role::Free {
             walk.structure(&operator);
         } else {
             walk.inst(opcode, &operator);
         }
+        let (bytes, result) = (start..operators.original_position(), walk.stack.last().copied());
+        visit(Step {
+            opcode,
+            operator: &operator,
+            bytes,
+            goes_on: walk.reachable,
+            result: result.unwrap_or(Value::OPAQUE),
+        });
     }
     walk
 }
@@ -92,7 +112,11 @@ enum Kind {
 
 impl Walk<'_> {
     pub fn finish(self) -> Result<Counts, TooLarge> {
-        Ok(Counts { address_ops: self.flow.count_address_ops()?, ..self.counts })
+        Ok(Counts { address_ops: self.flow.flood()?.count, ..self.counts })
+    }
+
+    pub fn address_ops(self) -> Result<AddressOps, TooLarge> {
+        self.flow.flood()
     }
 
     /// Whether control falls or branches to the function's own `end`.
