@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod budgets;
+mod completions;
 mod counts;
 mod deltas;
 mod details;

@@ -1,6 +1,7 @@
 //! The command line. Results go to standard output, and all else to standard error.
 
 mod check;
+mod completions;
 mod diff;
 mod doctor;
 mod inputs;
@@ -48,6 +49,8 @@ enum Command {
     Check(check::Arguments),
     /// Show which compilers were found, and how to install those that are missing
     Doctor(doctor::Arguments),
+    /// Print a script that completes commands, options and paths in a shell
+    Completions(completions::Arguments),
 }
 
 /// Runs the `irlens` command with the process's arguments.
@@ -63,6 +66,7 @@ pub fn main() -> ExitCode {
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments),
     };
     result.unwrap_or_else(|error| {
         print_error(format_args!("{error:#}"));
