@@ -31,6 +31,18 @@ pub struct Config {
     pub cargo: CargoConfig,
     #[serde(rename = "budget", deserialize_with = "budgets")]
     pub budgets: Vec<Budget>,
+    /// Logs of `weval --show-stats`, for the hover.
+    pub weval: Vec<WevalConfig>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct WevalConfig {
+    /// The module that weval read, as text or a binary.
+    pub module: PathBuf,
+    /// What weval printed on standard error.
+    pub log: PathBuf,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
@@ -115,7 +127,8 @@ impl Config {
         }
         let clang = &mut config.clang;
         let program = clang.path.iter_mut().filter(|path| path.components().count() > 1);
-        for path in program.chain(&mut clang.compile_commands).chain(&mut config.artifacts) {
+        let weval = config.weval.iter_mut().flat_map(|entry| [&mut entry.module, &mut entry.log]);
+        for path in program.chain(&mut clang.compile_commands).chain(&mut config.artifacts).chain(weval) {
             *path = file.with_file_name("").join(&path).components().collect();
         }
         config.file = Some(file.to_owned());
@@ -211,6 +224,7 @@ mod tests {
         check("[[budget]]\ninsts = 1\nfiles = 'a{'", 3, "glob");
         check("[[budget]]\ntotal.size = 1", 2, "unknown field `size`");
         check("[[budget]]\n\ngrowth.insts = '5'", 3, "percentage");
+        check("\n[[weval]]\nlog = 'a.log'", 2, "missing field `module`");
     }
 
     #[test]

@@ -16,5 +16,6 @@ mod saved_reports;
 mod settings;
 #[path = "../support/mod.rs"]
 mod support;
+mod weval_log;
 mod without_compilers;
 mod workspace_metrics;

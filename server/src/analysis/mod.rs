@@ -9,6 +9,7 @@ mod source;
 mod source_lines;
 mod wat_file;
 mod wat_module;
+mod weval_log;
 mod workspace;
 
 pub use attribution::{generic_name, module_name};
@@ -18,4 +19,5 @@ pub use model::{FileAnalysis, Function, Instance, Location, Place, Problem, Prov
 pub use source::{Absence, Builder, Evidence, Measurement, SourceText, describe};
 pub use source_lines::{SourceLines, SourcePlace, SourceTexts};
 pub use wat_file::WatFile;
+pub use weval_log::{ConfiguredLog, WevalLog, WevalNote};
 pub use workspace::{Analysed, AnalysedFile, Monitor, Workspace, analyse_webassembly};

@@ -89,7 +89,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let is_json = arguments.format == Format::Json;
     let extent = if arguments.ir || arguments.cfg || is_json { Extent::ListingOnly } else { Extent::Everything };
     let overlay = Overlay::default();
-    let view = FunctionView::new(&function, &file.analysis, &mut SourceTexts::new(&file.text, &overlay), extent);
+    let mut view = FunctionView::new(&function, &file.analysis, &mut SourceTexts::new(&file.text, &overlay), extent);
+    if extent == Extent::Everything {
+        view.add_weval_log(&file.path, &file.text, &file.analysis, &function);
+    }
     let reason = listed.functions[0].reason.clone();
     if is_json {
         listed.functions[0].keep_instances(|name| function.instances.iter().any(|instance| *instance.name == *name));

@@ -1,16 +1,18 @@
 //! `irlens stats`
 
 use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
+use anyhow::{anyhow, bail};
 use rayon::prelude::*;
 
 use super::inputs::{Inputs, Messages, analyse};
 use super::{write_json, write_results};
-use crate::analysis::{Instance, LazyProgram};
+use crate::analysis::{Instance, LazyProgram, WevalLog};
 use crate::details::{Details, Stats};
-use crate::report::{File, Report, StatsDocument, write_stats_csv, write_stats_text};
+use crate::report::{File, Report, StatsDocument, WevalRow, printable, write_stats_csv, write_stats_text};
 
 /// Details are summed and dropped this many at a time.
 const BATCH: usize = 1024;
@@ -22,6 +24,9 @@ pub struct Arguments {
     /// How to print the tables
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Add what `weval --show-stats` printed for this module, best named as weval's input
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
+    weval_log: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -34,22 +39,46 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let read = |path| WevalLog::read(path).map_err(|fault| anyhow!("{}: {fault}", shown(path)));
+    let log = arguments.weval_log.as_deref().map(|path| read(path).map(|log| (path, log))).transpose()?;
     let analysed = analyse(&arguments.inputs, |file, listed| {
-        (listed.with_bodies(&file.analysis), file.analysis.programs.clone())
+        let programs = file.analysis.programs.iter().map(|program| (file.path.clone(), Arc::clone(program)));
+        (listed.with_bodies(&file.analysis), Vec::from_iter(programs))
     })?;
     let (files, programs): (Vec<File>, Vec<_>) = analysed.files.into_iter().unzip();
     let report = Report::new(files, &[]);
-    let stats = sum(&report.analysed_bodies(), &programs.concat());
+    let (programs, messages) = (programs.concat(), Messages::of(&report.files));
+    let stats = sum(&report.analysed_bodies(), &programs);
+    let rows = log.map_or(Ok(Vec::new()), |(path, log)| weval_rows(path, &log, &programs));
+    // An error in the module may be why the log does not fit.
+    let rows = rows.inspect_err(|_| _ = messages.print())?;
     write_results(|out| match arguments.format {
-        Format::Text => write_stats_text(out, &stats),
-        Format::Json => write_json(out, &StatsDocument::new(&stats)),
-        Format::Csv => write_stats_csv(out, &stats),
+        Format::Text => write_stats_text(out, &stats, &rows),
+        Format::Json => write_json(out, &StatsDocument::new(&stats, &rows)),
+        Format::Csv => write_stats_csv(out, &stats, &rows),
     })?;
-    Ok(Messages::of(&report.files).print())
+    Ok(messages.print())
+}
+
+/// A log that is wrong about one function is of another module, so all of it is refused.
+fn weval_rows(path: &Path, log: &WevalLog, programs: &[(PathBuf, Arc<LazyProgram>)]) -> anyhow::Result<Vec<WevalRow>> {
+    if programs.is_empty() {
+        bail!("--weval-log needs the module that weval read, as a .wasm or .wat file");
+    }
+    let modules: Vec<_> = programs.iter().map(|(file, program)| (file.as_path(), program.get())).collect();
+    let rows: Result<_, String> = log.join(&modules).iter().map(WevalRow::new).collect();
+    rows.map_err(|cause| {
+        let advice = "name the module that weval read, or run weval again";
+        anyhow!("{} does not fit the module: {}; {advice}", shown(path), printable(&cause))
+    })
+}
+
+fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into_owned()
 }
 
 /// `programs` brings in the modules that have no function.
-fn sum(bodies: &[&Instance], programs: &[Arc<LazyProgram>]) -> Stats {
+fn sum(bodies: &[&Instance], programs: &[(PathBuf, Arc<LazyProgram>)]) -> Stats {
     let mut stats = Stats::new();
     for batch in bodies.chunks(BATCH) {
         let details: Vec<_> = batch.par_iter().map(|body| Details::of(body.subject())).collect();
@@ -58,7 +87,7 @@ fn sum(bodies: &[&Instance], programs: &[Arc<LazyProgram>]) -> Stats {
         }
     }
     let mut seen = HashSet::new();
-    let all = programs.iter().chain(bodies.iter().map(|body| &body.home.program));
+    let all = programs.iter().map(|(_, program)| program).chain(bodies.iter().map(|body| &body.home.program));
     for program in all.filter(|program| seen.insert(Arc::as_ptr(program))) {
         stats.module += program.get().module_table();
     }

@@ -13,9 +13,11 @@ mod program;
 mod stats;
 #[cfg(test)]
 mod tests;
+mod weval_log;
 
 pub use full::FullDetails;
 pub use function::{Addresses, Details, Region, Tables};
 pub use listing::{Cost, EdgeKind, Listing, ListingEdge};
-pub use program::{Origins, Program, Subject, Unit};
+pub use program::{Fit, Joined, Origins, Program, Subject, Unit, join_log};
 pub use stats::Stats;
+pub use weval_log::{Accesses, Logged, Size, parse_log};

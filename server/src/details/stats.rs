@@ -64,7 +64,7 @@ impl Stats {
         self.totals.functions += 1;
         self.totals.counts = self.totals.counts + counts;
         if let Some(generic) = Specialized::generic_name(subject.name()) {
-            self.specialized.entry(generic.to_owned()).or_default().add(&counts);
+            self.specialized.entry(generic).or_default().add(&counts);
         }
         match details {
             Ok(details) => self.add_details(&details),

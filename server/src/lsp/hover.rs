@@ -5,17 +5,19 @@ use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind
 use super::baseline::{Baseline, current_version};
 use super::document::Document;
 use super::session::Session;
-use crate::analysis::Place;
-use crate::report::delta_paragraph;
+use crate::analysis::{ConfiguredLog, Place};
+use crate::report::{delta_paragraph, weval_paragraph};
 
 /// For the function whose name is at a position.
 pub fn hover(session: &Session, document: &Document, position: Position) -> Option<Hover> {
-    let (analysis, found, range, versions) = document.read(session, |snapshot| {
+    let (analysis, found, range, versions, log) = document.read(session, |snapshot| {
         let offset = snapshot.encoding.offset(snapshot.text, position);
         snapshot.analysis.functions.iter().enumerate().find_map(|(found, function)| match &function.place {
             Place::Name(name) if (name.start..=name.end).contains(&offset) => {
                 let versions = Baseline::of(session, document, &snapshot).map(|old| (old, current_version(&snapshot)));
-                Some((snapshot.analysis.clone(), found, snapshot.encoding.range(snapshot.text, name), versions))
+                let path = document.path.as_deref();
+                let log = path.and_then(|path| ConfiguredLog::find(path, snapshot.text, snapshot.analysis, function));
+                Some((snapshot.analysis.clone(), found, snapshot.encoding.range(snapshot.text, name), versions, log))
             }
             _ => None,
         })
@@ -25,7 +27,10 @@ pub fn hover(session: &Session, document: &Document, position: Position) -> Opti
         let comparison = baseline.compare(&current);
         delta_paragraph(&comparison, &comparison.pairs[found], &baseline.name)
     });
-    let value = crate::report::hover(&analysis.functions[found], &analysis, delta);
+    let mut value = crate::report::hover(&analysis.functions[found], &analysis, delta);
+    for note in log.iter().flat_map(|log| log.notes(&analysis, &analysis.functions[found])) {
+        value = format!("{value}\n\n{}", weval_paragraph(&note));
+    }
     Some(Hover {
         contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }),
         range: Some(range),

@@ -61,8 +61,11 @@ impl Views {
                 None => Error::invalid_params("there is no function on or above this line"),
             })?;
             let overlay = reader.overlay();
-            let view =
+            let mut view =
                 FunctionView::new(function, &analysis, &mut SourceTexts::new(&source, &overlay), Extent::Everything);
+            if let Some(path) = file_path(&target.uri) {
+                view.add_weval_log(&path, &source, &analysis, function);
+            }
             let text = view.text();
             let path = views.write(&function.name, &text).map_err(|error| Error {
                 message: format!("cannot write the listing to a temporary file: {error}").into(),

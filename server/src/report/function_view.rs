@@ -11,13 +11,16 @@ pub use code::{CostlyLine, Graph};
 pub use dot::dot;
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use super::escape::printable;
 use super::metric::Metric;
 use super::title::{DEFAULT_LENS_COUNTS, lens_title};
-use crate::analysis::{FileAnalysis, Function, Instance, SourceLines, SourcePlace, SourceTexts, State};
+use super::weval::weval_lines;
+use crate::analysis::{ConfiguredLog, FileAnalysis, Function, Instance, SourceLines, SourcePlace, SourceTexts, State};
 use crate::count::Kinds;
 use crate::details::{FullDetails, Listing};
+use crate::text::Text;
 
 #[derive(Default)]
 pub struct FunctionView {
@@ -61,6 +64,12 @@ impl FunctionView {
             view.add_instance(function, instance, texts, extent);
         }
         view
+    }
+
+    /// Ends the view with what the log that `irlens.toml` names has on the function. `text` is that of `path`.
+    pub fn add_weval_log(&mut self, path: &Path, text: &Text, file: &FileAnalysis, function: &Function) {
+        let log = ConfiguredLog::find(path, text, file, function);
+        log.iter().flat_map(|log| log.notes(file, function)).for_each(|note| self.section(weval_lines(&note)));
     }
 
     pub fn text(&self) -> String {

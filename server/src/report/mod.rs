@@ -25,6 +25,7 @@ mod sort;
 mod stats;
 mod table;
 mod title;
+mod weval;
 
 pub use budget::{Base, Check, Kind as BreachKind, Verdict, sarif, write_check_text};
 pub use compare::{Comparison, Entry, FileVersion, SavedReport, Version};
@@ -46,3 +47,4 @@ pub use sort::Sort;
 pub use stats::{StatsDocument, write_stats_csv, write_stats_text};
 pub use table::{TableOptions, write_table};
 pub use title::{DEFAULT_LENS_COUNTS, lens_title};
+pub use weval::{WevalRow, weval_paragraph};

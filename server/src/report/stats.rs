@@ -8,6 +8,7 @@ use super::csv::into_io_error;
 use super::escape::{printable, spreadsheet_text};
 use super::grid::{Tally, grid, kinds_grid, row};
 use super::metric::{Metric, quantity};
+use super::weval::{self, WevalRow};
 use crate::count::Kind;
 use crate::details::Stats;
 
@@ -19,6 +20,8 @@ pub struct StatsDocument<'a> {
     stats: &'a Stats,
     /// The opcodes under their families, in the order of the text.
     kinds: Vec<KindRow>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    weval_log: &'a [WevalRow],
 }
 
 #[derive(Serialize)]
@@ -33,12 +36,12 @@ struct KindRow {
 }
 
 impl<'a> StatsDocument<'a> {
-    pub fn new(stats: &'a Stats) -> Self {
-        Self { version: 1, stats, kinds: kind_rows(stats) }
+    pub fn new(stats: &'a Stats, weval_log: &'a [WevalRow]) -> Self {
+        Self { version: 1, stats, kinds: kind_rows(stats), weval_log }
     }
 }
 
-pub fn write_stats_text(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
+pub fn write_stats_text(out: &mut dyn Write, stats: &Stats, weval_log: &[WevalRow]) -> io::Result<()> {
     let counts = Metric::ALL.map(|metric| metric.phrase(&stats.totals.counts));
     writeln!(out, "{}: {}", quantity(stats.totals.functions, "function"), counts.join(" · "))?;
     let mut tables = Vec::from_iter((stats.totals.functions > 0).then(|| kinds_grid(&stats.tables.opcodes)));
@@ -49,6 +52,9 @@ pub fn write_stats_text(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
             .iter()
             .map(|(name, made)| row(format!("  {name}"), [made.functions, made.blocks, made.insts]));
         tables.push(grid(&["Specialised by weval", "functions", "blocks", "insts"], rows));
+    }
+    if !weval_log.is_empty() {
+        tables.extend(weval::tables(weval_log));
     }
     let omissions = stats.without_details.iter();
     tables.push(
@@ -63,7 +69,7 @@ pub fn write_stats_text(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
 }
 
 /// All tables in one, told apart by the first column.
-pub fn write_stats_csv(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
+pub fn write_stats_csv(out: &mut dyn Write, stats: &Stats, weval_log: &[WevalRow]) -> io::Result<()> {
     let mut records = vec![["table", "name", "count", "bytes", "mean_bytes", "share", "family"].map(str::to_owned)];
     for family in kind_rows(stats) {
         let members = family.opcodes.iter().map(|kind| ("opcodes", kind));
@@ -82,7 +88,7 @@ pub fn write_stats_csv(out: &mut dyn Write, stats: &Stats) -> io::Result<()> {
         Tally::new("specialized_blocks", "", made().map(|(name, made)| (name, made.blocks))),
         Tally::new("specialized_insts", "", made().map(|(name, made)| (name, made.insts))),
     ];
-    for Tally { key, rows, .. } in tallies(stats).into_iter().chain(untitled) {
+    for Tally { key, rows, .. } in tallies(stats).into_iter().chain(untitled).chain(weval::tallies(weval_log)) {
         let record = |(name, count): &(String, u64)| {
             [key, &spreadsheet_text(name), &count.to_string(), "", "", "", ""].map(str::to_owned)
         };

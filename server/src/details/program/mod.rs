@@ -6,12 +6,14 @@ mod graph;
 mod layout;
 mod reach;
 mod weval;
+mod weval_fit;
 
 pub use callee::Callee;
 pub use debug::Origins;
 pub use layout::{Layout, ModuleTable};
 pub use reach::PathFromRoot;
 pub use weval::{Intrinsics, Specialized};
+pub use weval_fit::{Fit, Joined, join_log};
 
 use std::sync::{Arc, OnceLock};
 
@@ -157,6 +159,10 @@ impl<'p> Subject<'p> {
 
     pub fn name(self) -> &'p Arc<str> {
         &self.identity().name
+    }
+
+    pub fn is_in(self, program: &Program) -> bool {
+        std::ptr::eq(self.program, program)
     }
 
     /// Why its callers and what reaches it are not all known, if they are not.

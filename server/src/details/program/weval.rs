@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use super::Subject;
 use crate::count::{Counts, count, counters};
+use crate::wasm::demangle;
 
 const SUFFIX: &str = " (specialized)";
 
@@ -65,7 +66,7 @@ impl Specialized {
                 if let Some(name) = Self::generic_name(subject.name())
                     && let Some(Ok(counts)) = subject.code().map(count)
                 {
-                    groups.entry(name.to_owned()).or_default().add(&counts);
+                    groups.entry(name).or_default().add(&counts);
                 }
             }
             groups
@@ -73,10 +74,10 @@ impl Specialized {
         groups.get(&**generic.name()).copied()
     }
 
-    /// Tools that need unique names put a number after the suffix.
-    pub fn generic_name(name: &str) -> Option<&str> {
+    /// Tools that need unique names put a number after the suffix, which also keeps a symbol from being demangled.
+    pub fn generic_name(name: &str) -> Option<String> {
         let (generic, rest) = name.rsplit_once(SUFFIX)?;
-        rest.trim_start_matches(['.', '_']).bytes().all(|byte| byte.is_ascii_digit()).then_some(generic)
+        rest.trim_start_matches(['.', '_']).bytes().all(|byte| byte.is_ascii_digit()).then(|| demangle(generic))
     }
 
     pub fn add(&mut self, counts: &Counts) {
