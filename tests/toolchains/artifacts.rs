@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 
-use crate::support::{Client, Project, four_counts, function, functions, names, paths};
+use crate::support::{Client, Project, case, four_counts, function, functions, names, paths};
 use crate::{compile, settled, states, tool};
 
 const A: &str = "static int helper(int x) { return x ^ 5; }\nint first(int x) { return helper(x); }\n";
@@ -45,6 +45,22 @@ fn it_is_mapped_through_dwarf_4_and_5() {
         assert_eq!([&build["artifact"], &build["matched_by"]], ["app.wasm", "dwarf"]);
         assert!(functions(&report).iter().all(|function| function["stale"] == false));
     }
+}
+
+#[test]
+fn its_log_of_weval_reaches_the_hover_in_the_source() {
+    let project = linked("-g");
+    project.write("irlens.toml", "artifacts = ['app.wasm']\n[[weval]]\nmodule = 'app.wasm'\nlog = 'app.log'");
+    let index = function(&project.report(&["app.wasm"]), "second")["index"].clone();
+    project.write("app.log", case("interp.log").replace("9: 7 blocks, 29", &format!("{index}: 2 blocks, 2")));
+    let (mut client, uri) = (Client::start(&project), project.uri("src/b.c"));
+    client.open(&uri, B);
+    settled(&mut client, &uri);
+    let hover = client.hover(&uri, (2, 5)).unwrap();
+    assert!(hover.contains("1 specialisation: 20 blocks, 7 insts") && !hover.contains("is stale"), "{hover}");
+    client.set_text(&uri, &B.replace('1', "2"));
+    let hover = client.hover(&uri, (2, 5)).unwrap();
+    assert!(hover.contains("`app.log` **is stale, from another version:**"), "{hover}");
 }
 
 #[test]
