@@ -12,7 +12,7 @@ use super::write_results;
   bash        irlens completions bash > ~/.local/share/bash-completion/completions/irlens
   zsh         irlens completions zsh > ~/.zfunc/_irlens, with ~/.zfunc in $fpath before compinit
   fish        irlens completions fish > ~/.config/fish/completions/irlens.fish
-  powershell  irlens completions powershell >> $PROFILE")]
+  powershell  add to $PROFILE: irlens completions powershell | Out-String | Invoke-Expression")]
 pub struct Arguments {
     /// The shell to write them for
     shell: Shell,
