@@ -1,5 +1,5 @@
 // Builds a .vsix with the server inside.
-// Usage: npm run package -- [--server BINARY] [--target VSCODE_PLATFORM] [--out FILE]
+// Usage: npm run package -- [--server BINARY] [--target VSCODE_PLATFORM] [--out FILE] [--server-licences FILE]
 
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
@@ -14,7 +14,12 @@ const extension = path.dirname(import.meta.dirname);
 const repository = path.resolve(extension, "../..");
 
 const { values: options } = parseArgs({
-  options: { server: { type: "string" }, target: { type: "string" }, out: { type: "string" } },
+  options: {
+    server: { type: "string" },
+    target: { type: "string" },
+    out: { type: "string" },
+    "server-licences": { type: "string" },
+  },
 });
 const target = options.target ?? hostTarget();
 const server = options.server ? fromCaller(options.server) : buildServer();
@@ -30,6 +35,9 @@ try {
   fs.cpSync(server, program, { dereference: true });
   fs.chmodSync(program, 0o755);
   fs.writeFileSync(path.join(stage, "LICENSE.txt"), licences(await bundle(stage)));
+  if (options["server-licences"]) {
+    fs.cpSync(fromCaller(options["server-licences"]), path.join(stage, "server", "THIRD-PARTY-LICENSES.txt"));
+  }
   fs.writeFileSync(path.join(stage, ".vscodeignore"), "");
   await createVSIX({ cwd: stage, packagePath: out, target, dependencies: false, allowMissingRepository: true });
 } finally {
