@@ -147,6 +147,17 @@ fn a_module_that_is_newer_than_its_log_leaves_it_unconfirmed() {
     assert!(row["reason"].as_str().unwrap().contains("written after the log"));
 }
 
+#[test]
+fn a_function_past_the_limits_of_ssa_is_checked_by_its_blocks_alone() {
+    // Entry and exit, and three for each `if`.
+    let text = format!("(func $huge (param i32) {})", "(if (local.get 0) (then))".repeat(17_000));
+    let log = |blocks: &str| entry(0, 0, 1).replacen("2 blocks", blocks, 1);
+    let project = Project::new(&[("a.wat", &text), ("interp.log", &log("51002 blocks"))]);
+    assert!(rows(&project, &["a.wat"])[0]["reason"].as_str().unwrap().contains("insts cannot be checked"));
+    project.write("interp.log", log("51003 blocks"));
+    project.assert_refused(&["stats", "a.wat", "--weval-log", "interp.log"], "but 51002");
+}
+
 /// The last paragraph of the hover on `$interp`, once the document has this text.
 fn hover_with(client: &mut Client, uri: &str, text: &str) -> String {
     client.set_text(uri, text);
