@@ -7,6 +7,8 @@ mod cli;
 mod config;
 mod count;
 mod details;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 #[cfg(test)]
 mod generated;
 mod lsp;

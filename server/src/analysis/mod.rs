@@ -13,6 +13,8 @@ mod weval_log;
 mod workspace;
 
 pub use attribution::{generic_name, module_name};
+#[cfg(any(test, fuzzing))]
+pub use binary::BinaryAnalysis;
 pub use home::LazyProgram;
 pub use inputs::{Input, InputKind, differs_from_file, find_inputs};
 pub use model::{FileAnalysis, Function, Instance, Location, Place, Problem, Provenance, Severity, State};

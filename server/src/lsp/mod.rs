@@ -25,6 +25,9 @@ mod wat_document;
 mod wire;
 mod workspace_metrics;
 
+#[cfg(any(test, fuzzing))]
+pub use {document::apply_edits, positions::Encoding};
+
 use std::process::ExitCode;
 
 use tower_lsp_server::LspService;

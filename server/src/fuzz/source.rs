@@ -1,0 +1,20 @@
+//! Outlining Rust, C and C++. No other tool outlines broken text, so only the places are checked.
+
+use crate::syntax::{Language, Outliner};
+
+/// The input is outlined in each language, after its first half as if the rest had been pasted.
+pub fn source(input: &[u8]) {
+    let text = String::from_utf8_lossy(input);
+    for language in [Language::Rust, Language::C, Language::Cpp] {
+        let mut outliner = Outliner::new(language);
+        for text in [&text[..text.floor_char_boundary(text.len() / 2)], &text] {
+            for function in outliner.outline(text).functions {
+                let header = function.name_range.end..function.body_start;
+                let closures = function.closures.iter().map(|closure| &closure.range);
+                for range in closures.chain([&function.range, &function.name_range, &header]) {
+                    assert!(text.get(range.clone()).is_some(), "{range:?} is no part of the {language:?} text");
+                }
+            }
+        }
+    }
+}
