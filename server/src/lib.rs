@@ -12,6 +12,7 @@ pub mod fuzz;
 #[cfg(test)]
 mod generated;
 mod lsp;
+mod panics;
 mod report;
 mod ssa;
 mod syntax;

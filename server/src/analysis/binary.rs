@@ -8,6 +8,7 @@ use super::attribution::CompiledBody;
 use super::home::{Home, LazyProgram};
 use super::model::{Compiled, FileAnalysis, Function, Location, Origin, Problem};
 use crate::details::Unit;
+use crate::panics::contain;
 use crate::wasm::dwarf::Subprogram;
 use crate::wasm::{Binary, BinaryError, Body, Bytes, Module, Names, archive};
 
@@ -124,8 +125,9 @@ fn measure_function(function: &crate::wasm::Function, names: &Names, home: Home)
 
 fn measure(body: Body) -> Result<Arc<Compiled>, Problem> {
     let start = body.reader().range().start as usize;
-    let valid = body.validate().map_err(to_problem)?;
-    Compiled::new(valid).map_err(|error| Problem::error(Location::Byte(start), error.to_string()))
+    let at_start = |message| Problem::error(Location::Byte(start), message);
+    let work = || Compiled::new(body.validate().map_err(to_problem)?).map_err(|error| at_start(error.to_string()));
+    contain(work).unwrap_or_else(|panic| Err(at_start(panic.to_string())))
 }
 
 fn to_problem(error: BinaryError) -> Problem {

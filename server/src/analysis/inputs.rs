@@ -11,6 +11,11 @@ use crate::syntax::Language;
 use crate::text::Text;
 use crate::wasm::{Binary, archive};
 
+/// Offsets in a module are 32 bits wide, and no engine loads a larger one.
+const MAX_WEBASSEMBLY_BYTES: u64 = 1 << 30;
+/// A syntax tree takes some fifty times the memory of its text.
+const MAX_SOURCE_BYTES: u64 = 64 << 20;
+
 pub struct Input {
     /// As it was named, or below the folder that was.
     pub path: PathBuf,
@@ -38,15 +43,31 @@ impl InputKind {
         }
     }
 
+    pub fn check_size(self, bytes: u64) -> Result<Self, String> {
+        let (limit, noun) = match self {
+            Self::Wat | Self::Binary => (MAX_WEBASSEMBLY_BYTES, "WebAssembly"),
+            Self::Source => (MAX_SOURCE_BYTES, "a source file"),
+        };
+        if bytes > limit {
+            return Err(format!("too large: it has {bytes} bytes, and the limit for {noun} is {} MiB", limit >> 20));
+        }
+        Ok(self)
+    }
+
+    /// A file that cannot be found says so when it is read.
+    pub fn check_size_of(self, path: &Path) -> Result<Self, String> {
+        self.check_size(path.metadata().map_or(0, |metadata| metadata.len()))
+    }
+
     /// A file that is named may have any other extension, if it is a WebAssembly binary or an archive.
     pub fn of_named(path: &Path) -> Result<Self, String> {
         if let Some(kind) = Self::from_extension(path) {
-            return Ok(kind);
+            return kind.check_size_of(path);
         }
         let mut magic = Vec::new();
         File::open(path).and_then(|file| file.take(8).read_to_end(&mut magic)).map_err(|error| cannot_read(&error))?;
         if magic.starts_with(Binary::MAGIC) || archive::is_archive(&magic) {
-            return Ok(Self::Binary);
+            return Self::Binary.check_size_of(path);
         }
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("o")) {
             return Err(
@@ -96,8 +117,12 @@ fn walk(folder: &Path) -> impl Iterator<Item = Input> {
         Ok(entry) => {
             let kind = InputKind::from_extension(entry.path())?;
             // A pipe would block the read, but a dangling link is worth its message.
-            let is_special = entry.path().metadata().is_ok_and(|metadata| !metadata.is_file());
-            (!is_special).then(|| Input { path: entry.into_path(), kind: Ok(kind), is_named: false })
+            let kind = match entry.path().metadata() {
+                Ok(metadata) if !metadata.is_file() => return None,
+                Ok(metadata) => kind.check_size(metadata.len()),
+                Err(_) => Ok(kind),
+            };
+            Some(Input { path: entry.into_path(), kind, is_named: false })
         }
         Err(ignore::Error::WithPath { path, err }) => {
             Some(Input { path, kind: Err(cannot_read(err.io_error()?)), is_named: false })

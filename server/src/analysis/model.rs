@@ -211,6 +211,8 @@ impl Place {
 
 impl Compiled {
     pub fn new(body: ValidBody) -> Result<Arc<Self>, TooLarge> {
+        #[cfg(test)]
+        crate::panics::tests::trip_on(&body);
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         Ok(Arc::new(Self { id, counts: count(&body)?, body }))

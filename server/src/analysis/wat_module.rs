@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::home::{Home, LazyProgram};
 use super::model::{Compiled, FileAnalysis, Function, Location, Place, Problem};
 use crate::details::Unit;
+use crate::panics::contain;
 use crate::text::Change;
 use crate::wat::{
     Assembled, Balance, Context, Declaration, DeclaredFunction, Failure, Fault, Field, FieldKind, assemble, token_at,
@@ -59,7 +60,10 @@ impl WatModule {
         let functions = entries.iter_mut().enumerate().filter(|(_, entry)| entry.declaration.defines_function);
         let due = functions.zip(&context.functions).filter(|((_, entry), _)| kept.is_none() || entry.outcome.is_none());
         for_each(due.collect(), |((position, entry), function)| {
-            entry.outcome = Some(Arc::new(entry.measure(text, position, &context, function)));
+            let offset = entry.declaration.name_range.start;
+            let outcome = contain(|| entry.measure(text, position, &context, function))
+                .unwrap_or_else(|panic| Err(Failure::Own(Fault { offset, message: panic.to_string() })));
+            entry.outcome = Some(Arc::new(outcome));
         });
         let entries = Arc::new(entries);
         Self { program: program(&context, &entries), context, entries }

@@ -13,6 +13,7 @@ use super::inputs::{Input, InputKind, cannot_read};
 use super::model::{FileAnalysis, Instance};
 use super::source::Builder;
 use super::wat_file::WatFile;
+use crate::panics::contain;
 use crate::text::Text;
 use crate::toolchain::{Cancel, Overlay};
 use crate::wasm::Binary;
@@ -61,7 +62,9 @@ impl Workspace<'_> {
                 }
                 let (text, analysis) = sources.describe(input).unwrap_or_else(|| {
                     self.monitor.started(&input.path);
-                    let analysed = analyse_webassembly(input);
+                    let analysed = contain(|| analyse_webassembly(input)).unwrap_or_else(|panic| {
+                        (Arc::default(), Arc::new(FileAnalysis::unreadable(panic.to_string())))
+                    });
                     self.monitor.finished(1);
                     analysed
                 });

@@ -3,38 +3,36 @@
 //! Each has one task, so it has at most one build under way. A newer request ends that build, and the
 //! builder's lock on a unit lets the documents of one unit share a result.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use futures::future::{Either, select};
 use tokio::sync::{Semaphore, watch};
 use tokio::time::Instant;
 use tower_lsp_server::ls_types::Uri;
 
+use super::disk::Listener;
 use super::session::Session;
 use super::source_document::{Results, SourceDocument};
 use super::{in_background, lock};
 use crate::analysis::{Absence, Evidence, InputKind, Measurement};
 use crate::config::Config;
-use crate::toolchain::{BuildError, Cancel, Overlay, Unit, Variant};
+use crate::toolchain::{BuildError, Cancel, Overlay, Places, Unit, Variant};
 
 pub const NOT_TRUSTED: Absence = Absence::NotBuilt("not trusted");
 pub const AWAITING_SAVE: Absence = Absence::NotBuilt("builds on save");
 const BUILDING: Absence = Absence::NotBuilt("building");
-
-/// How often files that are not open are checked for changes. Not every client can watch files, and none
-/// would tell of a header outside the workspace.
-pub const CHECK_INTERVAL: Duration = Duration::from_secs(2);
-/// A slow check is made less often, so that it takes no more than this part of the time.
-const CHECK_SHARE: u32 = 200;
-const MAX_CHECK_INTERVAL: Duration = Duration::from_secs(10);
 
 /// Dropping it ends the document's task and its build.
 pub struct Schedule {
     requests: watch::Sender<Request>,
     /// The request that was last carried out.
     done: Arc<Mutex<u64>>,
+    listener: Arc<Listener>,
 }
 
 #[derive(Clone)]
@@ -56,6 +54,7 @@ struct Job {
     uri: Uri,
     document: Arc<SourceDocument>,
     cancel: Cancel,
+    listener: Arc<Listener>,
     started: SystemTime,
 }
 
@@ -64,9 +63,16 @@ impl Schedule {
     pub fn start(session: &Arc<Session>, uri: Uri, document: Arc<SourceDocument>) -> Self {
         let (requests, receiver) =
             watch::channel(Request { number: 1, due: Instant::now(), cancel: Cancel::default() });
-        let done = Arc::default();
-        tokio::spawn(serve_requests(Arc::clone(session), uri, document, receiver, Arc::clone(&done)));
-        Self { requests, done }
+        let (done, listener) = (Arc::default(), session.disk.listener());
+        let task =
+            serve_requests(Arc::clone(session), uri, document, receiver, Arc::clone(&done), Arc::clone(&listener));
+        tokio::spawn(task);
+        Self { requests, done, listener }
+    }
+
+    /// Builds again if a file has changed without an event.
+    pub fn check_disk(&self) {
+        self.listener.wake();
     }
 
     pub fn request(&self, delay: Duration) {
@@ -105,6 +111,7 @@ async fn serve_requests(
     document: Arc<SourceDocument>,
     mut requests: watch::Receiver<Request>,
     done: Arc<Mutex<u64>>,
+    listener: Arc<Listener>,
 ) -> Option<()> {
     let mut was_outdated = false;
     loop {
@@ -120,6 +127,7 @@ async fn serve_requests(
             uri: uri.clone(),
             document: Arc::clone(&document),
             cancel: request.cancel,
+            listener: Arc::clone(&listener),
             started: SystemTime::now(),
         });
         let permit = session.builds.running.acquire().await;
@@ -131,6 +139,9 @@ async fn serve_requests(
         *lock(&done) = request.number;
         session.updates.status_changed();
         session.wake_watchers();
+        if requests.has_changed().ok()? {
+            continue;
+        }
         let built = Arc::clone(&job);
         let (disk, is_outdated) = in_background(move || (built.state_on_disk(), built.is_outdated())).await.ok()?;
         // A file changed under the compiler. Some never settle, so this is tried only once in a row.
@@ -144,17 +155,17 @@ async fn serve_requests(
 
 /// Ends when a build is asked for, or has asked for one because a file changed on disk.
 async fn wait_for_change(job: &Arc<Job>, mut last_seen: u64, requests: &mut watch::Receiver<Request>) -> Option<()> {
-    let mut interval = CHECK_INTERVAL;
     loop {
-        if let Ok(newer) = tokio::time::timeout(interval, requests.changed()).await {
+        if let Either::Left((newer, _)) = select(pin!(requests.changed()), pin!(job.listener.woken())).await {
             return newer.ok();
         }
-        let (checked, start) = (Arc::clone(job), Instant::now());
+        let checked = Arc::clone(job);
         let seen = in_background(move || checked.state_on_disk()).await.ok()?;
-        interval = (start.elapsed() * CHECK_SHARE).clamp(CHECK_INTERVAL, MAX_CHECK_INTERVAL);
         if std::mem::replace(&mut last_seen, seen) != seen {
             job.session.disk_changed(&job.uri);
         }
+        // A file under an unsaved buffer is no part of this build, but is of the baseline's.
+        job.session.wake_watcher(&job.uri);
     }
 }
 
@@ -238,20 +249,29 @@ impl Job {
         }
     }
 
-    /// Differs when something that the results rest on has changed behind the editor's back.
+    /// Differs when something that the results rest on has changed behind the editor's back. From then on,
+    /// such a change wakes the listener.
     fn state_on_disk(&self) -> u64 {
         let Results { evidence, absence } = lock(&self.document.results).clone();
         let (Some(path), overlay) = (self.document.real_path(), self.session.overlay()) else { return 0 };
+        let error = if let Some(Absence::Build(error)) = &absence { Some(error) } else { None };
+        let artifacts = Config::find(path).map(|config| config.artifacts).unwrap_or_default();
+        let mut stamped: BTreeSet<PathBuf> = Config::places(path).chain(artifacts).collect();
+        let mut places = Places::default();
+        evidence.iter().for_each(|evidence| evidence.real.add_places(&mut places));
+        // With no good build there is no list of inputs. The last one and the suspects stand in for it.
+        if let Some(error) = error {
+            stamped.extend(suspects(path, error).into_iter().chain(places.files.iter().cloned()));
+            places.folders.extend(surroundings(path).map(Path::to_owned));
+        }
+        places.files.extend(stamped.iter().cloned().chain([path.to_owned()]));
+        self.session.follow(&self.listener, places);
+
         let mut hasher = DefaultHasher::new();
         for Evidence { real, .. } in &evidence {
             (real.is_current(path, &overlay), real.is_outdated(&overlay)).hash(&mut hasher);
         }
-        // With no good build there is no list of inputs, so these stand in for it.
-        let suspects = if let Some(Absence::Build(error)) = &absence { suspects(path, error) } else { Vec::new() };
-        let artifacts = Config::find(path).map(|config| config.artifacts).unwrap_or_default();
-        for file in Config::places(path).chain(artifacts).chain(suspects) {
-            modified(&file).hash(&mut hasher);
-        }
+        stamped.iter().for_each(|file| modified(file).hash(&mut hasher));
         hasher.finish()
     }
 
@@ -270,14 +290,17 @@ fn modified(file: &Path) -> Option<SystemTime> {
     file.metadata().and_then(|metadata| metadata.modified()).ok()
 }
 
+fn surroundings(document: &Path) -> impl Iterator<Item = &Path> {
+    document.ancestors().skip(1).take(2)
+}
+
 /// The files whose change or arrival may mend a failure: the one that it names, and the source files and
 /// manifests around the document.
 fn suspects(document: &Path, error: &BuildError) -> Vec<PathBuf> {
-    let neighbours = document.ancestors().skip(1).take(2).flat_map(std::fs::read_dir).flatten().flatten();
+    let neighbours = surroundings(document).flat_map(std::fs::read_dir).flatten().flatten();
     let matters =
         |path: &PathBuf| InputKind::from_extension(path) == Some(InputKind::Source) || path.ends_with("Cargo.toml");
     let mut suspects: Vec<PathBuf> = neighbours.map(|entry| entry.path()).filter(matters).collect();
-    suspects.sort();
     if let BuildError::Failed(failure) = error {
         suspects.extend(failure.file.clone());
     }

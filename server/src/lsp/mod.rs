@@ -8,6 +8,7 @@ mod budgets;
 mod builds;
 mod code_lens;
 mod diagnostics;
+mod disk;
 mod document;
 mod hover;
 mod positions;
@@ -33,6 +34,8 @@ use std::process::ExitCode;
 use tower_lsp_server::LspService;
 use tower_lsp_server::jsonrpc::{self, Error};
 
+use crate::panics::contain;
+
 pub fn serve() -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let (service, socket) = LspService::build(server::Server::new)
@@ -46,8 +49,12 @@ pub fn serve() -> anyhow::Result<ExitCode> {
 
 /// Runs work off the thread that reads messages. A panic in it fails one request, not the server.
 async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> jsonrpc::Result<T> {
-    let result = tokio::task::spawn_blocking(work).await;
-    result.map_err(|error| Error { message: format!("irlens failed: {error}").into(), ..Error::internal_error() })
+    let result = tokio::task::spawn_blocking(|| contain(work)).await;
+    result.map_err(internal_error)?.map_err(internal_error)
+}
+
+fn internal_error(cause: impl ToString) -> Error {
+    Error { message: cause.to_string().into(), ..Error::internal_error() }
 }
 
 /// The data behind our locks stays sound through a panic, so one failed request does not fail the next.

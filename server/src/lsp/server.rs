@@ -45,6 +45,7 @@ impl Server {
     ) -> Result<Option<T>> {
         let session = Arc::clone(self.session());
         let Some(document) = session.document(uri) else { return Ok(None) };
+        session.check_disk(uri);
         in_background(move || Some(work(&session, &document))).await
     }
 }

@@ -15,6 +15,7 @@ use tower_lsp_server::ls_types::{
 
 use super::baseline::{Pins, Revisions, Watcher};
 use super::builds::{AWAITING_SAVE, Builds, Schedule};
+use super::disk::{Disk, Listener};
 use super::document::{Document, Language};
 use super::lock;
 use super::positions::Encoding;
@@ -22,8 +23,8 @@ use super::settings::{Settings, Trigger};
 use super::source_document::SourceDocument;
 use super::updates::Updates;
 use super::uri::{DocumentKey, file_path};
-use crate::analysis::Builder;
-use crate::toolchain::{self, Overlay};
+use crate::analysis::{Builder, InputKind};
+use crate::toolchain::{self, Overlay, Places};
 
 pub struct Session {
     pub client: Client,
@@ -33,6 +34,7 @@ pub struct Session {
     pub wants_status: bool,
     pub updates: Updates,
     pub builds: Builds,
+    pub disk: Disk,
     pub pins: Pins,
     pub revisions: Revisions,
     /// Only the client can grant it. Without it, no process is started.
@@ -69,6 +71,7 @@ impl Session {
             wants_status: options["status"] == true,
             updates: Updates::start(session.clone()),
             builds: Builds::default(),
+            disk: Disk::new(),
             pins: Pins::default(),
             revisions: Revisions::default(),
             trusted: AtomicBool::new(options["trusted"] == true),
@@ -116,7 +119,7 @@ impl Session {
                 open.schedule = self.schedule(&open.document);
                 self.updates.text_changed(open.document.uri.clone());
             }
-            if new.clang != old.clang || new.delta_base != old.delta_base {
+            if new.clang != old.clang || new.languages != old.languages || new.delta_base != old.delta_base {
                 open.watcher = Watcher::start(self, &open.document);
                 self.updates.text_changed(open.document.uri.clone());
             }
@@ -150,7 +153,12 @@ impl Session {
     }
 
     pub fn open(self: &Arc<Self>, item: TextDocumentItem) {
+        let bytes = item.text.len() as u64;
         let Some(document) = Document::open(item, self.encoding).map(Arc::new) else { return };
+        let kind = if document.language == Language::Wat { InputKind::Wat } else { InputKind::Source };
+        if let Err(refusal) = kind.check_size(bytes) {
+            return self.say_once(&format!("{} is {refusal}", document.uri.as_str()));
+        }
         self.rebuild_if_unsaved(&document);
         let (schedule, watcher) = (self.schedule(&document), Watcher::start(self, &document));
         let open = Open { document: Arc::clone(&document), schedule, watcher };
@@ -174,6 +182,7 @@ impl Session {
     pub fn save(&self, uri: &Uri) {
         let Some(document) = self.open_document(uri) else { return };
         document.baselines.forget_saved();
+        self.disk.wake_all();
         self.updates.results_changed(document.uri.clone());
         let is_running =
             lock(&self.documents).values().any(|open| open.schedule.as_ref().is_some_and(Schedule::is_running));
@@ -186,6 +195,18 @@ impl Session {
         let Some(Open { document, .. }) = lock(&self.documents).remove(&DocumentKey::new(uri)) else { return };
         self.rebuild_if_unsaved(&document);
         self.updates.text_changed(document.uri.clone());
+    }
+
+    pub fn follow(&self, listener: &Listener, places: Places) {
+        if let Err(message) = self.disk.follow(listener, places) {
+            self.say_once(&message);
+        }
+    }
+
+    /// Not every file system sends events, so a request is a reason to look too.
+    pub fn check_disk(&self, uri: &Uri) {
+        let documents = lock(&self.documents);
+        documents.get(&DocumentKey::new(uri)).iter().flat_map(|open| &open.schedule).for_each(Schedule::check_disk);
     }
 
     /// Something that a document's results rest on has changed, and not through the editor.
@@ -219,6 +240,10 @@ impl Session {
     /// A baseline may be due that waited for a build or for trust.
     pub fn wake_watchers(&self) {
         lock(&self.documents).values().flat_map(|open| &open.watcher).for_each(Watcher::wake);
+    }
+
+    pub fn wake_watcher(&self, uri: &Uri) {
+        lock(&self.documents).get(&DocumentKey::new(uri)).iter().flat_map(|open| &open.watcher).for_each(Watcher::wake);
     }
 
     /// The text of every open source file.

@@ -4,26 +4,33 @@
 //! slow requests, outlives the end of its input, and cannot tell how it was ended.
 
 use std::io;
-use std::pin::Pin;
+use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 use std::sync::mpsc;
 
 use anyhow::Context;
-use futures::{SinkExt, StreamExt};
+use futures::{FutureExt, SinkExt, StreamExt};
 use serde::Serialize;
 use serde_json::Value;
-use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::sync::mpsc::{Sender, channel};
 use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
 use tower_lsp_server::{ClientSocket, LspService};
 use tower_service::Service;
+use waitpid_any::WaitHandle;
 
 use super::server::Server;
-use super::{uri, wire};
+use super::{internal_error, uri, wire};
+use crate::panics::Panic;
+
+/// A client that writes faster than we read is made to wait.
+const MAX_WAITING_MESSAGES: usize = 64;
 
 enum Incoming {
     Request(Request),
     Response(Response),
     Malformed(Error),
+    EndOfInput,
+    EditorEnded,
 }
 
 /// `None` asks the writer to finish.
@@ -41,12 +48,20 @@ pub async fn run(service: LspService<Server>, socket: ClientSocket) -> anyhow::R
     });
     let outbox = Outbox(sender);
     let status = dispatch(service, socket, &outbox).await;
-    _ = outbox.0.send(None);
-    _ = writer.join();
-    status
+    // What holds a dead editor's pipes open does not read them.
+    if !matches!(status, Ok(None)) {
+        _ = outbox.0.send(None);
+        _ = writer.join();
+    }
+    Ok(status?.unwrap_or(ExitCode::FAILURE))
 }
 
-async fn dispatch(mut service: LspService<Server>, socket: ClientSocket, outbox: &Outbox) -> anyhow::Result<ExitCode> {
+/// `None` if the editor's process has ended.
+async fn dispatch(
+    mut service: LspService<Server>,
+    socket: ClientSocket,
+    outbox: &Outbox,
+) -> anyhow::Result<Option<ExitCode>> {
     let (mut to_client, mut from_client) = socket.split();
     let forwarded = outbox.clone();
     tokio::spawn(async move {
@@ -55,22 +70,23 @@ async fn dispatch(mut service: LspService<Server>, socket: ClientSocket, outbox:
         }
     });
 
-    let mut inbox = read_in_background();
+    let (sender, mut inbox) = channel(MAX_WAITING_MESSAGES);
+    read_in_background(sender.clone());
     let mut was_shut_down = false;
     while let Some(message) = inbox.recv().await {
         match message.context("cannot read the client's messages")? {
             Incoming::Malformed(error) => outbox.send(&Response::from_error(Id::Null, error)),
             Incoming::Response(response) => _ = from_client.send(response).await,
+            Incoming::EditorEnded if !was_shut_down => return Ok(None),
+            Incoming::EditorEnded | Incoming::EndOfInput => break,
             Incoming::Request(request) if request.method() == "exit" => break,
             Incoming::Request(request) => {
                 was_shut_down |= request.method() == "shutdown";
+                if request.method() == "initialize" {
+                    watch_editor(&request, sender.clone());
+                }
                 std::future::poll_fn(|context| service.poll_ready(context)).await?;
-                let (handling, outbox) = (service.call(request), outbox.clone());
-                let mut task: Pin<Box<dyn Future<Output = ()> + Send>> = Box::pin(async move {
-                    if let Ok(Some(response)) = handling.await {
-                        outbox.send(&response);
-                    }
-                });
+                let mut task = Box::pin(answer(request.id().cloned(), service.call(request), outbox.clone()));
                 // Each handler runs up to its first `await` before the next message is looked at.
                 if futures::poll!(&mut task).is_pending() {
                     tokio::spawn(task);
@@ -78,21 +94,39 @@ async fn dispatch(mut service: LspService<Server>, socket: ClientSocket, outbox:
             }
         }
     }
-    Ok(if was_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(Some(if was_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE }))
 }
 
-fn read_in_background() -> UnboundedReceiver<io::Result<Incoming>> {
-    let (sender, inbox) = unbounded_channel();
+/// A handler that panics fails its own request.
+async fn answer<E>(id: Option<Id>, handling: impl Future<Output = Result<Option<Response>, E>>, outbox: Outbox) {
+    let response = match AssertUnwindSafe(handling).catch_unwind().await {
+        Ok(response) => response.ok().flatten(),
+        Err(payload) => id.map(|id| Response::from_error(id, internal_error(Panic::from(payload)))),
+    };
+    response.iter().for_each(|response| outbox.send(response));
+}
+
+fn read_in_background(inbox: Sender<io::Result<Incoming>>) {
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
-        while let Some(content) = wire::read_message(&mut input).transpose() {
-            let failed = content.is_err();
-            if sender.send(content.map(|content| parse(&content))).is_err() || failed {
+        loop {
+            let content = wire::read_message(&mut input);
+            let is_last = !matches!(content, Ok(Some(_)));
+            let message = content.map(|content| content.map_or(Incoming::EndOfInput, |content| parse(&content)));
+            if inbox.blocking_send(message).is_err() || is_last {
                 break;
             }
         }
     });
-    inbox
+}
+
+/// The editor's other children may keep our input open after it has died. An id that means no process
+/// here, as when the server runs in a container, is passed over.
+fn watch_editor(initialize: &Request, inbox: Sender<io::Result<Incoming>>) -> Option<()> {
+    let id = i32::try_from(initialize.params()?["processId"].as_u64()?).ok()?;
+    let mut editor = WaitHandle::open(id).ok()?;
+    std::thread::spawn(move || editor.wait().map(|()| _ = inbox.blocking_send(Ok(Incoming::EditorEnded))));
+    Some(())
 }
 
 fn parse(content: &[u8]) -> Incoming {
@@ -115,5 +149,27 @@ impl Outbox {
     /// If the client has gone, the end of input follows.
     fn send(&self, message: &impl Serialize) {
         _ = self.0.send(Some(serde_json::to_vec(message).expect("messages are JSON values")));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_handler_that_panics_is_answered_with_an_error() {
+        async fn handler(in_background: bool) -> Result<Option<Response>, ()> {
+            assert!(in_background, "on purpose");
+            let failed = crate::lsp::in_background(|| panic!("on purpose")).await;
+            Ok(Some(Response::from_parts(Id::Number(7), failed)))
+        }
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        for in_background in [false, true] {
+            let (sender, sent) = mpsc::channel();
+            runtime.block_on(answer(Some(Id::Number(7)), handler(in_background), Outbox(sender)));
+            let response: Value = serde_json::from_slice(&sent.recv().unwrap().unwrap()).unwrap();
+            assert_eq!((&response["id"], &response["error"]["code"]), (&7.into(), &(-32603).into()));
+            assert_eq!(response["error"]["message"], "a bug in irlens: on purpose");
+        }
     }
 }

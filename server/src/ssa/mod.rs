@@ -21,6 +21,7 @@ pub use optimize::{Optimized, optimize};
 use std::panic::AssertUnwindSafe;
 
 use self::emit::Lowered;
+use crate::panics::Panic;
 use crate::wasm::ValidBody;
 
 /// waffle's SSA builder recurses once for each block on a path, and is quadratic in blocks and locals.
@@ -42,6 +43,8 @@ pub enum Unavailable {
     TooLargeToOptimize,
     #[error("waffle could not lift it: {0}")]
     Failed(String),
+    #[error(transparent)]
+    Bug(#[from] Panic),
 }
 
 pub fn build(body: &ValidBody) -> Result<Function<'_>, Unavailable> {

@@ -20,6 +20,7 @@ use std::path::Path;
 use tree_sitter::{InputEdit, Parser, Point, Tree};
 
 pub use counts::SourceCounts;
+pub use walk::MAX_SCOPES;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
@@ -41,6 +42,8 @@ pub struct Outline {
     pub language: Language,
     /// The definitions that have a body, in the order of the file.
     pub functions: Vec<SourceFunction>,
+    /// The first that is left out, since it stands in more than [`MAX_SCOPES`] modules, types and functions.
+    pub too_deep: Option<usize>,
     line_starts: Vec<usize>,
 }
 
@@ -127,9 +130,11 @@ impl Outliner {
             .expect("a parser with a language and no cancellation returns a tree");
         let pieces = pieces::parse(&mut self.parser, &tree, &prepared, self.language);
         let trees = pieces.as_deref().unwrap_or(std::slice::from_ref(&tree));
-        let functions = trees.iter().flat_map(|tree| walk::functions(tree, &prepared, text, self.language)).collect();
+        let (language, line_starts) = (self.language, line_starts(text, self.language));
+        let mut outline = Outline { language, functions: Vec::new(), too_deep: None, line_starts };
+        trees.iter().for_each(|tree| walk::add_functions(&mut outline, tree, &prepared, text));
         self.previous = Some((prepared, tree));
-        Outline { language: self.language, functions, line_starts: line_starts(text, self.language) }
+        outline
     }
 }
 

@@ -6,11 +6,15 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
-use super::{Closure, ClosureKind, Language, SourceCounts, SourceFunction, c_family, counts, rust};
+use super::{Closure, ClosureKind, Language, Outline, SourceCounts, SourceFunction, c_family, counts, rust};
 
-/// `prepared` is what was parsed; `text` is what the user wrote.
-pub(super) fn functions(tree: &Tree, prepared: &[u8], text: &str, language: Language) -> Vec<SourceFunction> {
-    let mut walk = Walk { text, language, scopes: Vec::new(), functions: Vec::new() };
+/// Each name repeats the scopes around it, so their cost is quadratic in the depth.
+pub const MAX_SCOPES: usize = 256;
+
+/// Adds a tree's functions. `prepared` is what was parsed; `text` is what the user wrote.
+pub(super) fn add_functions(outline: &mut Outline, tree: &Tree, prepared: &[u8], text: &str) {
+    let Outline { language, functions, too_deep, .. } = outline;
+    let mut walk = Walk { text, language: *language, scopes: Vec::new(), functions, too_deep };
     let mut cursor = tree.walk();
     let mut ancestors: Vec<Ancestor> = Vec::new();
     loop {
@@ -35,7 +39,7 @@ pub(super) fn functions(tree: &Tree, prepared: &[u8], text: &str, language: Lang
         }
         walk.scopes.truncate(scope_count);
         while !cursor.goto_next_sibling() {
-            let Some(parent) = ancestors.pop() else { return walk.functions };
+            let Some(parent) = ancestors.pop() else { return };
             walk.scopes.truncate(parent.scope_count);
             cursor.goto_parent();
         }
@@ -126,7 +130,8 @@ struct Walk<'a> {
     text: &'a str,
     language: Language,
     scopes: Vec<Scope>,
-    functions: Vec<SourceFunction>,
+    functions: &'a mut Vec<SourceFunction>,
+    too_deep: &'a mut Option<usize>,
 }
 
 impl Walk<'_> {
@@ -143,6 +148,10 @@ impl Walk<'_> {
         };
         match (role, owner) {
             (Role::Opaque, _) => return None,
+            (Role::Function(header), _) if self.scopes.len() > MAX_SCOPES => {
+                self.too_deep.get_or_insert(header.name_range.start);
+                return None;
+            }
             (Role::Scope(scope), _) => self.scopes.push(scope),
             (Role::Function(header), _) => {
                 context = Context { function: Some(self.functions.len()), ..Context::default() };

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::cache::Record;
-use super::inputs::{Digest, Inputs};
+use super::inputs::{Digest, Inputs, Places};
 use super::overlay::{Overlay, real_path};
 
 pub struct Build {
@@ -39,6 +39,10 @@ impl Build {
     /// Costs a `stat` for each, and reads only those that changed lately.
     pub fn is_current(&self, overlay: &Overlay) -> bool {
         self.inputs.are_current(overlay)
+    }
+
+    pub fn add_places(&self, places: &mut Places) {
+        self.inputs.add_places(places);
     }
 
     /// The real paths of the user's files that went into the build.

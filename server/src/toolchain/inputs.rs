@@ -1,6 +1,6 @@
 //! What a result rests on, by content, and how to tell cheaply that it still holds.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fmt::{self, Debug};
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex};
@@ -31,6 +31,14 @@ pub struct Inputs(BTreeMap<Input, Digest>);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Digest(u128);
+
+/// Where on disk a change could alter a result. They need not exist.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Places {
+    pub files: HashSet<PathBuf>,
+    /// Anything directly in them matters.
+    pub folders: HashSet<PathBuf>,
+}
 
 /// What the file system says of a file without reading it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -100,6 +108,18 @@ impl Inputs {
         self.0.keys()
     }
 
+    pub fn add_places(&self, places: &mut Places) {
+        for input in self.names() {
+            match input {
+                Input::Source(path) | Input::File(path) | Input::Presence(path) => {
+                    _ = places.files.insert(path.clone())
+                }
+                Input::Listing(folder) => places.add_tree(folder),
+                Input::Variable(_) => {}
+            }
+        }
+    }
+
     pub fn sources(&self) -> impl Iterator<Item = (&Path, Digest)> {
         self.0.iter().filter_map(|(input, digest)| match input {
             Input::Source(path) => Some((path.as_path(), *digest)),
@@ -110,6 +130,13 @@ impl Inputs {
     /// False if a file changed under the program that read it.
     pub fn are_known(&self) -> bool {
         self.0.values().all(|digest| *digest != Digest::UNKNOWN)
+    }
+}
+
+impl Places {
+    pub(super) fn add_tree(&mut self, folder: &Path) {
+        let folders = entries_below(folder).filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()));
+        self.folders.extend(folders.map(ignore::DirEntry::into_path).chain([folder.to_owned()]));
     }
 }
 
@@ -223,6 +250,11 @@ impl Watch {
 
 /// The files below a folder in order, without hidden ones and build output.
 pub fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let files = entries_below(folder).filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+    files.map(ignore::DirEntry::into_path).collect()
+}
+
+fn entries_below(folder: &Path) -> impl Iterator<Item = ignore::DirEntry> {
     ignore::WalkBuilder::new(folder)
         .standard_filters(false)
         .hidden(true)
@@ -230,9 +262,6 @@ pub fn files_below(folder: &Path) -> Vec<PathBuf> {
         .sort_by_file_name(Ord::cmp)
         .build()
         .flatten()
-        .filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()))
-        .map(ignore::DirEntry::into_path)
-        .collect()
 }
 
 /// Whether an entry is a folder of installed packages or of build output.

@@ -26,7 +26,8 @@ pub use cache::CacheSettings;
 pub use doctor::{Finding, Status};
 pub use error::{BuildError, Unavailable};
 pub use git::{Checkout, Relocation, Revision};
-pub use overlay::{Overlay, in_real_folder, real_path};
+pub use inputs::Places;
+pub use overlay::{Overlay, folder_of, in_real_folder, real_path};
 pub use process::Cancel;
 pub use rust::run_as_wrapper;
 

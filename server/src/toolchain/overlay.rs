@@ -60,7 +60,7 @@ pub fn in_real_folder(path: &Path) -> PathBuf {
     }
 }
 
-pub(super) fn folder_of(file: &Path) -> &Path {
+pub fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
 }
 

@@ -30,6 +30,7 @@ pub fn measure_artifact(
     sources: &[PathBuf],
     outlines: &Outlines,
 ) -> Result<Measurement, String> {
+    InputKind::Binary.check_size_of(path)?;
     let artifact = Artifact { path: path.to_owned(), stamp: stamp(path), shared: shared_files(root, sources) };
     let binary = BinaryAnalysis::new(&Arc::new(fs::read(path).map_err(|error| cannot_read(&error))?));
     // A function that is cut off would read as not emitted.

@@ -9,7 +9,7 @@ use super::builder::Absence;
 use super::measurement::{MeasuredFile, Measurement};
 use super::text::SourceText;
 use crate::analysis::model::{FileAnalysis, Function, Location, Place, Problem, State};
-use crate::syntax::{Language, SourceFunction};
+use crate::syntax::{Language, MAX_SCOPES, SourceFunction};
 use crate::text::{Change, Text};
 use crate::toolchain::{BuildError, Overlay};
 
@@ -71,7 +71,7 @@ pub fn describe(
     functions.sort_by_key(|function| function.place.range().map(|range| range.start));
     FileAnalysis {
         functions,
-        problems: Vec::from_iter(line_end_warning(source)),
+        problems: line_end_warning(source).into_iter().chain(nesting_error(source)).collect(),
         modules: 1,
         provenance: evidence.iter().find_map(|evidence| Some(Arc::clone(&evidence.real.files.get(path)?.provenance))),
         obstacle: if let Some(Absence::Build(error)) = absence { Some(error.to_string()) } else { None },
@@ -85,6 +85,12 @@ fn line_end_warning(source: &SourceText) -> Option<Problem> {
     let message = "its lines end in a lone carriage return, which rustc does not take for a line end";
     (source.outline.language == Language::Rust && text.contains('\r') && !text.contains('\n'))
         .then(|| Problem::warning(Location::File, message.to_owned()))
+}
+
+fn nesting_error(source: &SourceText) -> Option<Problem> {
+    let line = source.outline.line_of(source.outline.too_deep?);
+    let message = format!("nested too deeply: a function inside more than {MAX_SCOPES} scopes is left out");
+    Some(Problem::error(Location::Line(line), message))
 }
 
 /// One measurement's functions, carried over to the current text.

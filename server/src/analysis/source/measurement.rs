@@ -10,7 +10,7 @@ use crate::analysis::attribution::{self, Fate, InstanceKind, SourceFile};
 use crate::analysis::binary::BinaryAnalysis;
 use crate::analysis::model::{Function, Instance, Provenance, State};
 use crate::syntax::SourceFunction;
-use crate::toolchain::{Build, Overlay, real_path};
+use crate::toolchain::{Build, Overlay, Places, real_path};
 use crate::wasm::dwarf::Receiver;
 
 pub struct Measurement {
@@ -142,6 +142,16 @@ impl Measurement {
         match &self.basis {
             Basis::Build(build) => !build.is_current(overlay),
             Basis::Artifact(artifact) => !artifact.is_unchanged(),
+        }
+    }
+
+    /// Adds those where a change can make it stale or outdated.
+    pub fn add_places(&self, places: &mut Places) {
+        match &self.basis {
+            Basis::Build(build) => build.add_places(places),
+            Basis::Artifact(artifact) => {
+                places.files.extend(artifact.shared.iter().chain([&artifact.path]).cloned());
+            }
         }
     }
 

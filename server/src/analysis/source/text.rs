@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use regex::Regex;
 
+use crate::analysis::InputKind;
 use crate::syntax::{Language, Outline, Outliner, SourceFunction};
 use crate::text::Text;
 
@@ -40,8 +41,9 @@ impl SourceText {
 }
 
 impl Outlines {
-    /// `None` if the file is in none of our languages.
+    /// `None` if the file is in none of our languages, or too large.
     pub fn of(&self, path: &Path, content: &[u8]) -> Option<Arc<SourceText>> {
+        InputKind::Source.check_size(content.len() as u64).ok()?;
         let text = Text::decode(content);
         if let Some(known) = self.lock().get(path).filter(|known| known.text.as_str() == text.as_str()) {
             return Some(Arc::clone(known));

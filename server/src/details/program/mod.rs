@@ -24,6 +24,7 @@ use self::reach::Reach;
 use self::weval::Specializations;
 use super::function::Details;
 use crate::count::Ops;
+use crate::panics::contain;
 use crate::ssa::Unavailable;
 use crate::wasm::dwarf::Receiver;
 use crate::wasm::{Module, ValidBody};
@@ -146,7 +147,7 @@ impl<'p> Subject<'p> {
 
     pub fn details(self) -> Result<Arc<Details>, Unavailable> {
         let slot = &self.program.nodes[self.node].details[usize::from(self.receiver.is_some())];
-        slot.get_or_init(|| Details::of(self).map(Arc::new)).clone()
+        slot.get_or_init(|| contain(|| Details::of(self))?.map(Arc::new)).clone()
     }
 
     pub fn body(self) -> &'p ValidBody {

@@ -3,32 +3,36 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
-use std::time::Instant;
-
-use tokio::sync::Notify;
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::{Baseline, Stamp, stamp};
 use crate::analysis::{Builder, Evidence, Monitor, Workspace};
 use crate::config::Config;
-use crate::lsp::builds::CHECK_INTERVAL;
+use crate::lsp::disk::Listener;
 use crate::lsp::document::Document;
 use crate::lsp::session::Session;
 use crate::lsp::settings::DeltaBase;
 use crate::lsp::source_document::SourceDocument;
 use crate::lsp::{in_background, lock};
 use crate::text::Text;
-use crate::toolchain::{BuildError, Cancel, Overlay, Revision, Variant, in_real_folder, real_path};
+use crate::toolchain::{BuildError, Cancel, Overlay, Places, Revision, Variant, folder_of, in_real_folder, real_path};
 
 /// Dropping it ends the task and its work.
 pub struct Watcher {
-    wake: Arc<Notify>,
+    listener: Arc<Listener>,
     cancel: Cancel,
 }
 
-/// What a name meant in a folder a moment ago, so that its documents ask git once.
+/// What git has said since the disk last changed, so that a folder's documents ask once.
 #[derive(Default)]
-pub struct Revisions(Mutex<HashMap<(PathBuf, String), (Instant, Found)>>);
+pub struct Revisions(Mutex<Answers>);
+
+#[derive(Default)]
+struct Answers {
+    generation: u64,
+    places: HashMap<PathBuf, Places>,
+    found: HashMap<(PathBuf, String), Found>,
+}
 
 type Found = Result<Revision, BuildError>;
 
@@ -36,6 +40,7 @@ struct Task {
     session: Arc<Session>,
     document: Arc<Document>,
     path: PathBuf,
+    listener: Arc<Listener>,
     cancel: Cancel,
     /// Of the file and of each place for an `irlens.toml`.
     stamps: Vec<Option<Stamp>>,
@@ -48,22 +53,22 @@ struct Task {
 impl Watcher {
     pub fn start(session: &Arc<Session>, document: &Arc<Document>) -> Option<Self> {
         let path = document.path.clone()?;
-        let watcher = Self { wake: Arc::default(), cancel: Cancel::default() };
-        let (wake, cancel) = (Arc::clone(&watcher.wake), watcher.cancel.clone());
-        let (session, document) = (Arc::clone(session), Arc::clone(document));
-        let mut task = Task { session, document, stamps: stamps(&path), path, cancel, failed: None, measured: None };
+        let watcher = Self { listener: session.disk.listener(), cancel: Cancel::default() };
+        let (listener, cancel) = (Arc::clone(&watcher.listener), watcher.cancel.clone());
+        let (session, document, stamps) = (Arc::clone(session), Arc::clone(document), stamps(&path));
+        let mut task = Task { session, document, stamps, path, listener, cancel, failed: None, measured: None };
         tokio::spawn(async move {
             while !task.cancel.is_cancelled() {
                 task = in_background(move || task.look()).await.ok()?;
-                _ = tokio::time::timeout(CHECK_INTERVAL, wake.notified()).await;
+                task.listener.woken().await;
             }
-            Some(())
+            in_background(move || task.session.follow(&task.listener, Places::default())).await.ok()
         });
         Some(watcher)
     }
 
     pub fn wake(&self) {
-        self.wake.notify_one();
+        self.listener.wake();
     }
 }
 
@@ -75,21 +80,39 @@ impl Drop for Watcher {
 }
 
 impl Revisions {
-    fn find(&self, folder: &Path, name: &str) -> Found {
-        let mut known = lock(&self.0);
-        known.retain(|_, (asked, _)| asked.elapsed() < CHECK_INTERVAL);
-        let ask = || (Instant::now(), Revision::find(folder, name, &Cancel::default()));
-        known.entry((folder.to_owned(), name.to_owned())).or_insert_with(ask).1.clone()
+    fn places(&self, folder: &Path, generation: u64) -> Places {
+        let ask = || Revision::places(folder, &Cancel::default());
+        self.since(generation).places.entry(folder.to_owned()).or_insert_with(ask).clone()
+    }
+
+    fn find(&self, folder: &Path, name: &str, generation: u64) -> Found {
+        let ask = || Revision::find(folder, name, &Cancel::default());
+        self.since(generation).found.entry((folder.to_owned(), name.to_owned())).or_insert_with(ask).clone()
+    }
+
+    fn since(&self, generation: u64) -> MutexGuard<'_, Answers> {
+        let mut answers = lock(&self.0);
+        if answers.generation < generation {
+            *answers = Answers { generation, ..Answers::default() };
+        }
+        answers
     }
 }
 
 impl Task {
     fn look(mut self) -> Self {
+        let (settings, document) = (self.session.settings(), Arc::clone(&self.document));
+        let mut places = Places::default();
+        if matches!(settings.delta_base, DeltaBase::Revision(_)) && self.session.is_trusted() {
+            places = self.session.revisions.places(folder_of(&self.versioned_file()), self.session.disk.generation());
+        }
+        places.files.extend(stamped_files(&self.path));
+        self.session.follow(&self.listener, places);
+
         let stamps = stamps(&self.path);
         if std::mem::replace(&mut self.stamps, stamps) != self.stamps {
             self.announce();
         }
-        let (settings, document) = (self.session.settings(), Arc::clone(&self.document));
         match (&settings.delta_base, document.as_source()) {
             _ if !settings.languages.contains(&document.language) || !self.path.exists() => {}
             (DeltaBase::Save, Some(source)) => self.follow_saved(source),
@@ -131,9 +154,13 @@ impl Task {
         Ok(Evidence { real, standalone: standalone.and_then(Result::ok) })
     }
 
+    fn versioned_file(&self) -> PathBuf {
+        if self.document.as_source().is_some() { in_real_folder(&self.path) } else { real_path(&self.path) }
+    }
+
     fn follow_revision(&mut self, name: &str) {
-        let file = if self.document.as_source().is_some() { in_real_folder(&self.path) } else { real_path(&self.path) };
-        let found = self.session.revisions.find(file.parent().unwrap_or(&file), name);
+        let file = self.versioned_file();
+        let found = self.session.revisions.find(folder_of(&file), name, self.session.disk.generation());
         let wanted = Some((found.clone(), self.stamps[1..].to_vec()));
         if self.measured == wanted {
             return;
@@ -185,5 +212,9 @@ impl Monitor for Task {
 }
 
 fn stamps(path: &Path) -> Vec<Option<Stamp>> {
-    [path.to_owned()].into_iter().chain(Config::places(&in_real_folder(path))).map(|file| stamp(&file)).collect()
+    stamped_files(path).iter().map(|file| stamp(file)).collect()
+}
+
+fn stamped_files(path: &Path) -> Vec<PathBuf> {
+    [path.to_owned()].into_iter().chain(Config::places(&in_real_folder(path))).collect()
 }

@@ -10,6 +10,7 @@ use std::time::Duration;
 pub use checkout::{Checkout, Relocation};
 
 use super::error::{BuildError, Unavailable};
+use super::inputs::Places;
 use super::overlay::real_path;
 use super::process::{self, Cancel};
 
@@ -54,6 +55,21 @@ impl Revision {
             Some(_) => "has no such commit; a shallow clone may have to fetch it",
         };
         Err(failure(format!("unknown revision `{name}`: the repository at {} {cause}", repository.display())))
+    }
+
+    /// Where a change can give a name another meaning in a folder, or put the folder into a repository.
+    pub fn places(folder: &Path, cancel: &Cancel) -> Places {
+        let mut places = Places::default();
+        places.files.extend(folder.ancestors().map(|above| above.join(".git/HEAD")));
+        // A linked working tree has its own HEAD, and shares the branches.
+        let listed = output(git(folder).args(["rev-parse", "--git-dir", "--git-common-dir"]), cancel);
+        for line in listed.unwrap_or_default().split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
+            let store = real_path(&folder.join(path_of(line)));
+            let files = ["HEAD", "FETCH_HEAD", "MERGE_HEAD", "ORIG_HEAD", "config", "packed-refs", "shallow"];
+            places.files.extend(files.map(|name| store.join(name)));
+            ["refs", "reftable"].iter().for_each(|name| places.add_tree(&store.join(name)));
+        }
+        places
     }
 
     /// A file's content, or `None` if the commit does not have it.
