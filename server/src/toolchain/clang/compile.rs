@@ -56,7 +56,8 @@ impl Invocation {
         let stage = Stage::new(self, job)?;
         let wasi = self.wasi();
         let first = match self.compile_for(&wasi, variant, &stage, watch, job) {
-            Err(BuildError::Failed(failure)) if job.config.clang.target.is_none() => failure,
+            // An error with no place, as when clang is killed, says nothing of the headers.
+            Err(BuildError::Failed(failure)) if job.config.clang.target.is_none() && failure.line.is_some() => failure,
             result => return result,
         };
         let host = self.host(&stage, job)?;
@@ -95,6 +96,10 @@ impl Invocation {
                 Some(digest) => inputs.insert(Input::Source(file), *digest),
                 None => watch.record(&mut inputs, Input::Source(file)),
             }
+        }
+        // A list that breaks off must not be remembered.
+        if !output.stdout.ends_with(b"\n") {
+            inputs.invalidate(Input::Source(self.root.clone()));
         }
         Ok(Record::new(position.is_some(), inputs))
     }
@@ -234,7 +239,9 @@ impl Invocation {
         let text = String::from_utf8_lossy(&output.stderr);
         match ERROR.captures(&text) {
             // Places such as `<built-in>` are in no file.
-            Some(error) if error[1].starts_with('<') => Failure::new(&error[3]),
+            Some(error) if error[1].starts_with('<') => {
+                Failure { line: error[2].parse().ok(), ..Failure::new(&error[3]) }
+            }
             Some(error) => Failure {
                 file: Some(real_path(&stage.original(self.folder.join(&error[1])))),
                 line: error[2].parse().ok(),

@@ -63,11 +63,14 @@ pub fn none_found() -> Unavailable {
 
 impl Compiler {
     pub fn probe(program: &Path, language: Language, job: &Job) -> Result<Compiler, BuildError> {
-        let identity = identify(program, job)?;
-        if !identity.targets_wasm {
-            let message = format!("{} is not a clang that can target wasm32", program.display());
-            return Err(Unavailable::new("no clang", message).into());
-        }
+        let refusal = |cause: &str| {
+            Unavailable::new("no clang", format!("{} is not a clang that can target wasm32{cause}", program.display()))
+        };
+        let identity = match identify(program, job) {
+            Ok(identity) if !identity.targets_wasm => return Err(refusal("").into()),
+            Err(BuildError::Failed(failure)) => return Err(refusal(&format!(": {failure}")).into()),
+            result => result?,
+        };
         let version = identity.version.iter().map(u32::to_string).collect::<Vec<_>>().join(".");
         let with_target = |target: &str| {
             let system_folders = system_folders(program, Some(target), language, job)?;
@@ -125,9 +128,10 @@ fn installed_programs() -> Vec<PathBuf> {
 fn identify(program: &Path, job: &Job) -> Result<Identity, BuildError> {
     let key = ("clang identity", real_path(program), program.file_name(), Stamp::of(program));
     let record = job.cache.remember(&key, &[], job.overlay, |_| {
-        let ask = |question| {
-            let output = job.run(Command::new(program).arg(question))?;
-            Ok::<_, BuildError>(String::from_utf8_lossy(&output.stdout).into_owned())
+        // A failure is not remembered, since the program may have been killed.
+        let ask = |question| match job.run(Command::new(program).arg(question))? {
+            output if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+            output => Err(BuildError::from(Failure::from_output("it", &output))),
         };
         let identity = Identity {
             version: ask("-dumpversion")?.trim().split('.').map_while(|n| n.parse().ok()).collect(),
