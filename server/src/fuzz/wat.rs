@@ -22,7 +22,7 @@ pub fn wat(input: &[u8]) {
             assert_eq!(all_counts(analysis), expected);
         }
         // We also read the folded `try`, and pass over annotations.
-        None if ["try", "pop", "(@", "\u{feff}"].iter().any(|lenient| text.as_str().contains(lenient)) => {}
+        None if ["try", "tuple.make", "(@", "\u{feff}"].iter().any(|lenient| text.as_str().contains(lenient)) => {}
         None => assert!(has_errors(analysis) || analysis.modules == 0, "`wast` or the validator refuses it"),
     }
 }
