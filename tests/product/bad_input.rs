@@ -93,6 +93,39 @@ fn a_damaged_custom_section_costs_only_what_it_holds() {
 }
 
 #[test]
+fn names_at_wrong_indices_and_empty_debug_sections_change_no_count() {
+    let plain = assemble("(module (func) (func (drop (i32.const 1))))");
+    let check = |sections: &[(&str, &[u8])], expected: [&str; 2]| {
+        let mut bytes = plain.clone();
+        for &(name, data) in sections {
+            CustomSection { name: name.into(), data: data.into() }.append_to(&mut bytes);
+        }
+        let project = Project::new(&[]);
+        project.write("a.wasm", bytes);
+        let output = project.run(&["report", "--details", "--format", "json"]);
+        let report = output.json();
+        assert_eq!((output.status, names(&report)), (0, expected.to_vec()), "{sections:?}");
+        assert_eq!(functions(&report)[1]["counts"]["insts"], 1);
+    };
+    // Past the last function, empty, not UTF-8, and a subsection that is longer than its section.
+    check(&[("name", b"\x01\x0b\x02\x01\x01b\xff\xff\xff\xff\x0f\x01z")], ["func[0]", "b"]);
+    check(&[("name", b"\x01\x06\x02\x00\x00\x01\x01b")], ["func[0]", "b"]);
+    check(&[("name", b"\x01\x07\x02\x00\x01a\x01\x01\xff")], ["a", "func[1]"]);
+    check(&[("name", b"\x01\x7f\x01")], ["func[0]", "func[1]"]);
+    let empty = ["name", ".debug_info", ".debug_abbrev", ".debug_line", ".debug_str", ".debug_ranges"];
+    check(&empty.map(|name| (name, &b""[..])), ["func[0]", "func[1]"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn results_that_find_the_disk_full_are_no_success() {
+    let (project, full) = (Project::new(&[("a.wat", THREE)]), std::fs::File::create("/dev/full").unwrap());
+    let output = project.command().arg("report").stdout(full).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).starts_with("error: cannot write the results: "));
+}
+
+#[test]
 fn wrong_usage() {
     let project = Project::new(&[]);
     for arguments in [["report", "--sort", "size"], ["report", "--filter", "("], ["report", "--top", "x"]] {

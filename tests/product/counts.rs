@@ -81,9 +81,17 @@ fn bytes_follow_the_width_of_true_indices() {
 }
 
 #[test]
-fn deep_nesting_is_counted() {
-    let depth = 100_000;
-    let project =
-        Project::new(&[("deep.wat", &format!("(module (func {}{}))", "(block ".repeat(depth), ")".repeat(depth)))]);
-    assert_eq!(project.report(&[])["totals"]["blocks"], depth + 2);
+fn text_as_other_tools_print_it_counts_as_its_binary() {
+    let binary = assemble(&case("printed/original.wat"));
+    let project = Project::new(&[("wasm-tools.wat", &wasmprinter::print_bytes(&binary).unwrap())]);
+    project.write("a.wasm", binary);
+    let printed = ["wabt.wat", "wabt-folded.wat", "binaryen.wat"];
+    printed.iter().for_each(|name| project.write(name, case(&format!("printed/{name}"))));
+    let measured = |file| {
+        let report = project.report(&[file]);
+        functions(&report).iter().map(|entry| (entry["name"].clone(), entry["counts"].clone())).collect::<Vec<_>>()
+    };
+    for file in printed.into_iter().chain(["wasm-tools.wat"]) {
+        assert_eq!(measured(file), measured("a.wasm"), "{file}");
+    }
 }

@@ -92,6 +92,20 @@ fn the_exit_status_says_how_it_ended() {
 }
 
 #[test]
+fn the_server_ends_with_the_editors_process_though_its_input_stays_open() {
+    let project = Project::new(&[]);
+    let mut editor = Client::start(&project);
+    let client = Client::start_with(&project, json!({ "processId": editor.server_id() }));
+    editor.kill_server();
+    assert_eq!(client.exit_status(), 1);
+
+    // From inside a container, the editor cannot be seen.
+    let mut client = Client::start_with(&project, json!({ "processId": i32::MAX }));
+    client.open(&project.uri("a.wat"), "(func (drop (i32.const 1)))");
+    assert_eq!(client.titles(&project.uri("a.wat")), [ONE_INST]);
+}
+
+#[test]
 fn a_client_that_cannot_show_a_document_is_told_where_the_listing_is() {
     let project = Project::new(&[]);
     let (mut client, uri) = (Client::start_with(&project, json!({ "capabilities": {} })), project.uri("a.wat"));

@@ -92,6 +92,9 @@ fn it_can_be_cancelled_and_blocks_no_other_request() {
 
     let id = client.send_request("workspace/executeCommand", params.clone());
     let writer = std::fs::File::create(&pipe).unwrap();
+    // The library's own loop stalls behind four.
+    let queued = json!({ "command": COMMAND, "arguments": [{ "uris": [] }] });
+    (0..20).for_each(|_| _ = client.send_request("workspace/executeCommand", queued.clone()));
     client.notify("window/workDoneProgress/cancel", json!({ "token": 1 }));
     assert_eq!(client.lenses(&uri).len(), 1);
     drop(writer);

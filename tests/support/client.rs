@@ -178,6 +178,13 @@ impl Client {
         }
     }
 
+    /// Likewise, but asks only once it has been told to.
+    pub fn titles_when_told(&mut self, uri: &str, holds: impl Fn(&[String]) -> bool) {
+        self.unread.clear();
+        self.next("workspace/codeLens/refresh");
+        self.titles_when(uri, holds);
+    }
+
     pub fn hover(&mut self, uri: &str, at: (u32, u32)) -> Option<String> {
         let hover =
             self.request("textDocument/hover", json!({ "textDocument": { "uri": uri }, "position": position(at) }));
@@ -204,6 +211,16 @@ impl Client {
         self.input = None;
     }
 
+    pub fn server_id(&self) -> u32 {
+        self.server.id()
+    }
+
+    /// With the signal that cannot be caught.
+    pub fn kill_server(&mut self) {
+        self.server.kill().unwrap();
+    }
+
+    /// Waits with the server's input as it is.
     pub fn exit_status(mut self) -> i32 {
         self.server.wait().unwrap().code().unwrap()
     }
