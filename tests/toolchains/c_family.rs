@@ -166,3 +166,23 @@ fn an_unsaved_header_reaches_the_files_that_include_it_also_behind_a_link() {
     assert_eq!(std::fs::read_to_string(project.root.join("real/step.h")).unwrap(), header);
     assert_eq!(four_counts(function(&client.execute("irlens.workspaceMetrics", json!([])), "next")), [2, 4, 0, 0]);
 }
+
+#[test]
+fn a_long_table_and_deep_nesting_get_their_counts_and_details() {
+    let entries: String = (0..65_000).map(|entry| format!("{},\n", entry * 7 % 1000)).collect();
+    let branches: String = (0..1000).map(|case| format!("if (p[{case}]) g({case}); else ")).collect();
+    let project = Project::new(&[
+        ("table.c", &format!("int at(int i) {{ static const int t[] = {{ {entries} }}; return t[i]; }}")),
+        ("branches.c", &format!("void g(int);\nvoid choose(int *p) {{ {branches}; }}")),
+        ("brackets.c", &format!("int deep(int x) {{ return {}x + 1{}; }}", "(".repeat(20_000), ")".repeat(20_000))),
+    ]);
+    let output = project.run(&["report", "--details", "--format", "json"]);
+    let report = output.json();
+    // A shift and an add with a constant each, and the load.
+    assert_eq!(four_counts(function(&report, "at")), [2, 5, 0, 2]);
+    assert_eq!(function(&report, "choose")["source"]["branches"], 1000);
+    assert!(["at", "choose"].iter().all(|name| function(&report, name)["details"].is_object()));
+    // That is past clang's own limit.
+    assert!(output.stderr.contains("brackets.c:1: bracket nesting level exceeded"), "{}", output.stderr);
+    assert_eq!(function(&report, "deep")["source"]["ops"], 1);
+}

@@ -4,11 +4,14 @@ mod artifacts;
 mod c_family;
 mod deltas;
 mod details;
+mod mishaps;
+mod places;
 mod revisions;
 mod rust;
 mod scheduling;
 #[path = "../support/mod.rs"]
 mod support;
+mod watched;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -7,7 +7,7 @@ use crate::{compile, settled, states, tool, tree, trusted};
 
 const ADD: &str = "pub fn add(a: u32, b: u32) -> u32 { a.wrapping_add(b) }\n";
 
-fn manifest(name: &str, rest: &str) -> String {
+pub fn manifest(name: &str, rest: &str) -> String {
     format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n{rest}")
 }
 

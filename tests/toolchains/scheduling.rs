@@ -2,59 +2,12 @@
 #![cfg(unix)]
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
-use std::time::Duration;
 
 use serde_json::json;
 
 use crate::support::{Project, function};
-use crate::{settled, tool, trusted};
-
-const ONE: &str = "int f(int x) { return x + 1; }\n";
-const TWO: &str = "int f(int x) { return (x + 1) ^ 5; }\n";
-const ONE_LENS: &str = "2 blocks · 2 insts · 0 calls · 0 addr ops";
-const TWO_LENS: &str = "2 blocks · 4 insts · 0 calls · 0 addr ops";
-
-/// clang behind a script that logs each compile of `a.c`, and hangs with a child while a file `hang` exists.
-fn with_watched_clang(configuration: &str) -> Project {
-    let project =
-        Project::new(&[("a.c", ONE), ("irlens.toml", &format!("{configuration}\n[clang]\npath = \"../clang\""))]);
-    let script = format!(
-        r#"#!/bin/sh
-cd "$(dirname "$0")" && home=$PWD && cd - >/dev/null
-case "$*" in *a.c*)
-  echo >>"$home/log"
-  if [ -e "$home/hang" ]; then sleep 600 & echo $! >"$home/new" && mv "$home/new" "$home/child"; wait; fi
-esac
-exec '{}' "$@"
-"#,
-        tool("clang")
-    );
-    fs::write(project.beside("clang"), script).unwrap();
-    fs::set_permissions(project.beside("clang"), PermissionsExt::from_mode(0o755)).unwrap();
-    project
-}
-
-fn compiles(project: &Project) -> usize {
-    fs::read_to_string(project.beside("log")).unwrap_or_default().len()
-}
-
-fn eventually<T>(mut found: impl FnMut() -> Option<T>) -> T {
-    let attempt = |_| found().or_else(|| Some(std::thread::sleep(Duration::from_millis(20))).and(None));
-    (0..6000).find_map(attempt).expect("it never came about")
-}
-
-fn hanging_child(project: &Project) -> String {
-    eventually(|| fs::read_to_string(project.beside("child")).ok()).trim().to_owned()
-}
-
-fn wait_for_the_end_of(process: &str) {
-    eventually(|| {
-        let state = Command::new("ps").args(["-o", "stat=", "-p", process]).output().unwrap().stdout;
-        (state.is_empty() || state.starts_with(b"Z")).then_some(())
-    });
-}
+use crate::watched::{ONE, ONE_LENS, TWO, TWO_LENS, compiles, hanging_child, wait_for_the_end_of, with_watched_clang};
+use crate::{settled, trusted};
 
 #[test]
 fn requests_do_not_wait_and_a_superseded_build_ends_with_its_children() {
@@ -167,15 +120,4 @@ fn hints_wait_for_the_build_if_the_client_cannot_refresh_them() {
     let range = json!({ "start": { "line": 0, "character": 0 }, "end": { "line": 1, "character": 0 } });
     let hints = client.request("textDocument/inlayHint", json!({ "textDocument": { "uri": uri }, "range": range }));
     assert_eq!(hints[0]["label"], TWO_LENS);
-}
-
-#[test]
-fn a_header_that_changes_on_disk_is_noticed() {
-    let source = "#include \"k.h\"\nint f(int x) { return (x + 1) ^ K; }\n";
-    let project = Project::new(&[("a.c", source), ("k.h", "#define K 0")]);
-    let (mut client, uri) = (trusted(&project, json!({})), project.uri("a.c"));
-    client.open(&uri, source);
-    assert_eq!(settled(&mut client, &uri), [format!("1: {ONE_LENS}")]);
-    project.write("k.h", "#define K 5");
-    assert_eq!(settled(&mut client, &uri), [format!("1: {TWO_LENS}")]);
 }
