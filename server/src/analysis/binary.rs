@@ -1,49 +1,88 @@
 //! Measures every function of a binary, or of the objects in an archive.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
 use super::attribution::CompiledBody;
 use super::home::{Home, LazyProgram};
 use super::model::{Compiled, FileAnalysis, Function, Location, Origin, Problem};
+use crate::count::Counter;
 use crate::details::Unit;
 use crate::panics::contain;
-use crate::wasm::dwarf::Subprogram;
-use crate::wasm::{Binary, BinaryError, Body, Bytes, Module, Names, archive};
+use crate::wasm::dwarf::{DebugInfo, Subprogram};
+use crate::wasm::{self, Binary, BinaryError, Body, Bytes, Module, archive};
 
-#[derive(Default)]
+/// Large functions often stand together. Small jobs share them out.
+const FUNCTIONS_PER_JOB: usize = 64;
+
 pub struct BinaryAnalysis {
     pub file: FileAnalysis,
     /// The compilers that the debug information names.
     pub producers: Vec<String>,
-    /// For each function, its module's names and its debug information.
-    facts: Vec<(Arc<Names>, Option<Subprogram>)>,
+    modules: Vec<(Arc<Module>, DebugInfo)>,
+}
+
+/// Turns each function into a row as soon as it is measured.
+struct Reader<'a, R> {
+    to_row: &'a (dyn Fn(Function) -> R + Sync),
+    rows: Vec<R>,
     program: Arc<LazyProgram>,
-    units: Vec<Unit>,
+    /// All but its functions.
+    analysis: BinaryAnalysis,
 }
 
 impl BinaryAnalysis {
     pub fn new(bytes: &Bytes) -> Self {
-        let mut analysis = Self::default();
-        if archive::is_archive(bytes) {
-            analysis.add_archive(bytes);
-        } else {
-            analysis.add_binary(bytes);
-        }
-        let units = std::mem::take(&mut analysis.units);
-        analysis.program.set_units(move || units.clone());
-        analysis.file.programs.push(Arc::clone(&analysis.program));
+        let Reader { rows: functions, program, mut analysis, .. } = Reader::read(bytes, &|function| function);
+        let mut compiled = functions.iter().map(|function| Some(Arc::clone(&function.instances.first()?.compiled)));
+        let with_bodies = |(module, _): &(Arc<Module>, _)| {
+            (Arc::clone(module), compiled.by_ref().take(module.functions.len()).collect())
+        };
+        let modules: Vec<(_, Vec<_>)> = analysis.modules.iter().map(with_bodies).collect();
+        program.set_units(move || {
+            let body = |compiled: &Option<Arc<Compiled>>| Some(compiled.as_ref()?.body.clone());
+            let unit = |(module, bodies): &(_, Vec<_>)| Unit {
+                module: Arc::clone(module),
+                bodies: bodies.iter().map(body).collect(),
+            };
+            modules.iter().map(unit).collect()
+        });
+        analysis.file.functions = functions;
+        analysis.file.programs.push(program);
         analysis
+    }
+
+    /// For a reader that needs no details: a row for each function, and the analysis without the functions.
+    pub fn rows<R: Send>(bytes: &Bytes, to_row: impl Fn(&Function) -> R + Sync) -> (FileAnalysis, Vec<R>) {
+        let to_row = |function| to_row(&function);
+        let reader = Reader::read(bytes, &to_row);
+        (reader.analysis.file, reader.rows)
     }
 
     /// What tells where each function came from, in the order of `file.functions`.
     pub fn compiled_bodies(&self) -> Vec<CompiledBody> {
-        let body = |(function, (names, debug)): (&Function, &(Arc<Names>, Option<Subprogram>))| CompiledBody {
-            symbols: function.index.map(|index| names.symbols_and_aliases(index)).unwrap_or_default(),
-            debug: debug.clone(),
-        };
-        self.file.functions.iter().zip(&self.facts).map(body).collect()
+        let bodies = self.modules.iter().flat_map(|(module, debug)| {
+            module.functions.iter().map(|function| CompiledBody {
+                symbols: module.names.symbols_and_aliases(function.index),
+                debug: subprogram(function, module, debug).cloned(),
+            })
+        });
+        bodies.collect()
+    }
+}
+
+impl<'a, R: Send> Reader<'a, R> {
+    fn read(bytes: &Bytes, to_row: &'a (dyn Fn(Function) -> R + Sync)) -> Self {
+        let analysis = BinaryAnalysis { file: FileAnalysis::default(), producers: Vec::new(), modules: Vec::new() };
+        let mut reader = Self { to_row, rows: Vec::new(), program: Arc::default(), analysis };
+        if archive::is_archive(bytes) {
+            reader.add_archive(bytes);
+        } else {
+            reader.add_binary(bytes);
+        }
+        reader
     }
 
     fn add_archive(&mut self, bytes: &Bytes) {
@@ -54,13 +93,13 @@ impl BinaryAnalysis {
                 archive.errors
             },
         );
-        self.file.problems.extend(errors.iter().map(|error| Problem::error(Location::File, error.to_string())));
+        self.problems().extend(errors.iter().map(|error| Problem::error(Location::File, error.to_string())));
     }
 
     fn add_member(&mut self, member: &archive::Member) {
-        let earlier = self.file.problems.len();
+        let earlier = self.problems().len();
         self.add_binary(&Arc::new(member.bytes.to_vec()));
-        for problem in &mut self.file.problems[earlier..] {
+        for problem in &mut self.problems()[earlier..] {
             problem.message.push_str(&format!(" (in the member `{}`)", member.name));
         }
     }
@@ -68,65 +107,62 @@ impl BinaryAnalysis {
     fn add_binary(&mut self, bytes: &Bytes) {
         let binary = Binary::decode(bytes);
         binary.modules.into_iter().for_each(|module| self.add_module(module));
-        self.file.problems.extend(binary.errors.into_iter().map(to_problem));
+        self.problems().extend(binary.errors.into_iter().map(to_problem));
         let warnings = binary.warnings.into_iter();
-        self.file
-            .problems
+        self.problems()
             .extend(warnings.map(|warning| Problem::warning(Location::Byte(warning.offset), warning.message)));
     }
 
     fn add_module(&mut self, module: Module) {
-        let home = |index| Home::new(&self.program, self.units.len(), index);
-        let (debug, measured): (_, Vec<_>) = rayon::join(
-            || module.debug_info(),
-            || {
-                module
-                    .functions
-                    .par_iter()
-                    .map(|function| measure_function(function, &module.names, home(function.index)))
-                    .collect()
-            },
-        );
-        let body = |(function, _): &(Function, _)| Some(function.instances.first()?.compiled.body.clone());
-        let bodies = measured.iter().map(body).collect();
-        for ((function, problem), declared) in measured.into_iter().zip(&module.functions) {
-            let subprogram = declared.body.as_ref().and_then(|body| debug.subprogram_at(module.address_of(body)));
-            let origin = subprogram.and_then(|Subprogram { declaration, .. }| {
+        let BinaryAnalysis { file, producers, modules } = &mut self.analysis;
+        let mut debug = module.debug_info();
+        let problems = Mutex::new(BTreeMap::new());
+        let row = |counter: &mut Counter, declared: &wasm::Function| {
+            let name: Arc<str> = module.names.function(declared.index).into();
+            let with = |body| Function::in_module(&name, Home::new(&self.program, file.modules, declared.index), body);
+            let function = match declared.body.clone().map(|body| measure(body, counter)) {
+                Some(Ok(compiled)) => with(Ok(compiled)),
+                Some(Err(problem)) => {
+                    let named = Problem { function: Some(Arc::clone(&name)), ..problem.clone() };
+                    problems.lock().expect("nothing panics while it is held").insert(declared.index, named);
+                    with(Err(&problem.message))
+                }
+                // The module's own error says why, once for all of them.
+                None => with(Err("the file is damaged before this function's end")),
+            };
+            let origin = subprogram(declared, &module, &debug).and_then(|Subprogram { declaration, .. }| {
                 Some(Origin { path: declaration.file.clone()?, line: declaration.line? })
             });
-            self.file.functions.push(Function { module: self.file.modules, origin, ..function });
-            self.file.problems.extend(problem);
-            self.facts.push((Arc::clone(&module.names), subprogram.cloned()));
-        }
-        self.file.modules += 1;
-        self.file.tools.extend(module.tools());
-        self.units.push(Unit { module: Arc::new(module), bodies });
-        self.file
-            .problems
-            .extend(debug.errors.first().map(|error| Problem::warning(Location::File, error.to_string())));
-        let new_producers: Vec<String> =
-            debug.producers.into_iter().filter(|name| !self.producers.contains(name)).collect();
-        self.producers.extend(new_producers);
+            (self.to_row)(Function { module: file.modules, origin, ..function })
+        };
+        let functions = module.functions.par_iter().with_max_len(FUNCTIONS_PER_JOB);
+        self.rows.par_extend(functions.map_init(Counter::default, row));
+
+        file.problems.extend(problems.into_inner().expect("nothing panics while it is held").into_values());
+        file.problems.extend(debug.errors.first().map(|error| Problem::warning(Location::File, error.to_string())));
+        file.modules += 1;
+        file.tools.extend(module.tools());
+        debug.producers.retain(|name| !producers.contains(name));
+        producers.append(&mut debug.producers);
+        modules.push((Arc::new(module), debug));
+    }
+
+    fn problems(&mut self) -> &mut Vec<Problem> {
+        &mut self.analysis.file.problems
     }
 }
 
-fn measure_function(function: &crate::wasm::Function, names: &Names, home: Home) -> (Function, Option<Problem>) {
-    let name: Arc<str> = names.function(function.index).into();
-    let with = |body| Function::in_module(&name, home, body);
-    match function.body.clone().map(measure) {
-        Some(Ok(compiled)) => (with(Ok(compiled)), None),
-        Some(Err(problem)) => {
-            (with(Err(&problem.message)), Some(Problem { function: Some(Arc::clone(&name)), ..problem.clone() }))
-        }
-        // The module's own error says why, once for all of them.
-        None => (with(Err("the file is damaged before this function's end")), None),
-    }
+fn subprogram<'d>(function: &wasm::Function, module: &Module, debug: &'d DebugInfo) -> Option<&'d Subprogram> {
+    debug.subprogram_at(module.address_of(function.body.as_ref()?))
 }
 
-fn measure(body: Body) -> Result<Arc<Compiled>, Problem> {
+fn measure(body: Body, counter: &mut Counter) -> Result<Arc<Compiled>, Problem> {
     let start = body.reader().range().start as usize;
     let at_start = |message| Problem::error(Location::Byte(start), message);
-    let work = || Compiled::new(body.validate().map_err(to_problem)?).map_err(|error| at_start(error.to_string()));
+    let work = || {
+        let (body, counts) = counter.validate_and_count(body).map_err(to_problem)?;
+        Ok(Compiled::new(body, counts.map_err(|error| at_start(error.to_string()))?))
+    };
     contain(work).unwrap_or_else(|panic| Err(at_start(panic.to_string())))
 }
 

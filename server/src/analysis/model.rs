@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::attribution::InstanceKind;
 use super::home::{Home, LazyProgram};
-use crate::count::{Counts, TooLarge, count};
+use crate::count::Counts;
 use crate::syntax::SourceFunction;
 use crate::wasm::ValidBody;
 
@@ -210,12 +210,12 @@ impl Place {
 }
 
 impl Compiled {
-    pub fn new(body: ValidBody) -> Result<Arc<Self>, TooLarge> {
+    pub fn new(body: ValidBody, counts: Counts) -> Arc<Self> {
         #[cfg(test)]
         crate::panics::tests::trip_on(&body);
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        Ok(Arc::new(Self { id, counts: count(&body)?, body }))
+        Arc::new(Self { id, body, counts })
     }
 }
 

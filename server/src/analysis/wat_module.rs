@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::home::{Home, LazyProgram};
 use super::model::{Compiled, FileAnalysis, Function, Location, Place, Problem};
+use crate::count::count;
 use crate::details::Unit;
 use crate::panics::contain;
 use crate::text::Change;
@@ -136,7 +137,8 @@ impl Entry {
             (assembled, None) => assembled?,
         };
         let too_large = |message| Failure::Own(Fault { offset: self.declaration.name_range.start, message });
-        Ok((assembled, Compiled::new(body).map_err(|error| too_large(error.to_string()))?))
+        let counts = count(&body).map_err(|error| too_large(error.to_string()))?;
+        Ok((assembled, Compiled::new(body, counts)))
     }
 
     /// What the outline mended before the context saw the field.

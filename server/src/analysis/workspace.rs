@@ -10,13 +10,13 @@ use rayon::prelude::*;
 
 use super::binary::BinaryAnalysis;
 use super::inputs::{Input, InputKind, cannot_read};
-use super::model::{FileAnalysis, Instance};
+use super::model::{FileAnalysis, Function, Instance};
 use super::source::Builder;
 use super::wat_file::WatFile;
 use crate::panics::contain;
 use crate::text::Text;
 use crate::toolchain::{Cancel, Overlay};
-use crate::wasm::Binary;
+use crate::wasm::{Binary, Bytes};
 
 pub struct Workspace<'a> {
     pub builder: &'a Builder,
@@ -52,6 +52,42 @@ impl Workspace<'_> {
     /// Hands each file to `keep` as soon as it is measured, so that its bytes need not stay in memory.
     /// `None` if the work was cancelled.
     pub fn analyse<T: Send>(&self, inputs: &[Input], keep: impl Fn(AnalysedFile) -> T + Sync) -> Option<Analysed<T>> {
+        self.for_each_file(inputs, |path, content| {
+            let (text, analysis) = content.analyse();
+            keep(AnalysedFile { path, text, analysis })
+        })
+    }
+
+    /// Likewise, for a reader that needs of each function only a row. A binary's functions are then not kept at all,
+    /// so `keep` must not look for them in the analysis.
+    pub fn list<R: Send, T: Send>(
+        &self,
+        inputs: &[Input],
+        to_row: impl Fn(&Function, &Text) -> R + Sync,
+        keep: impl Fn(AnalysedFile, Vec<R>) -> T + Sync,
+    ) -> Option<Analysed<T>> {
+        self.for_each_file(inputs, |path, content| {
+            let (text, analysis, rows) = match content {
+                Content::Binary(bytes) => {
+                    let text = Arc::default();
+                    let (analysis, rows) = contain(|| BinaryAnalysis::rows(&bytes, |function| to_row(function, &text)))
+                        .unwrap_or_else(|panic| (FileAnalysis::unreadable(panic.to_string()), Vec::new()));
+                    (text, Arc::new(analysis), rows)
+                }
+                Content::Analysed(text, analysis) => {
+                    let rows = analysis.functions.iter().map(|function| to_row(function, &text)).collect();
+                    (text, analysis, rows)
+                }
+            };
+            keep(AnalysedFile { path, text, analysis }, rows)
+        })
+    }
+
+    fn for_each_file<T: Send>(
+        &self,
+        inputs: &[Input],
+        work: impl Fn(PathBuf, Content) -> T + Sync,
+    ) -> Option<Analysed<T>> {
         // Threads of its own, since they wait for compilers, and a keystroke must not wait for them.
         let pool = rayon::ThreadPoolBuilder::new().build().expect("threads can be started");
         pool.install(|| {
@@ -60,15 +96,13 @@ impl Workspace<'_> {
                 if self.monitor.cancel().is_cancelled() {
                     return None;
                 }
-                let (text, analysis) = sources.describe(input).unwrap_or_else(|| {
-                    self.monitor.started(&input.path);
-                    let analysed = contain(|| analyse_webassembly(input)).unwrap_or_else(|panic| {
-                        (Arc::default(), Arc::new(FileAnalysis::unreadable(panic.to_string())))
-                    });
-                    self.monitor.finished(1);
-                    analysed
-                });
-                Some(keep(AnalysedFile { path: input.path.clone(), text, analysis }))
+                if let Some((text, analysis)) = sources.describe(input) {
+                    return Some(work(input.path.clone(), Content::Analysed(text, analysis)));
+                }
+                self.monitor.started(&input.path);
+                let kept = work(input.path.clone(), Content::read(input));
+                self.monitor.finished(1);
+                Some(kept)
             });
             Some(Analysed { files: files.collect::<Option<_>>()?, external: sources.external() })
         })
@@ -77,16 +111,39 @@ impl Workspace<'_> {
 
 /// A text or a binary as it is on disk, or why it cannot be read.
 pub fn analyse_webassembly(input: &Input) -> (Arc<Text>, Arc<FileAnalysis>) {
-    match input.kind.clone().and_then(|_| std::fs::read(&input.path).map_err(|error| cannot_read(&error))) {
-        Err(message) => (Arc::default(), Arc::new(FileAnalysis::unreadable(message))),
-        Ok(bytes) if input.kind == Ok(InputKind::Binary) || bytes.starts_with(Binary::MAGIC) => {
-            (Arc::default(), Arc::new(BinaryAnalysis::new(&Arc::new(bytes)).file))
-        }
-        Ok(bytes) => {
-            let text = Text::decode(&bytes);
-            drop(bytes);
-            let analysis = Arc::clone(WatFile::new(text.as_str()).analysis());
-            (Arc::new(text), analysis)
+    Content::read(input).analyse()
+}
+
+/// A binary is left unmeasured until it is known what is wanted of it.
+enum Content {
+    Binary(Bytes),
+    Analysed(Arc<Text>, Arc<FileAnalysis>),
+}
+
+impl Content {
+    fn read(input: &Input) -> Self {
+        match input.kind.clone().and_then(|_| std::fs::read(&input.path).map_err(|error| cannot_read(&error))) {
+            Err(message) => Self::Analysed(Arc::default(), Arc::new(FileAnalysis::unreadable(message))),
+            Ok(bytes) if input.kind == Ok(InputKind::Binary) || bytes.starts_with(Binary::MAGIC) => {
+                Self::Binary(Arc::new(bytes))
+            }
+            Ok(bytes) => {
+                let text = Text::decode(&bytes);
+                drop(bytes);
+                let analysis = contained(|| Arc::clone(WatFile::new(text.as_str()).analysis()));
+                Self::Analysed(Arc::new(text), analysis)
+            }
         }
     }
+
+    fn analyse(self) -> (Arc<Text>, Arc<FileAnalysis>) {
+        match self {
+            Self::Binary(bytes) => (Arc::default(), contained(|| Arc::new(BinaryAnalysis::new(&bytes).file))),
+            Self::Analysed(text, analysis) => (text, analysis),
+        }
+    }
+}
+
+fn contained(analyse: impl FnOnce() -> Arc<FileAnalysis>) -> Arc<FileAnalysis> {
+    contain(analyse).unwrap_or_else(|panic| Arc::new(FileAnalysis::unreadable(panic.to_string())))
 }

@@ -8,7 +8,7 @@ use anyhow::Context;
 
 use super::progress::with_progress;
 use super::{FAILURE, print_error, print_warning};
-use crate::analysis::{Analysed, AnalysedFile, Builder, Workspace, find_inputs};
+use crate::analysis::{Analysed, AnalysedFile, Builder, Input, Workspace, find_inputs};
 use crate::report::{File, Message, Paths};
 use crate::toolchain::{Overlay, Settings};
 
@@ -30,18 +30,27 @@ pub struct Messages {
 
 /// Hands `keep` each file's analysis and its entry for a report.
 pub fn analyse<T: Send>(named: &Inputs, keep: impl Fn(AnalysedFile, File) -> T + Sync) -> anyhow::Result<Analysed<T>> {
+    with_inputs(named, |workspace, inputs, paths| {
+        workspace.analyse(inputs, |file| {
+            let listed = File::new(paths.show(&file.path), &file.analysis, &file.text, paths);
+            keep(file, listed)
+        })
+    })
+}
+
+/// Only the entries, which takes less time and memory.
+pub fn list(named: &Inputs) -> anyhow::Result<Analysed<File>> {
+    with_inputs(named, |workspace, inputs, paths| File::list(workspace, inputs, paths, |_, file| file))
+}
+
+fn with_inputs<T>(named: &Inputs, work: impl FnOnce(&Workspace, &[Input], &Paths) -> Option<T>) -> anyhow::Result<T> {
     let paths = working_paths()?;
     let inputs = find_inputs(&named.paths);
     if inputs.is_empty() {
         print_warning("found no WebAssembly, Rust, C or C++ files");
     }
-    let analysed = with_workspace(Some(inputs.len()), named.no_build, |workspace| {
-        workspace.analyse(&inputs, |file| {
-            let listed = File::new(paths.show(&file.path), &file.analysis, &file.text, &paths);
-            keep(file, listed)
-        })
-    });
-    analysed.context("cancelled")
+    with_workspace(Some(inputs.len()), named.no_build, |workspace| work(workspace, &inputs, &paths))
+        .context("cancelled")
 }
 
 /// `files` is how many there are to measure, if that is known.

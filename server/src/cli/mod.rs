@@ -86,9 +86,15 @@ fn write_results(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow
 }
 
 fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
-    let json = if io::stdout().is_terminal() { serde_json::to_vec_pretty(value) } else { serde_json::to_vec(value) }?;
-    out.write_all(&json)?;
-    writeln!(out)
+    // A buffer of a known type spares each of the many small pieces a dynamic call.
+    let mut out = io::BufWriter::with_capacity(1 << 16, out);
+    if io::stdout().is_terminal() {
+        serde_json::to_writer_pretty(&mut out, value)?;
+    } else {
+        serde_json::to_writer(&mut out, value)?;
+    }
+    writeln!(out)?;
+    out.flush()
 }
 
 fn print_error(message: impl Display) {

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 use regex::Regex;
 
-use super::inputs::{Inputs, Messages, analyse};
+use super::inputs::{Inputs, Messages, analyse, list};
 use super::{write_json, write_results};
 use crate::report::{self, GroupBy, Listing, Metric, Report, Sort, TableOptions};
 
@@ -54,9 +54,11 @@ enum Format {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let by_retained = arguments.sort == Some(Sort::Retained);
     ensure!(!by_retained || arguments.group_by.is_none(), "retained bytes overlap, so groups cannot be sorted by them");
-    let analysed = analyse(&arguments.inputs, |file, listed| {
-        if by_retained || arguments.details { listed.with_bodies(&file.analysis) } else { listed }
-    })?;
+    let analysed = if by_retained || arguments.details {
+        analyse(&arguments.inputs, |file, listed| listed.with_bodies(&file.analysis))?
+    } else {
+        list(&arguments.inputs)?
+    };
     let mut report = Report::new(analysed.files, &analysed.external);
     if by_retained {
         report.add_retained_bytes();

@@ -37,7 +37,7 @@ pub fn blocks(body: &ValidBody) -> Result<Vec<Block>, TooLarge> {
     let mut results = Vec::new();
     // For each open construct, whether it is an `if` that has had no `else`.
     let mut lacks_else = Vec::new();
-    let walked = walk(body, |step| {
+    let mut walked = walk(body, |step| {
         let (offset, next) = ((step.bytes.start - body_start) as u32, (step.bytes.end - body_start) as u32);
         let open = |start| Block { opener: offset, start, insts: Vec::new() };
         if blocks.is_empty() {

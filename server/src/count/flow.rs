@@ -57,6 +57,7 @@ struct Local {
     definition: Option<u32>,
 }
 
+#[derive(Default)]
 pub struct Flow {
     nodes: Vec<Node>,
     spans: Vec<SpanData>,
@@ -68,31 +69,40 @@ pub struct Flow {
 }
 
 /// The carriers that the flood reached.
-pub struct AddressOps {
+pub struct AddressOps<'a> {
     pub count: u64,
-    nodes: Vec<Node>,
+    nodes: &'a [Node],
 }
 
-impl AddressOps {
+impl AddressOps<'_> {
     pub fn contains(&self, carrier: Value) -> bool {
         matches!(self.nodes[carrier.0 as usize], Node::Opaque)
     }
 }
 
 impl Flow {
-    /// Starts in the entry span. `size` is the body's, as a hint for allocation.
-    pub fn new(locals: usize, size: usize) -> Self {
-        let mut flow = Self {
-            nodes: Vec::with_capacity(size / 4 + 1),
-            spans: Vec::with_capacity(size / 16 + 1),
-            edges: Vec::with_capacity(size / 12),
-            definitions: Vec::with_capacity(size / 12),
-            locals: vec![Local { span: Span(0), value: Value::OPAQUE, definition: None }; locals],
-            addresses: Vec::with_capacity(size / 12),
-        };
-        flow.nodes.push(Node::Opaque);
-        flow.start_span(Edges::default());
-        flow
+    pub fn with_room_for(body_size: usize) -> Self {
+        Self {
+            nodes: Vec::with_capacity(body_size / 4 + 1),
+            spans: Vec::with_capacity(body_size / 16 + 1),
+            edges: Vec::with_capacity(body_size / 12),
+            definitions: Vec::with_capacity(body_size / 12),
+            addresses: Vec::with_capacity(body_size / 12),
+            ..Self::default()
+        }
+    }
+
+    /// Forgets the last body, and starts in the entry span of the next.
+    pub fn begin(&mut self, locals: usize) {
+        self.nodes.clear();
+        self.spans.clear();
+        self.edges.clear();
+        self.definitions.clear();
+        self.addresses.clear();
+        self.locals.clear();
+        self.locals.resize(locals, Local { span: Span(0), value: Value::OPAQUE, definition: None });
+        self.nodes.push(Node::Opaque);
+        self.start_span(Edges::default());
     }
 
     #[inline]
@@ -175,12 +185,12 @@ impl Flow {
     }
 
     /// Floods backward from the addresses.
-    pub fn flood(mut self) -> Result<AddressOps, TooLarge> {
+    pub fn flood(&mut self) -> Result<AddressOps<'_>, TooLarge> {
         let groups = self.locals.len().div_ceil(64);
         if (groups * self.spans.len()) as u64 * 64 > MAX_BLOCKS_BY_LOCALS {
             return Err(TooLarge);
         }
-        let mut demand = Demand { groups, cells: vec![[0; 2]; groups * self.spans.len()], queue: BinaryHeap::new() };
+        let mut demand = Demand::new(self.spans.len(), groups);
         let mut values = std::mem::take(&mut self.addresses);
         let mut carriers = 0;
         loop {
@@ -198,7 +208,8 @@ impl Flow {
                 }
             }
             let Some((span, group, mut locals)) = demand.next() else {
-                return Ok(AddressOps { count: carriers, nodes: self.nodes });
+                self.addresses = values;
+                return Ok(AddressOps { count: carriers, nodes: &self.nodes });
             };
             for &(local, value) in self.definitions_of(span) {
                 let bit = 1 << (local % 64);
@@ -213,6 +224,7 @@ impl Flow {
         }
     }
 
+    #[inline(always)]
     fn demand_on_entry(&self, span: Span, group: usize, locals: u64, demand: &mut Demand) {
         let mut edges = self.spans[span.0 as usize].incoming;
         while let Some(edge) = edges.0 {
@@ -240,18 +252,25 @@ struct Demand {
     groups: usize,
     /// For each span and group of 64 locals: all that were asked for, and those not yet followed.
     cells: Vec<[u64; 2]>,
-    /// Later spans first, so that demands merge before they travel.
-    queue: BinaryHeap<u32>,
+    /// Later spans go first, so that demands merge before they travel. The cells below this have yet to be passed.
+    sweep: usize,
+    /// Those that a loop has made pending again behind the sweep.
+    behind: BinaryHeap<u32>,
 }
 
 impl Demand {
+    fn new(spans: usize, groups: usize) -> Self {
+        Self { groups, cells: vec![[0; 2]; spans * groups], sweep: spans * groups, behind: BinaryHeap::new() }
+    }
+
+    #[inline]
     fn add(&mut self, span: Span, group: usize, locals: u64) {
         let cell = span.0 as usize * self.groups + group;
         let [seen, pending] = &mut self.cells[cell];
         let new = locals & !*seen;
         if new != 0 {
-            if *pending == 0 {
-                self.queue.push(cell as u32);
+            if cell >= self.sweep && *pending == 0 {
+                self.behind.push(cell as u32);
             }
             *seen |= new;
             *pending |= new;
@@ -259,8 +278,15 @@ impl Demand {
     }
 
     fn next(&mut self) -> Option<(Span, usize, u64)> {
-        let cell = self.queue.pop()? as usize;
+        let cell = if let Some(cell) = self.behind.pop() {
+            cell as usize
+        } else {
+            self.sweep = self.cells[..self.sweep].iter().rposition(|&[_, pending]| pending != 0)?;
+            self.sweep
+        };
         let pending = std::mem::take(&mut self.cells[cell][1]);
-        Some((Span((cell / self.groups) as u32), cell % self.groups, pending))
+        // Nearly every function has one group, and a division is slow.
+        let (span, group) = if self.groups == 1 { (cell, 0) } else { (cell / self.groups, cell % self.groups) };
+        Some((Span(span as u32), group, pending))
     }
 }

@@ -20,8 +20,9 @@ use std::iter::Sum;
 use std::ops::Add;
 
 use serde::{Deserialize, Serialize};
+use wasmparser::FuncValidatorAllocations;
 
-use crate::wasm::ValidBody;
+use crate::wasm::{BinaryError, Body, ValidBody};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -39,7 +40,22 @@ pub struct Counts {
 pub struct TooLarge;
 
 pub fn count(body: &ValidBody) -> Result<Counts, TooLarge> {
-    walk::walk(body, |_| {}).finish()
+    walk::walk(body, |_| {}).finish(body)
+}
+
+/// Validates and counts in one pass, and keeps its buffers from one body to the next.
+#[derive(Default)]
+pub struct Counter {
+    walk: walk::Walk,
+    spare: FuncValidatorAllocations,
+}
+
+impl Counter {
+    pub fn validate_and_count(&mut self, body: Body) -> Result<(ValidBody, Result<Counts, TooLarge>), BinaryError> {
+        let body = body.validate_for(&mut self.walk, &mut self.spare)?;
+        let counts = self.walk.finish(&body);
+        Ok((body, counts))
+    }
 }
 
 impl Add for Counts {

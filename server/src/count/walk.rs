@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use wasmparser::{BlockType, Catch, FuncValidator, ModuleArity, Operator, ValidatorResources};
+use wasmparser::{BlockType, BrTable, Catch, ModuleArity, Operator};
 
 use super::flow::{AddressOps, Edges, Flow, Span, Value};
 use super::{Counts, TooLarge};
-use crate::wasm::{Opcode, Role, ValidBody};
+use crate::wasm::{Listener, Opcode, Role, ValidBody, Validator};
 
 const VALID: &str = "the body was validated";
 
@@ -22,53 +22,31 @@ pub struct Step<'s> {
     pub result: Value,
 }
 
-pub fn walk<'a>(body: &'a ValidBody, mut visit: impl FnMut(Step)) -> Walk<'a> {
+/// Walks a body that is known to be valid, for those who want to see its steps.
+pub fn walk(body: &ValidBody, mut visit: impl FnMut(Step)) -> Walk {
     let mut types = body.validator();
     let mut reader = body.reader().get_binary_reader();
     types.read_locals(&mut reader).expect(VALID);
-    let mut walk = Walk {
-        flow: Flow::new(types.len_locals() as usize, body.size()),
-        types,
-        counts: Counts { blocks: 1, bytes: body.size() as u64, ..Counts::default() },
-        stack: Vec::new(),
-        frames: Vec::new(),
-        held: Vec::new(),
-        reachable: true,
-        dead_depth: 0,
-        skipped: 0,
-        handler: None,
-    };
-    walk.open(Kind::Block, (0, body.func_type().results().len() as u32));
+    let mut walk = Walk::with_room_for(body.size());
+    walk.begin(&types);
 
     let mut operators = wasmparser::OperatorsReader::new(reader);
     while !operators.eof() {
         let start = operators.original_position();
         let operator = operators.read().expect(VALID);
         let opcode = Opcode::of(&operator);
-        if !walk.reachable && opcode.skip_unreachable(&mut walk.dead_depth) {
-            walk.skipped += 1;
-            continue;
+        if walk.step(opcode, &operator, &types) {
+            let (bytes, result) = (start..operators.original_position(), walk.stack.last().copied());
+            let result = result.unwrap_or(Value::OPAQUE);
+            visit(Step { opcode, operator: &operator, bytes, goes_on: walk.reachable, result });
         }
-        if opcode.role() == Role::Free {
-            walk.structure(&operator);
-        } else {
-            walk.inst(opcode, &operator);
-        }
-        let (bytes, result) = (start..operators.original_position(), walk.stack.last().copied());
-        visit(Step {
-            opcode,
-            operator: &operator,
-            bytes,
-            goes_on: walk.reachable,
-            result: result.unwrap_or(Value::OPAQUE),
-        });
     }
     walk
 }
 
-pub struct Walk<'a> {
-    /// Asked only for the arities of types, functions and tags.
-    types: FuncValidator<&'a ValidatorResources>,
+/// One can serve for many bodies in turn. It asks their validators only for the arities of types, functions and tags.
+#[derive(Default)]
+pub struct Walk {
     counts: Counts,
     flow: Flow,
     stack: Vec<Value>,
@@ -110,12 +88,35 @@ enum Kind {
     },
 }
 
-impl Walk<'_> {
-    pub fn finish(self) -> Result<Counts, TooLarge> {
-        Ok(Counts { address_ops: self.flow.flood()?.count, ..self.counts })
+impl Listener for Walk {
+    fn begin(&mut self, types: &Validator) {
+        self.flow.begin(types.len_locals() as usize);
+        self.counts = Counts { blocks: 1, ..Counts::default() };
+        self.stack.clear();
+        self.frames.clear();
+        self.held.clear();
+        (self.reachable, self.dead_depth, self.skipped, self.handler) = (true, 0, 0, None);
+        let own_type = types.get_control_frame(0).expect("a body begins in its function's frame").block_type;
+        self.open(Kind::Block, (0, arity(own_type, types).1));
     }
 
-    pub fn address_ops(self) -> Result<AddressOps, TooLarge> {
+    #[inline(always)]
+    fn operator(&mut self, opcode: Opcode, operator: &Operator, types: &Validator) {
+        self.step(opcode, operator, types);
+    }
+}
+
+impl Walk {
+    fn with_room_for(body_size: usize) -> Self {
+        Self { flow: Flow::with_room_for(body_size), ..Self::default() }
+    }
+
+    /// `body` is the one that was walked.
+    pub fn finish(&mut self, body: &ValidBody) -> Result<Counts, TooLarge> {
+        Ok(Counts { address_ops: self.flow.flood()?.count, bytes: body.size() as u64, ..self.counts })
+    }
+
+    pub fn address_ops(&mut self) -> Result<AddressOps<'_>, TooLarge> {
         self.flow.flood()
     }
 
@@ -124,8 +125,23 @@ impl Walk<'_> {
         self.reachable
     }
 
-    #[inline]
-    fn inst(&mut self, opcode: Opcode, operator: &Operator) {
+    /// False if the operator is unreachable.
+    #[inline(always)]
+    fn step(&mut self, opcode: Opcode, operator: &Operator, types: &Validator) -> bool {
+        if !self.reachable && opcode.skip_unreachable(&mut self.dead_depth) {
+            self.skipped += 1;
+            return false;
+        }
+        if opcode.role() == Role::Free {
+            self.structure(operator, types);
+        } else {
+            self.inst(opcode, operator, types);
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn inst(&mut self, opcode: Opcode, operator: &Operator, types: &Validator) {
         self.counts.insts += 1;
         let (pops, pushes) = match (opcode.fixed_arity(), operator) {
             (Some((pops, pushes)), _) => (pops.into(), pushes.into()),
@@ -142,7 +158,7 @@ impl Walk<'_> {
             (None, &(Operator::BrOnCast { relative_depth, .. } | Operator::BrOnCastFail { relative_depth, .. })) => {
                 return self.branch_if(relative_depth);
             }
-            (None, _) => operator.operator_arity(&self.types).expect(VALID),
+            (None, _) => operator.operator_arity(types).expect(VALID),
         };
 
         let first = self.stack.len() - pops as usize;
@@ -173,8 +189,8 @@ impl Walk<'_> {
         }
     }
 
-    #[inline]
-    fn structure(&mut self, operator: &Operator) {
+    #[inline(always)]
+    fn structure(&mut self, operator: &Operator, types: &Validator) {
         match *operator {
             Operator::LocalGet { local_index } => self.stack.push(self.flow.get_local(local_index)),
             Operator::LocalSet { local_index } => {
@@ -185,13 +201,13 @@ impl Walk<'_> {
             Operator::Drop => {
                 self.pop();
             }
-            Operator::Block { blockty } => self.open(Kind::Block, self.arity(blockty)),
-            Operator::Loop { blockty } => self.open_loop(blockty),
-            Operator::If { blockty } => self.open_if(blockty),
+            Operator::Block { blockty } => self.open(Kind::Block, arity(blockty, types)),
+            Operator::Loop { blockty } => self.open_loop(arity(blockty, types).0),
+            Operator::If { blockty } => self.open_if(arity(blockty, types)),
             Operator::Else => self.start_else(),
-            Operator::Try { blockty } => self.open_try(blockty, &[]),
-            Operator::TryTable { ref try_table } => self.open_try(try_table.ty, &try_table.catches),
-            Operator::Catch { tag_index } => self.start_catch(self.types.tag_type_arity(tag_index).expect(VALID).0),
+            Operator::Try { blockty } => self.open_try(arity(blockty, types), &[]),
+            Operator::TryTable { ref try_table } => self.open_try(arity(try_table.ty, types), &try_table.catches),
+            Operator::Catch { tag_index } => self.start_catch(types.tag_type_arity(tag_index).expect(VALID).0),
             Operator::CatchAll => self.start_catch(0),
             Operator::End | Operator::Delegate { .. } => self.close(),
             Operator::Br { relative_depth } => {
@@ -202,15 +218,7 @@ impl Walk<'_> {
                 self.pop();
                 self.branch_if(relative_depth);
             }
-            Operator::BrTable { ref targets } => {
-                self.pop();
-                let mut depths: Vec<u32> = targets.targets().map(|depth| depth.expect(VALID)).collect();
-                depths.push(targets.default());
-                depths.sort_unstable();
-                depths.dedup();
-                depths.into_iter().for_each(|depth| self.branch(depth));
-                self.reachable = false;
-            }
+            Operator::BrTable { ref targets } => self.branch_by_table(targets),
             Operator::Return | Operator::Unreachable => self.reachable = false,
             _ => {}
         }
@@ -228,9 +236,8 @@ impl Walk<'_> {
         self.held.extend((0..label_arity).map(|_| self.flow.join()));
     }
 
-    fn open_loop(&mut self, ty: BlockType) {
+    fn open_loop(&mut self, params: u32) {
         self.counts.blocks += 1;
-        let (params, _) = self.arity(ty);
         let header = self.flow.split();
         self.open(Kind::Loop { header }, (params, params));
         let joins = &self.held[self.held.len() - params as usize..];
@@ -239,10 +246,9 @@ impl Walk<'_> {
         }
     }
 
-    fn open_if(&mut self, ty: BlockType) {
+    fn open_if(&mut self, arity: (u32, u32)) {
         self.counts.blocks += 2;
         self.pop();
-        let arity = self.arity(ty);
         self.open(Kind::If { head: self.flow.span() }, arity);
         self.held.extend(&self.stack[self.stack.len() - arity.0 as usize..]);
         self.flow.split();
@@ -257,7 +263,7 @@ impl Walk<'_> {
         self.stack.extend(self.held.drain(first_param..));
     }
 
-    fn open_try(&mut self, ty: BlockType, catches: &[Catch]) {
+    fn open_try(&mut self, arity: (u32, u32), catches: &[Catch]) {
         self.counts.blocks += 1;
         let before = self.flow.span();
         let handler = self.flow.split();
@@ -271,7 +277,7 @@ impl Walk<'_> {
             | Catch::AllRef { label }) = *catch;
             self.add_edge_to_label(label);
         }
-        self.open(Kind::Try { handler }, self.arity(ty));
+        self.open(Kind::Try { handler }, arity);
         self.handler = Some(handler);
         let body = self.flow.start_span(Edges::default());
         self.flow.add_edge(before, body);
@@ -324,6 +330,16 @@ impl Walk<'_> {
         self.flow.split();
     }
 
+    fn branch_by_table(&mut self, targets: &BrTable) {
+        self.pop();
+        let mut depths: Vec<u32> = targets.targets().map(|depth| depth.expect(VALID)).collect();
+        depths.push(targets.default());
+        depths.sort_unstable();
+        depths.dedup();
+        depths.into_iter().for_each(|depth| self.branch(depth));
+        self.reachable = false;
+    }
+
     fn branch(&mut self, depth: u32) {
         self.add_edge_to_label(depth);
         let frame = &self.frames[self.frames.len() - 1 - depth as usize];
@@ -350,10 +366,6 @@ impl Walk<'_> {
         }
     }
 
-    fn arity(&self, ty: BlockType) -> (u32, u32) {
-        self.types.block_type_arity(ty).expect(VALID)
-    }
-
     fn innermost(&mut self) -> &mut Frame {
         self.frames.last_mut().expect(VALID)
     }
@@ -362,4 +374,9 @@ impl Walk<'_> {
     fn pop(&mut self) -> Value {
         self.stack.pop().expect(VALID)
     }
+}
+
+#[inline]
+fn arity(ty: BlockType, types: &Validator) -> (u32, u32) {
+    types.block_type_arity(ty).expect(VALID)
 }

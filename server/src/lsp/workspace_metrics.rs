@@ -128,12 +128,9 @@ fn build(session: &Session, named: Option<Vec<PathBuf>>, progress: &Progress) ->
         no_build: (!session.is_trusted()).then(|| NOT_TRUSTED.reason()),
         monitor: progress,
     };
-    let analysed = workspace.analyse(&inputs, |file| {
-        let uri = client_uris
-            .get(&real_path(&file.path))
-            .cloned()
-            .or_else(|| Some(Uri::from_file_path(&file.path)?.to_string()));
-        File { uri, ..File::new(paths.show(&file.path), &file.analysis, &file.text, &paths) }
+    let analysed = File::list(&workspace, &inputs, &paths, |path, file| {
+        let uri = client_uris.get(&real_path(path)).cloned().or_else(|| Some(Uri::from_file_path(path)?.to_string()));
+        File { uri, ..file }
     })?;
     files.extend(analysed.files);
     files.sort_by(|a, b| (&a.path, &a.uri).cmp(&(&b.path, &b.uri)));

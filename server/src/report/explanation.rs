@@ -56,7 +56,7 @@ impl Report {
             function
                 .instances
                 .par_iter_mut()
-                .for_each(|instance| instance.explanation = instance.subject().map(Explanation::new));
+                .for_each(|instance| instance.explanation = instance.subject().map(Explanation::new).map(Box::new));
             if let [only] = &mut function.instances[..] {
                 function.explanation = only.explanation.take();
             }
@@ -78,9 +78,9 @@ impl Report {
 impl Function {
     /// With the instance's name if there are several.
     fn explanations(&self) -> impl Iterator<Item = (Option<&Arc<str>>, &Explanation)> {
-        let own = self.explanation.iter().map(|explanation| (None, explanation));
-        own.chain(
-            self.instances.iter().filter_map(|instance| Some((Some(&instance.name), instance.explanation.as_ref()?))),
+        let own = self.explanation.as_deref().map(|explanation| (None, explanation));
+        own.into_iter().chain(
+            self.instances.iter().filter_map(|instance| Some((Some(&instance.name), instance.explanation.as_deref()?))),
         )
     }
 

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -12,7 +13,9 @@ use super::group::Group;
 use super::message::Message;
 use super::paths::Paths;
 use super::sort::Sort;
-use crate::analysis::{self, FileAnalysis, Place, Provenance, Severity, State};
+use crate::analysis::{
+    self, Analysed, AnalysedFile, FileAnalysis, Input, Place, Provenance, Severity, State, Workspace,
+};
 use crate::count::Counts;
 use crate::syntax::SourceCounts;
 use crate::text::Text;
@@ -81,7 +84,7 @@ pub struct Function {
     index: Option<u32>,
     pub line: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub origin: Option<Origin>,
+    pub origin: Option<Box<Origin>>,
     #[cfg_attr(test, schemars(extend("enum" = ["measured", "merged", "inlined", "not_emitted", "unbuilt", "failed"])))]
     pub state: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -98,7 +101,7 @@ pub struct Function {
     source: Option<SourceCounts>,
     pub instances: Vec<Instance>,
     #[serde(flatten)]
-    pub(super) explanation: Option<Explanation>,
+    pub(super) explanation: Option<Box<Explanation>>,
 }
 
 #[derive(Serialize)]
@@ -114,7 +117,7 @@ pub struct Instance {
     pub name: Arc<str>,
     pub counts: Counts,
     #[serde(flatten)]
-    pub(super) explanation: Option<Explanation>,
+    pub(super) explanation: Option<Box<Explanation>>,
     #[serde(skip)]
     body: u64,
     #[serde(skip)]
@@ -185,6 +188,30 @@ impl Report {
 impl File {
     /// `text` is what the analysis was made from.
     pub fn new(path: String, analysis: &FileAnalysis, text: &Text, paths: &Paths) -> Self {
+        let functions = analysis.functions.iter().map(|function| Function::new(function, text, paths)).collect();
+        Self::with_functions(path, functions, analysis, text, paths)
+    }
+
+    /// Those of the inputs, at less cost than through their analyses.
+    pub fn list<T: Send>(
+        workspace: &Workspace,
+        inputs: &[Input],
+        paths: &Paths,
+        keep: impl Fn(&Path, Self) -> T + Sync,
+    ) -> Option<Analysed<T>> {
+        let file = |AnalysedFile { path, text, analysis }, functions| {
+            keep(&path, Self::with_functions(paths.show(&path), functions, &analysis, &text, paths))
+        };
+        workspace.list(inputs, |function, text| Function::new(function, text, paths), file)
+    }
+
+    fn with_functions(
+        path: String,
+        functions: Vec<Function>,
+        analysis: &FileAnalysis,
+        text: &Text,
+        paths: &Paths,
+    ) -> Self {
         let messages = |severity| {
             let problems = analysis.problems.iter().filter(|problem| problem.severity == severity);
             problems.map(|problem| Message::new(problem, text)).collect()
@@ -196,7 +223,7 @@ impl File {
             tools: analysis.tools.clone(),
             errors: messages(Severity::Error),
             warnings: messages(Severity::Warning),
-            functions: analysis.functions.iter().map(|function| Function::new(function, text, paths)).collect(),
+            functions,
         }
     }
 }
@@ -230,7 +257,10 @@ impl Function {
             module: function.module,
             index: function.index,
             line: if let Place::Name(range) = &function.place { Some(text.line_of(range.start) + 1) } else { None },
-            origin: function.origin.as_ref().map(|origin| Origin { path: paths.show(&origin.path), line: origin.line }),
+            origin: function
+                .origin
+                .as_ref()
+                .map(|origin| Box::new(Origin { path: paths.show(&origin.path), line: origin.line })),
             state,
             reason,
             same_as,
@@ -239,7 +269,7 @@ impl Function {
             stale: function.stale && has_counts,
             counts: function.counts().filter(|_| has_counts),
             source: function.source.as_ref().map(|source| source.counts),
-            instances: function.instances.iter().filter(|_| has_counts).map(Instance::new).collect(),
+            instances: if has_counts { function.instances.iter().map(Instance::new).collect() } else { Vec::new() },
             retained_bytes: None,
             explanation: None,
         }

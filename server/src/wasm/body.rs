@@ -4,10 +4,11 @@ use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use wasmparser::{
-    BinaryReader, FuncToValidate, FuncType, FuncValidator, FuncValidatorAllocations, FunctionBody, ValidatorResources,
+    BinaryReader, FuncToValidate, FuncType, FuncValidatorAllocations, FunctionBody, ValidatorResources,
     WasmModuleResources,
 };
 
+use super::validation::{Listener, Validator, validate};
 use super::{BinaryError, Bytes, FEATURES};
 
 /// Cheap to clone, and independent of the [`Module`](super::Module) that it came from.
@@ -46,6 +47,18 @@ impl Body {
         Ok(ValidBody(self))
     }
 
+    /// Likewise, and tells `listener` of each operator. `spare` carries the validator's buffers from body to body.
+    pub fn validate_for(
+        self,
+        listener: &mut impl Listener,
+        spare: &mut FuncValidatorAllocations,
+    ) -> Result<ValidBody, BinaryError> {
+        let mut validator = self.validator_in(std::mem::take(spare));
+        validate(&mut validator, &self.reader(), listener)?;
+        *spare = validator.into_allocations();
+        Ok(ValidBody(self))
+    }
+
     pub fn size(&self) -> usize {
         self.range.len()
     }
@@ -62,9 +75,13 @@ impl Body {
     }
 
     /// A validator that stands before the locals.
-    pub fn validator(&self) -> FuncValidator<&ValidatorResources> {
+    pub fn validator(&self) -> Validator<'_> {
+        self.validator_in(FuncValidatorAllocations::default())
+    }
+
+    fn validator_in(&self, allocations: FuncValidatorAllocations) -> Validator<'_> {
         FuncToValidate { resources: &self.declarations, index: self.index, ty: self.type_index, features: FEATURES }
-            .into_validator(FuncValidatorAllocations::default())
+            .into_validator(allocations)
     }
 
     pub fn declarations(&self) -> &ValidatorResources {
@@ -82,15 +99,24 @@ impl Body {
 
     /// Such as `(i32, i32) -> i64`. All references read `ref`: their types are numbered anew by each build.
     pub fn signature(&self) -> String {
-        let list = |types: &[wasmparser::ValType]| {
-            types.iter().map(|&ty| super::operator_text::type_name(ty)).collect::<Vec<_>>().join(", ")
-        };
         let ty = self.func_type();
+        // A report keeps one for each function, so it gets just the room that the common types need.
+        let mut text = String::with_capacity(5 * ty.params().len().max(1) + 7 * ty.results().len());
+        let mut add = |before, types: &[wasmparser::ValType], after| {
+            text.push_str(before);
+            for (position, &ty) in types.iter().enumerate() {
+                text.push_str(if position > 0 { ", " } else { "" });
+                text.push_str(super::operator_text::type_name(ty));
+            }
+            text.push_str(after);
+        };
+        add("(", ty.params(), ")");
         match ty.results() {
-            [] => format!("({})", list(ty.params())),
-            results @ [_] => format!("({}) -> {}", list(ty.params()), list(results)),
-            results => format!("({}) -> ({})", list(ty.params()), list(results)),
+            [] => {}
+            results @ [_] => add(" -> ", results, ""),
+            results => add(" -> (", results, ")"),
         }
+        text
     }
 }
 

@@ -9,6 +9,7 @@ mod module;
 mod names;
 mod opcode;
 mod operator_text;
+mod validation;
 
 pub use binary::Binary;
 pub use body::{Body, ValidBody};
@@ -17,6 +18,7 @@ pub use module::{Function, Module};
 pub use names::Names;
 pub use opcode::{Opcode, Role};
 pub use operator_text::operator_text;
+pub use validation::{Listener, Validator};
 
 use std::sync::Arc;
 

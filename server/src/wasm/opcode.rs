@@ -180,7 +180,7 @@ macro_rules! define_opcodes {
             }
         }
 
-        static FACTS: &[Facts] = &[$(Facts {
+        const FACTS: &[Facts] = &[$(Facts {
             visitor: stringify!($visitor),
             proposal: stringify!($proposal),
             arity: arity!($($arity)*),
