@@ -13,9 +13,13 @@ use crate::report::metric::Metric;
 
 /// For each new function, a position in `old`.
 pub fn partners(old: &[Entry], new: &[Entry]) -> Vec<Option<usize>> {
-    let mut matcher = Matcher { sides: [old, new], partners: [vec![None; old.len()], vec![None; new.len()]] };
+    let partners = [vec![None; old.len()], vec![None; new.len()]];
+    let mut matcher = Matcher { sides: [old, new], partners, candidates: Default::default() };
+    matcher.consider(|entry| !entry.function.is_unnamed());
     matcher.pair_by_name();
+    matcher.consider(|entry| entry.function.is_unnamed());
     matcher.pair_unnamed();
+    matcher.consider(|_| true);
     matcher.pair_across_files();
     let [_, partners] = matcher.partners;
     partners
@@ -27,6 +31,8 @@ const NEW: usize = 1;
 struct Matcher<'a, 'e> {
     sides: [&'e [Entry<'a>]; 2],
     partners: [Vec<Option<usize>>; 2],
+    /// The positions of the single functions that the passes look at.
+    candidates: [Vec<usize>; 2],
 }
 
 /// Which groups are paired. Their members go in order.
@@ -40,14 +46,24 @@ enum Groups {
 }
 
 impl<'a> Matcher<'a, '_> {
+    fn consider(&mut self, is_candidate: impl Fn(Entry) -> bool) {
+        self.candidates = [OLD, NEW].map(|side| {
+            let single = (0..self.sides[side].len()).filter(|&at| self.partners[side][at].is_none());
+            single.filter(|&at| is_candidate(self.sides[side][at])).collect()
+        });
+    }
+
+    fn is_done(&self) -> bool {
+        self.candidates.iter().any(Vec::is_empty)
+    }
+
     fn pair_by_name(&mut self) {
-        let named =
-            |entry: Entry<'a>| (!entry.function.is_unnamed()).then_some((&*entry.file.key, &*entry.function.name));
-        let in_source = |entry: Entry<'a>| named(entry).filter(|_| entry.function.is_source());
+        let named = |entry: Entry<'a>| (&*entry.file.key, &*entry.function.name);
+        let in_source = |entry: Entry<'a>| entry.function.is_source().then(|| named(entry));
         self.pair(Groups::All, |entry| Some((in_source(entry)?, declaration(entry))));
 
         // In WebAssembly a name is enough. Generic instances, statics and the modules of a script share names.
-        let in_module = |entry: Entry<'a>| named(entry).filter(|_| !entry.function.is_source());
+        let in_module = |entry: Entry<'a>| (!entry.function.is_source()).then(|| named(entry));
         self.pair(Groups::Single, in_module);
         self.pair(Groups::Single, |entry| Some((in_module(entry)?, entry.function.origin()?)));
         let typed = |entry: Entry<'a>| Some((in_module(entry)?, entry.function.signature()));
@@ -59,13 +75,13 @@ impl<'a> Matcher<'a, '_> {
 
         // Source against a binary: their signatures are in different languages.
         self.pair_at(Groups::Single, |side, _, entry| {
-            Some((named(entry)?, entry.function.is_source() == (side == OLD)))
+            Some((named(entry), entry.function.is_source() == (side == OLD)))
         });
     }
 
     fn pair_unnamed(&mut self) {
-        let unnamed = |entry: Entry<'a>| entry.function.is_unnamed().then_some(&*entry.file.key);
-        let counted = |entry: Entry<'a>| Some((unnamed(entry)?, content(entry)?));
+        let file = |entry: Entry<'a>| &*entry.file.key;
+        let counted = |entry: Entry<'a>| Some((file(entry), content(entry)?));
         let exact = |entry: Entry<'a>| Some((counted(entry)?, entry.function.signature(), entry.function.opcodes()?));
         let index = |entry: Entry<'a>| (entry.function.module, &*entry.function.name);
         self.pair(Groups::Even, counted);
@@ -82,14 +98,16 @@ impl<'a> Matcher<'a, '_> {
         // What is left has changed. It keeps its place among its neighbours, or else its index.
         for (groups, by_signature) in [(Groups::All, true), (Groups::Even, false)] {
             for is_preceding in [true, false] {
+                if self.is_done() {
+                    return;
+                }
                 let neighbours = [OLD, NEW].map(|side| self.paired_neighbours(side, is_preceding));
                 self.pair_at(groups, |side, position, entry| {
-                    let file = unnamed(entry)?;
-                    Some((file, neighbours[side][position], by_signature.then(|| entry.function.signature())))
+                    Some((file(entry), neighbours[side][position], by_signature.then(|| entry.function.signature())))
                 });
             }
         }
-        self.pair(Groups::Single, |entry| Some((unnamed(entry)?, index(entry), entry.function.signature())));
+        self.pair(Groups::Single, |entry| Some((file(entry), index(entry), entry.function.signature())));
     }
 
     /// A function that went to another file is the same only if its counts are, since statics share names.
@@ -97,6 +115,9 @@ impl<'a> Matcher<'a, '_> {
     fn pair_across_files(&mut self) {
         let identity = |entry: Entry<'a>| (&*entry.function.name, declaration(entry));
         self.pair(Groups::Single, |entry| Some((identity(entry), content(entry)?)));
+        if self.is_done() {
+            return;
+        }
 
         let [old, new] = self.sides;
         let pairs = self.partners[NEW].iter().zip(new).filter_map(|(partner, new)| Some((old[(*partner)?], new)));
@@ -133,13 +154,14 @@ impl<'a> Matcher<'a, '_> {
 
     /// `key` is given a side, a position in it, and the function there.
     fn pair_at<K: Hash + Eq>(&mut self, groups: Groups, key: impl Fn(usize, usize, Entry<'a>) -> Option<K>) {
-        if self.partners.iter().any(|side| side.iter().all(Option::is_some)) {
+        if self.is_done() {
             return;
         }
         let mut members: FxHashMap<K, [SmallVec<[usize; 2]>; 2]> = FxHashMap::default();
+        members.reserve(self.candidates[NEW].len());
         for side in [OLD, NEW] {
-            let single = self.sides[side].iter().enumerate().filter(|&(at, _)| self.partners[side][at].is_none());
-            for (position, key) in single.filter_map(|(at, &entry)| Some((at, key(side, at, entry)?))) {
+            let keyed = |&at: &usize| Some((at, key(side, at, self.sides[side][at])?));
+            for (position, key) in self.candidates[side].iter().filter_map(keyed) {
                 members.entry(key).or_default()[side].push(position);
             }
         }
@@ -153,6 +175,9 @@ impl<'a> Matcher<'a, '_> {
                 self.partners[OLD][old] = Some(new);
                 self.partners[NEW][new] = Some(old);
             }
+        }
+        for (candidates, partners) in self.candidates.iter_mut().zip(&self.partners) {
+            candidates.retain(|&at| partners[at].is_none());
         }
     }
 }
