@@ -10,6 +10,7 @@ use super::attribution::InstanceKind;
 use super::home::{Home, LazyProgram};
 use crate::count::Counts;
 use crate::syntax::SourceFunction;
+use crate::text::Change;
 use crate::wasm::ValidBody;
 
 #[derive(Clone, Default)]
@@ -173,6 +174,19 @@ impl Function {
         Self { index: Some(index), instances, ..Self::new(Arc::clone(name), state) }
     }
 
+    /// Follows a change that lies before it in its text. An embedded body keeps its place in its own.
+    pub(super) fn shift(&mut self, change: Change) {
+        match &mut self.place {
+            Place::Name(name) => {
+                *name = change.shift_range(name);
+                let current = self.instances.iter_mut().filter(|_| !self.stale);
+                current.flat_map(|instance| &mut instance.home.text).for_each(|text| *text = change.shift_range(text));
+            }
+            Place::Embedded(keyword) => *keyword = change.shift_range(keyword),
+            Place::None => {}
+        }
+    }
+
     /// The sum over its instances, if it has any.
     pub fn counts(&self) -> Option<Counts> {
         (!self.instances.is_empty()).then(|| self.instances.iter().map(|instance| instance.compiled.counts).sum())
@@ -226,5 +240,12 @@ impl Problem {
 
     pub fn warning(location: Location, message: String) -> Self {
         Self { severity: Severity::Warning, ..Self::error(location, message) }
+    }
+
+    /// Follows a change that lies before it.
+    pub(super) fn shift(&mut self, change: Change) {
+        if let Location::Text(range) = &mut self.location {
+            *range = change.follow(range.start)..change.follow(range.end);
+        }
     }
 }

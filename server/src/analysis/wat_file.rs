@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::binary::BinaryAnalysis;
 use super::model::{FileAnalysis, Function, Location, Place, Problem, State};
-use super::wat_module::WatModule;
-use crate::text::Change;
-use crate::wat::{Content, Embedded, Fault, ModuleOutline, Outline, check_script, read_embedded, token_at};
+use super::wat_module::{WatModule, error_at};
+use crate::text::{Change, Text};
+use crate::wat::{Content, Embedded, Fault, ModuleOutline, Outline, Reread, check_script, read_embedded, token_at};
 
 #[derive(Default)]
 pub struct WatFile {
@@ -31,7 +31,7 @@ enum Module {
 impl WatFile {
     pub fn new(text: &str) -> Self {
         let mut file = Self::default();
-        file.update(text, Change { start: 0, old_end: 0, new_end: text.len() });
+        file.rebuild(text, Change::prefix(text.len()), Vec::new(), false);
         file
     }
 
@@ -40,10 +40,62 @@ impl WatFile {
     }
 
     /// Gives what [`Self::new`] would, except that a broken function keeps its last numbers.
-    pub fn update(&mut self, text: &str, change: Change) {
-        let old_keywords: Vec<usize> =
-            self.outline.modules.iter().map(|module| change.follow(module.keyword)).collect();
-        let within_function = self.outline.update_within_function(text, change);
+    pub fn update(&mut self, text: &Text, change: Change) {
+        let old_keywords = self.outline.modules.iter().map(|module| change.follow(module.keyword)).collect();
+        let reread = self.outline.update_within_function(text, change);
+        if reread.as_ref().and_then(|reread| self.replace_function(reread, change)).is_none() {
+            self.rebuild(text.as_str(), change, old_keywords, reread.is_some());
+        }
+    }
+
+    /// A keystroke in a body: measures that function, and of the others only moves the places.
+    /// Does nothing and gives `None` if more may have changed.
+    fn replace_function(&mut self, reread: &Reread, change: Change) -> Option<()> {
+        let outline = &self.outline.modules[reread.module];
+        let (Content::Fields(fields), [Module::Fields(module), later @ ..], true, None) =
+            (&outline.content, &mut self.modules[reread.module..], reread.is_alone, &self.script_fault)
+        else {
+            return None;
+        };
+        let field = &fields[reread.field];
+        let [first, edited] = [outline.range.start, field.range.start].map(|offset| {
+            let is_before = |function: &Function| function.place.range().is_some_and(|name| name.start < offset);
+            self.analysis.functions.partition_point(is_before)
+        });
+        let old_program = Arc::clone(&module.program);
+        let (mut function, problem) = module.replace_function(edited - first, field, reread, change)?;
+        for later in later {
+            if let Module::Fields(later) = later {
+                later.shift_from(0, change);
+            }
+        }
+
+        let FileAnalysis { functions, problems, programs, .. } = Arc::make_mut(&mut self.analysis);
+        function.module = functions[edited].module;
+        take_last_numbers(&mut function, &functions[edited]);
+        functions[edited] = function;
+        functions[edited + 1..].iter_mut().for_each(|later| later.shift(change));
+        let current =
+            functions[first..][..module.context.functions.len()].iter_mut().filter(|function| !function.stale);
+        let homes = current.flat_map(|function| &mut function.instances).map(|instance| &mut instance.home.program);
+        homes
+            .chain(programs)
+            .filter(|program| Arc::ptr_eq(program, &old_program))
+            .for_each(|program| program.clone_from(&module.program));
+
+        let name = &functions[edited].name;
+        let is_own = |problem: &Problem| problem.function.as_ref().is_some_and(|of| Arc::ptr_eq(of, name));
+        let is_later =
+            |problem: &Problem| matches!(&problem.location, Location::Text(at) if at.start > field.range.start);
+        let own = problems.iter().position(|problem| is_own(problem) || is_later(problem)).unwrap_or(problems.len());
+        let later = own + usize::from(problems.get(own).is_some_and(is_own));
+        problems[later..].iter_mut().for_each(|later| later.shift(change));
+        problems.splice(own..later, problem);
+        Some(())
+    }
+
+    /// `old_keywords` says where those of the modules are now.
+    fn rebuild(&mut self, text: &str, change: Change, old_keywords: Vec<usize>, within_function: bool) {
         if !within_function {
             self.outline = Outline::new(text);
         }
@@ -76,10 +128,10 @@ impl WatFile {
     }
 
     fn collect(&self, text: &str) -> FileAnalysis {
-        let error_at =
-            |offset, message: &str| Problem::error(Location::Text(token_at(text, offset)), message.to_owned());
         let mut analysis = FileAnalysis::default();
-        analysis.problems.extend(self.script_fault.iter().map(|fault| error_at(fault.offset, &fault.message)));
+        analysis
+            .problems
+            .extend(self.script_fault.iter().map(|fault| error_at(text, fault.offset, fault.message.clone())));
         for (outline, module) in self.outline.modules.iter().zip(&self.modules) {
             let problems_before = analysis.problems.len();
             match module {
@@ -88,7 +140,11 @@ impl WatFile {
             }
             // A field that lacks a parenthesis takes the module's, and has said so already.
             if !outline.closed && analysis.problems.len() == problems_before {
-                analysis.problems.push(error_at(outline.keyword, "missing `)`: this module is not closed"));
+                analysis.problems.push(error_at(
+                    text,
+                    outline.keyword,
+                    "missing `)`: this module is not closed".to_owned(),
+                ));
             }
         }
         analysis
@@ -155,11 +211,13 @@ fn keep_last_numbers(new: &mut [Function], old: &[Function], change: Change) {
     }
 
     for (function, earlier) in new.iter_mut().zip(earlier) {
-        if let Some(earlier) =
-            earlier.filter(|_| function.instances.is_empty() && matches!(function.place, Place::Name(_)))
-        {
-            function.instances.clone_from(&earlier.instances);
-            function.stale = !function.instances.is_empty();
-        }
+        earlier.into_iter().for_each(|earlier| take_last_numbers(function, earlier));
+    }
+}
+
+fn take_last_numbers(function: &mut Function, earlier: &Function) {
+    if function.instances.is_empty() && matches!(function.place, Place::Name(_)) {
+        function.instances.clone_from(&earlier.instances);
+        function.stale = !function.instances.is_empty();
     }
 }

@@ -13,21 +13,28 @@ use crate::details::Unit;
 use crate::panics::contain;
 use crate::text::Change;
 use crate::wat::{
-    Assembled, Balance, Context, Declaration, DeclaredFunction, Failure, Fault, Field, FieldKind, assemble, token_at,
+    Assembled, Balance, Context, Declaration, DeclaredFunction, Failure, Fault, Field, FieldKind, Reread, assemble,
+    token_at,
 };
 
 pub struct WatModule {
     pub context: Arc<Context>,
-    entries: Arc<Vec<Entry>>,
-    program: Arc<LazyProgram>,
+    entries: Vec<Entry>,
+    bodies: Bodies,
+    pub program: Arc<LazyProgram>,
 }
+
+/// One for each function, in runs that the versions of a module share, so that an edit copies one run.
+type Bodies = Vec<Arc<Vec<Option<Arc<Compiled>>>>>;
+
+const BODIES_PER_RUN: usize = 64;
 
 #[derive(Clone)]
 struct Entry {
     field: Field,
     declaration: Arc<Declaration>,
     /// For a field that defines a function.
-    outcome: Option<Arc<Outcome>>,
+    outcome: Option<Outcome>,
 }
 
 type Outcome = Result<(Arc<Assembled>, Arc<Compiled>), Failure>;
@@ -61,49 +68,93 @@ impl WatModule {
         let functions = entries.iter_mut().enumerate().filter(|(_, entry)| entry.declaration.defines_function);
         let due = functions.zip(&context.functions).filter(|((_, entry), _)| kept.is_none() || entry.outcome.is_none());
         for_each(due.collect(), |((position, entry), function)| {
-            let offset = entry.declaration.name_range.start;
-            let outcome = contain(|| entry.measure(text, position, &context, function))
-                .unwrap_or_else(|panic| Err(Failure::Own(Fault { offset, message: panic.to_string() })));
-            entry.outcome = Some(Arc::new(outcome));
+            entry.outcome = Some(entry.measure(text, position, &context, function));
         });
-        let entries = Arc::new(entries);
-        Self { program: program(&context, &entries), context, entries }
+        let compiled: Vec<_> = entries.iter().filter(|entry| entry.outcome.is_some()).map(Entry::compiled).collect();
+        let bodies = compiled.chunks(BODIES_PER_RUN).map(|run| Arc::new(run.to_vec())).collect();
+        Self { program: program(&context, &bodies), context, entries, bodies }
+    }
+
+    /// Measures the one function that a change lies in, which is the module's `rank`th and now has `field`.
+    /// Does nothing and gives `None` if its declaration has changed too.
+    pub fn replace_function(
+        &mut self,
+        rank: usize,
+        field: &Field,
+        reread: &Reread,
+        change: Change,
+    ) -> Option<(Function, Option<Problem>)> {
+        let (text, origin, position) = (&*reread.excerpt, reread.excerpt_start, reread.field);
+        let in_excerpt = Field { range: field.range.start - origin..field.range.end - origin, ..*field };
+        let declaration = Arc::new(Declaration::new(&text[in_excerpt.range.clone()], field));
+        let is_same = declaration.defines_function && declaration.same_as(&self.entries[position].declaration);
+        if !is_same || self.context.fatal.is_some() {
+            return None;
+        }
+        let declared = &self.context.functions[rank];
+        let mut entry = Entry { field: in_excerpt, declaration, outcome: None };
+        entry.outcome = Some(entry.measure(text, position, &self.context, declared));
+        Arc::make_mut(&mut self.bodies[rank / BODIES_PER_RUN])[rank % BODIES_PER_RUN] = entry.compiled();
+        self.program = program(&self.context, &self.bodies);
+
+        let (function, mut problem) = self.describe(&entry, position, Some(declared), text);
+        let mut function = function.expect("it was measured");
+        function.shift(Change::prefix(origin));
+        problem.iter_mut().for_each(|problem| problem.shift(Change::prefix(origin)));
+        self.entries[position] = Entry { field: field.clone(), ..entry };
+        self.shift_from(position + 1, change);
+        Some((function, problem))
+    }
+
+    /// Moves the fields from a position on, all of which stand after the change.
+    pub fn shift_from(&mut self, position: usize, change: Change) {
+        self.entries[position..]
+            .iter_mut()
+            .for_each(|entry| entry.field.range = change.shift_range(&entry.field.range));
     }
 
     /// `keyword` is where a fault of the module as a whole is shown.
     pub fn add_to(&self, analysis: &mut FileAnalysis, text: &str, keyword: usize) {
-        let error_at = |offset, message| Problem::error(Location::Text(token_at(text, offset)), message);
-        analysis.problems.extend(self.context.fatal.clone().map(|message| error_at(keyword, message)));
+        analysis.problems.extend(self.context.fatal.clone().map(|message| error_at(text, keyword, message)));
         let mut declared = self.context.functions.iter();
         for (position, entry) in self.entries.iter().enumerate() {
-            let start = entry.field.range.start;
-            let mut fault = self.context.fault(position, &entry.declaration).map(|(fault, _)| fault);
-            let mut name = None;
-            if let Some(outcome) = &entry.outcome {
-                let function = declared.next().expect("the context has each function");
-                let result = match &**outcome {
-                    Ok((_, compiled)) => Ok(Arc::clone(compiled)),
-                    Err(Failure::Own(own)) => Err(fault.insert(own.clone()).message.as_str()),
-                    Err(Failure::Declarations) => Err("a declaration that it needs has an error"),
-                };
-                let home =
-                    Home { text: Some(entry.field.range.clone()), ..Home::new(&self.program, 0, function.index) };
-                let name_range = &entry.declaration.name_range;
-                analysis.functions.push(Function {
-                    module: analysis.modules,
-                    place: Place::Name(start + name_range.start..start + name_range.end),
-                    ..Function::in_module(name.insert(Arc::clone(&function.name)), home, result)
-                });
-            }
-            // A fault in the parentheses that were added to close a field is that it lacks them.
-            let is_inside = |fault: &Fault| fault.offset <= entry.field.range.len();
-            if let Some(fault) = fault.clone().filter(is_inside).or_else(|| entry.structure_fault(text)).or(fault) {
-                let offset = (start + fault.offset).min(entry.field.range.end);
-                analysis.problems.push(Problem { function: name, ..error_at(offset, fault.message) });
-            }
+            let declared = entry.outcome.as_ref().map(|_| declared.next().expect("the context has each function"));
+            let (function, problem) = self.describe(entry, position, declared, text);
+            analysis.functions.extend(function.map(|function| Function { module: analysis.modules, ..function }));
+            analysis.problems.extend(problem);
         }
         analysis.modules += 1;
         analysis.programs.push(Arc::clone(&self.program));
+    }
+
+    /// What a field adds to the analysis.
+    fn describe(
+        &self,
+        entry: &Entry,
+        position: usize,
+        declared: Option<&DeclaredFunction>,
+        text: &str,
+    ) -> (Option<Function>, Option<Problem>) {
+        let range = &entry.field.range;
+        let mut fault = self.context.fault(position, &entry.declaration).map(|(fault, _)| fault);
+        let function = entry.outcome.as_ref().zip(declared).map(|(outcome, declared)| {
+            let result = match outcome {
+                Ok((_, compiled)) => Ok(Arc::clone(compiled)),
+                Err(Failure::Own(own)) => Err(fault.insert(own.clone()).message.as_str()),
+                Err(Failure::Declarations) => Err("a declaration that it needs has an error"),
+            };
+            let home = Home { text: Some(range.clone()), ..Home::new(&self.program, 0, declared.index) };
+            let name = Change::prefix(range.start).shift_range(&entry.declaration.name_range);
+            Function { place: Place::Name(name), ..Function::in_module(&declared.name, home, result) }
+        });
+        // A fault in the parentheses that were added to close a field is that it lacks them.
+        let is_inside = |fault: &Fault| fault.offset <= range.len();
+        let fault = fault.clone().filter(is_inside).or_else(|| entry.structure_fault(text)).or(fault);
+        let problem = fault.map(|fault| Problem {
+            function: declared.map(|declared| Arc::clone(&declared.name)),
+            ..error_at(text, (range.start + fault.offset).min(range.end), fault.message)
+        });
+        (function, problem)
     }
 
     fn declares_the_same(&self, entries: &[Entry]) -> bool {
@@ -115,8 +166,24 @@ impl WatModule {
 }
 
 impl Entry {
+    fn compiled(&self) -> Option<Arc<Compiled>> {
+        self.outcome.as_ref()?.as_ref().ok().map(|(_, compiled)| Arc::clone(compiled))
+    }
+
     fn measure(&self, text: &str, position: usize, context: &Context, function: &DeclaredFunction) -> Outcome {
-        let reused = self.outcome.as_deref().and_then(|outcome| {
+        let offset = self.declaration.name_range.start;
+        contain(|| self.assemble_and_count(text, position, context, function))
+            .unwrap_or_else(|panic| Err(Failure::Own(Fault { offset, message: panic.to_string() })))
+    }
+
+    fn assemble_and_count(
+        &self,
+        text: &str,
+        position: usize,
+        context: &Context,
+        function: &DeclaredFunction,
+    ) -> Outcome {
+        let reused = self.outcome.as_ref().and_then(|outcome| {
             let (assembled, _) = outcome.as_ref().ok()?;
             Some((Arc::clone(assembled), assembled.reuse(context, function)?))
         });
@@ -158,12 +225,16 @@ impl Entry {
     }
 }
 
+pub fn error_at(text: &str, offset: usize, message: String) -> Problem {
+    Problem::error(Location::Text(token_at(text, offset)), message)
+}
+
 /// The bodies are gathered when details are first asked for, and not on each keystroke.
-fn program(context: &Context, entries: &Arc<Vec<Entry>>) -> Arc<LazyProgram> {
-    let (program, module, entries) = (Arc::<LazyProgram>::default(), context.module.clone(), Arc::clone(entries));
+fn program(context: &Context, runs: &Bodies) -> Arc<LazyProgram> {
+    let (program, module, runs) = (Arc::<LazyProgram>::default(), context.module.clone(), runs.clone());
     program.set_units(move || {
-        let body = |outcome: &Outcome| outcome.as_ref().ok().map(|(_, compiled)| compiled.body.clone());
-        let bodies = entries.iter().filter_map(|entry| entry.outcome.as_deref()).map(body).collect();
+        let bodies =
+            runs.iter().flat_map(|run| run.iter()).map(|compiled| Some(compiled.as_ref()?.body.clone())).collect();
         module.clone().map(|module| Unit { module, bodies }).into_iter().collect()
     });
     program

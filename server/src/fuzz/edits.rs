@@ -37,7 +37,7 @@ pub fn edits(input: &[u8]) {
 
         let change = apply_edits(&mut text, std::mem::take(&mut message), encoding).expect("there is an edit");
         assert_eq!(text.as_str(), expected);
-        file.update(text.as_str(), change);
+        file.update(&text, change);
         check_presentable(file.analysis(), &text);
         assert_eq!(current(file.analysis()), current(WatFile::new(&expected).analysis()), "in {expected:?}");
         for name in file.analysis().functions.iter().filter_map(|function| function.place.range()) {

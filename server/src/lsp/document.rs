@@ -118,7 +118,7 @@ impl Document {
 /// All the edits as one change, or `None` if there are none.
 pub fn apply_edits(text: &mut Text, edits: Vec<TextDocumentContentChangeEvent>, encoding: Encoding) -> Option<Change> {
     let apply = |edit: TextDocumentContentChangeEvent| {
-        let range = edit.range.map_or(0..text.as_str().len(), |range| encoding.offsets(text, range));
+        let range = edit.range.map_or(0..text.end(), |range| encoding.offsets(text, range));
         text.replace(range, &edit.text)
     };
     edits.into_iter().map(apply).reduce(Change::then)

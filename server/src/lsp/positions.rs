@@ -34,7 +34,7 @@ impl Encoding {
     pub fn offset(self, text: &Text, position: Position) -> usize {
         let line = text.line_range(position.line as usize);
         let mut units = 0;
-        let beyond = text.as_str()[line.clone()].char_indices().find(|&(_, character)| {
+        let beyond = text.slice(line.clone()).char_indices().find(|&(_, character)| {
             units += self.units(character);
             units > position.character as usize
         });
@@ -52,8 +52,7 @@ impl Encoding {
     }
 
     fn position(self, text: &Text, offset: usize) -> Position {
-        let line = text.line_of(offset);
-        let before = &text.as_str()[text.line_range(line).start..offset];
+        let (line, before) = text.line_up_to(offset);
         let units =
             if before.is_ascii() { before.len() } else { before.chars().map(|character| self.units(character)).sum() };
         Position::new(line as u32, units as u32)

@@ -52,7 +52,7 @@ impl WatDocument {
         };
         let file = match (apply_edits(&mut content.text, edits, self.encoding), content.file.take()) {
             (Some(change), Some(mut file)) => {
-                file.update(content.text.as_str(), change);
+                file.update(&content.text, change);
                 file
             }
             (_, file) => file.unwrap_or_else(|| WatFile::new(content.text.as_str())),

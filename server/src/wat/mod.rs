@@ -22,7 +22,7 @@ pub use assemble::{Assembled, Failure, assemble, operator_offsets};
 pub use context::{Context, DeclaredFunction};
 pub use declaration::Declaration;
 pub use field::{Balance, Field, FieldKind};
-pub use outline::{Content, ModuleOutline, Outline};
+pub use outline::{Content, ModuleOutline, Outline, Reread};
 pub use script::{Embedded, check_script, read_embedded};
 pub use tokens::token_at;
 

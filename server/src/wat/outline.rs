@@ -1,12 +1,13 @@
 //! Finds the modules of a file: one module, a bare list of fields, a script, or a component.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::field::{
     Balance, Boundary, Enclosure, Field, FieldKind, is_command, is_misspelt_function, opened_by, read_field, read_gap,
 };
 use super::tokens::{Kind, Token, Tokens};
-use crate::text::Change;
+use crate::text::{Change, Text};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outline {
@@ -34,6 +35,18 @@ pub enum Content {
     Embedded,
 }
 
+/// A function that was read again.
+pub struct Reread<'t> {
+    pub module: usize,
+    /// Its position among that module's fields.
+    pub field: usize,
+    /// No stray text follows it, or did, so all fields keep their positions.
+    pub is_alone: bool,
+    /// The lines that hold it, and some on either side.
+    pub excerpt: Cow<'t, str>,
+    pub excerpt_start: usize,
+}
+
 impl Outline {
     pub fn new(text: &str) -> Self {
         let (modules, balanced) = Reader::read(text, false);
@@ -41,30 +54,30 @@ impl Outline {
     }
 
     /// Brings the outline up to date by reading one function again, if that is sure to be enough.
-    pub fn update_within_function(&mut self, text: &str, change: Change) -> bool {
-        self.reread_function(text, change).is_some()
-    }
-
-    fn reread_function(&mut self, text: &str, change: Change) -> Option<()> {
+    pub fn update_within_function<'t>(&mut self, text: &'t Text, change: Change) -> Option<Reread<'t>> {
         let module_index = self.modules.iter().rposition(|module| module.range.start <= change.start)?;
         let module = &mut self.modules[module_index];
         let Content::Fields(fields) = &mut module.content else { return None };
-        let index =
-            fields.iter().rposition(|field| field.kind != FieldKind::Stray && field.range.start < change.start)?;
+        let before = &fields[..fields.partition_point(|field| field.range.start < change.start)];
+        let index = before.iter().rposition(|field| field.kind != FieldKind::Stray)?;
         let next = (index + 1..fields.len()).find(|&next| fields[next].kind != FieldKind::Stray);
         let old_limit = next.map_or(module.range.end, |next| fields[next].range.start);
-        // Whatever precedes the function was read with a look at its first word, and what follows with a
-        // look at the start of its own line.
-        let start = fields[index].range.start;
-        if self.lenient || change.old_end > old_limit || !text[start..change.start].starts_with("(func ") {
+        if self.lenient || change.old_end > old_limit {
             return None;
         }
-        let limit = change.shift(old_limit);
-        if next.is_some() && !text[change.new_end..limit].contains(['\n', '\r']) {
+        let (start, limit) = (fields[index].range.start, change.shift(old_limit));
+        let following = &fields[next.unwrap_or(fields.len())..];
+        let range = excerpt_around(text, start..limit, following.iter().map(|field| change.shift_range(&field.range)));
+        let (excerpt, origin) = (text.slice(range.clone()), range.start);
+        // Whatever precedes the function was read with a look at its first word, and what follows with a
+        // look at the start of its own line.
+        if !excerpt[start - origin..change.start - origin].starts_with("(func ")
+            || next.is_some() && !excerpt[change.new_end - origin..limit - origin].contains(['\n', '\r'])
+        {
             return None;
         }
 
-        let mut tokens = Tokens::new(text, start);
+        let mut tokens = Tokens::new(&excerpt, start - origin);
         let mut reread = vec![read_field(&mut tokens, FieldKind::Func)];
         let boundary = read_gap(&mut tokens, module.enclosure, &mut reread);
         let expected = match next {
@@ -72,25 +85,42 @@ impl Outline {
             None if module.enclosure == Enclosure::None => Boundary::Outside,
             None => Boundary::ModuleParenthesis,
         };
-        if boundary != expected || tokens.runaways > 0 || tokens.peek().map_or(text.len(), |token| token.start) != limit
-        {
+        let stop = origin + tokens.peek().map_or(excerpt.len(), |token| token.start);
+        if boundary != expected || tokens.runaways > 0 || stop != limit {
             return None;
         }
 
-        let shift = |range: &mut Range<usize>| *range = change.shift(range.start)..change.shift(range.end);
+        let shift = |fields: &mut [Field], by: Change| {
+            fields.iter_mut().for_each(|field| field.range = by.shift_range(&field.range));
+        };
         let next = next.unwrap_or(fields.len());
-        fields[next..].iter_mut().for_each(|field| shift(&mut field.range));
+        let is_alone = reread.len() == 1 && next == index + 1;
+        shift(&mut reread, Change::prefix(origin));
+        shift(&mut fields[next..], change);
         fields.splice(index..next, reread);
         module.range.end = change.shift(module.range.end);
         for later in &mut self.modules[module_index + 1..] {
             later.keyword = change.shift(later.keyword);
-            shift(&mut later.range);
+            later.range = change.shift_range(&later.range);
             if let Content::Fields(fields) = &mut later.content {
-                fields.iter_mut().for_each(|field| shift(&mut field.range));
+                shift(fields, change);
             }
         }
-        Some(())
+        Some(Reread { module: module_index, field: index, is_alone, excerpt, excerpt_start: origin })
     }
+}
+
+/// All that reading a function may look at: back to the line end before it, and ahead over the next field and
+/// past the line on which that starts.
+fn excerpt_around(
+    text: &Text,
+    function: Range<usize>,
+    mut following: impl Iterator<Item = Range<usize>>,
+) -> Range<usize> {
+    let line_at = |offset| text.line_range(text.line_of(offset));
+    let line_end = line_at(function.end).end;
+    let beyond = following.find(|field| field.start > line_end);
+    line_at(function.start).start.saturating_sub(1)..beyond.map_or(text.end(), |field| line_at(field.end).end)
 }
 
 struct Reader<'a> {

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::analysis::binary::BinaryAnalysis;
+use crate::analysis::model::Instance;
 use crate::count::Counts;
 use crate::generated;
 use crate::text::Text;
@@ -32,7 +33,7 @@ fn check(old: &str, new: &str, states: &str, errors: &[(usize, &str)]) {
     let mut file = WatFile::new(MODULE);
     let start = MODULE.find(old).unwrap();
     let change = text.replace(start..start + old.len(), new);
-    file.update(text.as_str(), change);
+    file.update(&text, change);
 
     let state = |function: &Function| match (function.stale, function.counts()) {
         (true, _) => format!("{}~", function.name),
@@ -110,10 +111,37 @@ fn a_new_function_does_not_take_its_neighbours_numbers() {
     check("$b (type $un)", "$renamed (type $u)", "a renamed~ c", &[(8, "$u")]);
 }
 
+#[test]
+fn a_keystroke_in_a_body_changes_the_analysis_in_place() {
+    let (mut text, mut file) = (Text::new(MODULE.to_owned()), WatFile::new(MODULE));
+    let first_instances = |file: &WatFile| file.analysis().functions[0].instances.as_ptr();
+    let before = first_instances(&file);
+    for (at, typed) in (MODULE.find("(call $log").unwrap()..).zip("(drop (i32.const 7))".chars()) {
+        let change = text.replace(at..at, &typed.to_string());
+        file.update(&text, change);
+        assert_eq!(first_instances(&file), before, "{}", text.as_str());
+        assert_eq!(live_view(file.analysis()), live_view(WatFile::new(text.as_str()).analysis()));
+    }
+}
+
 fn live_view(analysis: &FileAnalysis) -> impl std::fmt::Debug + PartialEq + use<> {
     let view = |function: &Function| {
         let counts = function.counts().filter(|_| !function.stale);
-        (function.name.clone(), function.module, function.index, function.place.clone(), function.state.clone(), counts)
+        // Details find a body through its home, which must have followed the edits too.
+        let at_home = |instance: &Instance| {
+            assert!(analysis.programs.iter().any(|program| Arc::ptr_eq(program, &instance.home.program)));
+            (instance.home.text.clone(), instance.subject().body().reader().as_bytes().to_vec())
+        };
+        let home = function.instances.first().filter(|_| !function.stale).map(at_home);
+        (
+            function.name.clone(),
+            function.module,
+            function.index,
+            function.place.clone(),
+            function.state.clone(),
+            counts,
+            home,
+        )
     };
     (analysis.functions.iter().map(view).collect::<Vec<_>>(), analysis.problems.clone())
 }
@@ -157,7 +185,9 @@ fn original() -> impl Strategy<Value = String> {
     let bare = MODULE["(module".len()..MODULE.len() - 2].to_owned();
     let script = format!("{MODULE}(assert_return (invoke \"a\"))\n(module quote \"(func)\")\n{MODULE}");
     let component = format!("(component\n (core module{} )\n (type (func))\n)", bare.replace("\n", "\n "));
-    prop::sample::select(vec![MODULE.to_owned(), bare, script, component])
+    let with_errors = MODULE.replace("i32.add", "i32.ad").replace("(call $a", "(call $z");
+    let crowded = with_errors.replace(")\n  (func", ")(func").replace(")\n  (data", ")(data");
+    prop::sample::select(vec![MODULE.to_owned(), bare, script, component, with_errors, crowded])
 }
 
 #[test]
@@ -167,14 +197,14 @@ fn no_single_deletion_costs_a_function_its_lens() {
         let mut text = Text::new(MODULE.to_owned());
         let mut file = WatFile::new(MODULE);
         let change = text.replace(at..at + 1, "");
-        file.update(text.as_str(), change);
+        file.update(&text, change);
         let with_numbers = file.analysis().functions.iter().filter(|function| function.counts().is_some());
         assert_eq!(with_numbers.count(), 3, "{}", text.as_str());
     }
 }
 
 proptest! {
-    #![proptest_config(generated::seeded(400))]
+    #![proptest_config(generated::seeded(600))]
 
     #[test]
     fn any_series_of_edits_gives_what_a_fresh_open_does(
@@ -186,7 +216,7 @@ proptest! {
         for (at, removed, new) in edits {
             let start = text.as_str().floor_char_boundary(at.index(text.as_str().len()));
             let change = text.replace(start..text.as_str().floor_char_boundary(start + removed), new);
-            file.update(text.as_str(), change);
+            file.update(&text, change);
             let fresh = WatFile::new(text.as_str());
             prop_assert_eq!(&file.outline, &fresh.outline, "{}", text.as_str());
             prop_assert_eq!(live_view(file.analysis()), live_view(fresh.analysis()), "{}", text.as_str());

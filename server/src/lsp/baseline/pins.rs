@@ -60,7 +60,7 @@ impl Pins {
     pub(super) fn get(&self, session: &Session, document: &Document, snapshot: &Snapshot) -> Option<Arc<Baseline>> {
         let mut pins = lock(&self.0);
         let pin = pins.get_mut(&DocumentKey::new(&document.uri))?;
-        if pin.awaited.as_deref() == Some(snapshot.text.as_str()) {
+        if pin.awaited.as_ref().is_some_and(|awaited| awaited == snapshot.text.as_str()) {
             *pin = Pin::new(session, document, snapshot);
         }
         Some(Arc::clone(&pin.baseline))
