@@ -3,30 +3,47 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use tower_lsp_server::ls_types::{self as lsp, CodeLens, Command, InlayHint, Uri};
+use serde::Serialize;
+use serde_json::Value;
+use tower_lsp_server::ls_types::{self as lsp, InlayHint, Uri};
 
 use super::baseline::{Baseline, current_version};
 use super::document::{Document, Snapshot};
 use super::session::Session;
-use super::show_function;
+use super::{show_function, wire};
 use crate::analysis::Function;
 use crate::report::lens_title;
+
+/// What the transport calls `textDocument/codeLens`, whose result the library would not take [`wire::prewritten`].
+pub const OWN_METHOD: &str = "irlens/codeLens";
 
 /// Below the 20 s after which Helix gives up on a request.
 const MAX_WAIT_FOR_HINTS: Duration = Duration::from_secs(10);
 const WAIT_STEP: Duration = Duration::from_millis(20);
 
+/// The protocol's `CodeLens`, without its copies and its tree of arguments.
+#[derive(Serialize)]
+struct Lens<'a> {
+    range: lsp::Range,
+    command: Command<'a>,
+}
+
+#[derive(Serialize)]
+struct Command<'a> {
+    title: String,
+    command: &'static str,
+    arguments: [show_function::Argument<'a>; 1],
+}
+
 /// Each is complete: one that needs resolving appears late, and so blinks.
-pub fn lenses(session: &Session, document: &Document, snapshot: &Snapshot) -> Vec<CodeLens> {
-    let lens = |(function, name, title): (&Function, &Range<usize>, String)| {
-        let arguments = vec![show_function::argument(&document.uri, function, snapshot.text.line_of(name.start))];
-        let command = Command::new(title, show_function::COMMAND.to_owned(), Some(arguments));
-        CodeLens { range: snapshot.encoding.range(snapshot.text, name), command: Some(command), data: None }
+pub fn lenses<'a>(session: &Session, document: &'a Document, snapshot: &Snapshot<'a>) -> Value {
+    let lens = |(function, name, title): (&'a Function, &Range<usize>, String)| {
+        let range = snapshot.encoding.range(snapshot.text, name);
+        let arguments = [show_function::Argument::new(&document.uri, function, range.start.line)];
+        Lens { range, command: Command { title, command: show_function::COMMAND, arguments } }
     };
-    if !session.settings().lenses {
-        return Vec::new();
-    }
-    titles(session, document, snapshot, |_| true).into_iter().map(lens).collect()
+    let titles = if session.settings().lenses { titles(session, document, snapshot, |_| true) } else { Vec::new() };
+    wire::prewritten(&Vec::from_iter(titles.into_iter().map(lens)))
 }
 
 pub fn inlay_hints(range: lsp::Range, session: &Session, document: &Document, snapshot: &Snapshot) -> Vec<InlayHint> {

@@ -40,6 +40,7 @@ pub fn serve() -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
     let (service, socket) = LspService::build(server::Server::new)
         .custom_method("window/workDoneProgress/cancel", server::Server::cancel_progress)
+        .custom_method(code_lens::OWN_METHOD, server::Server::list_lenses)
         .finish();
     let status = runtime.block_on(transport::run(service, socket));
     // Work that is still under way has nobody left to answer.

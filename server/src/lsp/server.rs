@@ -33,6 +33,13 @@ impl Server {
         self.reports.cancel(&params.token);
     }
 
+    pub async fn list_lenses(&self, params: CodeLensParams) -> Result<Option<Value>> {
+        let lenses = |session: &Session, document: &Document| {
+            document.read(session, |snapshot| code_lens::lenses(session, document, &snapshot))
+        };
+        self.with_document(&params.text_document.uri, lenses).await
+    }
+
     fn session(&self) -> &Arc<Session> {
         self.session.get().expect("the server is initialized")
     }
@@ -92,13 +99,6 @@ impl LanguageServer for Server {
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         self.session().change_folders(&params.event);
-    }
-
-    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
-        let lenses = |session: &Session, document: &Document| {
-            document.read(session, |snapshot| code_lens::lenses(session, document, &snapshot))
-        };
-        self.with_document(&params.text_document.uri, lenses).await
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {

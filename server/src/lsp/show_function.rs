@@ -5,7 +5,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tower_lsp_server::jsonrpc::{Error, Result};
@@ -40,12 +40,20 @@ pub struct Views {
     folder: Mutex<Option<TempDir>>,
 }
 
-pub fn argument(uri: &Uri, function: &Function, line: usize) -> Value {
-    let mut argument = json!({ "uri": uri, "name": function.name, "line": line });
-    if let Some(index) = function.index {
-        argument["index"] = index.into();
+/// What a lens passes, to be read as a [`Target`].
+#[derive(Serialize)]
+pub struct Argument<'a> {
+    uri: &'a str,
+    name: &'a str,
+    line: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    index: Option<u32>,
+}
+
+impl<'a> Argument<'a> {
+    pub fn new(uri: &'a Uri, function: &'a Function, line: u32) -> Self {
+        Self { uri: uri.as_str(), name: &function.name, line, index: function.index }
     }
-    argument
 }
 
 impl Views {

@@ -103,7 +103,7 @@ async fn answer<E>(id: Option<Id>, handling: impl Future<Output = Result<Option<
         Ok(response) => response.ok().flatten(),
         Err(payload) => id.map(|id| Response::from_error(id, internal_error(Panic::from(payload)))),
     };
-    response.iter().for_each(|response| outbox.send(response));
+    response.iter().for_each(|response| outbox.respond(response));
 }
 
 fn read_in_background(inbox: Sender<io::Result<Incoming>>) {
@@ -132,6 +132,9 @@ fn watch_editor(initialize: &Request, inbox: Sender<io::Result<Incoming>>) -> Op
 fn parse(content: &[u8]) -> Incoming {
     let Ok(mut message) = wire::parse_json(content) else { return Incoming::Malformed(Error::parse_error()) };
     uri::repair_all(&mut message);
+    if message["method"] == "textDocument/codeLens" {
+        message["method"] = super::code_lens::OWN_METHOD.into();
+    }
     let parsed = if message.get("method").is_some() {
         // Some clients send `"params": null` where the protocol has no parameters at all.
         message
@@ -146,6 +149,10 @@ fn parse(content: &[u8]) -> Incoming {
 }
 
 impl Outbox {
+    fn respond(&self, response: &Response) {
+        _ = self.0.send(Some(wire::encode_response(response)));
+    }
+
     /// If the client has gone, the end of input follows.
     fn send(&self, message: &impl Serialize) {
         _ = self.0.send(Some(serde_json::to_vec(message).expect("messages are JSON values")));

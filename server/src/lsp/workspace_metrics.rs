@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{ProgressToken, Uri};
 
@@ -14,7 +14,7 @@ use super::document::{Document, Language};
 use super::progress::Progress;
 use super::session::Session;
 use super::uri::file_path;
-use super::{in_background, lock};
+use super::{in_background, lock, wire};
 use crate::analysis::{Input, InputKind, Monitor, Workspace, differs_from_file, find_inputs};
 use crate::report::{File, Paths, Report, html_page};
 use crate::toolchain::real_path;
@@ -67,7 +67,7 @@ impl Reports {
             let _turn = lock(&turn);
             let report = build(&session, named, &progress)?;
             Some(match format {
-                Format::Json => json!(report),
+                Format::Json => wire::prewritten(&report),
                 Format::Html => html_page(&report).into(),
             })
         });
