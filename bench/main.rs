@@ -1,29 +1,38 @@
 //! Speed, memory and coverage on real programs, each beside a peer in the same run. Start it with `bench/run`.
 
 mod binaries;
-mod editing;
+mod builds;
 mod projects;
 #[path = "../tests/support/mod.rs"]
 mod support;
+mod text;
+mod workspaces;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-/// Each figure is the median of this many, taken in turn with its peer's.
+/// Most figures are the median of this many, taken in turn with its peer's.
 const RUNS: usize = 9;
 
 fn main() {
-    let sections: [(&str, fn()); 4] = [
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if let [flag, path] = &arguments[..]
+        && flag == binaries::VALIDATE
+    {
+        return binaries::validate(path);
+    }
+    let sections: [(&str, fn()); 5] = [
         ("binaries", binaries::compare),
-        ("text", editing::compare_text),
-        ("builds", editing::compare_builds),
+        ("text", text::compare),
+        ("builds", builds::compare),
+        ("workspaces", workspaces::compare),
         ("projects", projects::check),
     ];
-    let chosen: Vec<String> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let chosen: Vec<&String> = arguments.iter().filter(|argument| !argument.starts_with('-')).collect();
     for (name, run) in sections {
-        if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
-            println!("\n## {name}\n");
+        if chosen.is_empty() || chosen.iter().any(|&chosen| chosen == name) {
+            println!("\n## {name}");
             run();
         }
     }
@@ -32,6 +41,16 @@ fn main() {
 /// Something that `bench/run` has fetched.
 fn download(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("bench/downloads").join(path)
+}
+
+/// As the manual has it. Cells are parted by ` | `, and all but the first hold figures.
+fn print_table(headings: &str, rows: &[String]) {
+    println!("\n| {headings} |\n|---|{}", "--:|".repeat(headings.matches(" | ").count()));
+    rows.iter().for_each(|row| println!("| {row} |"));
+}
+
+fn grouped(number: usize) -> String {
+    indicatif::HumanCount(number as u64).to_string()
 }
 
 fn seconds(work: impl FnOnce()) -> f64 {
@@ -46,8 +65,8 @@ fn run(command: &mut Command) {
 }
 
 /// The median of each of the figures that `sample` takes. The first sample warms the caches and is dropped.
-fn medians<const N: usize>(sample: impl FnMut(usize) -> [f64; N]) -> [f64; N] {
-    let samples: Vec<[f64; N]> = (0..=RUNS).map(sample).collect();
+fn medians<const N: usize>(runs: usize, sample: impl FnMut(usize) -> [f64; N]) -> [f64; N] {
+    let samples: Vec<[f64; N]> = (0..=runs).map(sample).collect();
     std::array::from_fn(|figure| {
         let mut values: Vec<f64> = samples[1..].iter().map(|sample| sample[figure]).collect();
         values.sort_by(f64::total_cmp);

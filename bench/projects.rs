@@ -5,14 +5,17 @@ use std::process::Command;
 use serde_json::Value;
 
 use crate::support::{Project, assert_same_bodies, functions};
-use crate::{download, run};
+use crate::{download, grouped, print_table, run};
 
 pub const LZ4: &str = "lz4-sys-1.11.1+lz4-1.10.0/liblz4/lib";
 pub const SEMVER: &str = "semver-1.0.28";
+pub const SERDE_JSON: &str = "serde_json-1.0.157";
 
 pub fn check() {
-    println!("| project | functions | measured | merged | standalone | share with counts |\n|---|--:|--:|--:|--:|--:|");
-    for (package, file) in [(LZ4, "lz4.c"), ("pytinyxml2-9.0.0", "tinyxml2.cpp")] {
+    let mut rows = Vec::new();
+    for (package, file, release) in
+        [(LZ4, "lz4.c", "1.10.0"), ("pytinyxml2-9.0.0", "tinyxml2.cpp", "of pytinyxml2 9.0.0")]
+    {
         let project = copy_of(package);
         let report = project.report(&[file]);
         let build = &report["files"][0]["build"];
@@ -21,19 +24,18 @@ pub fn check() {
             .arg(format!("--target={}", build["target"].as_str().unwrap()))
             .args(file.ends_with(".cpp").then_some("-fwasm-exceptions"));
         run(clang.args(["-O2", "-c", file, "-o", "../plain.o"]).current_dir(&project.root));
-        print_row(file, &report, &project.report(&["../plain.o"]));
+        rows.push(row(&format!("`{file}` {release}"), &report, &project.report(&["../plain.o"])));
     }
-    for (package, name) in [(SEMVER, "semver"), ("serde_json-1.0.157", "serde_json")] {
+    for package in [SEMVER, SERDE_JSON] {
+        let (name, version) = package.split_once('-').unwrap();
         let project = copy_of(package);
         let report = project.report(&["src"]);
         let arguments = ["build", "--release", "--target", "wasm32-unknown-unknown", "--target-dir", "../target"];
         run(Command::new("cargo").args(arguments).current_dir(&project.root));
-        print_row(
-            name,
-            &report,
-            &project.report(&[&format!("../target/wasm32-unknown-unknown/release/lib{name}.rlib")]),
-        );
+        let plain = project.report(&[&format!("../target/wasm32-unknown-unknown/release/lib{name}.rlib")]);
+        rows.push(row(&format!("`src` of {name} {version}"), &report, &plain));
     }
+    print_table("Project | Functions | Measured | Merged | Standalone | Share with counts", &rows);
 }
 
 /// Outside this repository, whose workspace cargo would take it to be in.
@@ -43,12 +45,12 @@ pub fn copy_of(package: &str) -> Project {
     project
 }
 
-fn print_row(name: &str, report: &Value, plain: &Value) {
+fn row(name: &str, report: &Value, plain: &Value) -> String {
     assert_same_bodies(report, plain);
     let all = functions(report);
     let count = |holds: &dyn Fn(&Value) -> bool| all.iter().filter(|function| holds(function)).count();
     let [measured, merged] = ["measured", "merged"].map(|state| count(&|function| function["state"] == state));
     let standalone = count(&|function| function["standalone"] == true);
     let share = 100.0 * count(&|function| function["counts"].is_object()) as f64 / all.len() as f64;
-    println!("| {name} | {} | {measured} | {merged} | {standalone} | {share:.0}% |", all.len());
+    format!("{name} | {} | {measured} | {merged} | {standalone} | {share:.0}%", grouped(all.len()))
 }

@@ -1,4 +1,4 @@
-//! From an edit to its lenses, through the protocol.
+//! From an edit in C or Rust to its lens, through the protocol.
 
 use std::fs;
 use std::process::Command;
@@ -7,49 +7,10 @@ use serde_json::json;
 
 use crate::projects::{LZ4, SEMVER, copy_of};
 use crate::support::{Client, Project};
-use crate::{download, medians, run, seconds};
-
-/// Beside assembling the whole text and measuring the result.
-pub fn compare_text() {
-    let project = Project::new(&[]);
-    let (path, uri) = (project.root.join("sql.wat"), project.uri("sql.wat"));
-    run(Command::new("wasm2wat").arg(download("sql.js/package/dist/sql-wasm.wasm")).arg("-o").arg(&path));
-    let text = fs::read_to_string(&path).unwrap();
-    let lines: Vec<&str> = text.lines().collect();
-    let line = (lines.len() / 2..).find(|&line| lines[line].trim_start().starts_with("local.get")).unwrap() as u32;
-
-    let mut client = Client::start(&project);
-    let open = seconds(|| {
-        client.open(&uri, &text);
-        client.lenses(&uri);
-    });
-    let [ours, theirs] = medians(|_| {
-        let before = client.titles(&uri);
-        let ours = seconds(|| {
-            client.edit(&uri, (line, 0), (line, 0), "i32.const 1 drop ");
-            client.lenses(&uri);
-        });
-        assert_eq!(client.titles(&uri).iter().zip(&before).filter(|(after, before)| after != before).count(), 1);
-        let theirs = seconds(|| {
-            run(Command::new("wat2wasm").arg(&path).arg("-o").arg(project.beside("sql.wasm")));
-            run(Command::new("wasm-opt").args(["-all", "--metrics"]).arg(project.beside("sql.wasm")));
-        });
-        [ours, theirs]
-    });
-    println!("| text | open | one edit | wat2wasm and wasm-opt | times as fast |\n|---|--:|--:|--:|--:|");
-    let [open, ours, theirs] = [open, ours, theirs].map(|seconds| seconds * 1e3);
-    println!(
-        "| sql.js, {} MB | {open:.0} ms | {ours:.1} ms | {theirs:.0} ms | {:.0} |",
-        text.len() / 1_000_000,
-        theirs / ours
-    );
-}
+use crate::{RUNS, medians, print_table, run, seconds};
 
 /// Beside the compiler alone on the same text, with the debug information that irlens needs and without.
-pub fn compare_builds() {
-    println!(
-        "| file | irlens | bare compiler | ratio | without debug information | ratio |\n|---|--:|--:|--:|--:|--:|"
-    );
+pub fn compare() {
     let clang = |project: &Project, debug: bool| {
         let build = project.report(&["lz4.c"])["files"][0]["build"].take();
         let mut command = Command::new(build["command"][0].as_str().unwrap());
@@ -76,11 +37,17 @@ pub fn compare_builds() {
         command.args(debug.then_some("-Cdebuginfo=1"));
         command
     };
-    compare_build(LZ4, "lz4.c", "int edited(void) { return N; }", clang);
-    compare_build(SEMVER, "src/lib.rs", "#[inline(never)] pub fn edited() -> usize { N }", rustc);
+    let rows = [
+        format!("`lz4.c` of lz4 1.10.0 | {}", compare_build(LZ4, "lz4.c", "int edited(void) { return N; }", clang)),
+        format!(
+            "`src/lib.rs` of semver 1.0.28 | {}",
+            compare_build(SEMVER, "src/lib.rs", "#[inline(never)] pub fn edited() -> usize { N }", rustc)
+        ),
+    ];
+    print_table("File | irlens | Compiler | Ratio | Without debug information | Ratio", &rows);
 }
 
-fn compare_build(package: &str, file: &str, addition: &str, bare: impl Fn(&Project, bool) -> Command) {
+fn compare_build(package: &str, file: &str, addition: &str, bare: impl Fn(&Project, bool) -> Command) -> String {
     let project = copy_of(package);
     let (text, uri) = (fs::read_to_string(project.root.join(file)).unwrap(), project.uri(file));
     let mut commands = [true, false].map(|debug| bare(&project, debug));
@@ -93,7 +60,7 @@ fn compare_build(package: &str, file: &str, addition: &str, bare: impl Fn(&Proje
     client.open(&uri, &text);
     wait_for_idle(&mut client);
 
-    let [ours, theirs, plain] = medians(|run_number| {
+    let [ours, theirs, plain] = medians(RUNS, |run_number| {
         let ours = seconds(|| {
             client.set_text(&uri, &format!("{text}\n{}\n", addition.replace('N', &run_number.to_string())));
             client.titles_when(&uri, |titles| {
@@ -105,10 +72,5 @@ fn compare_build(package: &str, file: &str, addition: &str, bare: impl Fn(&Proje
         let [theirs, plain] = commands.each_mut().map(|command| seconds(|| run(command.current_dir(&project.root))));
         [ours, theirs, plain]
     });
-    let name = package.split('/').next().unwrap();
-    println!(
-        "| {name}, `{file}` | {ours:.2} s | {theirs:.2} s | {:.2} | {plain:.2} s | {:.2} |",
-        ours / theirs,
-        ours / plain
-    );
+    format!("{ours:.2} s | {theirs:.2} s | {:.2} | {plain:.2} s | {:.2}", ours / theirs, ours / plain)
 }
