@@ -61,6 +61,8 @@ pub struct ClangConfig {
     pub flags: Vec<String>,
     /// A `compile_commands.json`, or its folder.
     pub compile_commands: Option<PathBuf>,
+    /// The source files that a run links with the file that it starts from.
+    pub link: Vec<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -128,7 +130,9 @@ impl Config {
         let clang = &mut config.clang;
         let program = clang.path.iter_mut().filter(|path| path.components().count() > 1);
         let weval = config.weval.iter_mut().flat_map(|entry| [&mut entry.module, &mut entry.log]);
-        for path in program.chain(&mut clang.compile_commands).chain(&mut config.artifacts).chain(weval) {
+        for path in
+            program.chain(&mut clang.compile_commands).chain(&mut clang.link).chain(&mut config.artifacts).chain(weval)
+        {
             *path = file.with_file_name("").join(&path).components().collect();
         }
         config.file = Some(file.to_owned());

@@ -7,6 +7,7 @@ mod cli;
 mod config;
 mod count;
 mod details;
+mod execute;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 #[cfg(test)]

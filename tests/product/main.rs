@@ -15,6 +15,8 @@ mod limits;
 mod live_editing;
 mod protocol;
 mod report_formats;
+mod running;
+mod running_in_editor;
 mod saved_reports;
 mod settings;
 #[path = "../support/mod.rs"]

@@ -69,6 +69,14 @@ impl Project {
         output.json()
     }
 
+    /// The JSON of a run that must give counts, and fit the report's schema.
+    pub fn counted_run(&self, arguments: &[&str]) -> Value {
+        let output = self.run(&[&["run", "--format", "json"], arguments].concat());
+        assert_eq!(output.status, 0, "{}", output.stderr);
+        assert_eq!(schema_error("report", &output.json()), None);
+        output.json()
+    }
+
     /// The JSON of a diff that must succeed, and fit its schema.
     pub fn diff(&self, arguments: &[&str]) -> Value {
         let output = self.run(&[&["diff", "--format", "json"], arguments].concat());
@@ -135,6 +143,12 @@ pub fn function<'a>(report: &'a Value, name: &str) -> &'a Value {
 pub fn four_counts(function: &Value) -> [u64; 4] {
     let count = |key| function["counts"][key].as_u64().unwrap_or_else(|| panic!("no counts in {function}"));
     ["blocks", "insts", "calls", "address_ops"].map(count)
+}
+
+/// Entries, blocks, insts and calls.
+pub fn executed(function: &Value) -> [u64; 4] {
+    let count = |key| function["executed"][key].as_u64().unwrap_or_else(|| panic!("nothing executed in {function}"));
+    ["entries", "blocks", "insts", "calls"].map(count)
 }
 
 /// Checks that a report on source has the bodies of `plain`, a report on its object, and counts each once.

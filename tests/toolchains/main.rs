@@ -7,6 +7,7 @@ mod details;
 mod mishaps;
 mod places;
 mod revisions;
+mod running;
 mod rust;
 mod scheduling;
 #[path = "../support/mod.rs"]

@@ -5,8 +5,10 @@ mod completions;
 mod diff;
 mod doctor;
 mod inputs;
+mod instrument;
 mod progress;
 mod report;
+mod run;
 mod show;
 mod stats;
 mod versions;
@@ -17,6 +19,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use console::style;
+
+use crate::report::printable;
 
 /// Wrong usage, or an input that could not be measured. clap uses the same status.
 const FAILURE: u8 = 2;
@@ -47,6 +51,10 @@ enum Command {
     Diff(diff::Arguments),
     /// Check the budgets in irlens.toml; the exit status is 1 if one is broken
     Check(check::Arguments),
+    /// Run a module or a program, and print what each function and line executed
+    Run(run::Arguments),
+    /// Write a module that counts what it executes, for a browser, Node or wasmtime
+    Instrument(instrument::Arguments),
     /// Show which compilers were found, and how to install those that are missing
     Doctor(doctor::Arguments),
     /// Print a script that completes commands, options and paths in a shell
@@ -65,11 +73,13 @@ pub fn main() -> ExitCode {
         Command::Stats(arguments) => stats::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Instrument(arguments) => instrument::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),
     };
     result.unwrap_or_else(|error| {
-        print_error(format_args!("{error:#}"));
+        print_error(format!("{error:#}").lines().map(printable).collect::<Vec<_>>().join("\n"));
         ExitCode::from(FAILURE)
     })
 }

@@ -1,13 +1,16 @@
 //! `irlens report`
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
 use regex::Regex;
 
-use super::inputs::{Inputs, Messages, analyse, list};
+use super::inputs::{Inputs, Messages, analyse, list, with_workspace};
+use super::run::{order, print_run};
 use super::{write_json, write_results};
+use crate::analysis::{LoopControl, Run};
 use crate::report::{self, GroupBy, Listing, Metric, Report, Sort, TableOptions};
 
 const DEFAULT_TABLE_ROWS: usize = 30;
@@ -18,31 +21,44 @@ const MAX_UNCUT_TABLE_ROWS: usize = 50;
 pub struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
-    /// How to print the report
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-    /// Largest first by this count [default: insts in the table, else the order of the file]
-    #[arg(long, value_enum, value_name = "COUNT")]
-    sort: Option<Sort>,
-    /// Only the N largest functions
-    #[arg(long, value_name = "N")]
-    top: Option<usize>,
-    /// Every function in the table, however many there are
-    #[arg(long, conflicts_with = "top")]
-    all: bool,
-    /// Only functions whose name matches
-    #[arg(long, value_name = "REGEX")]
-    filter: Option<Regex>,
+    #[command(flatten)]
+    rows: Rows,
     /// A row for each group of functions
     #[arg(long, value_enum, value_name = "KEY")]
     group_by: Option<GroupBy>,
     /// The statistics of each function: all of them in JSON, and the main ones otherwise
     #[arg(long, conflicts_with = "group_by")]
     details: bool,
+    /// Print the executed counts that a host took from `irlens instrument`'s module; several are added up
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, conflicts_with_all = ["group_by", "details"])]
+    profile: Vec<PathBuf>,
+    /// Leave loop control out of a profile's iops and flops
+    #[arg(long, requires = "profile")]
+    no_loop_control: bool,
+}
+
+/// Which functions are printed, and how.
+#[derive(clap::Args)]
+pub struct Rows {
+    /// How to print the report
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Largest first by this count [default: insts in the table, else the order of the file]
+    #[arg(long, value_enum, value_name = "COUNT")]
+    pub sort: Option<Sort>,
+    /// Only the N largest functions
+    #[arg(long, value_name = "N")]
+    pub top: Option<usize>,
+    /// Every function in the table, however many there are
+    #[arg(long, conflicts_with = "top")]
+    pub all: bool,
+    /// Only functions whose name matches
+    #[arg(long, value_name = "REGEX")]
+    pub filter: Option<Regex>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     #[default]
     Table,
     Json,
@@ -52,7 +68,15 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let by_retained = arguments.sort == Some(Sort::Retained);
+    if !arguments.profile.is_empty() {
+        let (order, loop_control) = (order(&arguments.rows)?, LoopControl::left_out_if(arguments.no_loop_control));
+        let Inputs { paths, no_build } = &arguments.inputs;
+        let run = with_workspace(None, *no_build, |workspace| {
+            Run::load(workspace, &arguments.profile, paths, &[], loop_control)
+        })?;
+        return print_run(&run, &arguments.rows, order);
+    }
+    let by_retained = arguments.rows.sort == Some(Sort::Retained);
     ensure!(!by_retained || arguments.group_by.is_none(), "retained bytes overlap, so groups cannot be sorted by them");
     let analysed = if by_retained || arguments.details {
         analyse(&arguments.inputs, |file, listed| listed.with_bodies(&file.analysis))?
@@ -70,14 +94,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 
 fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::Result<()> {
     let whole = report.totals.counts;
-    if let Some(filter) = &arguments.filter {
+    if let Some(filter) = &arguments.rows.filter {
         report = report.filter(|name| filter.is_match(name));
     }
-    let is_table = arguments.format == Format::Table;
-    let order = arguments.sort.unwrap_or(Sort::Count(Metric::Insts));
-    let sort = (is_table || arguments.sort.is_some() || arguments.top.is_some()).then_some(order);
+    let is_table = arguments.rows.format == Format::Table;
+    let order = arguments.rows.sort.unwrap_or(Sort::Count(Metric::Insts));
+    let sort = (is_table || arguments.rows.sort.is_some() || arguments.rows.top.is_some()).then_some(order);
     // The table makes its own cut, since it says what it leaves out.
-    let top = arguments.top.filter(|_| !is_table);
+    let top = arguments.rows.top.filter(|_| !is_table);
     if let Some(by) = arguments.group_by {
         let mut groups = by.groups(&report);
         groups.sort_by_key(|group| order.rank(Some(group.counts), None));
@@ -86,11 +110,11 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
     } else if let Some(count) = top {
         report = report.top(count, order);
     }
-    if let (Some(sort), Format::Json) = (sort, arguments.format) {
+    if let (Some(sort), Format::Json) = (sort, arguments.rows.format) {
         report.sort(sort);
     }
-    let table_rows = |rows| table_rows(rows, arguments.top, arguments.all);
-    if arguments.details && arguments.format != Format::Html {
+    let table_rows = |rows| table_rows(rows, arguments.rows.top, arguments.rows.all);
+    if arguments.details && arguments.rows.format != Format::Html {
         report.add_details(is_table.then(|| (table_rows(report.functions().count()), order)));
     }
 
@@ -98,7 +122,7 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
         Some((groups, by)) => Listing::of_groups(&report, groups, by),
         None => Listing::of_functions(&report, sort),
     };
-    match (arguments.format, &report.groups) {
+    match (arguments.rows.format, &report.groups) {
         (Format::Json, _) => write_json(out, &report),
         (Format::Html, _) => out.write_all(report::html_page(&report).as_bytes()),
         (Format::Csv, Some(groups)) => report::write_groups_csv(out, groups),
@@ -110,7 +134,7 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
                 return writeln!(
                     out,
                     "{}",
-                    if arguments.filter.is_some() { "no function matches" } else { "no functions" }
+                    if arguments.rows.filter.is_some() { "no function matches" } else { "no functions" }
                 );
             }
             let rows = table_rows(listing.rows.len());
@@ -125,7 +149,7 @@ pub fn table_rows(rows: usize, top: Option<usize>, all: bool) -> usize {
 }
 
 /// `COLUMNS` comes first, so that output that is piped to a pager can be made to fit too.
-fn terminal_width() -> Option<usize> {
+pub fn terminal_width() -> Option<usize> {
     let set = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&columns| columns > 0);
     set.or_else(|| console::Term::stdout().size_checked().map(|(_, columns)| columns.into()))
 }

@@ -6,8 +6,8 @@ use crate::wasm::{Opcode, Role, ValidBody};
 
 /// Offsets count from the start of the body's locals.
 pub struct Block {
-    /// The operator that opens it, or for the entry the first one.
-    pub opener: u32,
+    /// The operator that opens it. The entry has none.
+    pub opened_by: Option<Opcode>,
     /// Where code that is to run on each entry belongs.
     pub start: Start,
     pub insts: Vec<Inst>,
@@ -17,8 +17,8 @@ pub struct Block {
 pub enum Start {
     /// Before the operator at this offset.
     At(u32),
-    /// The empty arm of an `if` without `else`. Its opener is the `end`.
-    MissingElse,
+    /// The empty arm of an `if` without `else`, before the `end` at this offset.
+    MissingElse(u32),
     /// After the function's own `end`, where no code can stand.
     Exit,
 }
@@ -39,9 +39,9 @@ pub fn blocks(body: &ValidBody) -> Result<Vec<Block>, TooLarge> {
     let mut lacks_else = Vec::new();
     let mut walked = walk(body, |step| {
         let (offset, next) = ((step.bytes.start - body_start) as u32, (step.bytes.end - body_start) as u32);
-        let open = |start| Block { opener: offset, start, insts: Vec::new() };
+        let open = |start| Block { opened_by: Some(step.opcode), start, insts: Vec::new() };
         if blocks.is_empty() {
-            blocks.push(open(Start::At(offset)));
+            blocks.push(Block { opened_by: None, ..open(Start::At(offset)) });
         }
         if step.opcode.role() != Role::Free {
             let current = blocks.last_mut().expect("the entry is there");
@@ -65,7 +65,7 @@ pub fn blocks(body: &ValidBody) -> Result<Vec<Block>, TooLarge> {
             }
             End | Delegate => {
                 let closed = lacks_else.pop();
-                blocks.extend((closed == Some(true)).then(|| open(Start::MissingElse)));
+                blocks.extend((closed == Some(true)).then(|| open(Start::MissingElse(offset))));
                 blocks.extend(step.goes_on.then(|| open(closed.map_or(Start::Exit, |_| Start::At(next)))));
             }
             _ => {}

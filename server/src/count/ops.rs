@@ -29,12 +29,17 @@ pub enum OpKind {
 impl Ops {
     #[inline]
     pub fn count(&mut self, opcode: Opcode) {
+        self.count_times(opcode, 1);
+    }
+
+    #[inline]
+    pub fn count_times(&mut self, opcode: Opcode, times: u64) {
         match Class::of(opcode).op {
-            Some(OpKind::Integer32) => self.iops_32 += 1,
-            Some(OpKind::Integer64) => self.iops_64 += 1,
-            Some(OpKind::Float32) => self.flops_32 += 1,
-            Some(OpKind::Float64) => self.flops_64 += 1,
-            Some(OpKind::Vector) => self.simd_128 += 1,
+            Some(OpKind::Integer32) => self.iops_32 += times,
+            Some(OpKind::Integer64) => self.iops_64 += times,
+            Some(OpKind::Float32) => self.flops_32 += times,
+            Some(OpKind::Float64) => self.flops_64 += times,
+            Some(OpKind::Vector) => self.simd_128 += times,
             None => {}
         }
     }

@@ -16,7 +16,7 @@ mod tests;
 mod weval_log;
 
 pub use full::FullDetails;
-pub use function::{Addresses, Details, Region, Tables};
+pub use function::{Addresses, Details, Region, Tables, loop_control_offsets};
 pub use listing::{Cost, EdgeKind, Listing, ListingEdge};
 pub use program::{Fit, Joined, Origins, Program, Subject, Unit, join_log};
 pub use stats::Stats;

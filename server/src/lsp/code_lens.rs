@@ -87,11 +87,17 @@ fn titles<'a>(
     let settings = session.settings();
     let versions = Baseline::of(session, document, snapshot).map(|baseline| (baseline, current_version(snapshot)));
     let comparison = versions.as_ref().map(|(baseline, current)| baseline.compare(current));
+    let run = session.runs.of(session, document, snapshot);
     let titled = |(position, function): (usize, &'a Function)| {
         let is_large_enough = function.counts().is_none_or(|counts| counts.insts >= settings.min_insts);
         let name = function.place.range().filter(|name| is_large_enough && is_asked_for(name))?;
         let pair = comparison.as_ref().map(|comparison| &comparison.pairs[position]);
-        Some((function, name, lens_title(function, snapshot.analysis.provenance.as_deref(), &settings.counts, pair)))
+        let ran = run.as_ref().and_then(|run| run.of(function));
+        Some((
+            function,
+            name,
+            lens_title(function, snapshot.analysis.provenance.as_deref(), &settings.counts, pair, ran),
+        ))
     };
     snapshot.analysis.functions.iter().enumerate().filter_map(titled).collect()
 }

@@ -10,14 +10,22 @@ use crate::report::{delta_paragraph, weval_paragraph};
 
 /// For the function whose name is at a position.
 pub fn hover(session: &Session, document: &Document, position: Position) -> Option<Hover> {
-    let (analysis, found, range, versions, log) = document.read(session, |snapshot| {
+    let (analysis, found, range, versions, log, run) = document.read(session, |snapshot| {
         let offset = snapshot.encoding.offset(snapshot.text, position);
         snapshot.analysis.functions.iter().enumerate().find_map(|(found, function)| match &function.place {
             Place::Name(name) if (name.start..=name.end).contains(&offset) => {
                 let versions = Baseline::of(session, document, &snapshot).map(|old| (old, current_version(&snapshot)));
                 let path = document.path.as_deref();
                 let log = path.and_then(|path| ConfiguredLog::find(path, snapshot.text, snapshot.analysis, function));
-                Some((snapshot.analysis.clone(), found, snapshot.encoding.range(snapshot.text, name), versions, log))
+                let run = session.runs.of(session, document, &snapshot);
+                Some((
+                    snapshot.analysis.clone(),
+                    found,
+                    snapshot.encoding.range(snapshot.text, name),
+                    versions,
+                    log,
+                    run,
+                ))
             }
             _ => None,
         })
@@ -27,7 +35,8 @@ pub fn hover(session: &Session, document: &Document, position: Position) -> Opti
         let comparison = baseline.compare(&current);
         delta_paragraph(&comparison, &comparison.pairs[found], &baseline.name)
     });
-    let mut value = crate::report::hover(&analysis.functions[found], &analysis, delta);
+    let ran = run.as_ref().and_then(|run| run.of(&analysis.functions[found])?.paragraph());
+    let mut value = crate::report::hover(&analysis.functions[found], &analysis, ran.into_iter().chain(delta));
     for note in log.iter().flat_map(|log| log.notes(&analysis, &analysis.functions[found])) {
         value = format!("{value}\n\n{}", weval_paragraph(&note));
     }

@@ -13,6 +13,7 @@ mod document;
 mod hover;
 mod positions;
 mod progress;
+mod runs;
 mod server;
 mod session;
 mod settings;

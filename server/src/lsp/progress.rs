@@ -1,14 +1,15 @@
 //! Work-done progress for work that runs on other threads.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tower_lsp_server::ls_types::ProgressToken;
 
+use super::lock;
 use super::session::Session;
 use crate::analysis::Monitor;
 use crate::toolchain::Cancel;
@@ -16,7 +17,7 @@ use crate::toolchain::Cancel;
 const REPORT_INTERVAL: Duration = Duration::from_millis(150);
 
 pub struct Progress {
-    pub token: ProgressToken,
+    token: ProgressToken,
     expected: AtomicUsize,
     finished: AtomicUsize,
     cancel: Cancel,
@@ -30,9 +31,30 @@ pub struct Guard {
     reporter: Option<JoinHandle<()>>,
 }
 
+/// Those that are under way.
+#[derive(Default)]
+pub struct Progresses(Mutex<Vec<Weak<Progress>>>);
+
+impl Progresses {
+    /// A cancelled request is dropped, and with it this guard, which ends the work and the progress.
+    pub fn start(&self, session: &Arc<Session>, given: Option<ProgressToken>, title: &'static str) -> Guard {
+        let (guard, mut running) = (Progress::start(session, given, title), lock(&self.0));
+        running.retain(|earlier| earlier.strong_count() > 0);
+        running.push(Arc::downgrade(&guard.progress));
+        guard
+    }
+
+    /// For the cancel button of a progress.
+    pub fn cancel(&self, token: &ProgressToken) {
+        let running = lock(&self.0);
+        let matching = running.iter().filter_map(Weak::upgrade).filter(|progress| progress.token == *token);
+        matching.for_each(|progress| progress.cancel.cancel());
+    }
+}
+
 impl Progress {
     /// Without a token from the client, makes one if the client allows that.
-    pub fn start(session: &Arc<Session>, given: Option<ProgressToken>, title: &'static str) -> Guard {
+    fn start(session: &Arc<Session>, given: Option<ProgressToken>, title: &'static str) -> Guard {
         static TOKENS: AtomicUsize = AtomicUsize::new(0);
         let is_given = given.is_some();
         let progress = Arc::new(Self {
@@ -97,13 +119,9 @@ async fn report(
         session.client.progress(progress.token.clone(), title).with_percentage(0).with_cancel_button().begin().await;
     while tokio::time::timeout(REPORT_INTERVAL, &mut ended).await.is_err() {
         let (finished, expected) = (progress.finished.load(Relaxed), progress.expected.load(Relaxed));
-        shown
-            .report_with_message(
-                format!("{finished}/{expected} files"),
-                (100 * finished / expected.max(1)) as u32,
-                None,
-            )
-            .await;
+        if let Some(percentage) = (100 * finished).checked_div(expected) {
+            shown.report_with_message(format!("{finished}/{expected} files"), percentage as u32, None).await;
+        }
     }
     shown.finish().await;
 }

@@ -9,10 +9,11 @@ use tower_lsp_server::{Client, LanguageServer};
 
 use super::baseline::{PIN_COMMAND, UNPIN_COMMAND};
 use super::document::Document;
+use super::progress::Progresses;
 use super::session::Session;
 use super::show_function::{self, Views};
 use super::workspace_metrics::{self, Reports};
-use super::{code_lens, hover, in_background};
+use super::{code_lens, hover, in_background, runs};
 
 const TRUST_COMMAND: &str = "irlens.trust";
 
@@ -20,17 +21,24 @@ pub struct Server {
     client: Client,
     /// Set by `initialize`, before which the library lets nothing else through.
     session: OnceLock<Arc<Session>>,
+    progresses: Progresses,
     reports: Reports,
     views: Arc<Views>,
 }
 
 impl Server {
     pub fn new(client: Client) -> Self {
-        Self { client, session: OnceLock::new(), reports: Reports::default(), views: Arc::default() }
+        Self {
+            client,
+            session: OnceLock::new(),
+            progresses: Progresses::default(),
+            reports: Reports::default(),
+            views: Arc::default(),
+        }
     }
 
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
-        self.reports.cancel(&params.token);
+        self.progresses.cancel(&params.token);
     }
 
     pub async fn list_lenses(&self, params: CodeLensParams) -> Result<Option<Value>> {
@@ -119,13 +127,22 @@ impl LanguageServer for Server {
         let argument = params.arguments.into_iter().next().unwrap_or_default();
         let token = params.work_done_progress_params.work_done_token;
         match params.command.as_str() {
-            workspace_metrics::COMMAND => self.reports.run(self.session(), argument, token).await.map(Some),
+            workspace_metrics::COMMAND => {
+                self.reports.run(self.session(), &self.progresses, argument, token).await.map(Some)
+            }
             show_function::COMMAND => self.views.show(self.session(), argument).await.map(Some),
             PIN_COMMAND => {
                 let session = Arc::clone(self.session());
                 in_background(move || session.pins.pin(&session, argument)).await?.map(Some)
             }
             UNPIN_COMMAND => self.session().pins.unpin(self.session(), argument).map(Some),
+            runs::RUN => runs::run(self.session(), &self.progresses, argument, token).await.map(Some),
+            runs::TARGETS => runs::targets(self.session(), argument).await.map(Some),
+            runs::LOAD_PROFILE => runs::load_profile(self.session(), &self.progresses, argument, token).await.map(Some),
+            runs::CLEAR => {
+                runs::clear(self.session());
+                Ok(None)
+            }
             TRUST_COMMAND => {
                 self.session().trust();
                 Ok(None)
@@ -151,9 +168,19 @@ fn capabilities(session: &Session) -> ServerCapabilities {
         inlay_hint_provider: Some(OneOf::Left(true)),
         hover_provider: Some(true.into()),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: [workspace_metrics::COMMAND, show_function::COMMAND, TRUST_COMMAND, PIN_COMMAND, UNPIN_COMMAND]
-                .map(str::to_owned)
-                .to_vec(),
+            commands: [
+                workspace_metrics::COMMAND,
+                show_function::COMMAND,
+                TRUST_COMMAND,
+                PIN_COMMAND,
+                UNPIN_COMMAND,
+                runs::RUN,
+                runs::TARGETS,
+                runs::LOAD_PROFILE,
+                runs::CLEAR,
+            ]
+            .map(str::to_owned)
+            .to_vec(),
             work_done_progress_options: WorkDoneProgressOptions { work_done_progress: Some(true) },
         }),
         workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),

@@ -19,6 +19,7 @@ use super::disk::{Disk, Listener};
 use super::document::{Document, Language};
 use super::lock;
 use super::positions::Encoding;
+use super::runs::Runs;
 use super::settings::{Settings, Trigger};
 use super::source_document::SourceDocument;
 use super::updates::Updates;
@@ -37,6 +38,7 @@ pub struct Session {
     pub disk: Disk,
     pub pins: Pins,
     pub revisions: Revisions,
+    pub runs: Runs,
     /// Only the client can grant it. Without it, no process is started.
     trusted: AtomicBool,
     /// Counts all that may change what a build gives.
@@ -74,6 +76,7 @@ impl Session {
             disk: Disk::new(),
             pins: Pins::default(),
             revisions: Revisions::default(),
+            runs: Runs::default(),
             trusted: AtomicBool::new(options["trusted"] == true),
             events: AtomicU64::new(0),
             settings: Mutex::default(),

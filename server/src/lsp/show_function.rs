@@ -11,6 +11,7 @@ use tempfile::TempDir;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{MessageType, ShowDocumentParams, Uri};
 
+use super::runs::DocumentRun;
 use super::session::Session;
 use super::uri::file_path;
 use super::{in_background, lock};
@@ -62,15 +63,21 @@ impl Views {
             .map_err(|error| Error::invalid_params(format!("expected `{{uri, name}}` or `{{uri, line}}`: {error}")))?;
         let (views, reader) = (Arc::clone(self), Arc::clone(session));
         let (path, mut result) = in_background(move || {
-            let (source, analysis) = read(&reader, &target.uri)?;
+            let (source, analysis, run) = read(&reader, &target.uri)?;
             let found = target.find(&analysis, &source);
             let function = found.ok_or_else(|| match &target.name {
                 Some(name) => Error::invalid_params(format!("there is no function `{name}` any more")),
                 None => Error::invalid_params("there is no function on or above this line"),
             })?;
             let overlay = reader.overlay();
+            let ran = run.as_ref().and_then(|run| run.of(function));
+            // Linking may change a body, and only the one that ran has the run's blocks.
+            let (shown, file) = match ran.filter(|ran| !ran.is_stale && !ran.analysed_function().instances.is_empty()) {
+                Some(ran) => (ran.analysed_function(), &ran.analysed_file().analysis),
+                None => (function, &analysis),
+            };
             let mut view =
-                FunctionView::new(function, &analysis, &mut SourceTexts::new(&source, &overlay), Extent::Everything);
+                FunctionView::new(shown, file, &mut SourceTexts::new(&source, &overlay), Extent::Everything, ran);
             if let Some(path) = file_path(&target.uri) {
                 view.add_weval_log(&path, &source, &analysis, function);
             }
@@ -120,13 +127,22 @@ impl Target {
 }
 
 /// An open document, or else a WebAssembly file as it is on disk. A binary is never open.
-fn read(session: &Session, uri: &Uri) -> Result<(Arc<Text>, Arc<FileAnalysis>)> {
+fn read(session: &Session, uri: &Uri) -> Result<(Arc<Text>, Arc<FileAnalysis>, Option<DocumentRun>)> {
     if let Some(document) = session.document(uri) {
-        return Ok(document.read(session, |snapshot| (Arc::new(snapshot.text.clone()), Arc::clone(snapshot.analysis))));
+        return Ok(document.read(session, |snapshot| {
+            (
+                Arc::new(snapshot.text.clone()),
+                Arc::clone(snapshot.analysis),
+                session.runs.of(session, &document, &snapshot),
+            )
+        }));
     }
     let input = file_path(uri).filter(|path| path.is_file()).and_then(|path| find_inputs(&[path]).pop());
     let input = input.filter(|input| input.kind != Ok(InputKind::Source));
-    Ok(analyse_webassembly(&input.ok_or_else(|| Error::invalid_params("that document is not open"))?))
+    let input = input.ok_or_else(|| Error::invalid_params("that document is not open"))?;
+    let (text, analysis) = analyse_webassembly(&input);
+    let run = session.runs.of_closed(&input.path, &analysis);
+    Ok((text, analysis, run))
 }
 
 /// Where each line of a view leads. `own` is the function's document.

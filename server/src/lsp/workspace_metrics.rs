@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Mutex};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,7 +11,7 @@ use tower_lsp_server::ls_types::{ProgressToken, Uri};
 
 use super::builds::NOT_TRUSTED;
 use super::document::{Document, Language};
-use super::progress::Progress;
+use super::progress::{Progress, Progresses};
 use super::session::Session;
 use super::uri::file_path;
 use super::{in_background, lock, wire};
@@ -21,10 +21,8 @@ use crate::toolchain::real_path;
 
 pub const COMMAND: &str = "irlens.workspaceMetrics";
 
-/// The reports that are under way.
 #[derive(Default)]
 pub struct Reports {
-    running: Mutex<Vec<Weak<Progress>>>,
     /// One at a time: the threads of two could each hold a unit that the other's wait for.
     turn: Arc<Mutex<()>>,
 }
@@ -46,7 +44,13 @@ enum Format {
 }
 
 impl Reports {
-    pub async fn run(&self, session: &Arc<Session>, argument: Value, token: Option<ProgressToken>) -> Result<Value> {
+    pub async fn run(
+        &self,
+        session: &Arc<Session>,
+        progresses: &Progresses,
+        argument: Value,
+        token: Option<ProgressToken>,
+    ) -> Result<Value> {
         let options: Option<Options> =
             serde_json::from_value(argument).map_err(|error| Error::invalid_params(error.to_string()))?;
         let Options { uris, format } = options.unwrap_or_default();
@@ -54,14 +58,8 @@ impl Reports {
             |uri: &Uri| file_path(uri).ok_or_else(|| Error::invalid_params(format!("{} is not a file", uri.as_str())));
         let named = uris.map(|uris| uris.iter().map(as_path).collect::<Result<Vec<_>>>()).transpose()?;
 
-        // A cancelled request is dropped, and with it this guard, which ends the work and the progress.
-        let guard = Progress::start(session, token, "Measuring the workspace");
+        let guard = progresses.start(session, token, "Measuring the workspace");
         let progress = guard.progress();
-        {
-            let mut running = lock(&self.running);
-            running.retain(|earlier| earlier.strong_count() > 0);
-            running.push(Arc::downgrade(&progress));
-        }
         let (session, turn) = (Arc::clone(session), Arc::clone(&self.turn));
         let result = in_background(move || {
             let _turn = lock(&turn);
@@ -74,13 +72,6 @@ impl Reports {
         let result = result.await?;
         guard.finish().await;
         result.ok_or_else(Error::request_cancelled)
-    }
-
-    /// For the cancel button of a progress.
-    pub fn cancel(&self, token: &ProgressToken) {
-        let running = lock(&self.running);
-        let matching = running.iter().filter_map(Weak::upgrade).filter(|progress| progress.token == *token);
-        matching.for_each(|progress| progress.cancel().cancel());
     }
 }
 

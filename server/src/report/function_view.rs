@@ -5,6 +5,7 @@
 
 mod code;
 mod dot;
+mod heat;
 mod tables;
 
 pub use code::{CostlyLine, Graph};
@@ -15,6 +16,7 @@ use std::path::Path;
 
 use super::escape::printable;
 use super::metric::Metric;
+use super::run::Ran;
 use super::title::{DEFAULT_LENS_COUNTS, lens_title};
 use super::weval::weval_lines;
 use crate::analysis::{ConfiguredLog, FileAnalysis, Function, Instance, SourceLines, SourcePlace, SourceTexts, State};
@@ -41,10 +43,17 @@ pub enum Extent {
 }
 
 impl FunctionView {
-    pub fn new(function: &Function, file: &FileAnalysis, texts: &mut SourceTexts, extent: Extent) -> Self {
+    /// Blocks are marked only if `function` is the very one that `ran`.
+    pub fn new(
+        function: &Function,
+        file: &FileAnalysis,
+        texts: &mut SourceTexts,
+        extent: Extent,
+        ran: Option<Ran>,
+    ) -> Self {
         let mut view = Self::default();
         view.comment(format!("{} {}", function.name, function.signature().unwrap_or_default()));
-        view.comment(lens_title(function, file.provenance.as_deref(), &DEFAULT_LENS_COUNTS, None));
+        view.comment(lens_title(function, file.provenance.as_deref(), &DEFAULT_LENS_COUNTS, None, ran));
         match &function.state {
             State::Failed { reason } if function.stale => {
                 view.comment(format!("This listing is from before this error: {reason}"));
@@ -54,6 +63,8 @@ impl FunctionView {
             _ => {}
         }
         file.obstacle.iter().flat_map(|obstacle| obstacle.lines()).for_each(|line| view.comment(line));
+        ran.into_iter().for_each(|ran| view.add_run(ran, texts));
+        let run = ran.filter(|ran| std::ptr::eq(ran.analysed_function(), function)).map(|ran| ran.run);
         for instance in largest_first(&function.instances) {
             if function.instances.len() > 1 {
                 let counts = Metric::ALL.map(|metric| metric.phrase(&instance.compiled.counts));
@@ -61,7 +72,7 @@ impl FunctionView {
             } else if instance.name != function.name {
                 view.comment(format!("Compiled as {}", instance.name));
             }
-            view.add_instance(function, instance, texts, extent);
+            view.add_instance(function, instance, texts, extent, run.map(|run| run.entered(instance)));
         }
         view
     }
@@ -76,7 +87,14 @@ impl FunctionView {
         self.lines.iter().flat_map(|line| [&line.text, "\n"]).collect()
     }
 
-    fn add_instance(&mut self, function: &Function, instance: &Instance, texts: &mut SourceTexts, extent: Extent) {
+    fn add_instance(
+        &mut self,
+        function: &Function,
+        instance: &Instance,
+        texts: &mut SourceTexts,
+        extent: Extent,
+        entered: Option<&[u64]>,
+    ) {
         let subject = instance.subject();
         let details = (extent == Extent::Everything).then(|| FullDetails::of(subject));
         match &details {
@@ -87,7 +105,7 @@ impl FunctionView {
         match Listing::of(subject) {
             Ok(listing) => {
                 let lines = SourceLines::new(function, instance, texts);
-                let mut code = code::Code::new(&listing, lines.as_ref(), texts, function.stale);
+                let mut code = code::Code::new(&listing, lines.as_ref(), texts, function.stale, entered);
                 if extent == Extent::Everything {
                     code.add_costliest_lines(self);
                 }

@@ -12,8 +12,8 @@ const NAMES: NameStyle = NameStyle { write: name, limit: 8 };
 const MAX_OPCODES: usize = 5;
 const MAX_NAME_WIDTH: usize = 100;
 
-/// `delta` is the paragraph on what has changed.
-pub fn hover(function: &Function, file: &FileAnalysis, delta: Option<String>) -> String {
+/// `more` follows the counts: the paragraphs on what ran and on what has changed.
+pub fn hover(function: &Function, file: &FileAnalysis, more: impl Iterator<Item = String>) -> String {
     let signature = function.signature().map(|signature| format!(" {}", code_span(&signature))).unwrap_or_default();
     let mut paragraphs = vec![format!("**{}**{signature}", code_span(&function.name))];
     paragraphs.extend(caveat(function, file));
@@ -22,7 +22,7 @@ pub fn hover(function: &Function, file: &FileAnalysis, delta: Option<String>) ->
         let count = |metric: Metric| format!("- **{}**: {}", metric.phrase(&counts), meaning(metric));
         paragraphs.push(Metric::ALL.map(count).join("\n"));
     }
-    paragraphs.extend(delta);
+    paragraphs.extend(more);
     match &largest_first(&function.instances)[..] {
         [] => {}
         [only] => paragraphs.push(details_paragraph(only)),

@@ -1,6 +1,7 @@
 //! Results as users see them: the report's data model and its writers, lens titles and hovers.
 
 mod budget;
+mod columns;
 mod compare;
 mod csv;
 mod delta;
@@ -19,6 +20,7 @@ mod message;
 mod metric;
 mod model;
 mod paths;
+mod run;
 #[cfg(test)]
 mod schemas;
 mod sort;
@@ -43,6 +45,7 @@ pub use message::Message;
 pub use metric::Metric;
 pub use model::{File, Function, Report};
 pub use paths::Paths;
+pub use run::{Ran, RunListing, run_headline, write_run_csv, write_run_markdown, write_run_table};
 pub use sort::Sort;
 pub use stats::{StatsDocument, write_stats_csv, write_stats_text};
 pub use table::{TableOptions, write_table};

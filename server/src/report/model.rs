@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -12,11 +13,13 @@ use super::explanation::Explanation;
 use super::group::Group;
 use super::message::Message;
 use super::paths::Paths;
+use super::run::RunSummary;
 use super::sort::Sort;
 use crate::analysis::{
     self, Analysed, AnalysedFile, FileAnalysis, Input, Place, Provenance, Severity, State, Workspace,
 };
 use crate::count::Counts;
+use crate::execute::Executed;
 use crate::syntax::SourceCounts;
 use crate::text::Text;
 
@@ -34,6 +37,8 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<Vec<Group>>,
     pub totals: Totals,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunSummary>,
 }
 
 #[derive(Serialize)]
@@ -98,6 +103,12 @@ pub struct Function {
     pub counts: Option<Counts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retained_bytes: Option<u64>,
+    /// The sum over its instances.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executed: Option<Box<Executed>>,
+    /// The insts that ran on its lines inside functions that it was inlined into.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executed_inline: Option<NonZeroU64>,
     source: Option<SourceCounts>,
     pub instances: Vec<Instance>,
     #[serde(flatten)]
@@ -116,6 +127,8 @@ pub struct Origin {
 pub struct Instance {
     pub name: Arc<str>,
     pub counts: Counts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executed: Option<Box<Executed>>,
     #[serde(flatten)]
     pub(super) explanation: Option<Box<Explanation>>,
     #[serde(skip)]
@@ -136,7 +149,7 @@ pub struct Totals {
 impl Report {
     pub fn new(files: Vec<File>, external: &[analysis::Instance]) -> Self {
         let external = external.iter().map(Instance::new).collect();
-        Self { version: VERSION, files, external, groups: None, totals: Totals::default() }.with_totals()
+        Self { version: VERSION, files, external, groups: None, totals: Totals::default(), run: None }.with_totals()
     }
 
     pub fn filter(mut self, keep: impl Fn(&str) -> bool) -> Self {
@@ -179,7 +192,7 @@ impl Report {
         bodies.filter(move |(_, _, instance)| seen.insert(instance.body))
     }
 
-    fn with_totals(self) -> Self {
+    pub(super) fn with_totals(self) -> Self {
         let totals = self.bodies().map(|(_, _, instance)| instance).collect();
         Self { totals, ..self }
     }
@@ -271,6 +284,8 @@ impl Function {
             source: function.source.as_ref().map(|source| source.counts),
             instances: if has_counts { function.instances.iter().map(Instance::new).collect() } else { Vec::new() },
             retained_bytes: None,
+            executed: None,
+            executed_inline: None,
             explanation: None,
         }
     }
@@ -291,6 +306,7 @@ impl Instance {
         Self {
             name: Arc::clone(&instance.name),
             counts: instance.compiled.counts,
+            executed: None,
             body: instance.compiled.id,
             explanation: None,
             analysed: None,

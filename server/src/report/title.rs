@@ -3,6 +3,7 @@
 use super::compare::{Caveat, Pair};
 use super::escape::{printable, shorten};
 use super::metric::{Metric, quantity};
+use super::run::Ran;
 use crate::analysis::{Function, Provenance, State};
 use crate::syntax::SourceCounts;
 
@@ -15,6 +16,7 @@ pub fn lens_title(
     provenance: Option<&Provenance>,
     shown: &[Metric],
     pair: Option<&Pair>,
+    ran: Option<Ran>,
 ) -> String {
     let mut parts: Vec<String> = Vec::new();
     if let Some(counts) = function.counts() {
@@ -24,14 +26,17 @@ pub fn lens_title(
             Some(delta) => format!("{} ({delta:+})", metric.phrase(&counts)),
         };
         parts.extend(shown.iter().map(phrase));
+        parts.extend(ran.into_iter().flat_map(Ran::counts));
         parts.extend(notes_on_counts(function, provenance));
     } else {
         parts.push(
             function.source.as_ref().map_or_else(|| "no counts".to_owned(), |source| source_counts(&source.counts)),
         );
+        parts.extend(ran.into_iter().flat_map(Ran::counts));
         parts.extend(fate(&function.state));
     }
     parts.extend(pair.and_then(note_on_change));
+    parts.extend(ran.into_iter().flat_map(Ran::notes));
     if function.stale {
         parts.push("stale".to_owned());
     }

@@ -30,7 +30,12 @@ fn check(bytes: Vec<u8>) {
     assert_eq!(binary.errors, []);
     for function in binary.modules.iter().flat_map(|module| &module.functions) {
         let body = function.body.clone().unwrap().validate().unwrap();
-        let on_ssa = Counts { bytes: body.size() as u64, ..counts_on_ssa(&super::build(&body).unwrap()) };
+        let ssa = super::build(&body).unwrap();
+        // A run's counters are laid over the listing's blocks by their order.
+        let in_ssa = ssa.blocks.iter().map(|block| block.insts().map(|inst| inst.bytes.start).collect::<Vec<_>>());
+        let in_walk = crate::count::blocks(&body).unwrap();
+        assert!(in_ssa.eq(in_walk.iter().map(|block| block.insts.iter().map(|inst| inst.offset).collect::<Vec<_>>())));
+        let on_ssa = Counts { bytes: body.size() as u64, ..counts_on_ssa(&ssa) };
         assert_eq!(count(&body).unwrap(), on_ssa, "in func[{}]", function.index);
     }
 }

@@ -8,9 +8,11 @@ pub enum Package {
     Clang,
     WasiForC,
     WasiForCpp,
+    /// With the compiler's own support library, which every link needs.
+    Linker,
 }
 
-/// A command for the system's package manager, or where to get the WASI SDK, which has all three.
+/// A command for the system's package manager, or where to get the WASI SDK, which has them all.
 /// Debian's C++ library must be of the same major version as the compiler.
 pub fn command_for(package: Package, clang_version: Option<&str>) -> String {
     let has = |program| which::which(program).is_ok();
@@ -22,6 +24,7 @@ pub fn command_for(package: Package, clang_version: Option<&str>) -> String {
         Package::WasiForCpp if has("apt-get") => {
             format!("sudo apt-get install libc++{suffix}-dev-wasm32 libc++abi{suffix}-dev-wasm32")
         }
+        Package::Linker if has("apt-get") => format!("sudo apt-get install lld{suffix} libclang-rt{suffix}-dev-wasm32"),
         Package::Clang if has("dnf") => "sudo dnf install clang".into(),
         Package::Clang if has("pacman") => "sudo pacman -S clang".into(),
         Package::Clang if OS == "macos" => "brew install llvm".into(),

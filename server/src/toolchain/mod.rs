@@ -89,7 +89,7 @@ impl Toolchains {
     pub fn unit_for(&self, source: &Path, overlay: &Overlay, cancel: &Cancel) -> Result<Unit, BuildError> {
         let source = overlay::in_real_folder(source);
         let job = self.job(&source, overlay, cancel)?;
-        if source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rs")) {
+        if is_rust(&source) {
             rust::unit_for(&source, &job)
         } else {
             let root = self.clang.root_for(&source, &job)?;
@@ -105,18 +105,35 @@ impl Toolchains {
         overlay: &Overlay,
         cancel: &Cancel,
     ) -> Result<Arc<Build>, BuildError> {
-        // Observed before they are read, so that a change in between makes the build stale.
-        let mut settings = Inputs::default();
-        for place in Config::places(unit.folder()) {
-            settings.observe(Input::File(place), overlay);
-        }
+        let settings = settings_of(unit.folder(), overlay);
         let job = self.job(&unit.root, overlay, cancel)?;
         let mut compiled = match &unit.kind {
             UnitKind::Clang => self.clang.build(&unit.root, variant, &job)?,
-            UnitKind::Rust(krate) => rust::build(&unit.root, krate, variant, &job)?,
+            UnitKind::Rust(krate) => rust::build(&unit.root, krate, rust::Product::Objects(variant), &job)?,
         };
         compiled.inputs.extend(settings);
         Ok(Arc::new(Build::new(compiled)))
+    }
+
+    /// Builds a program that can be run, from the file that holds its entry and, in C and C++, the `others` that
+    /// it needs. With `export` it is a library that exports that function. A cargo package may be named by its manifest.
+    pub fn link(
+        &self,
+        source: &Path,
+        others: &[PathBuf],
+        export: Option<&str>,
+        overlay: &Overlay,
+        cancel: &Cancel,
+    ) -> Result<Arc<Build>, BuildError> {
+        let source = overlay::in_real_folder(source);
+        let settings = settings_of(overlay::folder_of(&source), overlay);
+        let job = self.job(&source, overlay, cancel)?;
+        let mut linked = match is_rust(&source) || source.ends_with("Cargo.toml") {
+            true => rust::link(&source, export.is_some(), &job)?,
+            false => self.clang.link(&source, others, export, &job)?,
+        };
+        linked.inputs.extend(settings);
+        Ok(Arc::new(Build::new(linked)))
     }
 
     /// Waits while another checkout of the repository is in use.
@@ -136,6 +153,17 @@ impl Toolchains {
         let config = Config::find(path).map_err(|error| Unavailable::new("error in irlens.toml", error))?;
         Ok(Job { cache: &self.cache, config, overlay, cancel })
     }
+}
+
+/// Observed before they are read, so that a change in between makes the build stale.
+fn settings_of(folder: &Path, overlay: &Overlay) -> Inputs {
+    let mut settings = Inputs::default();
+    Config::places(folder).for_each(|place| settings.observe(Input::File(place), overlay));
+    settings
+}
+
+fn is_rust(source: &Path) -> bool {
+    source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rs"))
 }
 
 impl Unit {

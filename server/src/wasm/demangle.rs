@@ -74,6 +74,12 @@ fn half_demangled_rust(name: &str) -> Option<String> {
     rust(&format!("_ZN{segments}E")).or_else(|| Some(path.to_owned()))
 }
 
+/// Whether a user who writes `name`, with or without its parameters, can mean this symbol.
+pub fn is_symbol_of(symbol: &str, name: &str) -> bool {
+    let full = demangle(symbol);
+    symbol == name || full == name || full.split('(').next() == Some(name)
+}
+
 #[cfg(test)]
 mod tests {
     use super::demangle;

@@ -13,7 +13,7 @@ mod validation;
 
 pub use binary::Binary;
 pub use body::{Body, ValidBody};
-pub use demangle::demangle;
+pub use demangle::{demangle, is_symbol_of};
 pub use module::{Function, Module};
 pub use names::Names;
 pub use opcode::{Opcode, Role};

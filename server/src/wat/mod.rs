@@ -23,7 +23,7 @@ pub use context::{Context, DeclaredFunction};
 pub use declaration::Declaration;
 pub use field::{Balance, Field, FieldKind};
 pub use outline::{Content, ModuleOutline, Outline, Reread};
-pub use script::{Embedded, check_script, read_embedded};
+pub use script::{Embedded, assemble_module, check_script, read_embedded};
 pub use tokens::token_at;
 
 use wast::lexer::{LexError, Lexer};

@@ -37,6 +37,26 @@ pub fn read_embedded(text: &str) -> Result<Embedded, Fault> {
     })
 }
 
+/// The one module of a text, assembled whole.
+pub fn assemble_module(text: &str) -> Result<Vec<u8>, Fault> {
+    let text = Text::without_mark(text);
+    let patched = Patched::new(text, unfold_legacy_try(text, 0..text.len()));
+    let buffer = parse_buffer(&patched.text)?;
+    let mut modules =
+        wast::parser::parse::<Wast>(&buffer)?.directives.into_iter().filter_map(|directive| match directive {
+            WastDirective::Module(module) | WastDirective::ModuleDefinition(module) => Some(module),
+            _ => None,
+        });
+    let refusal = |message: &str| Fault { offset: 0, message: message.to_owned() };
+    match (modules.next(), modules.next()) {
+        (Some(mut only), None) => Ok(only.encode()?),
+        (None, _) => Err(refusal("it holds no module")),
+        (Some(_), Some(_)) => {
+            Err(refusal("it holds several modules, and only a file with one can be run or instrumented"))
+        }
+    }
+}
+
 /// The first fault outside the modules' fields. Each module comes with its context, if it has fields.
 pub fn check_script<'a>(
     text: &str,

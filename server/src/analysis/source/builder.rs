@@ -90,6 +90,19 @@ impl Builder {
         })
     }
 
+    /// See [`Toolchains::link`]. Gives the module with what it holds of each function.
+    pub fn link(
+        &self,
+        source: &Path,
+        others: &[PathBuf],
+        export: Option<&str>,
+        overlay: &Overlay,
+        cancel: &Cancel,
+    ) -> Result<(Vec<u8>, Arc<Measurement>), BuildError> {
+        let build = self.toolchains()?.link(source, others, export, overlay, cancel)?;
+        Ok((build.output.clone(), Arc::new(Measurement::of_build(build, overlay, &self.outlines))))
+    }
+
     /// The last good measurement of a unit, if something still uses it.
     pub fn last_good(&self, unit: &Unit, variant: Variant) -> Option<Arc<Measurement>> {
         with_slot(&self.units, unit, |slot| slot.of(variant).upgrade())

@@ -8,9 +8,11 @@ mod artifact;
 mod builder;
 mod describe;
 mod measurement;
+mod program;
 mod text;
 
 pub use builder::{Absence, Builder};
 pub use describe::{Evidence, describe};
 pub use measurement::Measurement;
+pub use program::files_of;
 pub use text::SourceText;

@@ -11,8 +11,8 @@ use super::flow::{Definition, Flow};
 use super::lists::Lists;
 use super::loops::Loops;
 use crate::count::{Class, Family, Ops};
-use crate::ssa::{Unavailable, Value};
-use crate::wasm::Opcode;
+use crate::ssa::{self, Inst, Unavailable, Value};
+use crate::wasm::{Opcode, ValidBody};
 
 #[derive(Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -66,6 +66,16 @@ impl Arithmetic {
         }
         Ok(arithmetic)
     }
+}
+
+/// The offsets in a body of the insts that are loop control, ascending.
+pub fn loop_control_offsets(body: &ValidBody) -> Result<Vec<u32>, Unavailable> {
+    let function = ssa::build(body)?;
+    let flow = Flow::new(&function)?;
+    let is_control = loop_control(&flow, &Loops::find(&flow))?;
+    let controls =
+        |inst: &&Inst| inst.results.first().is_some_and(|result| is_control.get(result.index()) == Some(&true));
+    Ok(flow.insts.iter().map(|&(_, inst)| inst).filter(controls).map(|inst| inst.bytes.start).collect())
 }
 
 /// For each value, whether it is loop control. Empty if there is no loop.

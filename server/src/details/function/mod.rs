@@ -16,6 +16,7 @@ mod shape;
 mod tables;
 
 pub use addresses::{AddressOps, Addresses, Purity};
+pub use arithmetic::loop_control_offsets;
 pub use bases::Bases;
 pub use calls::{Calls, Flag};
 pub use flow::Flow;

@@ -33,15 +33,23 @@ pub struct Origins<'p> {
     address: u64,
     lines: &'p LineTable,
     inlined: Option<InlinedCalls<'p>>,
+    /// At any depth, each before those inside it.
+    all_inlined: &'p [InlinedCall],
 }
 
 impl<'p> Subject<'p> {
     /// Nothing if DWARF does not cover the function.
     pub fn origins(self) -> Option<Origins<'p>> {
-        let Subprogram { declaration, address, .. } = self.subprogram()?;
+        let Subprogram { declaration, address, inlined: all_inlined, .. } = self.subprogram()?;
         let read = || LineTable::read(|name| Some(self.module().custom_section(name)?.0));
         let lines = self.part().debug.lines.get_or_init(read);
-        Some(Origins { file: declaration.file.as_deref(), address: *address, lines, inlined: self.inlined_calls() })
+        Some(Origins {
+            file: declaration.file.as_deref(),
+            address: *address,
+            lines,
+            inlined: self.inlined_calls(),
+            all_inlined,
+        })
     }
 
     pub(in crate::details) fn inlined_calls(self) -> Option<InlinedCalls<'p>> {
@@ -114,6 +122,25 @@ impl<'p> Origins<'p> {
             Some(call) => (call.site.as_ref(), Some(&call.declaration)),
             None => (self.lines.at(self.address + u64::from(offset)), None),
         }
+    }
+
+    /// For each of some ascending offsets, the innermost line that led to it and is in a file that `is_wanted`.
+    pub fn innermost(
+        &self,
+        offsets: &[u32],
+        mut is_wanted: impl FnMut(&SourceLine) -> bool,
+    ) -> Vec<Option<&'p SourceLine>> {
+        let mut found = vec![None; offsets.len()];
+        let position = |address: u64| offsets.partition_point(|&offset| self.address + u64::from(offset) < address);
+        for call in self.all_inlined.iter().filter(|call| call.site.as_ref().is_some_and(&mut is_wanted)) {
+            for range in &call.ranges {
+                found[position(range.start)..position(range.end.max(range.start))].fill(call.site.as_ref());
+            }
+        }
+        for (found, &offset) in found.iter_mut().zip(offsets) {
+            *found = self.lines.at(self.address + u64::from(offset)).filter(|line| is_wanted(line)).or(*found);
+        }
+        found
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::FunctionView;
+use super::heat::{BlockHeat, HOT_LINE, Heat};
 use crate::analysis::{SourceLines, SourcePlace, SourceTexts};
 use crate::details::{Cost, Listing, ListingEdge};
 use crate::report::escape::shorten;
@@ -31,6 +32,8 @@ pub struct GraphBlock {
     pub cost: Cost,
     pub phis: u32,
     pub loop_depth: u32,
+    #[serde(flatten)]
+    pub heat: Option<BlockHeat>,
     /// The line of the view that holds its header, from 0.
     pub line: usize,
     /// The view's lines from there on.
@@ -49,6 +52,7 @@ pub(super) struct Code<'c, 't> {
     /// The lines now hold other text.
     is_stale: bool,
     costly_lines: Vec<CostlyLine>,
+    heat: Option<Heat<'c>>,
 }
 
 impl<'c, 't> Code<'c, 't> {
@@ -57,6 +61,7 @@ impl<'c, 't> Code<'c, 't> {
         lines: Option<&'c SourceLines>,
         texts: &'c mut SourceTexts<'t>,
         is_stale: bool,
+        entered: Option<&'c [u64]>,
     ) -> Self {
         let mut costs: BTreeMap<SourcePlace, Cost> = BTreeMap::new();
         for line in listing.blocks.iter().flat_map(|block| &block.lines).filter(|line| line.cost.insts > 0) {
@@ -67,7 +72,14 @@ impl<'c, 't> Code<'c, 't> {
         }
         let mut costly_lines: Vec<_> = costs.into_iter().map(|(place, cost)| CostlyLine { place, cost }).collect();
         costly_lines.sort_by_key(|line| Reverse(line.cost.insts));
-        Self { listing, lines, texts, is_stale, costly_lines }
+        Self {
+            listing,
+            lines,
+            texts,
+            is_stale,
+            costly_lines,
+            heat: entered.map(|entered| Heat::new(listing, lines, entered)),
+        }
     }
 
     pub fn add_costliest_lines(&mut self, view: &mut FunctionView) {
@@ -94,7 +106,8 @@ impl<'c, 't> Code<'c, 't> {
         let mut blocks = Vec::new();
         for (id, block) in self.listing.blocks.iter().enumerate() {
             let first = view.lines.len();
-            view.push(&block.header, None);
+            let heat = self.heat.as_ref().map(|heat| heat.of_block(id, block.cost().insts));
+            view.push(&format!("{}{}", block.header, heat.map(BlockHeat::mark).unwrap_or_default()), None);
             let (mut current, mut target) = ((None, None), None);
             for line in &block.lines {
                 let origin = self.lines.zip(line.offset).map(|(lines, offset)| lines.at(offset));
@@ -104,7 +117,12 @@ impl<'c, 't> Code<'c, 't> {
                     (text, target) = quoted.unwrap_or_else(|| ("(no source line)".to_owned(), None));
                     let inlined =
                         origin.1.as_ref().map(|callee| format!("  (inlined: {})", shorten(callee, MAX_SOURCE_WIDTH)));
-                    view.push(&format!("  ;; {text}{}", inlined.unwrap_or_default()), target.clone());
+                    let is_hot = heat.is_some_and(|heat| heat.hot)
+                        && self.heat.as_ref().zip(origin.0.as_ref()).is_some_and(|(heat, place)| heat.is_hot(place));
+                    view.push(
+                        &format!("  ;; {text}{}{}", inlined.unwrap_or_default(), if is_hot { HOT_LINE } else { "" }),
+                        target.clone(),
+                    );
                     current = origin;
                 }
                 let marks = if line.marks.is_empty() { String::new() } else { format!("  ;; {}", line.marks) };
@@ -112,14 +130,14 @@ impl<'c, 't> Code<'c, 't> {
             }
             let lines = view.lines[first..].iter().map(|line| line.text.clone()).collect();
             let (phis, loop_depth) = (block.phis, block.loop_depth);
-            blocks.push(GraphBlock { id, cost: block.cost(), phis, loop_depth, line: first, lines });
+            blocks.push(GraphBlock { id, cost: block.cost(), phis, loop_depth, heat, line: first, lines });
         }
         Graph { name: Arc::clone(name), blocks, edges: self.listing.edges.clone(), costly_lines: self.costly_lines }
     }
 }
 
 /// Such as `12: return a[i];`, with the place if an editor can go there.
-fn quote(texts: &mut SourceTexts, place: &SourcePlace, is_stale: bool) -> (String, Option<SourcePlace>) {
+pub(super) fn quote(texts: &mut SourceTexts, place: &SourcePlace, is_stale: bool) -> (String, Option<SourcePlace>) {
     let file = place.file.as_ref().and_then(|path| path.file_name()).map(|name| format!("{}:", name.display()));
     let text = texts.line(place);
     // One line can hold a whole module.

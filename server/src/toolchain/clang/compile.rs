@@ -52,7 +52,13 @@ struct Stage {
 const HOST_NOTE: &str = "approximate: compiled against the host's headers, as WASI's do not suffice";
 
 impl Invocation {
-    pub fn compile(&self, variant: Variant, watch: &Watch, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+    /// Unless the cache has the result.
+    pub fn compile_once(&self, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+        let expected = [Input::Source(self.root.clone())];
+        job.cache.remember(&(self, variant), &expected, job.overlay, |watch| self.compile(variant, watch, job))
+    }
+
+    fn compile(&self, variant: Variant, watch: &Watch, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         let stage = Stage::new(self, job)?;
         let wasi = self.wasi();
         let first = match self.compile_for(&wasi, variant, &stage, watch, job) {

@@ -6,6 +6,7 @@ mod discover;
 mod flags;
 mod includers;
 mod keep;
+mod link;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -78,10 +79,7 @@ impl Driver {
     pub(super) fn build(&self, root: &Path, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         let mut settings = Inputs::default();
         let invocation = self.invocation(root, job, &mut settings)?;
-        let expected = [Input::Source(root.to_owned())];
-        let mut record = job.cache.remember(&(&invocation, variant), &expected, job.overlay, |watch| {
-            invocation.compile(variant, watch, job)
-        })?;
+        let mut record = invocation.compile_once(variant, job)?;
         record.inputs.extend(settings);
         Ok(record)
     }

@@ -11,7 +11,7 @@ use super::diagnostic::Diagnostic;
 use super::mirror::Mirror;
 use super::workspace::{CargoTarget, Package, Workspace};
 use super::wrapper::{CAPTURE_FLAG, Role, RustcCall};
-use super::{Plan, discover, not_measured};
+use super::{Plan, Product, discover, not_measured};
 use crate::toolchain::cache::LockedFolder;
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
 use crate::toolchain::inputs::{Digest, Input, Inputs, Stamp, Watch, files_below};
@@ -81,6 +81,9 @@ impl CargoBuild {
             vec![target.selector.clone(), format!("--target={}", plan.target), format!("--profile={}", config.profile)];
         arguments.extend(features.iter().map(|feature| format!("--features={feature}")));
         arguments.extend((!config.default_features).then(|| "--no-default-features".to_owned()));
+        // The code of the dependencies runs too, and has its lines only if they are built with debug information.
+        arguments
+            .extend((plan.product == Product::Program).then(|| format!("--config=profile.{}.debug=1", config.profile)));
         Ok(CargoBuild {
             settings: settings.clone(),
             package: package.name.clone(),

@@ -23,7 +23,8 @@ pub struct Rustc {
     description: String,
 }
 
-const DEFAULT_TARGET: &str = "wasm32-unknown-unknown";
+pub const DEFAULT_TARGET: &str = "wasm32-unknown-unknown";
+pub const WASI_TARGET: &str = "wasm32-wasip1";
 
 /// A cargo command that obeys the `.cargo/config.toml` and `rust-toolchain.toml` of a folder.
 pub fn cargo(folder: &Path) -> Result<Command, Unavailable> {
@@ -34,8 +35,18 @@ pub fn has_rustc() -> bool {
     rustc_program().is_some()
 }
 
-/// That of `irlens.toml`, else cargo's default if it is a WebAssembly target.
 pub fn target(folder: &Path, job: &Job) -> String {
+    chosen_target(folder, job).unwrap_or_else(|| DEFAULT_TARGET.to_owned())
+}
+
+/// Only under WASI does a program have arguments and output.
+pub fn program_target(folder: &Path, rustc: &Rustc, job: &Job) -> String {
+    let installed = || if rustc.library_for(WASI_TARGET).is_ok() { WASI_TARGET } else { DEFAULT_TARGET }.to_owned();
+    chosen_target(folder, job).unwrap_or_else(installed)
+}
+
+/// That of `irlens.toml`, else cargo's default if it is a WebAssembly target.
+fn chosen_target(folder: &Path, job: &Job) -> Option<String> {
     let in_file = |file: PathBuf| {
         let config: toml::Table = Overlay::default().text(&file).parse().ok()?;
         Some(config.get("build")?.get("target")?.as_str()?.to_owned())
@@ -44,7 +55,7 @@ pub fn target(folder: &Path, job: &Job) -> String {
         let target = env::var("CARGO_BUILD_TARGET").ok();
         target.or_else(|| cargo_config_files(folder).find_map(in_file)).filter(|target| target.starts_with("wasm"))
     };
-    job.config.cargo.target.clone().or_else(cargos_default).unwrap_or_else(|| DEFAULT_TARGET.to_owned())
+    job.config.cargo.target.clone().or_else(cargos_default)
 }
 
 /// Everywhere that rustup looks to choose a toolchain.

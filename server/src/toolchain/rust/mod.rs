@@ -46,16 +46,23 @@ pub enum Crate {
 #[derive(Debug)]
 struct Plan<'a> {
     root: &'a Path,
-    variant: Variant,
+    product: Product,
     rustc: Rustc,
     target: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Product {
+    Objects(Variant),
+    /// A linked module, to be run.
+    Program,
 }
 
 /// The edition that accepts the most code that comes without a manifest.
 const LONE_EDITION: &str = "2021";
 
 pub(super) fn unit_for(source: &Path, job: &Job) -> Result<Unit, BuildError> {
-    let manifest = folder_of(source).ancestors().map(|folder| folder.join("Cargo.toml")).find(|file| file.is_file());
+    let manifest = manifest_above(source);
     let folder = folder_of(manifest.as_deref().unwrap_or(source));
     Rustc::find(folder, job)?.library_for(&target(folder, job))?;
     let (root, krate) = match manifest {
@@ -68,7 +75,16 @@ pub(super) fn unit_for(source: &Path, job: &Job) -> Result<Unit, BuildError> {
     Ok(Unit { root, kind: UnitKind::Rust(krate) })
 }
 
-pub(super) fn build(root: &Path, krate: &Crate, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+/// A library stands for its package's one binary, unless one of its own exports is to be called.
+pub(super) fn link(source: &Path, calls_export: bool, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+    let Some(manifest) = manifest_above(source) else {
+        return build(&modules::lone_root(source, job.overlay), &Crate::Lone, Product::Program, job);
+    };
+    let (root, target) = Workspace::load(&manifest, job)?.value.program_for(source, &manifest, calls_export, job)?;
+    build(&root, &Crate::Cargo(target), Product::Program, job)
+}
+
+pub(super) fn build(root: &Path, krate: &Crate, product: Product, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
     let folder = match krate {
         Crate::Lone => folder_of(root),
         Crate::Cargo(target) => folder_of(&target.manifest),
@@ -77,7 +93,10 @@ pub(super) fn build(root: &Path, krate: &Crate, variant: Variant, job: &Job) -> 
     for file in discover::toolchain_files(folder).chain(discover::cargo_config_files(folder)) {
         settings.observe(Input::File(file), job.overlay);
     }
-    let plan = Plan { root, variant, rustc: Rustc::find(folder, job)?, target: target(folder, job) };
+    let rustc = Rustc::find(folder, job)?;
+    let target =
+        if product == Product::Program { discover::program_target(folder, &rustc, job) } else { target(folder, job) };
+    let plan = Plan { root, product, rustc, target };
     plan.rustc.library_for(&plan.target)?;
     let mut record = match krate {
         Crate::Lone => job.cache.remember(&plan, &[], job.overlay, |watch| build_lone(&plan, watch, job))?,
@@ -136,6 +155,10 @@ fn build_lone(plan: &Plan, watch: &Watch, job: &Job) -> Result<Record<BuildInfo>
     call.command.extend(["--emit=dep-info,link".to_owned(), copy.display().to_string()]);
     command.push(plan.root.display().to_string());
     Replay { plan, call: &call, command }.run(&mut mirror, watch, job)
+}
+
+fn manifest_above(source: &Path) -> Option<PathBuf> {
+    folder_of(source).ancestors().map(|folder| folder.join("Cargo.toml")).find(|file| file.is_file())
 }
 
 fn not_measured(reason: &'static str, source: &Path, why: &str) -> BuildError {

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use super::diagnostic::Diagnostic;
+use super::discover::{DEFAULT_TARGET, WASI_TARGET};
 use super::mirror::Mirror;
 use super::wrapper::{Role, RustcCall};
-use super::{Plan, keep, modules};
+use super::{Plan, Product, keep, modules};
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
@@ -38,9 +39,9 @@ const LTO_NOTE: &str = "measured before link-time optimisation, which runs when 
 impl Replay<'_> {
     pub fn run(self, mirror: &mut Mirror, watch: &Watch, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         let arguments = Arguments::new(&self.call.command[1..]);
-        let outcome = match self.plan.variant {
-            Variant::Real => self.compile(&arguments, mirror, job)?,
-            Variant::Standalone => self.compile_standalone(&arguments, mirror, job)?,
+        let outcome = match self.plan.product {
+            Product::Objects(Variant::Real) | Product::Program => self.compile(&arguments, mirror, job)?,
+            Product::Objects(Variant::Standalone) => self.compile_standalone(&arguments, mirror, job)?,
         };
         let (bytes, list) = outcome.map_err(|mut errors| errors.swap_remove(0))?;
         let mut inputs = Inputs::default();
@@ -51,7 +52,12 @@ impl Replay<'_> {
             optimization: format!("O{}", arguments.value_of("-Copt-level=").unwrap_or("0")),
             command: self.command,
             rustc_flags: arguments.deciding_code(),
-            note: arguments.value_of("-Clinker-plugin-lto").map(|_| LTO_NOTE.to_owned()),
+            note: match self.plan.product {
+                Product::Objects(_) => arguments.value_of("-Clinker-plugin-lto").map(|_| LTO_NOTE.to_owned()),
+                Product::Program => (self.plan.target == DEFAULT_TARGET).then(|| {
+                    format!("on {DEFAULT_TARGET} a program has no arguments and no output; {WASI_TARGET} has both")
+                }),
+            },
         };
         Ok(Record { value, bytes, inputs })
     }
@@ -88,14 +94,24 @@ impl Replay<'_> {
         let scratch = job.cache.scratch()?;
         let mut command = Command::new(&self.call.command[0]);
         command.current_dir(&self.call.folder).envs(self.call.variables.iter().cloned());
-        command.args(arguments.for_measuring()).arg(mirror.remapping_flag()).arg("--out-dir").arg(scratch.path());
+        let is_linked = self.plan.product == Product::Program;
+        command
+            .args(if is_linked { arguments.for_linking() } else { arguments.for_measuring() })
+            .arg(mirror.remapping_flag())
+            .arg("--out-dir")
+            .arg(scratch.path());
         // Of two private functions with the same code, merging leaves no trace of the second.
-        if self.plan.variant == Variant::Standalone && self.plan.rustc.llvm_major_version() >= Some(22) {
+        if self.plan.product == Product::Objects(Variant::Standalone)
+            && self.plan.rustc.llvm_major_version() >= Some(22)
+        {
             command.arg("-Cllvm-args=-opt-disable=mergefunc");
         }
-        let role = Role::Linker { archive: scratch.path().join("objects.rlib") };
-        let linker = role.assign(&mut command).map_err(Failure::new)?;
-        let output = job.run(command.arg(format!("-Clinker={}", linker.display())))?;
+        if !is_linked {
+            let role = Role::Linker { archive: scratch.path().join("objects.rlib") };
+            let linker = role.assign(&mut command).map_err(Failure::new)?;
+            command.arg(format!("-Clinker={}", linker.display()));
+        }
+        let output = job.run(&mut command)?;
         if !output.status.success() {
             let text = String::from_utf8_lossy(&output.stderr);
             let diagnostics = text.lines().filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok());
@@ -103,7 +119,7 @@ impl Replay<'_> {
             return Ok(Err(errors.chain([Failure::from_output("rustc", &output)]).collect()));
         }
         let list = String::from_utf8_lossy(&read_product(scratch.path(), "d")?).into_owned();
-        Ok(Ok((read_product(scratch.path(), "rlib")?, list)))
+        Ok(Ok((read_product(scratch.path(), if is_linked { "wasm" } else { "rlib" })?, list)))
     }
 }
 
@@ -141,7 +157,7 @@ impl Arguments {
 
     /// Changes what is written, and nothing that decides the code. The crate type stays, since a
     /// binary or a `cdylib` exports fewer functions than a library and so inlines more.
-    fn for_measuring(&self) -> Vec<&str> {
+    fn for_measuring(&self) -> Vec<String> {
         const REPLACED: &[&str] = &[
             "--cap-lints=",
             "--crate-type=",
@@ -170,7 +186,19 @@ impl Arguments {
         arguments.push(if has_full_debug { "-Cdebuginfo=2" } else { "-Cdebuginfo=1" });
         // A denied lint says nothing about the code, and half-typed code is full of them.
         arguments.extend(["--cap-lints=allow", "--error-format=json"]);
-        arguments
+        arguments.into_iter().map(str::to_owned).collect()
+    }
+
+    /// The same with the real linker. A library becomes a module of its exports, which takes the code of its
+    /// dependencies where cargo names only their metadata.
+    fn for_linking(&self) -> Vec<String> {
+        let linked = |argument: String| match argument.strip_suffix(".rmeta") {
+            Some(library) => format!("{library}.rlib"),
+            None => argument.replace("--crate-type=rlib", "--crate-type=cdylib"),
+        };
+        let of_linker =
+            self.0.iter().filter(|argument| argument.starts_with("-Clink-") || argument.starts_with("-Clinker="));
+        self.for_measuring().into_iter().map(linked).chain(of_linker.cloned()).collect()
     }
 }
 

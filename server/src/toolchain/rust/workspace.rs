@@ -131,6 +131,41 @@ impl Workspace {
         };
         Err(not_measured(reason, source, why))
     }
+
+    /// The target to run for a source file or for `manifest` itself, which is the nearest one above it.
+    pub fn program_for(
+        &self,
+        source: &Path,
+        manifest: &Path,
+        calls_export: bool,
+        job: &Job,
+    ) -> Result<(PathBuf, CargoTarget), BuildError> {
+        if source != manifest {
+            let own = self.target_for(source, job)?;
+            if calls_export || own.1.selector != "--lib" {
+                return Ok(own);
+            }
+        }
+        let is_named = |package: &&Package| package.manifest_path == manifest;
+        let is_virtual = !self.packages.iter().any(|package| is_named(&package));
+        let packages = self.packages.iter().filter(|package| is_virtual || is_named(package));
+        let all = packages.flat_map(|package| package.targets.iter().map(move |target| (package, target)));
+        let of_kind = |kind| all.clone().filter(move |(_, target)| target.kind() == kind).collect::<Vec<_>>();
+        let libraries = Some(of_kind(Kind::Library)).filter(|found| calls_export && !found.is_empty());
+        let why = match &libraries.unwrap_or_else(|| of_kind(Kind::Binary))[..] {
+            [(package, only)] => {
+                let manifest = package.manifest_path.clone();
+                return Ok((only.root(), CargoTarget { manifest, selector: only.selector() }));
+            }
+            [] => "has no binary; `--invoke` calls a `#[no_mangle]` function of a library".to_owned(),
+            several => {
+                let roots: Vec<String> =
+                    several.iter().map(|(_, target)| target.root().display().to_string()).collect();
+                format!("has several targets to run; name one of {}", roots.join(", "))
+            }
+        };
+        Err(not_measured("nothing to run", manifest, &why))
+    }
 }
 
 impl Target {

@@ -1,0 +1,198 @@
+//! Joins a profile with the functions and source lines of its module.
+
+mod lines;
+mod names;
+mod runnable;
+
+use lines::Line;
+pub use runnable::Runnable;
+
+use std::path::PathBuf;
+
+use anyhow::{Context, anyhow};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::inputs::cannot_read;
+use super::model::{Function, Instance};
+use super::workspace::{AnalysedFile, Workspace};
+use crate::details::loop_control_offsets;
+use crate::execute::{self, Ending, Executed, Grants, Invocation, Limits, Outcome, Profile, Work};
+use crate::text::Text;
+
+pub struct Run {
+    pub subject: Runnable,
+    /// `None` for another host's run that is not said to be partial.
+    pub ending: Option<Ending>,
+    /// The function whose calls alone were counted.
+    pub within: Option<String>,
+    pub loop_control: LoopControl,
+    pub warnings: Vec<String>,
+    /// What each body did on each line, by path and line.
+    pub lines: Vec<Line>,
+    /// By function index.
+    bodies: FxHashMap<u32, BodyRun>,
+    /// By the positions of a file and of a function in it.
+    inline_insts: FxHashMap<(usize, usize), u64>,
+}
+
+/// Whether it counts among the iops and flops.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LoopControl {
+    Counted,
+    LeftOut,
+}
+
+/// How a run is to be made.
+pub struct Request {
+    /// The function to call, in place of the program's entry.
+    pub export: Option<String>,
+    pub arguments: Vec<String>,
+    /// The function whose calls alone are counted.
+    pub function: Option<String>,
+    pub limits: Limits,
+    pub loop_control: LoopControl,
+}
+
+struct BodyRun {
+    executed: Executed,
+    entered: Vec<u64>,
+    /// The offsets of the insts that are left out of the ops, ascending.
+    not_ops: Vec<u32>,
+}
+
+impl Run {
+    pub fn execute(
+        subject: Runnable,
+        request: Request,
+        grants: Grants,
+        is_cancelled: &dyn Fn() -> bool,
+    ) -> anyhow::Result<Self> {
+        let invocation = Invocation {
+            program: subject.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            callee: request.export.map(|name| subject.callee_named(&name)).transpose()?.flatten(),
+            arguments: request.arguments,
+            within: request.function.map(|name| subject.body_named(&name)).transpose()?,
+            limits: request.limits,
+            grants,
+        };
+        let outcome = execute::run(&subject.blocks, invocation, is_cancelled);
+        let Outcome { profile, ending } = outcome.with_context(|| format!("cannot run {}", subject.path.display()))?;
+        Ok(Self::new(subject, &profile, Some(ending), request.loop_control))
+    }
+
+    /// The sum of the profiles in `files`. See [`Runnable::of_profile`] for `named` and `searched`.
+    pub fn load(
+        workspace: &Workspace,
+        files: &[PathBuf],
+        named: &[PathBuf],
+        searched: &[PathBuf],
+        loop_control: LoopControl,
+    ) -> anyhow::Result<Self> {
+        let mut sum: Option<Profile> = None;
+        for file in files {
+            let mut add = || {
+                let bytes = std::fs::read(file).map_err(|error| anyhow!(cannot_read(&error)))?;
+                let profile = Profile::parse(Text::decode(&bytes).as_str())?;
+                sum = Some(if let Some(sum) = sum.take() { sum.plus(profile)? } else { profile });
+                anyhow::Ok(())
+            };
+            add().with_context(|| file.display().to_string())?;
+        }
+        let profile = sum.context("no profile was named")?;
+        let subject = Runnable::of_profile(workspace, named, searched, &profile)?;
+        let profile = profile.fit_to(&subject.blocks)?;
+        Ok(Self::new(subject, &profile, None, loop_control))
+    }
+
+    /// `profile` has been fitted to the subject. `ending` is known of a run of our own.
+    fn new(subject: Runnable, profile: &Profile, ending: Option<Ending>, loop_control: LoopControl) -> Self {
+        let measure = |(_, instance): &(_, &Instance)| {
+            let (body, warning) = BodyRun::new(instance, &subject, profile, loop_control);
+            ((instance.home.index, body), warning)
+        };
+        let (bodies, warnings): (Vec<_>, Vec<_>) = subject.bodies().par_iter().map(measure).unzip();
+        let bodies = bodies.into_iter().collect();
+        let lines = lines::all(&subject, &bodies);
+        Self {
+            ending: ending.or_else(|| profile.partial.clone().map(Ending::CutShort)),
+            within: profile.within.map(|function| subject.blocks.name(function)),
+            loop_control,
+            warnings: warnings.into_iter().flatten().collect(),
+            inline_insts: lines::inline_insts(&subject.files, &lines),
+            lines,
+            bodies,
+            subject,
+        }
+    }
+
+    /// What cut it short.
+    pub fn partial(&self) -> Option<&str> {
+        if let Some(Ending::CutShort(cause)) = &self.ending { Some(cause) } else { None }
+    }
+
+    pub fn total(&self) -> Executed {
+        self.bodies.values().map(|body| body.executed).sum()
+    }
+
+    /// Of one of the subject's instances.
+    pub fn executed(&self, instance: &Instance) -> Executed {
+        self.bodies[&instance.home.index].executed
+    }
+
+    /// The sum over its instances, if it has any.
+    pub fn executed_by(&self, function: &Function) -> Option<Executed> {
+        let instances = function.instances.iter();
+        (!function.instances.is_empty()).then(|| instances.map(|instance| self.executed(instance)).sum())
+    }
+
+    /// For each block of one of the subject's instances.
+    pub fn entered(&self, instance: &Instance) -> &[u64] {
+        &self.bodies[&instance.home.index].entered
+    }
+
+    /// The insts that other functions executed on the lines of this one, where it was inlined into them.
+    pub fn inline_insts(&self, file: usize, function: usize) -> Option<u64> {
+        self.inline_insts.get(&(file, function)).copied()
+    }
+
+    pub fn file(&self, position: usize) -> &AnalysedFile {
+        &self.subject.files[position]
+    }
+}
+
+impl LoopControl {
+    pub fn left_out_if(is_left_out: bool) -> Self {
+        if is_left_out { Self::LeftOut } else { Self::Counted }
+    }
+}
+
+impl BodyRun {
+    fn new(
+        instance: &Instance,
+        subject: &Runnable,
+        profile: &Profile,
+        loop_control: LoopControl,
+    ) -> (Self, Option<String>) {
+        let index = instance.home.index;
+        let entered: Vec<u64> = profile.entered(&subject.blocks, index).collect();
+        let blocks = subject.blocks.of(index);
+        let not_ops = match loop_control {
+            LoopControl::LeftOut if entered[0] > 0 => loop_control_offsets(&instance.compiled.body),
+            _ => Ok(Vec::new()),
+        };
+        let warning = not_ops
+            .as_ref()
+            .err()
+            .map(|reason| format!("the ops of `{}` still include its loop control, since {reason}", instance.name));
+        let not_ops = not_ops.unwrap_or_default();
+        let mut work = Work { blocks: entered.iter().sum(), ..Work::default() };
+        for (block, &times) in blocks.iter().zip(&entered) {
+            block
+                .insts
+                .iter()
+                .for_each(|inst| work.add_inst(inst, times, not_ops.binary_search(&inst.offset).is_err()));
+        }
+        (Self { executed: Executed { entries: entered[0], work }, entered, not_ops }, warning)
+    }
+}

@@ -1,0 +1,67 @@
+//! The body that a user means by a name.
+
+use anyhow::{bail, ensure};
+
+use super::Runnable;
+use crate::analysis::model::Instance;
+use crate::wasm::is_symbol_of;
+
+impl Runnable {
+    /// By an export's name, the body's own, its function's, the end of either, or `func[INDEX]`.
+    pub fn body_named(&self, wanted: &str) -> anyhow::Result<u32> {
+        let functions = self.files.iter().flat_map(|file| &file.analysis.functions);
+        let listed =
+            functions.clone().flat_map(|function| function.instances.iter().map(|body| (&function.name, body)));
+        let all: Vec<_> = listed.chain(self.external.iter().map(|body| (&body.name, body))).collect();
+        let bare = wanted.strip_prefix('$').unwrap_or(wanted);
+        let ends_with = |name: &str| {
+            name.split('(').next().is_some_and(|name| name == bare || name.ends_with(&format!("::{bare}")))
+        };
+        let exported = self.export_named(wanted);
+        // The closer kinds of match hide the looser. An export may be a wrapper that the linker made.
+        let ways: [&dyn Fn(&str, &Instance) -> bool; 4] = [
+            &|function, _| function == bare,
+            &|_, body| *body.name == *bare || format!("func[{}]", body.home.index) == bare,
+            &|_, body| Some(body.home.index) == exported,
+            &|function, body| ends_with(function) || ends_with(&body.name),
+        ];
+        for fits in ways {
+            let mut found: Vec<&Instance> =
+                all.iter().filter(|(name, body)| fits(name, body)).map(|&(_, body)| body).collect();
+            found.sort_by_key(|body| body.home.index);
+            found.dedup_by_key(|body| body.home.index);
+            let choice = |body: &&Instance| format!("func[{}] (`{}`)", body.home.index, body.name);
+            match found[..] {
+                [] => {}
+                [only] => return Ok(only.home.index),
+                _ => bail!(
+                    "`{wanted}` has several bodies; choose one of {}",
+                    found.iter().map(choice).collect::<Vec<_>>().join(", ")
+                ),
+            }
+        }
+        ensure!(
+            !functions.into_iter().any(|function| ends_with(&function.name)),
+            "`{wanted}` has no body of its own in the program, since it was inlined or is never called; \
+            mark it `noinline`, or choose its caller"
+        );
+        bail!("{} defines no function `{wanted}`; {}", self.path.display(), self.blocks.choices())
+    }
+
+    /// What to call for a name: an export before all else, and `None` for the `main` of a program.
+    pub(super) fn callee_named(&self, wanted: &str) -> anyhow::Result<Option<u32>> {
+        match self.export_named(wanted) {
+            Some(export) => Ok(Some(export)),
+            None if wanted == "main" && self.blocks.entry().is_some() => Ok(None),
+            None => self.body_named(wanted).map(Some),
+        }
+    }
+
+    /// A C++ function is exported under its symbol.
+    fn export_named(&self, wanted: &str) -> Option<u32> {
+        let exports = self.blocks.exports();
+        let exact = exports.iter().find(|&&(name, _)| name == wanted);
+        let mut symbols = exports.iter().filter(|(name, _)| is_symbol_of(name, wanted));
+        exact.or_else(|| symbols.next().filter(|_| symbols.next().is_none())).map(|&(_, function)| function)
+    }
+}

@@ -1,0 +1,38 @@
+//! `irlens instrument`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+
+use super::run::Program;
+use crate::execute::{Host, instrument};
+use crate::toolchain::real_path;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "The module exports `irlens_profile(i32) -> i64`. After the run, call it with 0 for a number N, \
+    and write what it gives for 0 to N - 1 to a file, one to a line. `irlens report --profile FILE MODULE` reads that."
+)]
+pub struct Arguments {
+    #[command(flatten)]
+    program: Program,
+    /// Where to write the module that counts
+    #[arg(short, long, value_name = "OUT", value_hint = clap::ValueHint::FilePath)]
+    output: PathBuf,
+}
+
+pub fn run(Arguments { program, output }: &Arguments) -> anyhow::Result<ExitCode> {
+    let subject = program.find(None)?;
+    let inputs = subject.files.iter().map(|file| &file.path).chain([&subject.path]);
+    ensure!(
+        inputs.into_iter().all(|input| real_path(input) != real_path(output)),
+        "{} is the input, which is needed to read the profile; write to another file",
+        output.display()
+    );
+    let within = program.function.as_deref().map(|name| subject.body_named(name)).transpose()?;
+    let module =
+        instrument(&subject.blocks, within, Host::Other).with_context(|| subject.path.display().to_string())?;
+    std::fs::write(output, module).with_context(|| format!("cannot write {}", output.display()))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,140 @@
+//! `irlens run`, and the report of a run for it and for `irlens report --profile`.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, bail};
+use clap::ValueHint;
+
+use super::inputs::{with_workspace, working_paths};
+use super::report::{Format, Rows, table_rows, terminal_width};
+use super::{print_warning, write_json, write_results};
+use crate::analysis::{LoopControl, Request, Run, Runnable};
+use crate::execute::{Grants, Limits};
+use crate::report::{self, Metric, Report, RunListing, Sort, printable};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    program: Program,
+    /// Call this exported function, with the arguments, in place of the program's entry
+    #[arg(long, value_name = "NAME")]
+    invoke: Option<String>,
+    /// End the run after about this many operators, those of the counters included
+    #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.fuel)]
+    fuel: u64,
+    /// End the run if its memories and tables grow past this
+    #[arg(long, value_name = "MB", default_value_t = Limits::DEFAULT.memory_mb)]
+    memory: u64,
+    /// Let the guest read and write below a folder, which it knows by the same path or by NAME
+    #[arg(long, value_name = "FOLDER[::NAME]", value_hint = ValueHint::DirPath)]
+    dir: Vec<String>,
+    /// Give the guest a variable, with this value or with ours
+    #[arg(long, value_name = "NAME[=VALUE]")]
+    env: Vec<String>,
+    /// Write the guest's standard output here [default: to standard error]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    stdout: Option<PathBuf>,
+    /// Leave loop control out of the iops and flops
+    #[arg(long)]
+    no_loop_control: bool,
+    #[command(flatten)]
+    rows: Rows,
+    /// The program's command line, or the function's arguments, such as 7, -1, 0xff or 2.5
+    #[arg(last = true, value_name = "ARG")]
+    arguments: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Program {
+    /// A .wasm or .wat module; or C, C++ or Rust source or a cargo package, which is built and linked first
+    #[arg(value_hint = ValueHint::AnyPath)]
+    file: PathBuf,
+    /// After C or C++, more files to link; after a .wasm, the source to list its functions under
+    #[arg(value_name = "SOURCE", value_hint = ValueHint::AnyPath)]
+    sources: Vec<PathBuf>,
+    /// Count only what runs during calls of this function, its callees included
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+}
+
+impl Program {
+    pub fn find(&self, export: Option<&str>) -> anyhow::Result<Runnable> {
+        let paths: Vec<PathBuf> = [&self.file].into_iter().chain(&self.sources).cloned().collect();
+        let runnable = with_workspace(None, false, |workspace| Runnable::find(workspace, &paths, export))?;
+        runnable.note().into_iter().for_each(print_warning);
+        Ok(runnable)
+    }
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let order = order(&arguments.rows)?;
+    let subject = arguments.program.find(arguments.invoke.as_deref())?;
+    let stdout: Box<dyn Write + Send + Sync> = match &arguments.stdout {
+        Some(path) => Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?),
+        None => Box::new(io::stderr()),
+    };
+    let grants = Grants {
+        stdin: Box::new(io::stdin()),
+        stdout,
+        stderr: Box::new(io::stderr()),
+        variables: arguments.env.iter().map(|variable| variable_of(variable)).collect::<anyhow::Result<_>>()?,
+        folders: arguments.dir.iter().map(|folder| folder_of(folder)).collect(),
+    };
+    let request = Request {
+        export: arguments.invoke.clone(),
+        arguments: arguments.arguments.clone(),
+        function: arguments.program.function.clone(),
+        limits: Limits { fuel: arguments.fuel, memory_mb: arguments.memory },
+        loop_control: LoopControl::left_out_if(arguments.no_loop_control),
+    };
+    print_run(&Run::execute(subject, request, grants, &|| false)?, &arguments.rows, order)
+}
+
+/// Also refuses the options that a run's report does not have, before anything runs.
+pub fn order(rows: &Rows) -> anyhow::Result<Metric> {
+    match (rows.format, rows.sort) {
+        (Format::Html, _) => bail!("executed counts come as table, json, csv or markdown, but not as html"),
+        (_, Some(Sort::Retained | Sort::Count(Metric::Bytes))) => {
+            bail!("executed counts are sorted by blocks, insts, calls or address_ops")
+        }
+        (_, sort) => Ok(sort.map_or(Metric::Insts, Sort::metric)),
+    }
+}
+
+pub fn print_run(run: &Run, rows: &Rows, order: Metric) -> anyhow::Result<ExitCode> {
+    let mut report = Report::of_run(run, &working_paths()?);
+    if let Some(filter) = &rows.filter {
+        report = report.filter(|name| filter.is_match(name));
+    }
+    if rows.format == Format::Json && (rows.sort.is_some() || rows.top.is_some()) {
+        report = report.by_executed(order, rows.top);
+    }
+    let mut listing = RunListing::new(&report, run, order);
+    listing.keep(table_rows(listing.rows.len(), rows.top, rows.all || rows.format != Format::Table));
+    write_results(|out| match rows.format {
+        Format::Json => write_json(out, &report),
+        Format::Csv => report::write_run_csv(out, &listing),
+        Format::Markdown => report::write_run_markdown(out, &listing),
+        Format::Table | Format::Html => report::write_run_table(out, &listing, terminal_width()),
+    })?;
+    run.warnings.iter().for_each(|warning| print_warning(printable(warning)));
+    if let Some(cause) = run.partial() {
+        print_warning(printable(&format!("the run was cut short, so its counts are partial: {cause}")));
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn variable_of(argument: &str) -> anyhow::Result<(String, String)> {
+    Ok(match argument.split_once('=') {
+        Some((name, value)) => (name.to_owned(), value.to_owned()),
+        None => (argument.to_owned(), std::env::var(argument).with_context(|| format!("--env {argument}"))?),
+    })
+}
+
+fn folder_of(argument: &str) -> (PathBuf, String) {
+    let (path, name) = argument.split_once("::").unwrap_or((argument, argument));
+    (path.into(), name.to_owned())
+}

@@ -1,0 +1,47 @@
+//! The ways into a module.
+
+use wasmparser::{ExternalKind, Payload, ValType};
+
+use super::Blocks;
+
+const MAX_LISTED_EXPORTS: usize = 12;
+
+impl Blocks {
+    /// The functions that it defines and exports, each under its name there.
+    pub fn exports(&self) -> Vec<(&str, u32)> {
+        let section = self.module.payloads().find_map(|payload| match payload {
+            Payload::ExportSection(exports) => Some(exports),
+            _ => None,
+        });
+        let functions = section.into_iter().flatten().flatten().filter(|export| export.kind == ExternalKind::Func);
+        functions
+            .filter(|export| self.position(export.index).is_some())
+            .map(|export| (export.name, export.index))
+            .collect()
+    }
+
+    /// Where its program starts: a WASI command's `_start`, or the `main` of one that has no system.
+    pub fn entry(&self) -> Option<(&str, u32)> {
+        let is_entry = |&(name, function): &(&str, u32)| {
+            let parameters = self.body(function).func_type().params();
+            matches!((name, parameters), ("_start" | "main", []) | ("main", [ValType::I32, ValType::I32]))
+        };
+        self.exports().into_iter().filter(is_entry).max_by_key(|&(name, _)| name == "_start")
+    }
+
+    pub fn has_start(&self) -> bool {
+        self.module.payloads().any(|payload| matches!(payload, Payload::StartSection { .. }))
+    }
+
+    /// For a message that asks the user to choose a function.
+    pub fn choices(&self) -> String {
+        let exports = self.exports();
+        let choice = |&(name, function): &(&str, u32)| format!("`{name}` {}", self.body(function).signature());
+        let listed: Vec<String> = exports.iter().take(MAX_LISTED_EXPORTS).map(choice).collect();
+        match exports.len() - listed.len() {
+            _ if exports.is_empty() => "it exports none, but any name that `irlens report` lists will do".to_owned(),
+            0 => format!("it exports {}", listed.join(", ")),
+            more => format!("it exports {} and {more} more", listed.join(", ")),
+        }
+    }
+}

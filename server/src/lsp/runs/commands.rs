@@ -1,0 +1,176 @@
+//! The commands that run a document, load a profile, and take their counts away again.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Context;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tower_lsp_server::jsonrpc::{Error, Result};
+use tower_lsp_server::ls_types::{ProgressToken, Uri};
+
+use super::key_of;
+use super::output::Output;
+use crate::analysis::{AnalysedFile, InputKind, LoopControl, Monitor, Request, Run, Runnable, Workspace};
+use crate::execute::{Grants, Limits};
+use crate::lsp::document::{Document, Language};
+use crate::lsp::in_background;
+use crate::lsp::progress::Progresses;
+use crate::lsp::session::Session;
+use crate::lsp::uri::file_path;
+use crate::report::{Metric, Paths, Report, RunListing, run_headline, write_run_table};
+
+pub const RUN: &str = "irlens.run";
+pub const LOAD_PROFILE: &str = "irlens.loadProfile";
+pub const CLEAR: &str = "irlens.clearRuns";
+const MAX_TABLE_ROWS: usize = 50;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RunOptions {
+    uri: Uri,
+    invoke: Option<String>,
+    #[serde(default)]
+    args: Vec<String>,
+    function: Option<String>,
+    fuel: Option<u64>,
+    #[serde(default)]
+    no_loop_control: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ProfileOptions {
+    profile: Uri,
+    /// The module or source that it is most likely of.
+    uri: Option<Uri>,
+    #[serde(default)]
+    no_loop_control: bool,
+}
+
+pub async fn run(
+    session: &Arc<Session>,
+    progresses: &Progresses,
+    argument: Value,
+    token: Option<ProgressToken>,
+) -> Result<Value> {
+    let options: RunOptions = parse(argument)?;
+    make_run(session, progresses, token, "Running", move |session, workspace, output| {
+        let subject = subject(session, workspace, &options.uri, options.invoke.as_deref())?;
+        let request = Request {
+            export: options.invoke,
+            arguments: options.args,
+            function: options.function,
+            limits: Limits { fuel: options.fuel.unwrap_or(Limits::DEFAULT.fuel), ..Limits::DEFAULT },
+            loop_control: LoopControl::left_out_if(options.no_loop_control),
+        };
+        let grants = Grants {
+            stdin: Box::new(std::io::empty()),
+            stdout: Box::new(output.clone()),
+            stderr: Box::new(output.clone()),
+            variables: Vec::new(),
+            folders: Vec::new(),
+        };
+        Run::execute(subject, request, grants, &|| workspace.monitor.cancel().is_cancelled())
+    })
+    .await
+}
+
+pub async fn load_profile(
+    session: &Arc<Session>,
+    progresses: &Progresses,
+    argument: Value,
+    token: Option<ProgressToken>,
+) -> Result<Value> {
+    let options: ProfileOptions = parse(argument)?;
+    make_run(session, progresses, token, "Loading the profile", move |session, workspace, _| {
+        let profile = path_of(&options.profile)?;
+        // A build's folder is mostly ignored, and so would not be searched.
+        let beside =
+            profile.parent().into_iter().flat_map(std::fs::read_dir).flatten().flatten().map(|entry| entry.path());
+        let beside = beside.filter(|path| path.is_file() && is_binary(path));
+        let searched: Vec<PathBuf> = session.folders().into_iter().chain(beside).collect();
+        let named = Vec::from_iter(
+            options.uri.as_ref().and_then(file_path).filter(|path| InputKind::from_extension(path).is_some()),
+        );
+        Run::load(workspace, &[profile], &named, &searched, LoopControl::left_out_if(options.no_loop_control))
+    })
+    .await
+}
+
+pub fn clear(session: &Session) {
+    session.runs.clear();
+    session.updates.lenses_changed();
+}
+
+async fn make_run(
+    session: &Arc<Session>,
+    progresses: &Progresses,
+    token: Option<ProgressToken>,
+    title: &'static str,
+    make: impl FnOnce(&Session, &Workspace, &Output) -> anyhow::Result<Run> + Send + 'static,
+) -> Result<Value> {
+    if !session.is_trusted() {
+        return Err(failure(anyhow::anyhow!("runs and profiles need a trusted workspace")));
+    }
+    let guard = progresses.start(session, token, title);
+    let (progress, session) = (guard.progress(), Arc::clone(session));
+    let result = in_background(move || {
+        let (builder, overlay, output) = (&session.builder(), &session.overlay(), Output::default());
+        let made = make(&session, &Workspace { builder, overlay, no_build: None, monitor: &*progress }, &output);
+        if progress.cancel().is_cancelled() {
+            return Err(Error::request_cancelled());
+        }
+        let run = Arc::new(made.map_err(failure)?);
+        session.runs.keep(&run);
+        session.updates.lenses_changed();
+        Ok(describe(&run, &output, &Paths::new(&session.folders())))
+    });
+    let result = result.await?;
+    guard.finish().await;
+    result
+}
+
+fn describe(run: &Run, output: &Output, paths: &Paths) -> Value {
+    let report = Report::of_run(run, paths);
+    let mut listing = RunListing::new(&report, run, Metric::Insts);
+    listing.keep(MAX_TABLE_ROWS);
+    let mut table = Vec::new();
+    write_run_table(&mut table, &listing, None).expect("memory can be written to");
+    let table = console::strip_ansi_codes(&String::from_utf8_lossy(&table)).into_owned();
+    let warnings: Vec<&str> = run.subject.note().into_iter().chain(run.warnings.iter().map(String::as_str)).collect();
+    json!({ "run": report.run, "message": run_headline(run), "table": table, "output": output.text(), "warnings": warnings })
+}
+
+/// A binary's functions are shown in the source that it maps to.
+fn subject(session: &Session, workspace: &Workspace, uri: &Uri, export: Option<&str>) -> anyhow::Result<Runnable> {
+    if let Some(document) = session.document(uri).filter(|document| document.language == Language::Wat) {
+        return of_text(session, &document);
+    }
+    let mut paths = vec![path_of(uri)?];
+    paths.extend(is_binary(&paths[0]).then(|| session.folders()).unwrap_or_default());
+    Runnable::find(workspace, &paths, export)
+}
+
+pub(super) fn of_text(session: &Session, document: &Document) -> anyhow::Result<Runnable> {
+    let (text, analysis) =
+        document.read(session, |snapshot| (Arc::new(snapshot.text.clone()), Arc::clone(snapshot.analysis)));
+    Runnable::of_text(AnalysedFile { path: key_of(document), text, analysis })
+}
+
+fn is_binary(path: &Path) -> bool {
+    InputKind::from_extension(path) == Some(InputKind::Binary)
+}
+
+pub(super) fn path_of(uri: &Uri) -> anyhow::Result<PathBuf> {
+    file_path(uri).with_context(|| format!("{} is not a file; save it first", uri.as_str()))
+}
+
+pub(super) fn parse<T: DeserializeOwned>(argument: Value) -> Result<T> {
+    serde_json::from_value(argument).map_err(|error| Error::invalid_params(error.to_string()))
+}
+
+pub(super) fn failure(error: anyhow::Error) -> Error {
+    Error::invalid_params(format!("{error:#}"))
+}

@@ -1,0 +1,106 @@
+//! The runs whose counts the lenses show. Only a command makes one, and an edit only makes it stale.
+
+mod commands;
+mod output;
+mod targets;
+
+pub use commands::{CLEAR, LOAD_PROFILE, RUN, clear, load_profile, run};
+pub use targets::{TARGETS, targets};
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::document::{Document, Snapshot};
+use super::lock;
+use super::session::Session;
+use crate::analysis::{FileAnalysis, Function, Run, Runnable};
+use crate::report::Ran;
+use crate::toolchain::real_path;
+
+/// For each file, the last run that it was part of.
+#[derive(Default)]
+pub struct Runs(Mutex<HashMap<PathBuf, Arc<FileRun>>>);
+
+struct FileRun {
+    run: Arc<Run>,
+    /// Its position in the run's subject.
+    file: usize,
+    by_name: HashMap<Arc<str>, Vec<usize>>,
+}
+
+/// A document's last run, and whether it still holds.
+pub struct DocumentRun {
+    last: Arc<FileRun>,
+    is_stale: bool,
+    /// No function has been added or removed, so a made-up name still means the same one.
+    has_same_numbering: bool,
+}
+
+impl Runs {
+    pub fn of(&self, session: &Session, document: &Document, snapshot: &Snapshot) -> Option<DocumentRun> {
+        let last = {
+            let runs = lock(&self.0);
+            Arc::clone(runs.get(&(!runs.is_empty()).then(|| key_of(document))?)?)
+        };
+        let file = last.run.file(last.file);
+        Some(DocumentRun {
+            is_stale: !last.run.subject.is_current(file, snapshot.text, &session.overlay()),
+            has_same_numbering: file.analysis.functions.len() == snapshot.analysis.functions.len(),
+            last,
+        })
+    }
+
+    /// Of a WebAssembly file that has just been read from disk.
+    pub fn of_closed(&self, path: &Path, analysis: &FileAnalysis) -> Option<DocumentRun> {
+        let last = Arc::clone(lock(&self.0).get(&real_path(path))?);
+        let places = |analysis: &FileAnalysis| {
+            analysis.functions.iter().map(|function| function.place.clone()).collect::<Vec<_>>()
+        };
+        let is_stale = Runnable::fingerprint_of(path) != Some(last.run.subject.blocks.fingerprint())
+            || places(&last.run.file(last.file).analysis) != places(analysis);
+        Some(DocumentRun { last, is_stale, has_same_numbering: !is_stale })
+    }
+
+    fn keep(&self, run: &Arc<Run>) {
+        for (position, file) in run.subject.files.iter().enumerate() {
+            let mut by_name: HashMap<Arc<str>, Vec<usize>> = HashMap::new();
+            for (number, function) in file.analysis.functions.iter().enumerate() {
+                by_name.entry(Arc::clone(&function.name)).or_default().push(number);
+            }
+            let key = if file.path.is_absolute() { real_path(&file.path) } else { file.path.clone() };
+            lock(&self.0).insert(key, Arc::new(FileRun { run: Arc::clone(run), file: position, by_name }));
+        }
+    }
+
+    fn clear(&self) {
+        lock(&self.0).clear();
+    }
+}
+
+impl DocumentRun {
+    /// Nothing rather than a guess among namesakes.
+    pub fn of(&self, function: &Function) -> Option<Ran<'_>> {
+        if function.name.starts_with("func[") && !self.has_same_numbering {
+            return None;
+        }
+        let FileRun { run, file, by_name } = &*self.last;
+        let namesakes = by_name.get(&function.name)?;
+        let is_same = |&&position: &&usize| {
+            let then = &run.file(*file).analysis.functions[position];
+            match self.is_stale {
+                _ if namesakes.len() == 1 => true,
+                true => (then.signature(), then.implementation()) == (function.signature(), function.implementation()),
+                false => (&then.place, then.index) == (&function.place, function.index),
+            }
+        };
+        let mut found = namesakes.iter().filter(is_same);
+        let position = *found.next().filter(|_| found.clone().next().is_none())?;
+        Some(Ran { run, file: *file, function: position, is_stale: self.is_stale })
+    }
+}
+
+/// A document that is no file goes by its URI.
+fn key_of(document: &Document) -> PathBuf {
+    document.path.as_deref().map_or_else(|| document.uri.as_str().into(), real_path)
+}

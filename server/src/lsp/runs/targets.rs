@@ -1,0 +1,78 @@
+//! The command `irlens.runTargets`: what a client can offer to run. It builds and runs nothing.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::ls_types::Uri;
+
+use super::commands::{failure, of_text, parse, path_of};
+use crate::analysis::{Function, Runnable, State};
+use crate::lsp::document::Language;
+use crate::lsp::in_background;
+use crate::lsp::session::Session;
+use crate::wasm::Body;
+
+pub const TARGETS: &str = "irlens.runTargets";
+
+#[derive(Deserialize)]
+struct Options {
+    uri: Uri,
+}
+
+/// The default is the program itself.
+#[derive(Default, Serialize)]
+struct Target {
+    invoke: Option<String>,
+    signature: Option<String>,
+    parameters: Option<usize>,
+}
+
+pub async fn targets(session: &Arc<Session>, argument: Value) -> Result<Value> {
+    let (Options { uri }, session) = (parse(argument)?, Arc::clone(session));
+    let targets = move || -> anyhow::Result<Vec<Target>> {
+        Ok(match session.document(&uri) {
+            Some(document) if document.language == Language::Wat => of_module(&of_text(&session, &document)?, true),
+            Some(document) => {
+                document.read(&session, |snapshot| of_source(&snapshot.analysis.functions, document.language))
+            }
+            None => of_module(&Runnable::of_module(&path_of(&uri)?)?, false),
+        })
+    };
+    Ok(json!(in_background(targets).await?.map_err(failure)?))
+}
+
+/// A binary may have thousands of functions that only its own code can call rightly.
+fn of_module(subject: &Runnable, with_private: bool) -> Vec<Target> {
+    let (blocks, exports) = (&subject.blocks, subject.blocks.exports());
+    let program = (blocks.entry().is_some() || blocks.has_start()).then(Target::default);
+    let private = subject.bodies().into_iter().map(|(_, body)| (&*body.name, body.home.index));
+    let private =
+        private.filter(|&(_, function)| with_private && exports.iter().all(|&(_, export)| export != function));
+    let callable = exports.iter().copied().filter(|&export| Some(export) != blocks.entry()).chain(private);
+    program.into_iter().chain(callable.map(|(name, function)| Target::new(name, blocks.body(function)))).collect()
+}
+
+/// Any file of a cargo package stands for its binary.
+fn of_source(functions: &[Function], language: Language) -> Vec<Target> {
+    let is_rust = language == Language::Rust;
+    let export = |function: &Function| {
+        let ([only], State::Measured) = (&function.instances[..], &function.state) else { return None };
+        let exported = function.source.as_ref()?.export_name.as_deref();
+        let name = exported.or((!is_rust).then_some(&function.name)).filter(|&name| name != "main")?;
+        Some(Target::new(name, &only.compiled.body))
+    };
+    let has_program = is_rust || functions.iter().any(|function| &*function.name == "main");
+    has_program.then(Target::default).into_iter().chain(functions.iter().filter_map(export)).collect()
+}
+
+impl Target {
+    fn new(name: &str, body: &Body) -> Self {
+        Self {
+            invoke: Some(name.to_owned()),
+            signature: Some(body.signature()),
+            parameters: Some(body.func_type().params().len()),
+        }
+    }
+}

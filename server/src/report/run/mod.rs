@@ -1,0 +1,146 @@
+//! Executed counts as users see them. Their JSON form is public: see `docs/running.md`.
+
+mod marks;
+mod writers;
+
+pub use marks::{HotLine, Ran};
+pub use writers::{RunListing, write_run_csv, write_run_markdown, write_run_table};
+
+use std::cmp::Reverse;
+use std::num::NonZeroU64;
+
+use serde::Serialize;
+
+use super::metric::{Metric, grouped, quantity};
+use super::model::{File, Report};
+use super::paths::Paths;
+use crate::analysis::{LoopControl, Run};
+use crate::execute::{Ending, Executed, Work};
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct RunSummary {
+    /// The run was cut short, so its counts are upper bounds.
+    partial: bool,
+    /// What cut it short.
+    cause: Option<String>,
+    /// What the function returned.
+    results: Option<Vec<String>>,
+    /// What the program gave to WASI's `proc_exit`.
+    exit_status: Option<i32>,
+    /// The function whose calls alone were counted.
+    within: Option<String>,
+    /// Whether loop control is among the iops and flops.
+    loop_control: bool,
+    /// Of the whole module.
+    pub totals: Executed,
+    /// Those on which something ran, by path and line.
+    pub lines: Vec<RunLine>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct RunLine {
+    path: String,
+    line: usize,
+    #[serde(flatten)]
+    work: Work,
+    /// Its position in the run's own lines.
+    #[serde(skip)]
+    position: usize,
+}
+
+impl Report {
+    /// The static counts are those of the module that ran.
+    pub fn of_run(run: &Run, paths: &Paths) -> Self {
+        let mut files = Vec::new();
+        for (position, analysed) in run.subject.files.iter().enumerate() {
+            let mut file = File::new(paths.show(&analysed.path), &analysed.analysis, &analysed.text, paths);
+            for (number, (listed, function)) in file.functions.iter_mut().zip(&analysed.analysis.functions).enumerate()
+            {
+                listed.executed = run.executed_by(function).map(Box::new);
+                listed.executed_inline = run.inline_insts(position, number).and_then(NonZeroU64::new);
+                for (listed, instance) in listed.instances.iter_mut().zip(&function.instances) {
+                    listed.executed = Some(Box::new(run.executed(instance)));
+                }
+            }
+            files.push(file);
+        }
+        let mut report = Self::new(files, &run.subject.external);
+        for (listed, instance) in report.external.iter_mut().zip(&run.subject.external) {
+            listed.executed = Some(Box::new(run.executed(instance)));
+        }
+        report.run = Some(RunSummary::new(run, paths));
+        report
+    }
+
+    /// Sorts each file's functions by what they executed, and keeps the `top` ones of all. Of equals, the earlier stay.
+    pub fn by_executed(mut self, by: Metric, top: Option<usize>) -> Self {
+        let rank =
+            |executed: &Option<Box<Executed>>| Reverse(executed.as_ref().map(|executed| by.of_work(&executed.work)));
+        self.files.iter_mut().for_each(|file| file.functions.sort_by_key(|function| rank(&function.executed)));
+        self.external.sort_by_key(|body| rank(&body.executed));
+        let listed = self.functions().map(|(_, function)| rank(&function.executed));
+        let mut order: Vec<_> = listed.chain(self.external.iter().map(|body| rank(&body.executed))).zip(0..).collect();
+        order.sort_unstable();
+        let last_kept = order[..top.unwrap_or(usize::MAX).min(order.len())].last().copied();
+        let mut positions = 0usize..;
+        let mut is_kept =
+            |executed: &Option<Box<Executed>>| positions.next().map(|at| (rank(executed), at)) <= last_kept;
+        self.files.iter_mut().for_each(|file| file.functions.retain(|function| is_kept(&function.executed)));
+        self.external.retain(|body| is_kept(&body.executed));
+        self.with_totals()
+    }
+}
+
+impl RunSummary {
+    pub fn new(run: &Run, paths: &Paths) -> Self {
+        let mut lines: Vec<RunLine> = Vec::new();
+        for (position, line) in run.lines.iter().enumerate() {
+            let is_same =
+                |last: &&mut RunLine| last.line == line.line + 1 && run.lines[last.position].path == line.path;
+            match lines.last_mut().filter(is_same) {
+                Some(last) => last.work += line.work,
+                None => {
+                    lines.push(RunLine { path: paths.show(&line.path), line: line.line + 1, work: line.work, position })
+                }
+            }
+        }
+        Self {
+            partial: run.partial().is_some(),
+            cause: run.partial().map(str::to_owned),
+            results: if let Some(Ending::Returned(results)) = &run.ending { Some(results.clone()) } else { None },
+            exit_status: if let Some(Ending::Exited(status)) = run.ending { Some(status) } else { None },
+            within: run.within.clone(),
+            loop_control: run.loop_control == LoopControl::Counted,
+            totals: run.total(),
+            lines,
+        }
+    }
+}
+
+/// Such as `app.wat executed 90 insts in 2 functions. It returned 45.`
+pub fn run_headline(run: &Run) -> String {
+    let name = run.subject.path.file_name().unwrap_or_default().display();
+    let functions = run.subject.bodies().iter().filter(|(_, body)| run.executed(body).entries > 0).count() as u64;
+    let counts =
+        format!("{name} executed {} insts in {}.", grouped(run.total().work.insts), quantity(functions, "function"));
+    super::printable(&[vec![counts], run_notes(run)].concat().join(" ")).into_owned()
+}
+
+/// What the reader must know of a run's numbers, a sentence each. They may hold the user's text.
+fn run_notes(run: &Run) -> Vec<String> {
+    let ending = run.ending.as_ref().and_then(|ending| match ending {
+        Ending::Returned(results) => (!results.is_empty()).then(|| format!("It returned {}.", results.join(", "))),
+        Ending::Exited(status) => {
+            Some(format!("It exited with status {status}. Blocks that were waiting for a call then count whole."))
+        }
+        Ending::CutShort(cause) => {
+            Some(format!("Partial: {cause}. Blocks left half-way count whole, so these are upper bounds."))
+        }
+    });
+    let within = run.within.as_ref().map(|name| format!("Counted only during calls of {name}."));
+    let control =
+        (run.loop_control == LoopControl::LeftOut).then(|| "The iops and flops leave out loop control.".to_owned());
+    [ending, within, control].into_iter().flatten().collect()
+}
