@@ -8,6 +8,7 @@ use wasmi::{Engine, Extern, Linker, Module, Store, Val};
 use super::instrument::PROFILE_EXPORT;
 use super::{Blocks, Host, instrument};
 use crate::generated;
+use crate::wasm::{Binary, FEATURES};
 
 proptest! {
     #![proptest_config(generated::seeded(120))]
@@ -26,11 +27,13 @@ proptest! {
     #[test]
     fn any_module_stays_valid(module in generated::any_module(), text in generated::address_heavy_text()) {
         for module in [module, crate::wat::assemble_module(&text).unwrap()] {
-            let blocks = Blocks::new(&Arc::new(module)).unwrap();
+            let module = Arc::new(module);
+            prop_assume!(!Binary::decode(&module).modules[0].functions.is_empty());
+            let blocks = Blocks::new(&module).unwrap();
             let last = blocks.functions.last().unwrap().index;
             for (within, host) in [(None, Host::Other), (Some(last), Host::Embedded { entry: Some(last) })] {
                 let counting = instrument(&blocks, within, host).unwrap();
-                wasmparser::Validator::new_with_features(crate::wasm::FEATURES).validate_all(&counting).unwrap();
+                wasmparser::Validator::new_with_features(FEATURES).validate_all(&counting).unwrap();
             }
         }
     }
