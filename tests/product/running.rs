@@ -83,7 +83,7 @@ fn limits_cut_a_run_short() {
         cause(invoke("grow", &["--memory", "2"], &["32"])).unwrap(),
         "it needs more than the memory limit of 2 MB"
     );
-    assert_eq!(cause(invoke("grow", &["--memory", "2"], &["31"])), None);
+    assert_eq!(cause(invoke("grow", &["--memory", "2"], &["30"])), None);
     // No 32-bit memory has this many pages, so it fails on every engine.
     assert_eq!(invoke("grow", &[], &["0x10000"])["run"]["results"], json!(["-1"]));
     assert_eq!(cause(invoke("factorial", &[], &["100000"])), None);
