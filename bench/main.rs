@@ -3,6 +3,7 @@
 mod binaries;
 mod builds;
 mod projects;
+mod running;
 #[path = "../tests/support/mod.rs"]
 mod support;
 mod text;
@@ -22,11 +23,12 @@ fn main() {
     {
         return binaries::validate(path);
     }
-    let sections: [(&str, fn()); 5] = [
+    let sections: [(&str, fn()); 6] = [
         ("binaries", binaries::compare),
         ("text", text::compare),
         ("builds", builds::compare),
         ("workspaces", workspaces::compare),
+        ("running", running::compare),
         ("projects", projects::check),
     ];
     let chosen: Vec<&String> = arguments.iter().filter(|argument| !argument.starts_with('-')).collect();

@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::num::NonZeroU64;
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
