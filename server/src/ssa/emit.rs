@@ -15,7 +15,7 @@ pub enum Origin<'a> {
     /// With its place in the original body.
     Operator(Operator<'a>, Range<u32>),
     /// Yields an exception's payload, and the condition of the branch to its handler.
-    Unwind,
+    Unwind { on_entry: bool },
     /// The null that a reference local starts with.
     Null,
 }
@@ -176,9 +176,9 @@ impl<'a> Emitter<'a> {
     }
 
     /// An edge to a handler that leaves the stack as it is.
-    pub fn unwind(&mut self, label: usize, payload: &[Type]) {
+    pub fn unwind(&mut self, label: usize, payload: &[Type], on_entry: bool) {
         let returns = [payload, &[Type::I32]].concat();
-        self.stub(Origin::Unwind, &SignatureData { params: Vec::new(), returns });
+        self.stub(Origin::Unwind { on_entry }, &SignatureData { params: Vec::new(), returns });
         self.conditional_branch(label);
         for _ in payload {
             self.plain().drop();

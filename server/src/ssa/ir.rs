@@ -32,6 +32,7 @@ pub enum Step<'a> {
     Unwind {
         payload: Values,
         target: Edge,
+        on_entry: bool,
     },
 }
 

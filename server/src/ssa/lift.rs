@@ -47,11 +47,11 @@ impl<'w, 'a> Reader<'w, 'a> {
         let params = self.body.blocks[first].params.iter().map(|&(_, param)| self.value(param)).collect();
         let mut current = &self.body.blocks[first];
         let mut steps = Vec::with_capacity(current.insts.len());
-        while let Some(payload) = self.read_steps(&current.insts, &mut steps) {
+        while let Some((payload, on_entry)) = self.read_steps(&current.insts, &mut steps) {
             let waffle::Terminator::CondBr { if_true, if_false, .. } = &current.terminator else {
                 unreachable!("a branch follows each unwind stub")
             };
-            steps.push(Step::Unwind { payload, target: self.edge(if_true) });
+            steps.push(Step::Unwind { payload, target: self.edge(if_true), on_entry });
             current = &self.body.blocks[if_false.block];
         }
         let mut block = Block { params, steps, terminator: self.terminator(&current.terminator), terminator_offset };
@@ -61,8 +61,8 @@ impl<'w, 'a> Reader<'w, 'a> {
         block
     }
 
-    /// Returns the payload if the block ends in an unwind edge.
-    fn read_steps(&mut self, insts: &[waffle::Value], steps: &mut Vec<Step<'a>>) -> Option<Values> {
+    /// If the block ends in an unwind edge, returns its payload and whether it is that of entering a `try`.
+    fn read_steps(&mut self, insts: &[waffle::Value], steps: &mut Vec<Step<'a>>) -> Option<(Values, bool)> {
         let mut payload = None;
         for (position, &inst) in insts.iter().enumerate() {
             let ValueDef::Operator(_, args, types) = self.body.values[inst] else { continue };
@@ -82,7 +82,9 @@ impl<'w, 'a> Reader<'w, 'a> {
                         results,
                     }));
                 }
-                Some(Origin::Unwind) => payload = Some(self.all(&results[..results.len() - 1])),
+                Some(&Origin::Unwind { on_entry }) => {
+                    payload = Some((self.all(&results[..results.len() - 1]), on_entry))
+                }
                 Some(Origin::Null) => {}
                 // waffle makes a zero for each read that needs one, also if the value is then dropped.
                 None => _ = self.value(inst),

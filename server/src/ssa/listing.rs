@@ -17,7 +17,7 @@ pub fn step_text(function: &Function, step: &Step, names: &Names) -> String {
             assignment(function, &inst.results, text)
         }
         Step::Default(value) => assignment(function, &[*value], "default".to_owned()),
-        Step::Unwind { payload, target } => assignment(function, payload, format!("unwind {}", edge(target))),
+        Step::Unwind { payload, target, .. } => assignment(function, payload, format!("unwind {}", edge(target))),
     }
 }
 

@@ -131,7 +131,7 @@ impl<'a> Lowering<'a> {
         self.out.stub(Origin::Operator(operator, bytes), &SignatureData { params, returns });
 
         if matches!(opcode.role(), Role::Call | Role::Throw) {
-            self.unwind();
+            self.unwind(false);
         }
         if opcode.role() == Role::Throw || opcode.is_tail_call() {
             self.out.plain().unreachable();
@@ -242,7 +242,7 @@ impl<'a> Lowering<'a> {
 
     fn enter_try(&mut self, handlers: Vec<Handler>) {
         self.handlers.extend(handlers.into_iter().rev());
-        self.unwind();
+        self.unwind(true);
         // The body starts a block of its own.
         self.out.open_block(&SignatureData { params: Vec::new(), returns: Vec::new() });
         self.out.end();
@@ -272,9 +272,9 @@ impl<'a> Lowering<'a> {
     }
 
     /// In the order in which an exception tries them.
-    fn unwind(&mut self) {
+    fn unwind(&mut self, on_entry: bool) {
         for handler in self.handlers.iter().rev() {
-            self.out.unwind(handler.label, &handler.payload);
+            self.out.unwind(handler.label, &handler.payload, on_entry);
         }
     }
 

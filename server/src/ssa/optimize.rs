@@ -73,7 +73,7 @@ fn opcodes<'f>(function: &'f FunctionBody, lowered: &'f Lowered) -> impl Iterato
         ValueDef::Operator(Operator::F64Const { .. }, ..) => Some(Opcode::F64Const),
         ValueDef::Operator(..) => match &lowered.origins[function.source_locs[inst].maybe_index()?] {
             Origin::Operator(operator, _) => Some(Opcode::of(operator)),
-            Origin::Unwind | Origin::Null => None,
+            Origin::Unwind { .. } | Origin::Null => None,
         },
         _ => None,
     })

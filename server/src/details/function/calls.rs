@@ -9,7 +9,7 @@ use super::bases::Bases;
 use super::flow::Flow;
 use crate::count::counters;
 use crate::details::program::Subject;
-use crate::ssa::{Block, Inst, Step, Terminator, Unavailable};
+use crate::ssa::{Block, Edge, Inst, Step, Terminator, Unavailable};
 use crate::wasm::Role;
 
 counters! {
@@ -108,12 +108,9 @@ fn calls_dominate_exit(flow: &Flow) -> bool {
     let exit = blocks.len();
     // The farthest place that each block leads to on a way to the exit, or 0.
     let mut reach: Vec<usize> = blocks.iter().map(|block| if returns(block) { exit } else { 0 }).collect();
-    for block in (0..exit).rev() {
-        for &from in flow.predecessors[block].iter().filter(|&&from| (from as usize) < block) {
-            if reach[block] != 0 {
-                reach[from as usize] = reach[from as usize].max(block);
-            }
-        }
+    for (from, block) in blocks.iter().enumerate().rev() {
+        let onward = taken_edges(block).map(|edge| edge.block.index()).filter(|&to| to > from && reach[to] != 0);
+        reach[from] = reach[from].max(onward.max().unwrap_or(0));
     }
     let mut farthest = 0;
     blocks.iter().enumerate().all(|(id, block)| {
@@ -121,6 +118,15 @@ fn calls_dominate_exit(flow: &Flow) -> bool {
         farthest = farthest.max(reach[id]);
         dominates || block.insts().all(|inst| inst.opcode.role() != Role::Call)
     })
+}
+
+/// The edge to a handler from the start of its `try` only carries values: nothing has been called yet.
+fn taken_edges<'b>(block: &'b Block) -> impl Iterator<Item = &'b Edge> {
+    let after_calls = block.steps.iter().filter_map(|step| match step {
+        Step::Unwind { target, on_entry: false, .. } => Some(target),
+        _ => None,
+    });
+    block.terminator.edges().chain(after_calls)
 }
 
 fn returns(block: &Block) -> bool {

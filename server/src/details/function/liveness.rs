@@ -44,7 +44,7 @@ impl Liveness {
             block.terminator.visit_uses(|value| live.insert(value));
             let mut pressure = live.counts;
             for step in block.steps.iter().rev() {
-                if let Step::Unwind { payload, target } = step {
+                if let Step::Unwind { payload, target, .. } = step {
                     follow(target, &mut live);
                     target.args.iter().for_each(|&value| live.insert(value));
                     payload.iter().for_each(|&value| live.remove(value));

@@ -68,6 +68,10 @@ fn flags() {
         ("(if (local.get 0) (then (call $import) (unreachable)))", json!([])),
         ("(loop (call $import) (br_if 0 (local.get 0)))", json!(["chain_call"])),
         ("(loop (br_if 1 (local.get 0)) (call $import) (br 0))", json!([])),
+        ("(call $import) try (call $import) catch_all end", json!(["chain_call"])),
+        ("(block (try_table (catch_all 0) (call $import)))", json!(["chain_call"])),
+        ("try (call $import) catch_all (call $import) end", json!([])),
+        ("try (call $import) (block) (call $import) catch_all end", json!([])),
     ] {
         let fields = format!(
             r#"(import "" "" (func $import)) (func $leaf) (func $back (call $f (i32.const 0))) (func $f (param i32) {code})"#
