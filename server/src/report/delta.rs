@@ -25,7 +25,10 @@ pub fn delta_paragraph<'a>(comparison: &Comparison<'a>, pair: &Pair<'a>, since: 
     changes.extend(pair.caveat.as_ref().map(|caveat| code_span(&caveat.to_string())));
     let mut lines = Vec::new();
     if pair.caveat.as_ref().is_none_or(Caveat::is_comparable) {
-        lines.extend(came_and_went("Opcodes", pair.opcode_changes(), |usage| usage.count));
+        // The rows in parentheses only make the bytes add up.
+        let opcodes =
+            pair.opcode_changes().map(|rows| rows.into_iter().filter(|(name, _)| !name.starts_with('(')).collect());
+        lines.extend(came_and_went("Opcodes", opcodes, |usage| usage.count));
         lines.extend(came_and_went("Callees", comparison.callee_changes()(pair), |&sites| sites));
     }
     if changes.is_empty() && lines.is_empty() {
