@@ -104,13 +104,21 @@ fn a_binary_that_is_rebuilt_loses_its_marks() {
     assert!(!view().contains("◆ hot") && view().contains("stale run"));
 }
 
+/// Sleeps for a hundredth of a second, again and again.
+const SLEEPER: &str = r#"(import "wasi_snapshot_preview1" "poll_oneoff" (func $poll (param i32 i32 i32 i32) (result i32)))
+  (memory (export "memory") 1) (data (i32.const 16) "\01") (data (i32.const 24) "\80\96\98")
+  (func $forever (loop (drop (call $poll (i32.const 0) (i32.const 64) (i32.const 1) (i32.const 128))) (br 0)))"#;
+
 #[test]
 fn a_run_can_be_cancelled_and_blocks_no_lens() {
     let (_project, mut client, uri) = open(true);
-    let id = send(&mut client, "irlens.run", json!({ "uri": uri, "invoke": "forever", "fuel": u64::MAX }));
-    let token = client.next("$/progress")["token"].take();
-    assert_eq!(client.titles(&uri)[0], FACTORIAL);
-    client.notify("window/workDoneProgress/cancel", json!({ "token": token }));
-    assert_eq!(client.response(id)["error"]["code"], -32800);
-    assert_eq!(client.titles(&uri)[0], FACTORIAL);
+    client.open("untitled:1", SLEEPER);
+    for running in [uri.as_str(), "untitled:1"] {
+        let id = send(&mut client, "irlens.run", json!({ "uri": running, "invoke": "forever", "fuel": u64::MAX }));
+        let token = client.take(|message| message["params"]["value"]["kind"] == "begin")["params"]["token"].take();
+        assert_eq!(client.titles(&uri)[0], FACTORIAL);
+        client.notify("window/workDoneProgress/cancel", json!({ "token": token }));
+        assert_eq!(client.response(id)["error"]["code"], -32800);
+        assert_eq!(client.titles(&uri)[0], FACTORIAL);
+    }
 }

@@ -8,6 +8,7 @@ use lines::Line;
 pub use runnable::Runnable;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use rayon::prelude::*;
@@ -19,6 +20,7 @@ use super::workspace::{AnalysedFile, Workspace};
 use crate::details::loop_control_offsets;
 use crate::execute::{self, Ending, Executed, Grants, Invocation, Limits, Outcome, Profile, Work};
 use crate::text::Text;
+use crate::toolchain::Cancel;
 
 pub struct Run {
     pub subject: Runnable,
@@ -62,12 +64,7 @@ struct BodyRun {
 }
 
 impl Run {
-    pub fn execute(
-        subject: Runnable,
-        request: Request,
-        grants: Grants,
-        is_cancelled: &dyn Fn() -> bool,
-    ) -> anyhow::Result<Self> {
+    pub fn execute(subject: Runnable, request: Request, grants: Grants, cancel: &Cancel) -> anyhow::Result<Self> {
         let invocation = Invocation {
             program: subject.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             callee: request.export.map(|name| subject.callee_named(&name)).transpose()?.flatten(),
@@ -76,7 +73,8 @@ impl Run {
             limits: request.limits,
             grants,
         };
-        let outcome = execute::run(&subject.blocks, invocation, is_cancelled);
+        let cancel = cancel.clone();
+        let outcome = execute::run(&subject.blocks, invocation, Arc::new(move || cancel.is_cancelled()));
         let Outcome { profile, ending } = outcome.with_context(|| format!("cannot run {}", subject.path.display()))?;
         Ok(Self::new(subject, &profile, Some(ending), request.loop_control))
     }

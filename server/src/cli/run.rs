@@ -14,6 +14,7 @@ use super::{print_warning, write_json, write_results};
 use crate::analysis::{LoopControl, Request, Run, Runnable};
 use crate::execute::{Grants, Limits};
 use crate::report::{self, Metric, Report, RunListing, Sort, printable};
+use crate::toolchain::Cancel;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -90,7 +91,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         limits: Limits { fuel: arguments.fuel, memory_mb: arguments.memory },
         loop_control: LoopControl::left_out_if(arguments.no_loop_control),
     };
-    print_run(&Run::execute(subject, request, grants, &|| false)?, &arguments.rows, order)
+    print_run(&Run::execute(subject, request, grants, &Cancel::default())?, &arguments.rows, order)
 }
 
 /// Also refuses the options that a run's report does not have, before anything runs.

@@ -7,8 +7,10 @@ mod values;
 pub use sandbox::{Grants, Limits};
 pub(super) use values::show;
 
+use std::sync::Arc;
+
 use anyhow::bail;
-use wasmi::{Config, Engine, Func, Instance, Linker, Module, ResumableCall, Store, Val};
+use wasmi::{CallHook, Config, Engine, Func, Instance, Linker, Module, ResumableCall, Store, Val};
 use wasmparser::{Validator, WasmFeatures};
 
 use self::entry::Entry;
@@ -19,12 +21,15 @@ use super::profile::Profile;
 use crate::wasm::FEATURES;
 
 const WASI: &str = "wasi_snapshot_preview1";
+const CANCELLED: &str = "it was cancelled";
 /// Between two looks at whether the run was cancelled.
 const FUEL_SLICE: u64 = 10_000_000;
 /// wasmi's own limits suit small devices. These allow about what a native stack does.
 const MAX_CALL_DEPTH: usize = 200_000;
 const MAX_STACK_BYTES: usize = 64 << 20;
 const MAX_LISTED_IMPORTS: usize = 8;
+
+pub type IsCancelled = Arc<dyn Fn() -> bool + Send + Sync>;
 
 pub struct Invocation {
     /// What a WASI command takes for its own name.
@@ -52,15 +57,15 @@ pub enum Ending {
     CutShort(String),
 }
 
-struct Machine<'a> {
+struct Machine {
     store: Store<Sandbox>,
     limits: Limits,
     fuel_left: u64,
-    is_cancelled: &'a dyn Fn() -> bool,
+    is_cancelled: IsCancelled,
 }
 
 /// An error means that nothing ran.
-pub fn run(blocks: &Blocks, invocation: Invocation, is_cancelled: &dyn Fn() -> bool) -> anyhow::Result<Outcome> {
+pub fn run(blocks: &Blocks, invocation: Invocation, is_cancelled: IsCancelled) -> anyhow::Result<Outcome> {
     let mut config = Config::default();
     config.consume_fuel(true).set_max_recursion_depth(MAX_CALL_DEPTH).set_max_stack_height(MAX_STACK_BYTES);
     // Translating lazily would be paid for in fuel, and would fail only half-way through the run.
@@ -78,6 +83,12 @@ pub fn run(blocks: &Blocks, invocation: Invocation, is_cancelled: &dyn Fn() -> b
     let arguments = [invocation.program].into_iter().chain(entry.command_line.iter().cloned());
     let mut store = Store::new(&engine, Sandbox::new(arguments, invocation.grants, limits)?);
     store.limiter(|sandbox| &mut sandbox.memory);
+    // A guest that mostly sleeps would take hours to use up a slice of fuel.
+    let at_host_calls = Arc::clone(&is_cancelled);
+    store.call_hook(move |_, hook| match hook {
+        CallHook::ReturningFromHost if at_host_calls() => Err(wasmi::Error::new(CANCELLED)),
+        _ => Ok(()),
+    });
     let mut linker = Linker::new(&engine);
     wasmi_wasi::add_to_linker(&mut linker, |sandbox: &mut Sandbox| &mut sandbox.wasi)?;
     let mut machine = Machine { store, limits, fuel_left: limits.fuel, is_cancelled };
@@ -91,7 +102,7 @@ pub fn run(blocks: &Blocks, invocation: Invocation, is_cancelled: &dyn Fn() -> b
     Ok(Outcome { profile: Profile::of_words(machine.read_profile(instance)?, partial)?.fit_to(blocks)?, ending })
 }
 
-impl Machine<'_> {
+impl Machine {
     /// An error is an ending too, before the last call has returned.
     fn call_in_turn(&mut self, instance: Instance, entry: &Entry, blocks: &Blocks) -> Result<Ending, Ending> {
         // A WASI reactor must be initialised before anything else is called.
@@ -127,7 +138,7 @@ impl Machine<'_> {
             return Err(format!("the fuel ran out after {}", indicatif::HumanCount(self.limits.fuel)));
         }
         if (self.is_cancelled)() {
-            return Err("it was cancelled".to_owned());
+            return Err(CANCELLED.to_owned());
         }
         let slice = available.min(FUEL_SLICE.max(required));
         self.fuel_left = available - slice;

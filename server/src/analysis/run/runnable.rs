@@ -66,9 +66,9 @@ impl Runnable {
         let mut modules: Vec<PathBuf> = Vec::new();
         for input in &inputs {
             match &input.kind {
-                Ok(InputKind::Source) => {}
+                Ok(InputKind::Wat | InputKind::Binary) => modules.push(input.path.clone()),
                 Err(cause) if input.is_named => bail!("{}: {cause}", input.path.display()),
-                _ => modules.push(input.path.clone()),
+                _ => {}
             }
         }
         for path in &paths {

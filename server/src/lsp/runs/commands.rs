@@ -72,7 +72,7 @@ pub async fn run(
             variables: Vec::new(),
             folders: Vec::new(),
         };
-        Run::execute(subject, request, grants, &|| workspace.monitor.cancel().is_cancelled())
+        Run::execute(subject, request, grants, workspace.monitor.cancel())
     })
     .await
 }
