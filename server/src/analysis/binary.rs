@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 
 use super::attribution::CompiledBody;
+use super::brief::Brief;
 use super::home::{Home, LazyProgram};
 use super::model::{Compiled, FileAnalysis, Function, Location, Origin, Problem};
 use crate::count::Counter;
@@ -25,8 +26,8 @@ pub struct BinaryAnalysis {
 }
 
 /// Turns each function into a row as soon as it is measured.
-struct Reader<'a, R> {
-    to_row: &'a (dyn Fn(Function) -> R + Sync),
+struct Reader<R> {
+    to_row: fn(Function) -> R,
     rows: Vec<R>,
     program: Arc<LazyProgram>,
     /// All but its functions.
@@ -35,7 +36,7 @@ struct Reader<'a, R> {
 
 impl BinaryAnalysis {
     pub fn new(bytes: &Bytes) -> Self {
-        let Reader { rows: functions, program, mut analysis, .. } = Reader::read(bytes, &|function| function);
+        let Reader { rows: functions, program, mut analysis, .. } = Reader::read(bytes, |function| function);
         let mut compiled = functions.iter().map(|function| Some(Arc::clone(&function.instances.first()?.compiled)));
         let with_bodies = |(module, _): &(Arc<Module>, _)| {
             (Arc::clone(module), compiled.by_ref().take(module.functions.len()).collect())
@@ -54,10 +55,9 @@ impl BinaryAnalysis {
         analysis
     }
 
-    /// For a reader that needs no details: a row for each function, and the analysis without the functions.
-    pub fn rows<R: Send>(bytes: &Bytes, to_row: impl Fn(&Function) -> R + Sync) -> (FileAnalysis, Vec<R>) {
-        let to_row = |function| to_row(&function);
-        let reader = Reader::read(bytes, &to_row);
+    /// For a reader that needs no details: the analysis without its functions, and those in brief.
+    pub fn in_brief(bytes: &Bytes) -> (FileAnalysis, Vec<Brief>) {
+        let reader = Reader::read(bytes, Brief::new);
         (reader.analysis.file, reader.rows)
     }
 
@@ -73,8 +73,8 @@ impl BinaryAnalysis {
     }
 }
 
-impl<'a, R: Send> Reader<'a, R> {
-    fn read(bytes: &Bytes, to_row: &'a (dyn Fn(Function) -> R + Sync)) -> Self {
+impl<R: Send> Reader<R> {
+    fn read(bytes: &Bytes, to_row: fn(Function) -> R) -> Self {
         let analysis = BinaryAnalysis { file: FileAnalysis::default(), producers: Vec::new(), modules: Vec::new() };
         let mut reader = Self { to_row, rows: Vec::new(), program: Arc::default(), analysis };
         if archive::is_archive(bytes) {

@@ -2,9 +2,11 @@
 
 mod attribution;
 mod binary;
+mod brief;
 mod home;
 mod inputs;
 mod model;
+mod reading;
 mod run;
 mod source;
 mod source_lines;
@@ -16,6 +18,7 @@ mod workspace;
 pub use attribution::{generic_name, module_name};
 #[cfg(any(test, fuzzing))]
 pub use binary::BinaryAnalysis;
+pub use brief::Brief;
 pub use home::LazyProgram;
 pub use inputs::{Input, InputKind, differs_from_file, find_inputs};
 pub use model::{FileAnalysis, Function, Instance, Location, Place, Problem, Provenance, Severity, State};

@@ -9,8 +9,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::binary::BinaryAnalysis;
+use super::brief::Brief;
 use super::inputs::{Input, InputKind, cannot_read};
-use super::model::{FileAnalysis, Function, Instance};
+use super::model::{FileAnalysis, Instance};
+use super::reading::read_file;
 use super::source::Builder;
 use super::wat_file::WatFile;
 use crate::panics::contain;
@@ -58,28 +60,22 @@ impl Workspace<'_> {
         })
     }
 
-    /// Likewise, for a reader that needs of each function only a row. A binary's functions are then not kept at all,
-    /// so `keep` must not look for them in the analysis.
-    pub fn list<R: Send, T: Send>(
+    /// Likewise, for a reader that needs no details. A binary's functions come in brief, and not in its analysis.
+    pub fn analyse_in_brief<T: Send>(
         &self,
         inputs: &[Input],
-        to_row: impl Fn(&Function, &Text) -> R + Sync,
-        keep: impl Fn(AnalysedFile, Vec<R>) -> T + Sync,
+        keep: impl Fn(AnalysedFile, Vec<Brief>) -> T + Sync,
     ) -> Option<Analysed<T>> {
         self.for_each_file(inputs, |path, content| {
-            let (text, analysis, rows) = match content {
+            let (text, analysis, briefs) = match content {
                 Content::Binary(bytes) => {
-                    let text = Arc::default();
-                    let (analysis, rows) = contain(|| BinaryAnalysis::rows(&bytes, |function| to_row(function, &text)))
+                    let (analysis, briefs) = contain(|| BinaryAnalysis::in_brief(&bytes))
                         .unwrap_or_else(|panic| (FileAnalysis::unreadable(panic.to_string()), Vec::new()));
-                    (text, Arc::new(analysis), rows)
+                    (Arc::default(), Arc::new(analysis), briefs)
                 }
-                Content::Analysed(text, analysis) => {
-                    let rows = analysis.functions.iter().map(|function| to_row(function, &text)).collect();
-                    (text, analysis, rows)
-                }
+                Content::Analysed(text, analysis) => (text, analysis, Vec::new()),
             };
-            keep(AnalysedFile { path, text, analysis }, rows)
+            keep(AnalysedFile { path, text, analysis }, briefs)
         })
     }
 
@@ -122,7 +118,7 @@ enum Content {
 
 impl Content {
     fn read(input: &Input) -> Self {
-        match input.kind.clone().and_then(|_| std::fs::read(&input.path).map_err(|error| cannot_read(&error))) {
+        match input.kind.clone().and_then(|_| read_file(&input.path).map_err(|error| cannot_read(&error))) {
             Err(message) => Self::Analysed(Arc::default(), Arc::new(FileAnalysis::unreadable(message))),
             Ok(bytes) if input.kind == Ok(InputKind::Binary) || bytes.starts_with(Binary::MAGIC) => {
                 Self::Binary(Arc::new(bytes))

@@ -1,6 +1,6 @@
 //! `irlens report`
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -123,7 +123,13 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
         None => Listing::of_functions(&report, sort),
     };
     match (arguments.rows.format, &report.groups) {
-        (Format::Json, _) => write_json(out, &report),
+        (Format::Json, _) if io::stdout().is_terminal() => write_json(out, &report),
+        (Format::Json, _) => {
+            let written = report::write_compact_json(out, &mut report);
+            // The process is about to end, which frees it many times as fast.
+            std::mem::forget(report);
+            written
+        }
         (Format::Html, _) => out.write_all(report::html_page(&report).as_bytes()),
         (Format::Csv, Some(groups)) => report::write_groups_csv(out, groups),
         (Format::Csv, None) => report::write_csv(out, &report, sort, arguments.details),

@@ -6,6 +6,7 @@ use std::num::NonZeroU64;
 use std::path::Path;
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +17,7 @@ use super::paths::Paths;
 use super::run::RunSummary;
 use super::sort::Sort;
 use crate::analysis::{
-    self, Analysed, AnalysedFile, FileAnalysis, Input, Place, Provenance, Severity, State, Workspace,
+    self, Analysed, AnalysedFile, Brief, FileAnalysis, Input, Place, Provenance, Severity, State, Workspace,
 };
 use crate::count::Counts;
 use crate::execute::Executed;
@@ -201,30 +202,6 @@ impl Report {
 impl File {
     /// `text` is what the analysis was made from.
     pub fn new(path: String, analysis: &FileAnalysis, text: &Text, paths: &Paths) -> Self {
-        let functions = analysis.functions.iter().map(|function| Function::new(function, text, paths)).collect();
-        Self::with_functions(path, functions, analysis, text, paths)
-    }
-
-    /// Those of the inputs, at less cost than through their analyses.
-    pub fn list<T: Send>(
-        workspace: &Workspace,
-        inputs: &[Input],
-        paths: &Paths,
-        keep: impl Fn(&Path, Self) -> T + Sync,
-    ) -> Option<Analysed<T>> {
-        let file = |AnalysedFile { path, text, analysis }, functions| {
-            keep(&path, Self::with_functions(paths.show(&path), functions, &analysis, &text, paths))
-        };
-        workspace.list(inputs, |function, text| Function::new(function, text, paths), file)
-    }
-
-    fn with_functions(
-        path: String,
-        functions: Vec<Function>,
-        analysis: &FileAnalysis,
-        text: &Text,
-        paths: &Paths,
-    ) -> Self {
         let messages = |severity| {
             let problems = analysis.problems.iter().filter(|problem| problem.severity == severity);
             problems.map(|problem| Message::new(problem, text)).collect()
@@ -236,8 +213,22 @@ impl File {
             tools: analysis.tools.clone(),
             errors: messages(Severity::Error),
             warnings: messages(Severity::Warning),
-            functions,
+            functions: analysis.functions.iter().map(|function| Function::new(function, text, paths)).collect(),
         }
+    }
+
+    /// Those of the inputs, at less cost than through their whole analyses.
+    pub fn list<T: Send>(
+        workspace: &Workspace,
+        inputs: &[Input],
+        paths: &Paths,
+        keep: impl Fn(&Path, Self) -> T + Sync,
+    ) -> Option<Analysed<T>> {
+        workspace.analyse_in_brief(inputs, |AnalysedFile { path, text, analysis }, briefs| {
+            let mut file = Self::new(paths.show(&path), &analysis, &text, paths);
+            file.functions.par_extend(briefs.into_par_iter().map(|brief| Function::of_brief(brief, &text, paths)));
+            keep(&path, file)
+        })
     }
 }
 
@@ -290,6 +281,14 @@ impl Function {
         }
     }
 
+    fn of_brief(brief: Brief, text: &Text, paths: &Paths) -> Self {
+        let (function, body) = brief.into_parts();
+        let bare = Self::new(&function, text, paths);
+        let Some(body) = body else { return bare };
+        let instances = vec![Instance::of_body(function.name, body.counts, body.id)];
+        Self { signature: Some(body.signature), counts: Some(body.counts), instances, ..bare }
+    }
+
     /// Its counts stay the sum over those that are kept.
     pub fn keep_instances(&mut self, keep: impl Fn(&str) -> bool) {
         self.instances.retain(|instance| keep(&instance.name));
@@ -303,14 +302,11 @@ impl Function {
 
 impl Instance {
     fn new(instance: &analysis::Instance) -> Self {
-        Self {
-            name: Arc::clone(&instance.name),
-            counts: instance.compiled.counts,
-            executed: None,
-            body: instance.compiled.id,
-            explanation: None,
-            analysed: None,
-        }
+        Self::of_body(Arc::clone(&instance.name), instance.compiled.counts, instance.compiled.id)
+    }
+
+    fn of_body(name: Arc<str>, counts: Counts, body: u64) -> Self {
+        Self { name, counts, executed: None, body, explanation: None, analysed: None }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Function names, from the name section, the linking section, exports and imports, in that order.
 
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 use wasmparser::{BinaryReader, Linking, LinkingSectionReader, Name, NameSectionReader, SymbolInfo};
 
 use super::demangle::demangle;
@@ -13,7 +14,7 @@ pub struct Names {
     /// A compiler that merges equal functions leaves several symbols on one body.
     symbols: FxHashMap<u32, Vec<String>>,
     /// Its import's name, then its exports'.
-    external: FxHashMap<u32, Vec<String>>,
+    external: FxHashMap<u32, SmallVec<[String; 1]>>,
 }
 
 impl Names {
@@ -26,7 +27,7 @@ impl Names {
     pub fn symbols(&self, index: u32) -> &[String] {
         let declared = self.declared.get(&index).map(std::slice::from_ref);
         let places =
-            [declared, self.symbols.get(&index).map(Vec::as_slice), self.external.get(&index).map(Vec::as_slice)];
+            [declared, self.symbols.get(&index).map(Vec::as_slice), self.external.get(&index).map(SmallVec::as_slice)];
         places.into_iter().flatten().find(|names| !names[0].is_empty()).unwrap_or_default()
     }
 
@@ -39,7 +40,7 @@ impl Names {
     }
 
     pub(super) fn add_import(&mut self, index: u32, module: &str, name: &str) {
-        self.external.insert(index, vec![format!("{module}.{name}")]);
+        self.external.insert(index, smallvec![format!("{module}.{name}")]);
     }
 
     pub(super) fn add_export(&mut self, index: u32, name: &str) {
