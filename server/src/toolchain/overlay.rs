@@ -47,7 +47,7 @@ impl Overlay {
 
     /// For scanning: a file that cannot be read is empty.
     pub(super) fn text(&self, path: &Path) -> String {
-        String::from_utf8_lossy(&self.read(path).unwrap_or_default()).into_owned()
+        encoding_rs::UTF_8.decode_without_bom_handling(&self.read(path).unwrap_or_default()).0.into_owned()
     }
 }
 

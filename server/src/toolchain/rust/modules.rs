@@ -58,15 +58,17 @@ impl Module {
 
     fn children(&self, overlay: &Overlay) -> Vec<Module> {
         static MENTION: LazyLock<Regex> = LazyLock::new(|| {
-            let comment = r"(?m:^[ \t]*//.*)";
             let module = r"(?-u:\b)mod[ \t\r\n]+(?:r#)?(?<name>[0-9A-Za-z_]+)[ \t\r\n]*(?<end>[;{])";
             let path = r#"(?:path[ \t]*=|include!\()[ \t\r\n]*"(?<path>[^"\n]+\.rs)""#;
-            Regex::new(&format!("{comment}|{module}|{path}")).unwrap()
+            Regex::new(&format!("{module}|{path}")).unwrap()
         });
         let text = overlay.text(&self.file);
         let mut folders = vec![self.folder.clone()];
         let mut children = Vec::new();
-        for mention in MENTION.captures_iter(&text) {
+        // Not part of the pattern, which is many times as fast while it starts with one of a few words.
+        let is_in_comment =
+            |at: usize| text[..at].rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with("//"));
+        for mention in MENTION.captures_iter(&text).filter(|mention| !is_in_comment(mention.get_match().start())) {
             if let Some(path) = mention.name("path") {
                 let bases = iter::once(folder_of(&self.file)).chain(folders[1..].iter().map(PathBuf::as_path));
                 children.extend(bases.map(|base| Module::owning_its_folder(in_real_folder(&base.join(path.as_str())))));
