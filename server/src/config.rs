@@ -61,7 +61,7 @@ pub struct ClangConfig {
     pub flags: Vec<String>,
     /// A `compile_commands.json`, or its folder.
     pub compile_commands: Option<PathBuf>,
-    /// The source files that a run links with the file that it starts from.
+    /// The source files, objects and archives that a run links with the file that it starts from.
     pub link: Vec<PathBuf>,
 }
 

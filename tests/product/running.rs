@@ -158,11 +158,13 @@ fn a_command_gets_only_what_is_granted() {
     let output = project.run(&["run", "app.wasm", "--format", "json", "--", "-x", "é"]);
     const BAD_DESCRIPTOR: i32 = 8;
     assert_eq!((output.status, &output.json()["run"]["exit_status"]), (0, &json!(BAD_DESCRIPTOR)));
-    assert_eq!(words(&output.stderr), "app.wasm -x é");
+    assert_eq!(words(&output.stderr), "app.wasm -x é \n");
 
     let granted = ["app.wasm", "--dir", "data::/d", "--env", "SHARED", "--env", "A=b=c", "--stdout", "out"];
     assert_eq!(project.counted_run(&granted)["run"]["exit_status"], 0);
     assert_eq!(words(&std::fs::read_to_string(project.root.join("out")).unwrap()), "app.wasm SHARED=2 A=b=c");
+    project.write("two.wat", r#"(func (export "_start")) (func $f (param f64))"#);
+    assert!(project.run(&["run", "two.wat", "--invoke", "f", "--", "-.5"]).stderr.contains("constructors"));
     project.assert_refused(&["run", "app.wasm", "--dir", "nowhere"], "cannot open the folder nowhere");
 }
 
@@ -196,14 +198,24 @@ fn what_cannot_run_is_named() {
 }
 
 #[test]
+fn a_filter_chooses_functions_and_their_lines() {
+    let report = invoke("pick_each", &["--filter", "each"], &["5"]);
+    let lines = report["run"]["lines"].as_array().unwrap().iter().map(|line| &line["line"]);
+    assert_eq!(
+        (crate::support::names(&report), json!(lines.collect::<Vec<_>>())),
+        (vec!["pick_each"], json!([21, 22]))
+    );
+}
+
+#[test]
 fn every_format_has_the_counts() {
     let printed = |format: &str| {
         project().run(&["run", "a.wat", "--invoke", "pick_each", "--format", format, "--top", "1", "--", "5"]).stdout
     };
     assert_eq!(
         printed("csv"),
-        "path,line,name,partial,entries,blocks,insts,calls,address_ops,iops_32,iops_64,flops_32,flops_64,simd_128\n\
-        a.wat,19,pick_each,false,1,9,25,5,0,10,0,0,0,0\n"
+        "path,line,name,partial,stale,within,entries,blocks,insts,calls,address_ops,iops_32,iops_64,flops_32,flops_64,simd_128\n\
+        a.wat,19,pick_each,false,false,,1,9,25,5,0,10,0,0,0,0\n"
     );
     assert!(printed("markdown").contains("| `pick_each` | `a.wat:19` | 1 | 9 | 25 | 5 | 0 | 10 |"));
     assert!(printed("table").contains("  1       9     25      5         0       10   56.8%  a.wat:19  pick_each"));

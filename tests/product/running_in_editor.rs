@@ -54,6 +54,8 @@ fn a_run_shows_until_an_edit_makes_it_stale() {
     assert!(!view(&mut client)["text"].as_str().unwrap().contains("◆ hot"));
     client.edit(&uri, (7, 23), (7, 24), "1");
     assert_eq!(client.titles(&uri)[0], ran);
+    execute(&mut client, "irlens.run", json!({ "uri": uri, "invoke": "both", "function": "maybe" }));
+    assert_eq!(client.titles(&uri)[0], format!("{FACTORIAL} · ran 0× · during maybe"));
     execute(&mut client, "irlens.clearRuns", Value::Null);
     assert_eq!(client.titles(&uri)[0], FACTORIAL);
 }

@@ -37,15 +37,15 @@ fn line(report: &Value, number: u64) -> &Value {
     report["run"]["lines"].as_array().unwrap().iter().find(is_wanted).unwrap()
 }
 
-/// Instruments `a.wat`, and calls it through the documented script.
+/// Instruments the file that `options` start with, and calls it through the documented script.
 fn profile_in_node(project: &Project, options: &[&str], call: &[&str]) -> Value {
-    assert_eq!(project.run(&[&["instrument", "a.wat", "-o", "counting.wasm"], options].concat()).status, 0);
+    assert_eq!(project.run(&[&["instrument", "-o", "counting.wasm"], options].concat()).status, 0);
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/profile.mjs");
     let node =
         Command::new("node").args([script, "counting.wasm"]).args(call).current_dir(&project.root).output().unwrap();
     assert!(node.status.success(), "{}", String::from_utf8_lossy(&node.stderr));
     project.write("a.profile", node.stdout);
-    project.run(&["report", "--format", "json", "--profile", "a.profile"]).json()
+    project.run(&["report", "--format", "json", "--profile", "a.profile", options[0]]).json()
 }
 
 #[test]
@@ -99,6 +99,44 @@ fn several_files_link_and_what_is_missing_is_named() {
 }
 
 #[test]
+fn a_program_links_as_it_does_for_its_author() {
+    let main = "#include <time.h>\nint level; __attribute__((weak)) int choice(void) { return 1; } int stored(void);\n\
+        int main(void) { return level + choice() + stored() + (clock() < 0); }";
+    let project = Project::new(&[
+        ("main.c", main),
+        ("strong.c", "int choice(void) { return 2; }"),
+        ("plugin.c", "extern int level; __attribute__((constructor)) static void add(void) { level += 10; }"),
+        ("other.c", "int main(void) { return 99; }"),
+        ("stored.c", "int stored(void) { return 30; }"),
+        ("posix.c", "#include <sys/wait.h>\nint main(void) { return wait(0); }"),
+        ("irlens.toml", "clang.link = [\"other.c\", \"plugin.c\", \"stored.o\"]"),
+    ]);
+    compile(&project, &tool("clang"), "--target=wasm32-wasi -O2 -c stored.c");
+    assert_eq!(project.counted_run(&["main.c", "strong.c"])["run"]["exit_status"], 10 + 2 + 30);
+    project.assert_refused(&["run", "posix.c"], "'sys/wait.h' file not found");
+}
+
+#[test]
+fn a_restriction_says_which_calls_were_inlined() {
+    let text = "static int square(int x) { return x * x; }\nint (*volatile pointer)(int) = square;\n\
+        int main(int argc, char **argv) { return square(argc) + pointer(2); }";
+    let report = Project::new(&[("a.c", text)]).counted_run(&["a.c", "--function", "square"]);
+    assert_eq!(executed(function(&report, "square"))[0], 1);
+    assert!(report["run"]["warnings"][0].as_str().unwrap().contains("also inlined into"), "{}", report["run"]);
+}
+
+#[test]
+fn a_profile_is_read_against_the_source_that_was_instrumented() {
+    let project = Project::new(&[
+        ("a.c", "int main(void) { return 3; }"),
+        ("irlens.toml", "clang.target = \"wasm32-unknown-unknown\""),
+    ]);
+    assert_eq!(executed(function(&profile_in_node(&project, &["a.c"], &["main", "0", "0"]), "main"))[0], 1);
+    project.write("a.c", "int main(void) { return 4; }");
+    project.assert_refused(&["report", "--profile", "a.profile", "a.c"], "of another module");
+}
+
+#[test]
 fn a_cargo_package_runs_its_binary_or_an_export() {
     let library = "#[inline(never)]\npub fn cube(x: f32) -> f32 {\n    x * x * x\n}\n\
         #[unsafe(no_mangle)]\npub extern \"C\" fn cubed(x: f32) -> f32 { cube(x) }\n";
@@ -127,6 +165,17 @@ fn a_module_built_elsewhere_is_listed_under_its_source() {
         assert_eq!(report["run"]["lines"].as_array().unwrap().iter().find(is_product).unwrap()["flops_64"], 250);
     }
     project.assert_refused(&["run", "product.o"], "it is an object");
+
+    let printed = |arguments: &[&str]| project.run(arguments).stdout;
+    let commands = [
+        &["run", "app.wasm", "--", "5"][..],
+        &["run", "app.wasm", "product.c", "--", "5"],
+        &["show", "app.wasm", "product"],
+    ];
+    assert!(commands.iter().all(|arguments| printed(arguments).contains("sum += a[")));
+    project.write("product.c", format!("\n{PRODUCT}"));
+    assert!(commands.iter().all(|arguments| !printed(arguments).contains("for (int k")));
+    assert!(printed(commands[1]).contains("Stale: the source has changed"));
 }
 
 #[test]
@@ -149,10 +198,10 @@ fn a_run_of_buffers_goes_stale_with_any_file_of_the_program() {
 #[test]
 fn node_counts_what_the_embedded_engine_does() {
     let project = Project::new(&[("a.wat", &case("executed.wat"))]);
-    let report = profile_in_node(&project, &[], &["pick_each", "5"]);
+    let report = profile_in_node(&project, &["a.wat"], &["pick_each", "5"]);
     assert_eq!(executed(function(&report, "pick")), [5, 13, 19, 0]);
     assert_eq!(report["files"], project.counted_run(&["a.wat", "--invoke", "pick_each", "--", "5"])["files"]);
-    let trapped = profile_in_node(&project, &[], &["divide", "0"]);
+    let trapped = profile_in_node(&project, &["a.wat"], &["divide", "0"]);
     assert_eq!((executed(function(&trapped, "divide")), &trapped["run"]["partial"]), ([1, 1, 8, 0], &json!(true)));
 }
 
@@ -164,9 +213,9 @@ fn an_exception_ends_a_restricted_call() {
       (func $outer (export "outer") (try (do (call $thrower)) (catch $e (call $leaf))) (call $leaf)))"#;
     let project = Project::new(&[("a.wat", text)]);
     // Entry, try, catch, after the try, exit.
-    assert_eq!(executed(function(&profile_in_node(&project, &[], &["outer"]), "outer")), [1, 5, 3, 3]);
+    assert_eq!(executed(function(&profile_in_node(&project, &["a.wat"], &["outer"]), "outer")), [1, 5, 3, 3]);
     assert_eq!(
-        executed(function(&profile_in_node(&project, &["--function", "thrower"], &["outer"]), "leaf")),
+        executed(function(&profile_in_node(&project, &["a.wat", "--function", "thrower"], &["outer"]), "leaf")),
         [1, 2, 1, 0]
     );
 }

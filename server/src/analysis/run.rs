@@ -73,10 +73,19 @@ impl Run {
             limits: request.limits,
             grants,
         };
+        let skips_start = invocation
+            .callee
+            .zip(subject.blocks.entry())
+            .is_some_and(|(callee, (name, entry))| name == "_start" && callee != entry);
         let cancel = cancel.clone();
         let outcome = execute::run(&subject.blocks, invocation, Arc::new(move || cancel.is_cancelled()));
         let Outcome { profile, ending } = outcome.with_context(|| format!("cannot run {}", subject.path.display()))?;
-        Ok(Self::new(subject, &profile, Some(ending), request.loop_control))
+        let mut run = Self::new(subject, &profile, Some(ending), request.loop_control);
+        run.warnings.extend(
+            skips_start
+                .then(|| "it is a WASI command, so any constructors that its `_start` calls have not run".to_owned()),
+        );
+        Ok(run)
     }
 
     /// The sum of the profiles in `files`. See [`Runnable::of_profile`] for `named` and `searched`.
@@ -116,7 +125,7 @@ impl Run {
             ending: ending.or_else(|| profile.partial.clone().map(Ending::CutShort)),
             within: profile.within.map(|function| subject.blocks.name(function)),
             loop_control,
-            warnings: warnings.into_iter().flatten().collect(),
+            warnings: subject.warnings(profile.within).into_iter().chain(warnings.into_iter().flatten()).collect(),
             inline_insts: lines::inline_insts(&subject.files, &lines),
             lines,
             bodies,

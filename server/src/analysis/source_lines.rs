@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::attribution::InstanceKind;
+use super::inputs::{InputKind, differs_from_file};
 use super::model::{Function, Instance, Place};
 use crate::details::Origins;
 use crate::text::Text;
@@ -27,6 +29,8 @@ pub struct SourceTexts<'a> {
     own: &'a Text,
     overlay: &'a Overlay,
     others: HashMap<Arc<Path>, Option<Text>>,
+    /// When the binary was written whose debug information names the others.
+    built: Option<SystemTime>,
 }
 
 pub enum SourceLines<'a> {
@@ -42,7 +46,20 @@ pub enum SourceLines<'a> {
 impl<'a> SourceTexts<'a> {
     /// `own` is what the function's analysis was made from.
     pub fn new(own: &'a Text, overlay: &'a Overlay) -> Self {
-        Self { own, overlay, others: HashMap::new() }
+        Self { own, overlay, others: HashMap::new(), built: None }
+    }
+
+    /// `path` is the file that was measured. A binary says nothing of what has been written since it was.
+    pub fn measured_from(self, path: &Path) -> Self {
+        let is_binary = path.is_file() && InputKind::of_named(path) == Ok(InputKind::Binary);
+        Self { built: modified(path).filter(|_| is_binary), ..self }
+    }
+
+    /// Whether a place's line may now hold other text than was compiled.
+    pub fn is_outdated(&self, place: &SourcePlace) -> bool {
+        self.built.zip(place.file.as_deref()).is_some_and(|(built, file)| {
+            modified(file) > Some(built) || self.overlay.get(file).is_some_and(|buffer| differs_from_file(buffer, file))
+        })
     }
 
     /// Nothing if its file cannot be read.
@@ -97,4 +114,8 @@ impl<'a> SourceLines<'a> {
             }
         }
     }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|file| file.modified()).ok()
 }

@@ -50,6 +50,12 @@ pub struct Analysed<T> {
     pub external: Vec<Instance>,
 }
 
+impl AnalysedFile {
+    pub fn is_stale(&self) -> bool {
+        self.analysis.functions.iter().any(|function| function.stale)
+    }
+}
+
 impl Workspace<'_> {
     /// Hands each file to `keep` as soon as it is measured, so that its bytes need not stay in memory.
     /// `None` if the work was cancelled.

@@ -7,6 +7,7 @@ use anyhow::{Context, ensure};
 
 use super::run::Program;
 use crate::execute::{Host, instrument};
+use crate::report::printable;
 use crate::toolchain::real_path;
 
 #[derive(clap::Args)]
@@ -31,6 +32,7 @@ pub fn run(Arguments { program, output }: &Arguments) -> anyhow::Result<ExitCode
         output.display()
     );
     let within = program.function.as_deref().map(|name| subject.body_named(name)).transpose()?;
+    subject.warnings(within).iter().for_each(|warning| super::print_warning(printable(warning)));
     let module =
         instrument(&subject.blocks, within, Host::Other).with_context(|| subject.path.display().to_string())?;
     std::fs::write(output, module).with_context(|| format!("cannot write {}", output.display()))?;

@@ -4,6 +4,9 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, bail};
 use clap::ValueHint;
@@ -20,7 +23,7 @@ use crate::toolchain::Cancel;
 pub struct Arguments {
     #[command(flatten)]
     program: Program,
-    /// Call this exported function, with the arguments, in place of the program's entry
+    /// Call this export, or any function of a module, with the arguments, in place of the program's entry
     #[arg(long, value_name = "NAME")]
     invoke: Option<String>,
     /// End the run after about this many operators, those of the counters included
@@ -61,26 +64,42 @@ pub struct Program {
     pub function: Option<String>,
 }
 
+/// Our standard error, where the guest's last line must be ended before ours begin.
+#[derive(Clone, Default)]
+struct GuestMessages {
+    is_within_line: Arc<AtomicBool>,
+}
+
+impl Write for GuestMessages {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        bytes.last().into_iter().for_each(|&last| self.is_within_line.store(last != b'\n', Relaxed));
+        io::stderr().write_all(bytes).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 impl Program {
     pub fn find(&self, export: Option<&str>) -> anyhow::Result<Runnable> {
         let paths: Vec<PathBuf> = [&self.file].into_iter().chain(&self.sources).cloned().collect();
-        let runnable = with_workspace(None, false, |workspace| Runnable::find(workspace, &paths, export))?;
-        runnable.note().into_iter().for_each(print_warning);
-        Ok(runnable)
+        with_workspace(None, false, |workspace| Runnable::find(workspace, &paths, export))
     }
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let order = order(&arguments.rows)?;
     let subject = arguments.program.find(arguments.invoke.as_deref())?;
+    let messages = GuestMessages::default();
     let stdout: Box<dyn Write + Send + Sync> = match &arguments.stdout {
         Some(path) => Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?),
-        None => Box::new(io::stderr()),
+        None => Box::new(messages.clone()),
     };
     let grants = Grants {
         stdin: Box::new(io::stdin()),
         stdout,
-        stderr: Box::new(io::stderr()),
+        stderr: Box::new(messages.clone()),
         variables: arguments.env.iter().map(|variable| variable_of(variable)).collect::<anyhow::Result<_>>()?,
         folders: arguments.dir.iter().map(|folder| folder_of(folder)).collect(),
     };
@@ -91,7 +110,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         limits: Limits { fuel: arguments.fuel, memory_mb: arguments.memory },
         loop_control: LoopControl::left_out_if(arguments.no_loop_control),
     };
-    print_run(&Run::execute(subject, request, grants, &Cancel::default())?, &arguments.rows, order)
+    let run = Run::execute(subject, request, grants, &Cancel::default())?;
+    if messages.is_within_line.load(Relaxed) {
+        _ = writeln!(io::stderr());
+    }
+    print_run(&run, &arguments.rows, order)
 }
 
 /// Also refuses the options that a run's report does not have, before anything runs.
@@ -106,10 +129,8 @@ pub fn order(rows: &Rows) -> anyhow::Result<Metric> {
 }
 
 pub fn print_run(run: &Run, rows: &Rows, order: Metric) -> anyhow::Result<ExitCode> {
-    let mut report = Report::of_run(run, &working_paths()?);
-    if let Some(filter) = &rows.filter {
-        report = report.filter(|name| filter.is_match(name));
-    }
+    let keep = |name: &str| rows.filter.as_ref().is_none_or(|filter| filter.is_match(name));
+    let mut report = Report::of_run(run, &working_paths()?, keep);
     if rows.format == Format::Json && (rows.sort.is_some() || rows.top.is_some()) {
         report = report.by_executed(order, rows.top);
     }

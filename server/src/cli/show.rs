@@ -89,8 +89,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let is_json = arguments.format == Format::Json;
     let extent = if arguments.ir || arguments.cfg || is_json { Extent::ListingOnly } else { Extent::Everything };
     let overlay = Overlay::default();
-    let mut view =
-        FunctionView::new(&function, &file.analysis, &mut SourceTexts::new(&file.text, &overlay), extent, None);
+    let mut view = FunctionView::new(
+        &function,
+        &file.analysis,
+        &mut SourceTexts::new(&file.text, &overlay).measured_from(&file.path),
+        extent,
+        None,
+    );
     if extent == Extent::Everything {
         view.add_weval_log(&file.path, &file.text, &file.analysis, &function);
     }

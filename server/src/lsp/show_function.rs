@@ -76,8 +76,9 @@ impl Views {
                 Some(ran) => (ran.analysed_function(), &ran.analysed_file().analysis),
                 None => (function, &analysis),
             };
-            let mut view =
-                FunctionView::new(shown, file, &mut SourceTexts::new(&source, &overlay), Extent::Everything, ran);
+            let mut texts =
+                SourceTexts::new(&source, &overlay).measured_from(&file_path(&target.uri).unwrap_or_default());
+            let mut view = FunctionView::new(shown, file, &mut texts, Extent::Everything, ran);
             if let Some(path) = file_path(&target.uri) {
                 view.add_weval_log(&path, &source, &analysis, function);
             }

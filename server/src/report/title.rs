@@ -91,6 +91,6 @@ fn fate(state: &State) -> Option<String> {
 }
 
 /// A note may quote the user's text, and VS Code would draw `$(name)` as an icon.
-fn plain(note: &str) -> String {
+pub(super) fn plain(note: &str) -> String {
     shorten(&printable(note), MAX_NOTE_WIDTH).replace("$(", "$ (")
 }

@@ -3,7 +3,7 @@
 use anyhow::{bail, ensure};
 
 use super::Runnable;
-use crate::analysis::model::Instance;
+use crate::analysis::model::{Function, Instance};
 use crate::wasm::is_symbol_of;
 
 impl Runnable {
@@ -11,26 +11,30 @@ impl Runnable {
     pub fn body_named(&self, wanted: &str) -> anyhow::Result<u32> {
         let functions = self.files.iter().flat_map(|file| &file.analysis.functions);
         let listed =
-            functions.clone().flat_map(|function| function.instances.iter().map(|body| (&function.name, body)));
-        let all: Vec<_> = listed.chain(self.external.iter().map(|body| (&body.name, body))).collect();
+            functions.clone().flat_map(|function| function.instances.iter().map(move |body| (Some(function), body)));
+        let all: Vec<_> = listed.chain(self.external.iter().map(|body| (None, body))).collect();
         let bare = wanted.strip_prefix('$').unwrap_or(wanted);
         let ends_with = |name: &str| {
             name.split('(').next().is_some_and(|name| name == bare || name.ends_with(&format!("::{bare}")))
         };
         let exported = self.export_named(wanted);
         // The closer kinds of match hide the looser. An export may be a wrapper that the linker made.
-        let ways: [&dyn Fn(&str, &Instance) -> bool; 4] = [
-            &|function, _| function == bare,
+        let ways: [&dyn Fn(Option<&Function>, &Instance) -> bool; 4] = [
+            &|function, _| function.is_some_and(|function| *function.name == *bare),
             &|_, body| *body.name == *bare || format!("func[{}]", body.home.index) == bare,
             &|_, body| Some(body.home.index) == exported,
-            &|function, body| ends_with(function) || ends_with(&body.name),
+            &|function, body| function.is_some_and(|function| ends_with(&function.name)) || ends_with(&body.name),
         ];
         for fits in ways {
             let mut found: Vec<&Instance> =
-                all.iter().filter(|(name, body)| fits(name, body)).map(|&(_, body)| body).collect();
+                all.iter().filter(|&&(function, body)| fits(function, body)).map(|&(_, body)| body).collect();
             found.sort_by_key(|body| body.home.index);
             found.dedup_by_key(|body| body.home.index);
-            let choice = |body: &&Instance| format!("func[{}] (`{}`)", body.home.index, body.name);
+            let choice = |body: &&Instance| {
+                let file = body.subject().origins().and_then(|origins| origins.file?.file_name());
+                let place = file.map(|file| format!(" in {}", file.display())).unwrap_or_default();
+                format!("func[{}] (`{}`{place})", body.home.index, body.name)
+            };
             match found[..] {
                 [] => {}
                 [only] => return Ok(only.home.index),
@@ -42,7 +46,7 @@ impl Runnable {
         }
         ensure!(
             !functions.into_iter().any(|function| ends_with(&function.name)),
-            "`{wanted}` has no body of its own in the program, since it was inlined or is never called; \
+            "`{wanted}` has no body of its own in the program, since it was inlined, merged with its twin or is never called; \
             mark it `noinline`, or choose its caller"
         );
         bail!("{} defines no function `{wanted}`; {}", self.path.display(), self.blocks.choices())

@@ -85,15 +85,17 @@ impl Runnable {
             let linked = Self::find(workspace, named, None);
             return linked.ok().filter(|linked| linked.blocks.fingerprint() == profile.fingerprint).context(
                 "the profile is of another module: the source has changed since, or was built elsewhere; \
-                name the module that was instrumented",
+                name the original that it was instrumented from",
             );
         }
         match &modules[..] {
             [only] => bail!(
-                "the profile is of another module than {}; name the one that was instrumented, as it was before",
+                "the profile is of another module than {}; name the original that it was instrumented from, and not the copy that counts",
                 only.display()
             ),
-            _ => bail!("the profile is of another module than any of those named; name the one that was instrumented"),
+            _ => bail!(
+                "the profile is of another module than any of those named; name the original that it was instrumented from"
+            ),
         }
     }
 
@@ -135,9 +137,25 @@ impl Runnable {
         all.filter(|(_, instance)| seen.insert(instance.home.index)).collect()
     }
 
-    /// Why the program may not do what the user expects.
-    pub fn note(&self) -> Option<&str> {
-        self.files.first()?.analysis.provenance.as_ref()?.note.as_deref()
+    /// Why a run, counted `within` a function or whole, may not show what the user expects.
+    pub fn warnings(&self, within: Option<u32>) -> Vec<String> {
+        let note = self.files.first().and_then(|file| file.analysis.provenance.as_ref()?.note.clone());
+        let stale = self.files.iter().filter(|file| file.is_stale()).map(|file| {
+            format!(
+                "{} may have changed since {} was built, so its numbers and lines are stale",
+                file.path.display(),
+                self.path.display()
+            )
+        });
+        let restricted = self.bodies().into_iter().find(|(_, body)| Some(body.home.index) == within);
+        let inlined = restricted.and_then(|(_, body)| {
+            let hosts = body.subject().inlined_into().filter(|hosts| !hosts.is_empty())?.join("`, `");
+            Some(format!(
+                "`{}` was also inlined into `{hosts}`, and what runs there is no call of it; mark it `noinline`",
+                body.name
+            ))
+        });
+        note.into_iter().chain(stale.take(1)).chain(inlined).collect()
     }
 
     fn link(workspace: &Workspace, source: &Path, others: &[PathBuf], export: Option<&str>) -> anyhow::Result<Self> {

@@ -72,7 +72,7 @@ impl<'p> Subject<'p> {
     }
 
     /// The other functions that hold a copy of this one. Nothing without debug information.
-    pub(in crate::details) fn inlined_into(self) -> Option<Vec<Arc<str>>> {
+    pub fn inlined_into(self) -> Option<Vec<Arc<str>>> {
         let declaration = &self.subprogram()?.declaration;
         let hosts = self.program.inlined_into.get_or_init(|| inlined_into(self.program)).get(declaration);
         let others = hosts.into_iter().flatten().filter(|&&host| host != self.node);

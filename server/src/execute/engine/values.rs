@@ -8,6 +8,8 @@ pub fn parse(ty: ValType, text: &str) -> Option<Val> {
     fn constant<T: for<'a> Parse<'a>>(text: &str) -> Option<T> {
         wast::parser::parse(&ParseBuffer::new(text).ok()?).ok()
     }
+    // WebAssembly has no `.5`.
+    let text = &text.replacen('.', if text.trim_start_matches(['-', '+']).starts_with('.') { "0." } else { "." }, 1);
     Some(match ty {
         ValType::I32 => Val::I32(constant(text)?),
         ValType::I64 => Val::I64(constant(text)?),

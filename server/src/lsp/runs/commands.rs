@@ -133,14 +133,13 @@ async fn make_run(
 }
 
 fn describe(run: &Run, output: &Output, paths: &Paths) -> Value {
-    let report = Report::of_run(run, paths);
+    let report = Report::of_run(run, paths, |_| true);
     let mut listing = RunListing::new(&report, run, Metric::Insts);
     listing.keep(MAX_TABLE_ROWS);
     let mut table = Vec::new();
     write_run_table(&mut table, &listing, None).expect("memory can be written to");
     let table = console::strip_ansi_codes(&String::from_utf8_lossy(&table)).into_owned();
-    let warnings: Vec<&str> = run.subject.note().into_iter().chain(run.warnings.iter().map(String::as_str)).collect();
-    json!({ "run": report.run, "message": run_headline(run), "table": table, "output": output.text(), "warnings": warnings })
+    json!({ "run": report.run, "message": run_headline(run), "table": table, "output": output.text(), "warnings": run.warnings })
 }
 
 /// A binary's functions are shown in the source that it maps to.

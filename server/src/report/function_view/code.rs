@@ -139,6 +139,7 @@ impl<'c, 't> Code<'c, 't> {
 /// Such as `12: return a[i];`, with the place if an editor can go there.
 pub(super) fn quote(texts: &mut SourceTexts, place: &SourcePlace, is_stale: bool) -> (String, Option<SourcePlace>) {
     let file = place.file.as_ref().and_then(|path| path.file_name()).map(|name| format!("{}:", name.display()));
+    let is_stale = is_stale || texts.is_outdated(place);
     let text = texts.line(place);
     // One line can hold a whole module.
     let start = |text: &str| text.trim().chars().take(MAX_SOURCE_WIDTH).collect::<String>().replace('\t', " ");

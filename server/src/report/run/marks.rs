@@ -9,6 +9,7 @@ use crate::analysis::{AnalysedFile, Function, Run, SourcePlace};
 use crate::execute::{Executed, Work};
 use crate::report::escape::code_span;
 use crate::report::metric::grouped;
+use crate::report::title::plain;
 
 /// A function as it ran.
 #[derive(Clone, Copy)]
@@ -45,8 +46,10 @@ impl<'a> Ran<'a> {
     }
 
     pub fn notes(self) -> impl Iterator<Item = String> {
-        let notes = [self.run.partial().map(|_| "partial run"), self.is_stale.then_some("stale run")];
-        notes.into_iter().flatten().filter(move |_| !self.counts().is_empty()).map(str::to_owned)
+        let label = |applies: bool, label: &str| applies.then(|| label.to_owned());
+        let within = self.run.within.as_ref().map(|name| plain(&format!("during {name}")));
+        let notes = [within, label(self.run.partial().is_some(), "partial run"), label(self.is_stale, "stale run")];
+        notes.into_iter().flatten().filter(move |_| !self.counts().is_empty())
     }
 
     pub fn paragraph(self) -> Option<String> {

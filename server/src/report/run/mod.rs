@@ -7,6 +7,7 @@ pub use marks::{HotLine, Ran};
 pub use writers::{RunListing, write_run_csv, write_run_markdown, write_run_table};
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::num::NonZeroU64;
 
 use serde::Serialize;
@@ -14,7 +15,7 @@ use serde::Serialize;
 use super::metric::{Metric, grouped, quantity};
 use super::model::{File, Report};
 use super::paths::Paths;
-use crate::analysis::{LoopControl, Run};
+use crate::analysis::{AnalysedFile, Function, Instance, LoopControl, Run};
 use crate::execute::{Ending, Executed, Work};
 
 #[derive(Serialize)]
@@ -36,6 +37,8 @@ pub struct RunSummary {
     pub totals: Executed,
     /// Those on which something ran, by path and line.
     pub lines: Vec<RunLine>,
+    /// Why the numbers may not be what they seem.
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -52,7 +55,8 @@ pub struct RunLine {
 
 impl Report {
     /// The static counts are those of the module that ran.
-    pub fn of_run(run: &Run, paths: &Paths) -> Self {
+    /// `keep` chooses functions by name, and with them the lines that they ran.
+    pub fn of_run(run: &Run, paths: &Paths, keep: impl Fn(&str) -> bool) -> Self {
         let mut files = Vec::new();
         for (position, analysed) in run.subject.files.iter().enumerate() {
             let mut file = File::new(paths.show(&analysed.path), &analysed.analysis, &analysed.text, paths);
@@ -70,8 +74,12 @@ impl Report {
         for (listed, instance) in report.external.iter_mut().zip(&run.subject.external) {
             listed.executed = Some(Box::new(run.executed(instance)));
         }
-        report.run = Some(RunSummary::new(run, paths));
-        report
+        let is_kept = |(owner, body): &(Option<(_, &Function)>, &Instance)| {
+            keep(owner.map_or(&body.name, |(_, function)| &function.name))
+        };
+        let kept = run.subject.bodies().into_iter().filter(is_kept).map(|(_, body)| body.home.index).collect();
+        report.run = Some(RunSummary::new(run, paths, &kept));
+        report.filter(keep)
     }
 
     /// Sorts each file's functions by what they executed, and keeps the `top` ones of all. Of equals, the earlier stay.
@@ -94,9 +102,9 @@ impl Report {
 }
 
 impl RunSummary {
-    pub fn new(run: &Run, paths: &Paths) -> Self {
+    fn new(run: &Run, paths: &Paths, bodies: &HashSet<u32>) -> Self {
         let mut lines: Vec<RunLine> = Vec::new();
-        for (position, line) in run.lines.iter().enumerate() {
+        for (position, line) in run.lines.iter().enumerate().filter(|(_, line)| bodies.contains(&line.body)) {
             let is_same =
                 |last: &&mut RunLine| last.line == line.line + 1 && run.lines[last.position].path == line.path;
             match lines.last_mut().filter(is_same) {
@@ -115,6 +123,7 @@ impl RunSummary {
             loop_control: run.loop_control == LoopControl::Counted,
             totals: run.total(),
             lines,
+            warnings: run.warnings.clone(),
         }
     }
 }
@@ -142,5 +151,11 @@ fn run_notes(run: &Run) -> Vec<String> {
     let within = run.within.as_ref().map(|name| format!("Counted only during calls of {name}."));
     let control =
         (run.loop_control == LoopControl::LeftOut).then(|| "The iops and flops leave out loop control.".to_owned());
-    [ending, within, control].into_iter().flatten().collect()
+    let stale = run
+        .subject
+        .files
+        .iter()
+        .any(AnalysedFile::is_stale)
+        .then(|| "Stale: the source has changed since the module was built.".to_owned());
+    [stale, ending, within, control].into_iter().flatten().collect()
 }

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use console::{Alignment, Style};
 
 use super::{RunLine, run_notes};
-use crate::analysis::{Run, SourcePlace, SourceTexts};
+use crate::analysis::{AnalysedFile, Run, SourcePlace, SourceTexts};
 use crate::execute::{Executed, Work};
 use crate::report::columns::{Column, Columns};
 use crate::report::csv::into_io_error;
@@ -54,7 +54,10 @@ impl<'a> RunListing<'a> {
         rows.retain(|row| row.executed.work.blocks > 0);
         rows.sort_by_key(|row| Reverse(by.of_work(&row.executed.work)));
         let mut hot_lines: Vec<&RunLine> = report.run.iter().flat_map(|summary| &summary.lines).collect();
-        hot_lines.retain(|line| by.of_work(&line.work) > 0);
+        // Beside the user's own source, a library's lines would only be noise.
+        let is_listed = |line: &RunLine| report.files.iter().any(|file| file.path == line.path);
+        let has_source = hot_lines.iter().any(|line| is_listed(line));
+        hot_lines.retain(|line| by.of_work(&line.work) > 0 && (is_listed(line) || !has_source));
         hot_lines.sort_by_key(|line| Reverse(by.of_work(&line.work)));
         hot_lines.truncate(MAX_HOT_LINES);
         let notes = inlining_note(report).into_iter().chain(run_notes(run)).collect();
@@ -81,12 +84,13 @@ impl<'a> RunListing<'a> {
     fn source_of(&self, line: &RunLine) -> String {
         let path = &self.run.lines[line.position].path;
         let listed = self.run.subject.files.iter().find(|file| *file.path == **path);
-        if listed.is_some_and(|file| file.analysis.functions.iter().any(|function| function.stale)) {
+        let (none, overlay) = (Text::default(), Overlay::default());
+        let mut texts =
+            SourceTexts::new(listed.map_or(&none, |file| &file.text), &overlay).measured_from(&self.run.subject.path);
+        let place = SourcePlace { file: listed.is_none().then(|| path.clone()), line: line.line - 1 };
+        if listed.is_some_and(AnalysedFile::is_stale) || texts.is_outdated(&place) {
             return String::new();
         }
-        let (none, overlay) = (Text::default(), Overlay::default());
-        let mut texts = SourceTexts::new(listed.map_or(&none, |file| &file.text), &overlay);
-        let place = SourcePlace { file: listed.is_none().then(|| path.clone()), line: line.line - 1 };
         texts
             .line(&place)
             .unwrap_or_default()
@@ -174,7 +178,7 @@ pub fn write_run_csv(out: impl Write, listing: &RunListing) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     let counts = Work::default().rows().map(|(key, _)| key);
     writer
-        .write_record(["path", "line", "name", "partial", "entries"].into_iter().chain(counts))
+        .write_record(["path", "line", "name", "partial", "stale", "within", "entries"].into_iter().chain(counts))
         .map_err(into_io_error)?;
     for RunRow { name, place, executed } in &listing.rows {
         let identity = [
@@ -182,6 +186,8 @@ pub fn write_run_csv(out: impl Write, listing: &RunListing) -> io::Result<()> {
             place.and_then(|(_, function)| function.line).map(|line| line.to_string()).unwrap_or_default(),
             spreadsheet_text(name).into_owned(),
             listing.run.partial().is_some().to_string(),
+            place.is_some_and(|(_, function)| function.stale).to_string(),
+            spreadsheet_text(listing.run.within.as_deref().unwrap_or_default()).into_owned(),
             executed.entries.to_string(),
         ];
         let counts = executed.work.rows().map(|(_, count)| count.to_string());

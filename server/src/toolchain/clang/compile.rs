@@ -58,6 +58,13 @@ impl Invocation {
         job.cache.remember(&(self, variant), &expected, job.overlay, |watch| self.compile(variant, watch, job))
     }
 
+    /// Without the fallback on the host's headers.
+    pub fn compile_for_wasi(&self, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+        job.cache.remember(&(self, "wasi"), &[], job.overlay, |watch| {
+            self.compile_for(&self.wasi(), Variant::Real, &Stage::new(self, job)?, watch, job)
+        })
+    }
+
     fn compile(&self, variant: Variant, watch: &Watch, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         let stage = Stage::new(self, job)?;
         let wasi = self.wasi();

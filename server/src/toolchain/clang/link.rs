@@ -1,5 +1,6 @@
 //! Linking C and C++ into a module that can be run.
 
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -10,17 +11,25 @@ use super::{Driver, Language, flags};
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
-use crate::toolchain::inputs::Inputs;
+use crate::toolchain::inputs::{Input, Inputs};
 use crate::toolchain::install::{self, Package};
 use crate::toolchain::overlay::{in_real_folder, real_path};
 use crate::toolchain::{Job, Variant};
-use crate::wasm::{Binary, demangle, is_symbol_of};
+use crate::wasm::{Binary, Module, demangle, is_symbol_of};
 
 /// The linker's 64 KB would let a program that is fine natively overwrite its own data. Put first, the stack traps when it is full.
 const STACK: [&str; 2] = ["-Wl,-z,stack-size=8388608", "-Wl,--stack-first"];
 
+/// As clang names `main` for each of its signatures.
+const MAINS: [&str; 3] = ["main", "__main_void", "__main_argc_argv"];
+/// wasi-libc keeps these apart, since they only imitate what POSIX has.
+const EMULATIONS: [&str; 4] =
+    ["-lwasi-emulated-process-clocks", "-lwasi-emulated-signal", "-lwasi-emulated-mman", "-lwasi-emulated-getpid"];
+
+type Compiled = (Invocation, Record<BuildInfo>);
+
 impl Driver {
-    /// Of `others` and the files that `irlens.toml` lists, only those that the program needs are taken.
+    /// With `others` and the files that `irlens.toml` lists.
     pub(in crate::toolchain) fn link(
         &self,
         source: &Path,
@@ -28,65 +37,86 @@ impl Driver {
         export: Option<&str>,
         job: &Job,
     ) -> Result<Record<BuildInfo>, BuildError> {
-        let root = self.root_for(source, job)?;
-        let mut roots = vec![root];
+        let mut files = vec![self.root_for(source, job)?];
         for other in others.iter().chain(&job.config.clang.link).map(|other| in_real_folder(other)) {
-            roots.extend(roots.iter().all(|known| real_path(known) != real_path(&other)).then_some(other));
+            files.extend(files.iter().all(|known| real_path(known) != real_path(&other)).then_some(other));
         }
         let (scratch, unusable) = (job.cache.scratch()?, |error| job.cache.unusable(error));
         let mut inputs = Inputs::default();
-        let (mut objects, mut compiled) = (Vec::new(), Vec::new());
-        for (position, root) in roots.iter().enumerate() {
-            let invocation = self.invocation(root, job, &mut inputs)?;
-            let (invocation, mut object) = compile(invocation, job)?;
-            objects.push(scratch.path().join(format!("{position}.o")));
-            fs::write(&objects[position], &object.bytes).map_err(unusable)?;
-            inputs.extend(std::mem::take(&mut object.inputs));
-            compiled.push((invocation, object));
+        let (mut objects, mut compiled) = (Vec::<OsString>::new(), Vec::new());
+        for (position, file) in files.into_iter().enumerate() {
+            if file.extension().is_some_and(|extension| extension == "a" || extension == "o") {
+                inputs.observe(Input::File(file.clone()), job.overlay);
+                objects.push(file.into());
+            } else if position == 0 || Language::of_source(&file).is_some() {
+                let (invocation, mut object) = compile(self.invocation(&file, job, &mut inputs)?, job)?;
+                let path = scratch.path().join(format!("{position}.o"));
+                fs::write(&path, &object.bytes).map_err(unusable)?;
+                // Programs share a list of files, so another `main` is linked only if this one needs its file.
+                let is_optional =
+                    position > 0 && defined_symbols(&object).iter().any(|symbol| MAINS.contains(&&**symbol));
+                objects.extend(is_optional.then(|| "-Wl,--start-lib".into()).into_iter().chain([path.into()]));
+                objects.extend(is_optional.then(|| "-Wl,--end-lib".into()));
+                inputs.extend(std::mem::take(&mut object.inputs));
+                compiled.push((invocation, object));
+            }
         }
 
-        let (first, object) = &compiled[0];
-        let symbol = export.filter(|&name| name != "main").map(|name| symbol_for(name, &compiled)).transpose()?;
-        // With an optimisation flag here, clang would run any `wasm-opt` that it finds, which drops the names.
-        let mut command = Command::new(&first.compiler.path);
-        command.args(compiled.iter().any(|(unit, _)| unit.language == Language::Cpp).then_some("--driver-mode=g++"));
-        command.arg(format!("--target={}", first.compiler.target)).args(flags::sysroot(&job.config)).args(STACK);
-        if !first.compiler.target.contains("wasi") {
-            command.args(["-nostdlib", "-Wl,--no-entry", "-Wl,--export-if-defined=main"]);
-        } else if symbol.is_some() {
-            command.arg("-mexec-model=reactor");
-        }
-        command.args(symbol.iter().flat_map(|symbol| ["-Xlinker".to_owned(), format!("--export={symbol}")]));
-        command.arg(&objects[0]).arg("-Wl,--start-lib").args(&objects[1..]).arg("-Wl,--end-lib");
         let module = scratch.path().join("program.wasm");
-        let output = job.run(command.arg("-o").arg(&module))?;
+        let symbol = export.filter(|&name| name != "main").map(|name| symbol_for(name, &compiled)).transpose()?;
+        let output = job.run(link_command(&compiled, &objects, symbol, job).arg("-o").arg(&module))?;
+        let (first, object) = compiled.swap_remove(0);
         if !output.status.success() {
-            return Err(link_failure(&output, first).into());
+            return Err(link_failure(&output, &first).into());
         }
-        Ok(Record { value: object.value.clone(), bytes: fs::read(module).map_err(unusable)?, inputs })
+        Ok(Record { value: object.value, bytes: fs::read(module).map_err(unusable)?, inputs })
     }
 }
 
-fn compile(mut invocation: Invocation, job: &Job) -> Result<(Invocation, Record<BuildInfo>), BuildError> {
+/// With an optimisation flag here, clang would run any `wasm-opt` that it finds, which drops the names.
+fn link_command(compiled: &[Compiled], objects: &[OsString], export: Option<String>, job: &Job) -> Command {
+    let Invocation { compiler, folder, .. } = &compiled[0].0;
+    let mut command = Command::new(&compiler.path);
+    command.args(compiled.iter().any(|(unit, _)| unit.language == Language::Cpp).then_some("--driver-mode=g++"));
+    command.current_dir(folder).arg(format!("--target={}", compiler.target)).args(flags::sysroot(&job.config));
+    command.args(STACK).args(objects);
+    command.args(
+        job.config.clang.flags.iter().filter(|flag| ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start))),
+    );
+    if compiler.target.contains("wasi") {
+        command.args(EMULATIONS).args(export.is_some().then_some("-mexec-model=reactor"));
+    } else {
+        command.args(["-nostdlib", "-Wl,--no-entry", "-Wl,--export-if-defined=main"]);
+    }
+    command.args(export.iter().flat_map(|symbol| ["-Xlinker".to_owned(), format!("--export={symbol}")]));
+    command
+}
+
+fn compile(mut invocation: Invocation, job: &Job) -> Result<Compiled, BuildError> {
     // Neither WASI's C++ library nor the embedded engine has exceptions.
     for flag in invocation.flags.iter_mut().filter(|flag| *flag == "-fwasm-exceptions") {
         *flag = "-fno-exceptions".to_owned();
     }
-    let object = invocation.compile_once(Variant::Real, job)?;
+    let mut object = invocation.compile_once(Variant::Real, job)?;
+    // What was compiled against the host's headers cannot be linked, and this error says what WASI lacks.
     if object.value.note.is_some() {
-        let message = "it needs headers that WASI lacks, so it can be measured but not linked";
-        return Err(Failure { file: Some(invocation.root), ..Failure::new(message) }.into());
+        object = invocation.compile_for_wasi(job)?;
     }
     Ok((invocation, object))
 }
 
+fn defined_symbols(object: &Record<BuildInfo>) -> Vec<String> {
+    let of_module = |module: &Module| {
+        module.functions.iter().flat_map(|function| module.names.symbols(function.index)).cloned().collect::<Vec<_>>()
+    };
+    Binary::decode(&Arc::new(object.bytes.clone())).modules.iter().flat_map(of_module).collect()
+}
+
 /// In C++ the symbol is not the name.
-fn symbol_for(name: &str, compiled: &[(Invocation, Record<BuildInfo>)]) -> Result<String, Failure> {
-    let mut found = Vec::new();
-    for module in compiled.iter().flat_map(|(_, object)| Binary::decode(&Arc::new(object.bytes.clone())).modules) {
-        let symbols = module.functions.iter().flat_map(|function| module.names.symbols(function.index));
-        found.extend(symbols.filter(|symbol| is_symbol_of(symbol, name)).cloned());
-    }
+fn symbol_for(name: &str, compiled: &[Compiled]) -> Result<String, Failure> {
+    let symbols = compiled.iter().flat_map(|(_, object)| defined_symbols(object));
+    let mut found: Vec<String> = symbols.filter(|symbol| is_symbol_of(symbol, name)).collect();
+    found.sort_unstable();
     found.dedup();
     match &found[..] {
         [only] => Ok(only.clone()),
@@ -108,7 +138,7 @@ fn link_failure(output: &Output, invocation: &Invocation) -> Failure {
     undefined.dedup();
     let remedy = "name the other source files too, or list them under `clang.link` in irlens.toml";
     Failure::new(match &undefined[..] {
-        [only] if only == "`main`" => "it has no `main`; choose a function with `--invoke`".to_owned(),
+        [only] if only == "`main`" => "it has no `main`; `irlens run --invoke` calls one of its functions".to_owned(),
         [_, ..] => format!("cannot link it, since nothing defines {}; {remedy}", undefined.join(", ")),
         [] if said.contains("unable to execute") || said.contains("libclang_rt") => {
             let install = install::command_for(Package::Linker, Some(&invocation.compiler.version));

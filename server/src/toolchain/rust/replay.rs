@@ -100,10 +100,9 @@ impl Replay<'_> {
             .arg(mirror.remapping_flag())
             .arg("--out-dir")
             .arg(scratch.path());
-        // Of two private functions with the same code, merging leaves no trace of the second.
-        if self.plan.product == Product::Objects(Variant::Standalone)
-            && self.plan.rustc.llvm_major_version() >= Some(22)
-        {
+        // Of two private functions with the same code, merging leaves no trace of the second, and a run would
+        // charge the first for both.
+        if self.plan.product != Product::Objects(Variant::Real) && self.plan.rustc.llvm_major_version() >= Some(22) {
             command.arg("-Cllvm-args=-opt-disable=mergefunc");
         }
         if !is_linked {

@@ -157,7 +157,7 @@ impl Workspace {
                 let manifest = package.manifest_path.clone();
                 return Ok((only.root(), CargoTarget { manifest, selector: only.selector() }));
             }
-            [] => "has no binary; `--invoke` calls a `#[no_mangle]` function of a library".to_owned(),
+            [] => "has no binary; `irlens run --invoke` calls a `#[no_mangle]` function of a library".to_owned(),
             several => {
                 let roots: Vec<String> =
                     several.iter().map(|(_, target)| target.root().display().to_string()).collect();
