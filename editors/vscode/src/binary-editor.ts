@@ -4,9 +4,9 @@ import * as vscode from "vscode";
 
 import { ReportPage, noticePage } from "./report-page";
 import type { Server } from "./server";
+import { watch } from "./watch";
 
-/** A linker writes its output in several steps. */
-const SETTLE_MS = 250;
+export const BINARY_EDITOR = "irlens.binary";
 
 export function registerBinaryEditor(server: Server): vscode.Disposable {
   const provider: vscode.CustomReadonlyEditorProvider = {
@@ -23,25 +23,8 @@ export function registerBinaryEditor(server: Server): vscode.Disposable {
       });
     },
   };
-  return vscode.window.registerCustomEditorProvider("irlens.binary", provider, {
+  return vscode.window.registerCustomEditorProvider(BINARY_EDITOR, provider, {
     webviewOptions: { retainContextWhenHidden: true },
     supportsMultipleEditorsPerDocument: true,
   });
-}
-
-/** Watches the whole folder: a file's name may read as a glob, and a build may replace the file. */
-function watch(file: vscode.Uri, changed: () => void): vscode.Disposable {
-  const watcher = vscode.workspace.createFileSystemWatcher(
-    new vscode.RelativePattern(vscode.Uri.joinPath(file, ".."), "*"),
-  );
-  let timer: NodeJS.Timeout | undefined;
-  const notice = (uri: vscode.Uri) => {
-    if (uri.fsPath !== file.fsPath) return;
-    clearTimeout(timer);
-    timer = setTimeout(changed, SETTLE_MS);
-  };
-  watcher.onDidChange(notice);
-  watcher.onDidCreate(notice);
-  watcher.onDidDelete(notice);
-  return vscode.Disposable.from(watcher, { dispose: () => clearTimeout(timer) });
 }

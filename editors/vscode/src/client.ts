@@ -14,8 +14,13 @@ export const DOCUMENTS = ["file", "untitled"].flatMap((scheme) => [
   { scheme, pattern: "**/*.{wat,wast}" },
 ]);
 
+interface ClientEvents {
+  closed(): void;
+  lensesChanged(): void;
+}
+
 export class Client extends lsp.LanguageClient {
-  constructor(child: ChildProcess, log: vscode.LogOutputChannel, onClosed: () => void) {
+  constructor(child: ChildProcess, log: vscode.LogOutputChannel, events: ClientEvents) {
     super("irlens", "irlens", () => Promise.resolve(child), {
       documentSelector: DOCUMENTS,
       outputChannel: log,
@@ -24,12 +29,21 @@ export class Client extends lsp.LanguageClient {
       errorHandler: {
         error: () => ({ action: lsp.ErrorAction.Continue, handled: true }),
         closed: () => {
-          onClosed();
+          events.closed();
           return { action: lsp.CloseAction.DoNotRestart, handled: true };
         },
       },
       markdown: { isTrusted: false, supportHtml: false },
-      connectionOptions: { messageStrategy: { handleMessage: (message, next) => next(withoutLinks(message)) } },
+      connectionOptions: {
+        messageStrategy: {
+          handleMessage: (message, next) => {
+            // A handler of ours would take the place of the library's.
+            if (lsp.Message.isRequest(message) && message.method === lsp.CodeLensRefreshRequest.method)
+              events.lensesChanged();
+            return next(withoutLinks(message));
+          },
+        },
+      },
       middleware: {
         // The server asks this only for a listing, which whoever requested it places, or passes over for the graph.
         window: { showDocument: () => Promise.resolve({ success: true }) },

@@ -5,12 +5,12 @@ import * as vscode from "vscode";
 import { Doctor } from "./doctor";
 import { GraphPanel } from "./graph/panel";
 import { LISTING_LANGUAGE, columnForView, instanceAt, requestView, showListing, viewOf } from "./listing";
-import { showError, showInformation } from "./messages";
+import { showInformation } from "./messages";
 import type { FunctionTarget } from "./protocol";
 import { ReportPage } from "./report-page";
-import { RESTART, type Server, ServerDown } from "./server";
+import { type Server, attempt } from "./server";
 import { toggleLenses } from "./settings";
-import { counted, errorText } from "./text";
+import { counted } from "./text";
 
 export function registerCommands(server: Server, log: vscode.LogOutputChannel): vscode.Disposable {
   const doctor = new Doctor();
@@ -78,7 +78,7 @@ async function showGraph(server: Server, panel: GraphPanel, listing?: vscode.Uri
   }
   const view = viewOf(editor.document.uri);
   if (view) await panel.show(view, instanceAt(editor), editor.viewColumn ?? vscode.ViewColumn.Active);
-  else showInformation("This listing is from an earlier run. Click the function's lens for a new one.");
+  else showInformation("This listing is no longer known. Click the function's lens for a new one.");
 }
 
 async function pinBaseline(server: Server): Promise<void> {
@@ -94,16 +94,4 @@ async function unpinBaseline(server: Server): Promise<void> {
   const { uris } = await server.execute("irlens.unpinBaseline", []);
   if (uris.length === 0) showInformation("No baseline was pinned.");
   else showInformation(`Unpinned the baseline of ${counted(uris.length, "file")}.`);
-}
-
-/** `action` completes "irlens cannot". */
-async function attempt(server: Server, action: string, steps: () => Promise<void>): Promise<void> {
-  const wasDown = server.state.kind === "failed";
-  try {
-    await steps();
-  } catch (error) {
-    if (!(error instanceof ServerDown)) showError(`irlens cannot ${action}: ${errorText(error)}`);
-    // A server that went down during this request has just had its message.
-    else if (wasDown) showError(error.message, [RESTART]);
-  }
 }

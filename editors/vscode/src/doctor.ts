@@ -4,7 +4,7 @@ import { execFile } from "node:child_process";
 import * as os from "node:os";
 import * as vscode from "vscode";
 
-import { showError, showInformation } from "./messages";
+import { MANAGE_TRUST, showError, showInformation } from "./messages";
 
 export class Doctor implements vscode.Disposable {
   #output: vscode.OutputChannel | undefined;
@@ -12,9 +12,7 @@ export class Doctor implements vscode.Disposable {
   async run(program: string): Promise<void> {
     // It starts the compilers that the workspace's own files may name.
     if (!vscode.workspace.isTrusted) {
-      showInformation("The irlens doctor starts compilers, so it runs only in a trusted workspace.", [
-        { title: "Manage Workspace Trust", command: "workbench.trust.manage" },
-      ]);
+      showInformation("The irlens doctor starts compilers, so it runs only in a trusted workspace.", [MANAGE_TRUST]);
       return;
     }
     const progress = { location: vscode.ProgressLocation.Window, title: "irlens: looking for compilers" };

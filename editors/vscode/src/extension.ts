@@ -4,7 +4,10 @@ import * as vscode from "vscode";
 
 import { registerBinaryEditor } from "./binary-editor";
 import { registerCommands } from "./commands";
+import { registerListingTexts } from "./listing";
 import { registerListingLinks } from "./listing-links";
+import { ListingUpdates } from "./listing-updates";
+import { RunCommands } from "./run/commands";
 import { Server } from "./server";
 import { createStatusBarItem } from "./status-bar";
 
@@ -14,11 +17,15 @@ export function activate(context: vscode.ExtensionContext): void {
   const log = vscode.window.createOutputChannel("irlens", { log: true });
   server = new Server(context, log);
   void server.restart();
+  const listingUpdates = new ListingUpdates(server);
   context.subscriptions.push(
     server,
     registerCommands(server, log),
     registerBinaryEditor(server),
+    registerListingTexts(),
     registerListingLinks(),
+    listingUpdates,
+    new RunCommands(server, listingUpdates, context.workspaceState),
     createStatusBarItem(server),
     log,
   );

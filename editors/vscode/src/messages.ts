@@ -4,9 +4,15 @@ import * as vscode from "vscode";
 
 import { notificationText } from "./text";
 
+export const MANAGE_TRUST = { title: "Manage Workspace Trust", command: "workbench.trust.manage" };
+
 /** Returns at once, since a notification may stay unanswered for ever. Each button runs a command. */
 export function showError(text: string, buttons: readonly vscode.Command[] = []): void {
   void vscode.window.showErrorMessage(notificationText(text), ...buttons).then(run);
+}
+
+export function showWarning(text: string, buttons: readonly vscode.Command[] = []): void {
+  void vscode.window.showWarningMessage(notificationText(text), ...buttons).then(run);
 }
 
 export function showInformation(text: string, buttons: readonly vscode.Command[] = []): void {

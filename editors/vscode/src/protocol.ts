@@ -18,7 +18,11 @@ export interface NamedFunction {
   name: string;
   module?: number;
   index?: number;
+  /** Tells apart functions of one name. */
+  line?: number;
 }
+
+export type LensedFunction = NamedFunction & { line: number };
 
 /** By name, as in a lens, or by a 0-based line on or below its name. */
 export type FunctionTarget = NamedFunction | { uri: string; line: number };
@@ -30,6 +34,10 @@ export interface Block {
   address_ops: number;
   phis: number;
   loop_depth: number;
+  /** These three come with a run that still holds. */
+  entered?: number;
+  executed?: number;
+  hot?: boolean;
   /** The line of the listing that holds its header; `lines` are the listing's from there on. */
   line: number;
   lines: string[];
@@ -60,14 +68,41 @@ export interface SourceLine {
 
 /** Its lines count from 0. */
 export interface FunctionView {
-  /** The temporary file that holds the listing. */
+  /** From the server, a temporary file with the text. `requestView` puts the listing's own URI in its place. */
   uri: string;
+  text: string;
   /** One for each instance that has a listing, largest first. */
   graph: Graph[];
   sources: SourceLine[];
 }
 
+/** All are null for the program itself. */
+export interface RunTarget {
+  invoke: string | null;
+  signature: string | null;
+  parameters: number | null;
+}
+
+export interface RunRequest {
+  uri: string;
+  invoke?: string;
+  args: string[];
+}
+
+/** Its texts hold names from the module and whatever the guest printed. */
+export interface RunResult {
+  run: { partial: boolean };
+  message: string;
+  table: string;
+  output: string;
+  warnings: string[];
+}
+
 export interface Commands {
+  "irlens.runTargets": { arguments: [{ uri: string }]; result: RunTarget[] };
+  "irlens.run": { arguments: [RunRequest]; result: RunResult };
+  "irlens.loadProfile": { arguments: [{ profile: string; uri?: string }]; result: RunResult };
+  "irlens.clearRuns": { arguments: []; result: unknown };
   "irlens.trust": { arguments: []; result: unknown };
   "irlens.showFunction": { arguments: [FunctionTarget]; result: FunctionView };
   "irlens.pinBaseline": { arguments: []; result: { uris: string[] } };

@@ -8,7 +8,7 @@ import * as lsp from "vscode-languageclient/node";
 
 import { Client } from "./client";
 import { showError } from "./messages";
-import { type Commands, STATUS_NOTIFICATION, type Status } from "./protocol";
+import { type Commands, type LensedFunction, STATUS_NOTIFICATION, type Status } from "./protocol";
 import { SERVER_PATH, allSettings, configuredProgram } from "./settings";
 import { errorText } from "./text";
 
@@ -32,6 +32,9 @@ interface Session {
 export class Server implements vscode.Disposable {
   readonly #changed = new vscode.EventEmitter<ServerState>();
   readonly onDidChangeState = this.#changed.event;
+  readonly #lensesChanged = new vscode.EventEmitter<void>();
+  /** The server has new numbers that no edit accounts for, as after a build. */
+  readonly onDidChangeLenses = this.#lensesChanged.event;
   readonly #listeners: vscode.Disposable[];
   #state: ServerState = { kind: "starting" };
   #session: Session | undefined;
@@ -90,8 +93,15 @@ export class Server implements vscode.Disposable {
     }
   }
 
+  /** The functions of a document that have a lens. */
+  async lensedFunctions(document: vscode.Uri): Promise<LensedFunction[]> {
+    const client = await this.#runningClient();
+    const lenses = await client.sendRequest(lsp.CodeLensRequest.type, { textDocument: { uri: document.toString() } });
+    return (lenses ?? []).flatMap(({ command }) => (command?.arguments ?? []) as LensedFunction[]);
+  }
+
   dispose(): void {
-    vscode.Disposable.from(this.#changed, ...this.#listeners).dispose();
+    vscode.Disposable.from(this.#changed, this.#lensesChanged, ...this.#listeners).dispose();
   }
 
   async #runningClient(): Promise<Client> {
@@ -118,7 +128,10 @@ export class Server implements vscode.Disposable {
       const child = spawn(this.program, ["serve", "--stdio"], { cwd: os.homedir(), windowsHide: true });
       await once(child, "spawn");
       child.on("exit", (code, signal) => this.log.info(`The server ended with ${signal ?? `status ${String(code)}`}`));
-      const client: Client = new Client(child, this.log, () => this.#closed(client));
+      const client: Client = new Client(child, this.log, {
+        closed: () => this.#closed(client),
+        lensesChanged: () => this.#lensesChanged.fire(),
+      });
       this.#session = session = { child, client };
       client.onNotification(STATUS_NOTIFICATION, (status) => {
         if (this.#session === session) this.#setState({ kind: "running", status });
@@ -188,4 +201,16 @@ function started({ child, client }: Session): Promise<void> {
         reject(new Error("it does not answer as a language server", { cause: error })),
       );
   }).finally(() => clearTimeout(timer));
+}
+
+/** `action` completes "irlens cannot". */
+export async function attempt(server: Server, action: string, steps: () => Promise<void>): Promise<void> {
+  const wasDown = server.state.kind === "failed";
+  try {
+    await steps();
+  } catch (error) {
+    if (!(error instanceof ServerDown)) showError(`irlens cannot ${action}: ${errorText(error)}`);
+    // A server that went down during this request has just had its message.
+    else if (wasDown) showError(error.message, [RESTART]);
+  }
 }

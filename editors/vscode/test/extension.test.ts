@@ -6,6 +6,7 @@ import path from "node:path";
 import { after, before, describe } from "node:test";
 
 import { deltaScenarios } from "./delta-scenarios";
+import { expectRunRefused, runScenarios } from "./run-scenarios";
 import { editor, scenario } from "./scenario";
 import { binaryExporting, environment, eventually, expectMatch, expectTexts, textsOf, writeFiles } from "./support";
 import { viewScenarios } from "./view-scenarios";
@@ -80,6 +81,7 @@ describe("the extension", () => {
     await editor.run("irlens: Run Doctor");
     await expectMatch(editor.notifications, /only in a trusted workspace/);
     await editor.run("Notifications: Clear All Notifications");
+    await expectRunRefused();
 
     await editor.grantTrust();
     await editor.open("scale.c");
@@ -151,6 +153,7 @@ describe("the extension", () => {
   });
 
   viewScenarios();
+  runScenarios();
   deltaScenarios();
 
   scenario("runs the doctor", async () => {

@@ -22,6 +22,8 @@ export interface Row {
 export interface Box {
   rows: Row[];
   inLoop: boolean;
+  /** After a run, whose counts are then its second row. */
+  heat?: "hot" | "ran" | "never-ran";
   width: number;
   height: number;
 }
@@ -60,6 +62,8 @@ export interface Choice {
 
 export interface PageState extends Choice {
   instances: string[];
+  /** What the reader must know of the executed counts, if anything. */
+  caveat: string;
   /** Text stands in for a drawing that is not ready, or cannot be made. */
   content: Drawing | string;
 }

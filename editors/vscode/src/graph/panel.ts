@@ -6,9 +6,10 @@ import path from "node:path";
 import * as vscode from "vscode";
 
 import { showSource } from "../jump";
-import { showListing, sourceOf } from "../listing";
+import { onDidReplaceView, setDrawnView, showListing, sourceOf } from "../listing";
 import { showError, showInformation } from "../messages";
 import type { FunctionView } from "../protocol";
+import { type MarkedRun, runMarkedIn } from "../run/marks";
 import { counted, errorText, labelText } from "../text";
 import { draw } from "./draw";
 import type { Choice, PageMessage, PageState } from "./drawing";
@@ -16,11 +17,18 @@ import type { Choice, PageMessage, PageState } from "./drawing";
 /** With more, the shape is lost among the instructions, so they start hidden. */
 const MAX_BLOCKS_WITH_INSTRUCTIONS = 100;
 const MAX_TITLE_LENGTH = 40;
+const CAVEATS: Record<MarkedRun, string> = {
+  none: "",
+  current: "",
+  partial: "The run was cut short, so its counts are upper bounds.",
+  stale: "The last run was of an older text, so no block is marked.",
+};
 
 export class GraphPanel implements vscode.Disposable {
   #panel: vscode.WebviewPanel | undefined;
   #shown: { view: FunctionView; state: PageState } | undefined;
   #drawing = new AbortController();
+  readonly #replacements = onDidReplaceView((view) => void this.#follow(view));
 
   async show(view: FunctionView, instance: number, column: vscode.ViewColumn): Promise<void> {
     const graph = view.graph[instance];
@@ -35,7 +43,22 @@ export class GraphPanel implements vscode.Disposable {
   }
 
   dispose(): void {
+    this.#replacements.dispose();
     this.#panel?.dispose();
+  }
+
+  async #follow(view: FunctionView): Promise<void> {
+    if (this.#shown?.view.uri !== view.uri) return;
+    const { view: old, state } = this.#shown;
+    const name = old.graph[state.instance]?.name;
+    const instance = Math.max(
+      0,
+      view.graph.findIndex((graph) => graph.name === name),
+    );
+    if (view.graph.length > 0) return this.#choose(view, { instance, withInstructions: state.withInstructions });
+    this.#drawing.abort();
+    const content = "There is no graph of this function at present. Its listing says why.";
+    this.#post(view, { ...state, instances: [name ?? ""], instance, caveat: "", content });
   }
 
   #createPanel(column: vscode.ViewColumn): vscode.WebviewPanel {
@@ -51,6 +74,7 @@ export class GraphPanel implements vscode.Disposable {
     panel.onDidDispose(() => {
       this.#drawing.abort();
       this.#panel = this.#shown = undefined;
+      setDrawnView(undefined);
     });
     panel.webview.html = page();
     return panel;
@@ -67,7 +91,7 @@ export class GraphPanel implements vscode.Disposable {
       const insts = blocks.reduce((sum, block) => sum + block.insts, 0);
       return `${name} · ${counted(blocks.length, "block")} · ${counted(insts, "inst")}`;
     });
-    const state = { instances, instance, withInstructions };
+    const state = { instances, instance, withInstructions, caveat: CAVEATS[runMarkedIn(view)] };
     this.#post(view, { ...state, content: "Laying out…" });
     const content = await draw(graph, view.sources, withInstructions, signal);
     if (!signal.aborted) this.#post(view, { ...state, content });
@@ -75,6 +99,7 @@ export class GraphPanel implements vscode.Disposable {
 
   #post(view: FunctionView, state: PageState): void {
     this.#shown = { view, state };
+    setDrawnView(view);
     void this.#panel?.webview.postMessage(state);
   }
 

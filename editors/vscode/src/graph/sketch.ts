@@ -1,6 +1,7 @@
 // Decides what each block and edge says, and how much room a block needs.
 
 import type { Block, Edge, Graph } from "../protocol";
+import { BLOCK_MARK, HOT_MARK } from "../run/marks";
 import { counted } from "../text";
 import { type Box, CHARACTER_WIDTH, ROW_HEIGHT, type Row, type Sketch } from "./drawing";
 
@@ -18,11 +19,13 @@ export function sketch(graph: Graph, linesWithSource: ReadonlySet<number>, withI
 }
 
 function box(block: Block, instructionRows: Row[]): Box {
-  const rows: Row[] = [{ text: heading(block), line: block.line, leadsTo: "listing" }, ...instructionRows];
-  const columns = Math.max(heading(block).length, ...instructionRows.map(columnsFor));
+  const headings = [heading(block), ...executedCounts(block)];
+  const rows = [...headings.map((text): Row => ({ text, line: block.line, leadsTo: "listing" })), ...instructionRows];
+  const columns = Math.max(...headings.map(({ length }) => length), ...instructionRows.map(columnsFor));
   return {
     rows,
     inLoop: block.loop_depth > 0,
+    heat: heat(block),
     width: Math.ceil(columns * CHARACTER_WIDTH) + HORIZONTAL_PADDING,
     height: rows.length * ROW_HEIGHT + VERTICAL_PADDING,
   };
@@ -45,11 +48,23 @@ function heading({ id, insts, calls, address_ops, phis, loop_depth }: Block): st
   return parts.filter(Boolean).join(" · ");
 }
 
+function executedCounts({ entered, executed = 0, hot }: Block): string[] {
+  if (entered === undefined) return [];
+  if (entered === 0) return ["never ran"];
+  return [`ran ${entered.toLocaleString("en")}× · ${executed.toLocaleString("en")} executed${hot ? HOT_MARK : ""}`];
+}
+
+function heat({ entered, hot }: Block): Box["heat"] {
+  if (entered === undefined) return undefined;
+  return hot ? "hot" : entered > 0 ? "ran" : "never-ran";
+}
+
 /** A long block keeps its start and its last line, which says where it leads. */
 function instructions(block: Block, linesWithSource: ReadonlySet<number>): Row[] {
   const rows = block.lines.map((text, offset): Row => {
     const line = block.line + offset;
-    return { text: text.trim(), line, leadsTo: linesWithSource.has(line) ? "source" : undefined };
+    const shown = offset === 0 ? text.replace(BLOCK_MARK, "") : text;
+    return { text: shown.trim(), line, leadsTo: linesWithSource.has(line) ? "source" : undefined };
   });
   // The heading has the name, so the header adds only parameters.
   if (rows[0]?.text.endsWith("():")) rows.shift();

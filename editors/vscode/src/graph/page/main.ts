@@ -31,13 +31,15 @@ const ZOOM_CONTROLS = [
   { button: "zoom-fit", keys: ["f", "F"], run: () => viewport.fit() },
 ];
 
-function show({ instances, instance, withInstructions, content }: PageState): void {
+function show({ instances, instance, withInstructions, caveat, content }: PageState): void {
   instanceChoice.replaceChildren(...instances.map((text) => new Option(text)));
   instanceChoice.selectedIndex = instance;
   instanceChoice.hidden = instances.length === 1;
   name.hidden = instances.length > 1;
   name.textContent = name.title = instances[instance] ?? "";
   instructionsChoice.checked = withInstructions;
+
+  find("caveat", HTMLElement).textContent = caveat;
 
   const isNotice = typeof content === "string";
   find("notice", HTMLElement).textContent = isNotice ? content : "";

@@ -3,9 +3,10 @@
 import type { Drawing, Row } from "../drawing";
 
 export function renderBlocks({ boxes, arrows }: Drawing): HTMLElement[] {
-  return boxes.map(({ rows, inLoop, x, y, width, height }, id) => {
+  return boxes.map(({ rows, inLoop, heat, x, y, width, height }, id) => {
     const block = document.createElement("div");
     block.className = inLoop ? "block in-loop" : "block";
+    if (heat) block.classList.add("counted", heat);
     block.role = "group";
     const exits = arrows.filter(({ from }) => from === id).map(({ label, to }) => `${label} to block${to}`.trim());
     block.ariaLabel = [`block${id}`, ...exits].join("; ");
