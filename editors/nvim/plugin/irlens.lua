@@ -9,10 +9,10 @@ if vim.fn.has('nvim-0.11') == 0 then
 end
 
 vim.api.nvim_create_user_command('Irlens', function(call)
-  require('irlens.command').run(call.fargs)
+  require('irlens.command').run(call.args)
 end, {
+  -- With `bar`, a double quote would start a comment and cut off a run's arguments. The command reads `|` itself.
   nargs = '*',
-  bar = true,
   desc = 'What functions compile to in WebAssembly',
   complete = function(_, line, column)
     return require('irlens.command').complete(line:sub(1, column))

@@ -1,11 +1,13 @@
 local Case = require('case')
 
+local SUBCOMMANDS = 'cancel|clear|pin|profile|report|rerun|restart|run|show|toggle|trust|unpin'
+
 ---@param test fun(name: string, body: fun(case: test.Case))
 return function(test)
   test('completes', function(case)
     local editor = case:start()
     for line, expected in pairs({
-      ['Irlens '] = { 'pin', 'report', 'restart', 'show', 'toggle', 'trust', 'unpin' },
+      ['Irlens '] = vim.split(SUBCOMMANDS, '|'),
       ['silent Irl t'] = { 'toggle', 'trust' },
       ['Irlens report b'] = { 'blocks', 'bytes' },
       ['Irlens trust '] = { 'revoke' },
@@ -19,8 +21,11 @@ return function(test)
   test('answers wrong use with the right one', function(case)
     local editor = case:start()
     for line, expected in pairs({
-      ['Irlens'] = 'pin|report|restart|show|toggle|trust|unpin',
+      ['Irlens'] = SUBCOMMANDS,
       ['Irlens report size'] = 'report [blocks|insts|calls|address_ops|bytes]',
+      ['Irlens run f 1'] = 'run [FUNCTION] [-- ARG...]',
+      ['Irlens profile'] = 'profile FILE',
+      ['Irlens clear all'] = 'clear',
       ['Irlens trust no'] = 'trust [revoke]',
     }) do
       editor:command(line)

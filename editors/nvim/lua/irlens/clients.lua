@@ -36,11 +36,11 @@ function M.of_folder(folder)
   end)
 end
 
----Calls `use` with the current folder's client, which is started if need be.
+---Calls `use` with the folder's client, which is started if need be.
+---@param folder string
 ---@param use fun(client: vim.lsp.Client)
-function M.with_current(use)
-  local folder = M.current_folder()
-  local running = M.of_buffer(0) or M.of_folder(folder)
+function M.with_folder(folder, use)
+  local running = M.of_folder(folder)
   if running then
     return use(running)
   end
@@ -62,6 +62,15 @@ function M.with_current(use)
   use_once_ready()
 end
 
+---@param use fun(client: vim.lsp.Client)
+function M.with_current(use)
+  local attached = M.of_buffer(0)
+  if attached then
+    return use(attached)
+  end
+  M.with_folder(M.current_folder(), use)
+end
+
 ---JSON's null arrives as nil in 0.11 but as vim.NIL, which counts as true, in 0.12.
 ---@param value any
 ---@return any
@@ -80,14 +89,18 @@ end
 ---@param command string
 ---@param arguments any[]
 ---@param on_result? fun(result: any)
-function M.execute(client, command, arguments, on_result)
-  client:request('workspace/executeCommand', { command = command, arguments = arguments }, function(failure, result)
+---@param on_failure? fun(text: string) in place of a warning
+---@return integer? id of the request
+function M.execute(client, command, arguments, on_result, on_failure)
+  local params = { command = command, arguments = arguments }
+  local _, id = client:request('workspace/executeCommand', params, function(failure, result)
     if failure then
-      message.warn(failure.message)
+      (on_failure or message.warn)(failure.message)
     elseif on_result then
       on_result(without_nulls(result))
     end
   end)
+  return id
 end
 
 ---@param client vim.lsp.Client

@@ -3,11 +3,40 @@ local baseline = require('irlens.baseline')
 local clients = require('irlens.clients')
 local message = require('irlens.message')
 local report = require('irlens.report')
+local run = require('irlens.run')
 local trust = require('irlens.trust')
+local words = require('irlens.words')
 
 local M = {}
 
----@type table<string, { run: fun(argument?: string), arguments?: string[] }>
+---One takes either a word of `arguments`, or what `parse` accepts.
+---@class irlens.Subcommand
+---@field run fun(...)
+---@field arguments? string[]
+---@field usage? string
+---@field parse? fun(given: string[]): any[]? the parameters of `run`, or nil for wrong use
+---@field complete? fun(start: string): string[] for the first argument
+
+---@param given string[]
+---@return any[]?
+local function parse_run(given)
+  local dashes = given[1] == '--' and 1 or 2
+  if #given >= dashes and given[dashes] ~= '--' then
+    return nil
+  end
+  return { dashes == 2 and given[1] or nil, given[dashes] and vim.list_slice(given, dashes + 1) }
+end
+
+---@param candidates string[]
+---@param start string
+---@return string[]
+local function starting_with(candidates, start)
+  return vim.tbl_filter(function(candidate)
+    return vim.startswith(candidate, start)
+  end, candidates)
+end
+
+---@type table<string, irlens.Subcommand>
 local SUBCOMMANDS = {
   report = {
     arguments = report.COUNTS,
@@ -16,6 +45,28 @@ local SUBCOMMANDS = {
     end,
   },
   show = { run = require('irlens.view').show_at_cursor },
+  run = {
+    run = run.run,
+    usage = '[FUNCTION] [-- ARG...]',
+    parse = parse_run,
+    complete = function(start)
+      return starting_with(require('irlens.run_targets').names(), start)
+    end,
+  },
+  rerun = { run = run.rerun },
+  cancel = { run = run.cancel },
+  profile = {
+    run = run.load_profile,
+    usage = 'FILE',
+    parse = function(given)
+      return #given == 1 and given or nil
+    end,
+    complete = function(start)
+      -- Backticks would start a shell.
+      return start:find('`') and {} or vim.fn.getcompletion(start, 'file')
+    end,
+  },
+  clear = { run = run.clear },
   pin = { run = baseline.pin },
   unpin = { run = baseline.unpin },
   toggle = { run = require('irlens.settings').toggle_lenses },
@@ -35,30 +86,50 @@ local SUBCOMMANDS = {
 
 local NAMES = vim.fn.sort(vim.tbl_keys(SUBCOMMANDS)) --[[@as string[] ]]
 
----@param words string[]
-function M.run(words)
-  local name, argument = words[1], words[2]
+---@param name? string
+---@param given string[]
+local function dispatch(name, given)
   local subcommand = SUBCOMMANDS[name]
   if not subcommand then
     return message.warn(('usage: :Irlens %s'):format(table.concat(NAMES, '|')))
   end
-  local arguments = subcommand.arguments or {}
-  if #words > 2 or argument and not vim.list_contains(arguments, argument) then
-    local choices = #arguments > 0 and (' [%s]'):format(table.concat(arguments, '|')) or ''
-    return message.warn(('usage: :Irlens %s%s'):format(name, choices))
+  local choices = subcommand.arguments or {}
+  local is_choice = #given == 0 or #given == 1 and vim.list_contains(choices, given[1])
+  local parameters = is_choice and given or nil
+  if subcommand.parse then
+    parameters = subcommand.parse(given)
   end
-  subcommand.run(argument)
+  if not parameters then
+    local usage = subcommand.usage or #choices > 0 and ('[%s]'):format(table.concat(choices, '|')) or ''
+    return message.warn(vim.trim(('usage: :Irlens %s %s'):format(name, usage)))
+  end
+  subcommand.run(parameters[1], parameters[2])
 end
 
----@param line string the command line up to the cursor
+---@param text string what follows `:Irlens`
+function M.run(text)
+  local line = words.split(text)
+  if line.open_quote then
+    return message.warn(('the quote %s is not closed.'):format(line.open_quote))
+  end
+  dispatch(line.words[1], vim.list_slice(line.words, 2))
+  if line.next_command then
+    vim.cmd(line.next_command)
+  end
+end
+
+---@param text string the command line up to the cursor
 ---@return string[]
-function M.complete(line)
-  local words = vim.split(line:match('.*%f[%a]Ir%a*%s+(.*)') or '', '%s+')
-  local subcommand = SUBCOMMANDS[words[1]]
-  local candidates = #words == 1 and NAMES or #words == 2 and subcommand and subcommand.arguments or {}
-  return vim.tbl_filter(function(candidate)
-    return vim.startswith(candidate, words[#words])
-  end, candidates)
+function M.complete(text)
+  local line = words.split(text:match('.*%f[%a]Ir%a*%s+(.*)') or '')
+  local start = line.is_in_word and table.remove(line.words) or ''
+  local subcommand = #line.words == 1 and SUBCOMMANDS[line.words[1]]
+  if line.next_command or line.open_quote then
+    return {}
+  elseif subcommand and subcommand.complete then
+    return vim.tbl_map(words.escape, subcommand.complete(start))
+  end
+  return starting_with(#line.words == 0 and NAMES or subcommand and subcommand.arguments or {}, start)
 end
 
 return M

@@ -4,6 +4,7 @@
 -- a lens while its line is edited; and 0.12 ignores the server's call to refresh once a buffer has changed.
 local builtin_lenses = require('irlens.builtin_lenses')
 local marks = require('irlens.marks')
+local view_updates = require('irlens.view_updates')
 
 local M = {}
 
@@ -54,6 +55,7 @@ function M.attach(client, buffer)
   states[buffer] = { client = client, is_waiting = false, is_outdated = false }
   builtin_lenses.attach(client, buffer)
   request(buffer)
+  view_updates.check()
 end
 
 ---@param client vim.lsp.Client
@@ -63,6 +65,7 @@ function M.detach(client, buffer)
     states[buffer] = nil
     marks.clear(buffer)
     builtin_lenses.detach(buffer)
+    view_updates.check()
   end
 end
 
@@ -70,6 +73,7 @@ end
 ---@param client vim.lsp.Client
 ---@param uri string
 function M.on_document_sent(client, uri)
+  view_updates.check()
   for buffer, state in pairs(states) do
     local is_sent = state.client == client and vim.api.nvim_buf_is_loaded(buffer) and vim.uri_from_bufnr(buffer) == uri
     if is_sent and vim.api.nvim_buf_get_changedtick(buffer) ~= state.tick then
@@ -80,6 +84,7 @@ end
 
 ---@type lsp.Handler
 function M.on_refresh(_, _, context)
+  view_updates.check()
   for buffer, state in pairs(states) do
     if state.client.id == context.client_id then
       request(buffer)

@@ -18,13 +18,19 @@ end
 
 ---Cuts out the middle of what would not fit, since news is not worth a prompt to press Enter.
 ---@param text string
-function M.info(text)
+---@param level integer
+function M.brief(text, level)
   text = 'irlens: ' .. M.printable(text)
   local kept = math.floor((vim.v.echospace - 1) / 2)
   if vim.fn.strdisplaywidth(text) > vim.v.echospace and kept > 0 then
     text = vim.fn.slice(text, 0, kept) .. '…' .. vim.fn.slice(text, -kept)
   end
-  vim.notify(text, vim.log.levels.INFO)
+  vim.notify(text, level)
+end
+
+---@param text string
+function M.info(text)
+  M.brief(text, vim.log.levels.INFO)
 end
 
 ---@param text string

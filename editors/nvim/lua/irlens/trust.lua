@@ -1,4 +1,4 @@
--- Asks for, grants and revokes the trust that lets the server run compilers, and so a project's build scripts.
+-- Asks for, grants and revokes the trust that lets the server run compilers, build scripts and modules.
 local clients = require('irlens.clients')
 local message = require('irlens.message')
 local store = require('irlens.trust_store')
@@ -72,18 +72,44 @@ function M.revoke(folder)
 end
 
 ---@param folder string
-local function ask(folder)
+---@param question string with a place for the folder
+---@param on_granted? fun()
+local function ask(folder, question, on_granted)
   asked[folder] = true
-  local prompt = ('irlens: compile the code in %s? This runs its build scripts.'):format(message.path(folder))
+  local prompt = 'irlens: ' .. question:format(message.path(folder))
   vim.ui.select({ TRUST, NOT_NOW, NEVER }, { prompt = prompt, kind = 'irlens.trust' }, function(choice)
     -- Clears the list, or the next message would end in a prompt to press Enter.
     vim.cmd.redraw()
     if choice == TRUST then
       M.grant(folder)
+      if on_granted then
+        on_granted()
+      end
     elseif choice == NEVER then
       store.set(folder, false)
     end
   end)
+end
+
+---For a command that runs code. It asks again after "Not now", since the user has asked for this.
+---@param folder string
+---@param use fun(client: vim.lsp.Client)
+function M.with_trusted_client(folder, use)
+  local function proceed()
+    clients.with_folder(folder, function(client)
+      -- The answer may be newer than the server, and given in another Neovim.
+      clients.execute(client, 'irlens.trust', {}, function()
+        use(client)
+      end)
+    end)
+  end
+  if M.is_trusted(folder) then
+    proceed()
+  elseif store.get(folder) == nil and #vim.api.nvim_list_uis() > 0 then
+    ask(folder, 'run the code in %s? This also allows its build scripts.', proceed)
+  else
+    message.warn('runs and profiles need a trusted folder. :Irlens trust trusts this one.')
+  end
 end
 
 ---The question waits for its buffer and for Normal mode, so that it does not swallow what is being typed.
@@ -92,7 +118,7 @@ local function ask_if_due()
   local folder = client and waiting[client.id] and client.root_dir
   local can_answer = #vim.api.nvim_list_uis() > 0 and vim.api.nvim_get_mode().mode == 'n'
   if folder and can_answer and not asked[folder] and M.applies_to(0) and store.get(folder) == nil then
-    ask(folder)
+    ask(folder, 'compile the code in %s? This runs its build scripts.')
   end
 end
 

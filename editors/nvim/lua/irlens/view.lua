@@ -1,6 +1,7 @@
 -- A function's view, in a split beside the source.
 local clients = require('irlens.clients')
 local message = require('irlens.message')
+local view_updates = require('irlens.view_updates')
 
 local M = {}
 
@@ -9,21 +10,20 @@ local COMMAND = 'irlens.showFunction'
 ---@return integer? window the one in this tab page that shows a view already
 local function find_window()
   return vim.iter(vim.api.nvim_tabpage_list_wins(0)):find(function(window)
-    return vim.b[vim.api.nvim_win_get_buf(window)].irlens_folder ~= nil
+    return vim.b[vim.api.nvim_win_get_buf(window)].irlens_sources ~= nil
   end)
 end
 
 ---The server's file is temporary, so its text is copied: it should not turn up in sessions or among recent files.
----@param view { uri: string, text: string, sources: irlens.SourceLine[] }
+---@param view irlens.View
+---@param target irlens.FunctionTarget
 ---@param folder string
-local function open(view, folder)
+local function open(view, target, folder)
   local buffer = vim.api.nvim_create_buf(false, true)
-  vim.api.nvim_buf_set_lines(buffer, 0, -1, true, vim.split(view.text, '\n', { trimempty = true }))
+  view_updates.adopt(buffer, view, target)
   vim.b[buffer].irlens_folder = folder
-  vim.b[buffer].irlens_sources = view.sources
+  vim.b[buffer].irlens_file = target.uri
   vim.bo[buffer].bufhidden = 'wipe'
-  vim.bo[buffer].modifiable = false
-  vim.bo[buffer].readonly = true
 
   local window = find_window()
   if window then
@@ -42,7 +42,7 @@ end
 ---@param arguments any[]
 local function request(client, arguments)
   clients.execute(client, COMMAND, arguments, function(view)
-    if not pcall(open, view, client.root_dir or vim.fn.getcwd()) then
+    if not pcall(open, view, arguments[1], client.root_dir or vim.fn.getcwd()) then
       message.warn(('cannot open a window for the view. It is in %s'):format(vim.uri_to_fname(view.uri)))
     end
   end)
