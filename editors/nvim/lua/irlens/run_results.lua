@@ -86,16 +86,16 @@ function M.show(job, result)
   message.brief(result.message, result.run.partial and vim.log.levels.WARN or vim.log.levels.INFO)
 end
 
----A compiler's message has many lines.
+---The buffer takes what is too long for a message, and must not go on showing an earlier run as the last.
 ---@param job irlens.Job
 ---@param text string
 function M.show_failure(job, text)
   local first_line, more = text:match('^([^\n]*)\n%s*(%S)')
-  if not more then
+  if not more and not (buffer and vim.api.nvim_buf_is_loaded(buffer)) then
     return message.warn(vim.trim(text))
   end
   write(job, { text })
-  message.brief(first_line, vim.log.levels.WARN)
+  message.brief(first_line or text, vim.log.levels.WARN)
 end
 
 return M

@@ -102,7 +102,11 @@ export class RunCommands implements vscode.Disposable {
     const underWay = (this.#underWay = new vscode.CancellationTokenSource());
     const { token } = underWay;
     // The server's own progress goes to the status bar, where its cancel button is out of sight.
-    const progress = { location: vscode.ProgressLocation.Notification, title: notificationText(title), cancellable: true };
+    const progress = {
+      location: vscode.ProgressLocation.Notification,
+      title: notificationText(title),
+      cancellable: true,
+    };
     try {
       const result = await vscode.window.withProgress(progress, (_, button) => {
         button.onCancellationRequested(() => underWay.cancel());

@@ -12,7 +12,7 @@ export class RunResults implements vscode.Disposable {
   #channel: vscode.OutputChannel | undefined;
 
   show(title: string, { run, message, table, output, warnings }: RunResult): void {
-    // The channel scrolls to its end, so what a user waits for comes last. No count follows the guest's own text.
+    // The channel scrolls to its end, so what a user waits for comes last.
     this.#write(title, [
       message,
       table,
@@ -23,10 +23,10 @@ export class RunResults implements vscode.Disposable {
     (run.partial ? showWarning : showInformation)(message, [SHOW_RESULTS]);
   }
 
-  /** A notification has one line, and a compiler's message many. */
+  /** A notification cuts a compiler's message short. */
   showFailure(title: string, message: string): void {
     this.#write(title, [message]);
-    showError(message, message.trim().includes("\n") ? [SHOW_RESULTS] : []);
+    showError(message, [SHOW_RESULTS]);
   }
 
   reveal(): void {
