@@ -55,7 +55,8 @@ impl Failure {
         let text = String::from_utf8_lossy(&output.stderr);
         let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
         let first = lines.clone().position(|line| line.contains("error:")).unwrap_or(0);
-        let said = lines.skip(first).take(12).collect::<Vec<_>>().join("\n");
+        let is_backtrace = |line: &str| line.starts_with("PLEASE submit a bug report") || line.contains(")[0x");
+        let said = lines.skip(first).take_while(|line| !is_backtrace(line)).take(12).collect::<Vec<_>>().join("\n");
         if said.is_empty() {
             return Failure::new(format!("{program} ended with {}", output.status));
         }

@@ -144,7 +144,9 @@ impl Cache {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "disk full",
             _ => "cache not writable",
         };
-        let folder = self.root.display();
+        // With a temporary file's random name in it, the message would be new each time, and be shown again.
+        let (folder, error) = (self.root.display(), error.to_string());
+        let error = error.split(" at path ").next().unwrap_or_default();
         Unavailable::new(
             reason,
             format!(

@@ -121,3 +121,13 @@ fn an_unwritable_cache_names_the_remedy() {
     assert_eq!(error.reason, "cache not writable");
     assert!(error.message.contains("IRLENS_CACHE_DIR"));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_cache_that_has_become_unwritable_always_says_the_same() {
+    let folder = tempfile::tempdir().unwrap();
+    let cache = Cache::new(CacheSettings { folder: folder.path().to_owned(), max_bytes: 1000 });
+    fs::create_dir(cache.root()).unwrap();
+    std::os::unix::fs::symlink("/proc", cache.root().join("scratch")).unwrap();
+    assert_eq!(cache.scratch().unwrap_err(), cache.scratch().unwrap_err());
+}

@@ -21,8 +21,9 @@ pub struct Keeper {
 
 /// The parser recurses on nested code.
 const STACK_BYTES: usize = 256 << 20;
+const MAX_OPEN_BRACKETS: usize = 2000;
 
-/// The keepers for each text. One that does not parse has none.
+/// The keepers for each text. One that does not parse, or would overflow that stack, has none.
 pub fn find_all(texts: Vec<&str>) -> Vec<Vec<Keeper>> {
     // The thread also takes with it the table of source text that the parser keeps for each thread.
     thread::scope(|scope| {
@@ -44,6 +45,9 @@ pub fn insert<'a>(text: &str, keepers: impl Iterator<Item = &'a Keeper>) -> Stri
 }
 
 fn find(text: &str) -> Vec<Keeper> {
+    if deepest_nesting(text) > MAX_OPEN_BRACKETS {
+        return Vec::new();
+    }
     let Ok(file) = syn::parse_file(text) else { return Vec::new() };
     let mark = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     let skipped = mark + file.shebang.as_ref().map_or(0, String::len);
@@ -51,6 +55,15 @@ fn find(text: &str) -> Vec<Keeper> {
     finder.visit_file(&file);
     finder.keepers.sort_by_key(|keeper| keeper.offset);
     finder.keepers
+}
+
+/// Brackets in strings and comments count too, which is near enough.
+fn deepest_nesting(text: &str) -> usize {
+    let depths = text.bytes().scan(0, |depth: &mut usize, byte| {
+        *depth = (*depth + usize::from(b"([{".contains(&byte))).saturating_sub(usize::from(b")]}".contains(&byte)));
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
 }
 
 struct Finder {
@@ -164,6 +177,13 @@ mod tests {
         check("#!/bin/run\nfn a() { #![allow(unused)]«self::a» }");
         check("impl<'a> P<'a> { fn a(&self) {«<P < 'static >>::a»} fn b<T>() {} }");
         check("impl Add<Self> for P { fn add(self, _: P) {«<P as Add < P >>::add»} }");
+    }
+
+    #[test]
+    fn no_nesting_overflows_the_stack() {
+        let nested = |depth| format!("fn f() {{ {}1{}; }}", "(".repeat(depth), ")".repeat(depth));
+        let found = find_all(vec![&nested(MAX_OPEN_BRACKETS - 1), &nested(500_000)]);
+        assert_eq!([found[0].len(), found[1].len()], [1, 0]);
     }
 
     #[test]
