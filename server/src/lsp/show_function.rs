@@ -1,6 +1,6 @@
 //! The command `irlens.showFunction`: writes a function's view to a file and has the client show it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -21,6 +21,8 @@ use crate::text::Text;
 use crate::toolchain::real_path;
 
 pub const COMMAND: &str = "irlens.showFunction";
+/// A client may ask for a view again after each edit.
+const MAX_KEPT_VIEWS: usize = 32;
 const MAX_FILE_STEM: usize = 60;
 
 /// A function by name, which outlasts edits between the lens and the click. Without a name, the one on or
@@ -35,10 +37,10 @@ struct Target {
     index: Option<u32>,
 }
 
-/// The folder of views, which goes when the server does.
+/// The folders of the last views, which go when the server does.
 #[derive(Default)]
 pub struct Views {
-    folder: Mutex<Option<TempDir>>,
+    folders: Mutex<VecDeque<TempDir>>,
 }
 
 /// What a lens passes, to be read as a [`Target`].
@@ -103,15 +105,14 @@ impl Views {
     /// Each view gets a folder of its own, so that the file can bear the function's name and no editor
     /// shows an older listing that it has kept under the same path.
     fn write(&self, name: &str, text: &str) -> io::Result<PathBuf> {
-        let mut folder = lock(&self.folder);
-        let folder = match &mut *folder {
-            Some(folder) => folder,
-            empty => empty.insert(TempDir::with_prefix("irlens-")?),
-        };
+        let folder = TempDir::with_prefix("irlens-")?;
         let plain = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
         let stem: String = name.chars().take(MAX_FILE_STEM).map(plain).collect();
-        let path = TempDir::with_prefix_in("", folder.path())?.keep().join(format!("{stem}.irlens"));
+        let path = folder.path().join(format!("{stem}.irlens"));
         std::fs::write(&path, text)?;
+        let mut folders = lock(&self.folders);
+        folders.push_front(folder);
+        folders.truncate(MAX_KEPT_VIEWS);
         Ok(path)
     }
 }

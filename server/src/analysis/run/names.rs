@@ -6,6 +6,9 @@ use super::Runnable;
 use crate::analysis::model::{Function, Instance};
 use crate::wasm::is_symbol_of;
 
+/// Whether a body, with the function that it is listed under, is the one that is meant.
+type Fits<'a> = &'a dyn Fn(Option<&Function>, &Instance) -> bool;
+
 impl Runnable {
     /// By an export's name, the body's own, its function's, the end of either, or `func[INDEX]`.
     pub fn body_named(&self, wanted: &str) -> anyhow::Result<u32> {
@@ -19,7 +22,7 @@ impl Runnable {
         };
         let exported = self.export_named(wanted);
         // The closer kinds of match hide the looser. An export may be a wrapper that the linker made.
-        let ways: [&dyn Fn(Option<&Function>, &Instance) -> bool; 4] = [
+        let ways: [Fits; 4] = [
             &|function, _| function.is_some_and(|function| *function.name == *bare),
             &|_, body| *body.name == *bare || format!("func[{}]", body.home.index) == bare,
             &|_, body| Some(body.home.index) == exported,

@@ -167,7 +167,8 @@ impl Runnable {
         }
         workspace.monitor.started(source);
         let linked = workspace.builder.link(source, others, export, workspace.overlay, workspace.monitor.cancel());
-        let (bytes, measurement) = linked.with_context(|| format!("cannot build {}", source.display()))?;
+        let (bytes, measurement) =
+            linked.with_context(|| format!("cannot build {}", source.file_name().unwrap_or_default().display()))?;
         Ok(Self::of_sources(source, blocks_of(source, bytes)?, measurement, workspace.overlay))
     }
 

@@ -148,7 +148,9 @@ fn subject(session: &Session, workspace: &Workspace, uri: &Uri, export: Option<&
         return of_text(session, &document);
     }
     let mut paths = vec![path_of(uri)?];
-    paths.extend(is_binary(&paths[0]).then(|| session.folders()).unwrap_or_default());
+    if is_binary(&paths[0]) {
+        paths.extend(session.folders());
+    }
     Runnable::find(workspace, &paths, export)
 }
 

@@ -75,18 +75,22 @@ impl FunctionView {
         if ran.is_stale {
             return self.comment("The last run was of an older text, so no block or line is marked.");
         }
-        ran.run_notes().iter().for_each(|note| self.comment(note));
+        ran.caveats().iter().for_each(|note| self.comment(note));
         let lines = ran.lines();
         if lines.is_empty() {
             return;
         }
         self.section(["Hottest lines".to_owned(), format!("{:>14}  {:>6}  line", "executed insts", "share")]);
-        let all: u64 = lines.iter().map(|line| line.work.insts).sum();
+        let unplaced = ran.insts_without_line();
+        let all = unplaced + lines.iter().map(|line| line.work.insts).sum::<u64>();
         for HotLine { place, work } in lines.iter().take(MAX_HOT_LINES) {
             let (text, place) = quote(texts, place, false);
             let (share, mark) =
                 (100.0 * work.insts as f64 / all as f64, if is_hot(work.insts, all) { HOT_LINE } else { "" });
             self.push(&format!(";; {:>14}  {share:>5.1}%  {text}{mark}", grouped(work.insts)), place);
+        }
+        if unplaced > 0 {
+            self.comment(format!("The debug information gives no line for {} of them.", grouped(unplaced)));
         }
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::run_notes;
+use super::caveats;
 use crate::analysis::{AnalysedFile, Function, Run, SourcePlace};
 use crate::execute::{Executed, Work};
 use crate::report::escape::code_span;
@@ -68,7 +68,7 @@ impl<'a> Ran<'a> {
             return None;
         }
         lines.extend(self.is_stale.then(|| "**Stale:** that run was of an older text.".to_owned()));
-        lines.extend(run_notes(self.run).iter().map(|note| code_span(note)));
+        lines.extend(caveats(self.run).iter().map(|note| code_span(note)));
         Some(lines.join("  \n"))
     }
 
@@ -92,8 +92,16 @@ impl<'a> Ran<'a> {
         lines
     }
 
-    pub fn run_notes(self) -> Vec<String> {
-        run_notes(self.run)
+    pub fn caveats(self) -> Vec<String> {
+        caveats(self.run)
+    }
+
+    /// Those of its bodies that debug information gives no line.
+    pub fn insts_without_line(self) -> u64 {
+        let instances = &self.analysed_function().instances;
+        let own =
+            self.run.lines.iter().filter(|line| instances.iter().any(|instance| instance.home.index == line.body));
+        self.executed().map_or(0, |executed| executed.work.insts) - own.map(|line| line.work.insts).sum::<u64>()
     }
 
     fn executed(self) -> Option<Executed> {

@@ -137,12 +137,21 @@ pub fn run_headline(run: &Run) -> String {
     super::printable(&[vec![counts], run_notes(run)].concat().join(" ")).into_owned()
 }
 
-/// What the reader must know of a run's numbers, a sentence each. They may hold the user's text.
+/// What it returned, and its [`caveats`].
 fn run_notes(run: &Run) -> Vec<String> {
+    let result = match &run.ending {
+        Some(Ending::Returned(results)) if !results.is_empty() => Some(format!("It returned {}.", results.join(", "))),
+        _ => None,
+    };
+    result.into_iter().chain(caveats(run)).collect()
+}
+
+/// What the reader must know of any of a run's numbers, a sentence each. They may hold the user's text.
+fn caveats(run: &Run) -> Vec<String> {
     let ending = run.ending.as_ref().and_then(|ending| match ending {
-        Ending::Returned(results) => (!results.is_empty()).then(|| format!("It returned {}.", results.join(", "))),
+        Ending::Returned(_) => None,
         Ending::Exited(status) => {
-            Some(format!("It exited with status {status}. Blocks that were waiting for a call then count whole."))
+            Some(format!("The program exited with status {status}. Blocks that were waiting for a call count whole."))
         }
         Ending::CutShort(cause) => {
             Some(format!("Partial: {cause}. Blocks left half-way count whole, so these are upper bounds."))
