@@ -192,6 +192,7 @@ fn what_cannot_run_is_named() {
     project.assert_refused(&["run", "a.wat", "--invoke", "maybe", "--", "4294967296"], "`4294967296`, is no i32");
     project.assert_refused(&["run", "a.wat", "--invoke", "maybe", "1"], "go after `--`");
     project.assert_refused(&["run", "missing.wasm"], "cannot read it");
+    project.assert_refused(&["run", "a.wat", "--invoke", "both", "--stdout", "a.wat"], "is the input");
     project.assert_refused(&["instrument", "a.wat", "-o", "./a.wat"], "is the input");
     assert_eq!(project.run(&["instrument", "a.wat", "-o", "counting.wasm"]).status, 0);
     project.assert_refused(&["instrument", "counting.wasm", "-o", "again.wasm"], "instrumented already");

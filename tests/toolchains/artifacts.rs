@@ -137,6 +137,22 @@ fn a_newer_header_without_code_makes_it_stale() {
 }
 
 #[test]
+fn every_output_says_that_it_is_stale() {
+    let project = linked("-g");
+    make_newer(&project, "src/b.c");
+    for arguments in [&["stats"][..], &["report", "--group-by", "file"], &["show", "src/b.c", "second", "--cfg"]] {
+        assert!(project.run(arguments).stdout.contains("stale"), "{arguments:?}");
+    }
+    assert_eq!(project.run(&["stats", "--format", "json"]).json()["stale"], true);
+    let as_csv = project.run(&["report", "--group-by", "file", "--format", "csv"]);
+    assert!(as_csv.stderr.contains("src/b.c: it has changed since its artifact was built"), "{}", as_csv.stderr);
+
+    project.save_report("saved.json", &[]);
+    let totals = &project.run(&["diff", "--format", "json", "saved.json", "."]).json()["totals"];
+    assert_eq!((&totals["old"], &totals["old"]["functions"]), (&totals["new"], &json!(1)));
+}
+
+#[test]
 fn a_second_one_for_the_same_source_is_listed_as_itself() {
     let project = linked("-g");
     fs::copy(project.root.join("app.wasm"), project.root.join("copy.wasm")).unwrap();

@@ -96,6 +96,34 @@ fn overloads_and_trait_methods_stay_apart_in_saved_reports_too() {
 }
 
 #[test]
+fn unchanged_code_has_not_grown_since_its_saved_report() {
+    let twins = ["aa", "bb"]
+        .map(|name| format!("#[inline(never)] #[no_mangle] pub fn {name}(x: u32) -> u32 {{ x * 3 + 1 }}\n"));
+    let budgets = ["aa", "bb"].map(|name| format!("[[budget]]\nfunctions = '{name}'\ntotal_growth.insts = 0\n"));
+    let project = Project::new(&[
+        ("Cargo.toml", MANIFEST),
+        ("src/lib.rs", &twins.concat()),
+        ("tests/t.rs", "fn helper() {}"),
+        ("irlens.toml", &budgets.concat()),
+    ]);
+    project.save_report("saved.json", &[]);
+    assert!(crate::states(&project.report(&[])).iter().any(|state| state.ends_with("merged")));
+    let checked = project.run(&["check", "--base-report", "saved.json"]);
+    assert_eq!(checked.status, 0, "{}{}", checked.stdout, checked.stderr);
+    assert_eq!(changes(&project.diff(&["saved.json", "saved.json"])), [""; 0]);
+}
+
+#[test]
+fn a_file_that_flags_include_is_part_of_the_build() {
+    let text = "#ifndef K\n#define K 1\n#endif\nint f(int x) { return x * K; }";
+    let project =
+        Project::new(&[("a.c", text), ("k.h", "#define K 7"), ("irlens.toml", "clang.flags = ['-include', 'k.h']")]);
+    project.save_report("saved.json", &["a.c"]);
+    project.write("irlens.toml", "");
+    assert_eq!(note(&project.diff(&["saved.json", "a.c"]), "f"), "not comparable: flags -include k.h → none");
+}
+
+#[test]
 fn the_base_has_its_own_headers_and_the_ignored_files() {
     let project = committed(&[
         ("src/a.c", "#include <own.h>\n#include <made.h>\nint f(int x) { return BODY; }"),

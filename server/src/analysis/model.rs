@@ -140,6 +140,12 @@ impl FileAnalysis {
         Self { problems: vec![Problem::error(Location::File, message)], ..Self::default() }
     }
 
+    /// Whether it is no part of what ships, such as a test or a build script.
+    pub fn is_left_out(&self) -> bool {
+        let is_unbuilt = |function: &Function| matches!(function.state, State::Unbuilt { .. });
+        self.obstacle.is_some() && self.problems.is_empty() && self.functions.iter().all(is_unbuilt)
+    }
+
     pub fn has_failed_build(&self) -> bool {
         self.functions.iter().any(|function| matches!(function.state, State::Failed { .. }))
     }

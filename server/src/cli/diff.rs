@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::bail;
 
 use super::inputs::Inputs;
-use super::report::table_rows;
+use super::rows::table_rows;
 use super::versions::{Revisions, Side, read_file};
 use super::{print_warning, write_json, write_results};
 use crate::analysis::InputKind;

@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let findings = Toolchains::new(CacheSettings::from_environment()?, Settings::default()).doctor(&folder)?;
     write_results(|out| match arguments.format {
         Format::Text => write_text(out, &findings),
-        Format::Json => write_json(out, &serde_json::json!({ "version": 1, "tools": findings })),
+        Format::Json => write_json(out, &serde_json::json!({ "version": crate::report::VERSION, "tools": findings })),
     })?;
     Ok(ExitCode::SUCCESS)
 }

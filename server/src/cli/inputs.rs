@@ -9,7 +9,7 @@ use anyhow::Context;
 use super::progress::with_progress;
 use super::{FAILURE, print_error, print_warning};
 use crate::analysis::{Analysed, AnalysedFile, Builder, Input, Workspace, find_inputs};
-use crate::report::{File, Message, Paths};
+use crate::report::{File, Message, Paths, printable};
 use crate::toolchain::{Overlay, Settings};
 
 #[derive(clap::Args)]
@@ -74,6 +74,16 @@ impl Messages {
             all.filter(|text| said.insert(text.clone())).collect()
         };
         Self { errors: texts(|file| &file.errors), warnings: texts(|file| &file.warnings) }
+    }
+
+    /// For results that have no place to mark each function as stale or approximate.
+    pub fn with_caveats(self, files: &[File]) -> Self {
+        let stale = files.iter().filter(|file| file.is_stale());
+        let stale = stale.map(|file| {
+            format!("{}: it has changed since its artifact was built, so its numbers are stale", printable(&file.path))
+        });
+        let notes = files.iter().filter_map(|file| file.build.as_ref()?.note.clone());
+        self.and(Self { errors: Vec::new(), warnings: stale.chain(notes).collect() })
     }
 
     /// Says which revision or saved report they are of.

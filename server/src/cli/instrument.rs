@@ -3,12 +3,11 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 
-use super::run::Program;
+use super::run::{Program, check_output};
 use crate::execute::{Host, instrument};
 use crate::report::printable;
-use crate::toolchain::real_path;
 
 #[derive(clap::Args)]
 #[command(
@@ -25,12 +24,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { program, output }: &Arguments) -> anyhow::Result<ExitCode> {
     let subject = program.find(None)?;
-    let inputs = subject.files.iter().map(|file| &file.path).chain([&subject.path]);
-    ensure!(
-        inputs.into_iter().all(|input| real_path(input) != real_path(output)),
-        "{} is the input, which is needed to read the profile; write to another file",
-        output.display()
-    );
+    check_output(output, &subject)?;
     let within = program.function.as_deref().map(|name| subject.body_named(name)).transpose()?;
     subject.warnings(within).iter().for_each(|warning| super::print_warning(printable(warning)));
     let module =

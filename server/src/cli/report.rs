@@ -5,17 +5,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
-use regex::Regex;
 
+use super::executed::{order, print_run};
 use super::inputs::{Inputs, Messages, analyse, list, with_workspace};
-use super::run::{order, print_run};
+use super::rows::{Format, Rows, table_rows, terminal_width};
 use super::{write_json, write_results};
 use crate::analysis::{LoopControl, Run};
 use crate::report::{self, GroupBy, Listing, Metric, Report, Sort, TableOptions};
-
-const DEFAULT_TABLE_ROWS: usize = 30;
-/// A few more rows are better than a line that says that there are a few more.
-const MAX_UNCUT_TABLE_ROWS: usize = 50;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,36 +31,6 @@ pub struct Arguments {
     /// Leave loop control out of a profile's iops and flops
     #[arg(long, requires = "profile")]
     no_loop_control: bool,
-}
-
-/// Which functions are printed, and how.
-#[derive(clap::Args)]
-pub struct Rows {
-    /// How to print the report
-    #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
-    /// Largest first by this count [default: insts in the table, else the order of the file]
-    #[arg(long, value_enum, value_name = "COUNT")]
-    pub sort: Option<Sort>,
-    /// Only the N largest functions
-    #[arg(long, value_name = "N")]
-    pub top: Option<usize>,
-    /// Every function in the table, however many there are
-    #[arg(long, conflicts_with = "top")]
-    pub all: bool,
-    /// Only functions whose name matches
-    #[arg(long, value_name = "REGEX")]
-    pub filter: Option<Regex>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-pub enum Format {
-    #[default]
-    Table,
-    Json,
-    Csv,
-    Markdown,
-    Html,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
@@ -87,7 +53,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if by_retained {
         report.add_retained_bytes();
     }
-    let messages = Messages::of(&report.files);
+    let mut messages = Messages::of(&report.files);
+    if arguments.group_by.is_some() || arguments.rows.format == Format::Csv {
+        messages = messages.with_caveats(&report.files);
+    }
     write_results(|out| write(out, report, arguments))?;
     Ok(messages.print())
 }
@@ -147,15 +116,4 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
             report::write_table(out, &listing, &TableOptions { sort: order, rows, whole, width: terminal_width() })
         }
     }
-}
-
-/// How many of its rows a table shows, given `--top` and `--all`.
-pub fn table_rows(rows: usize, top: Option<usize>, all: bool) -> usize {
-    top.unwrap_or(if all || rows <= MAX_UNCUT_TABLE_ROWS { usize::MAX } else { DEFAULT_TABLE_ROWS })
-}
-
-/// `COLUMNS` comes first, so that output that is piped to a pager can be made to fit too.
-pub fn terminal_width() -> Option<usize> {
-    let set = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok()).filter(|&columns| columns > 0);
-    set.or_else(|| console::Term::stdout().size_checked().map(|(_, columns)| columns.into()))
 }

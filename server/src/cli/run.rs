@@ -1,25 +1,28 @@
-//! `irlens run`, and the report of a run for it and for `irlens report --profile`.
+//! `irlens run`
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, ensure};
 use clap::ValueHint;
 
-use super::inputs::{with_workspace, working_paths};
-use super::report::{Format, Rows, table_rows, terminal_width};
-use super::{print_warning, write_json, write_results};
+use super::executed::{order, print_run};
+use super::inputs::with_workspace;
+use super::rows::Rows;
 use crate::analysis::{LoopControl, Request, Run, Runnable};
 use crate::execute::{Grants, Limits};
-use crate::report::{self, Metric, Report, RunListing, Sort, printable};
-use crate::toolchain::Cancel;
+use crate::toolchain::{Cancel, real_path};
 
 #[derive(clap::Args)]
+#[command(
+    mut_arg("format", |format| format.hide_possible_values(true).help("table, json, csv or markdown")),
+    mut_arg("sort", |sort| sort.hide_possible_values(true).help("Most first by blocks, insts, calls or address_ops"))
+)]
 pub struct Arguments {
     #[command(flatten)]
     program: Program,
@@ -91,6 +94,7 @@ impl Program {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let order = order(&arguments.rows)?;
     let subject = arguments.program.find(arguments.invoke.as_deref())?;
+    arguments.stdout.iter().try_for_each(|output| check_output(output, &subject))?;
     let messages = GuestMessages::default();
     let stdout: Box<dyn Write + Send + Sync> = match &arguments.stdout {
         Some(path) => Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?),
@@ -117,36 +121,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     print_run(&run, &arguments.rows, order)
 }
 
-/// Also refuses the options that a run's report does not have, before anything runs.
-pub fn order(rows: &Rows) -> anyhow::Result<Metric> {
-    match (rows.format, rows.sort) {
-        (Format::Html, _) => bail!("executed counts come as table, json, csv or markdown, but not as html"),
-        (_, Some(Sort::Retained | Sort::Count(Metric::Bytes))) => {
-            bail!("executed counts are sorted by blocks, insts, calls or address_ops")
-        }
-        (_, sort) => Ok(sort.map_or(Metric::Insts, Sort::metric)),
-    }
-}
-
-pub fn print_run(run: &Run, rows: &Rows, order: Metric) -> anyhow::Result<ExitCode> {
-    let keep = |name: &str| rows.filter.as_ref().is_none_or(|filter| filter.is_match(name));
-    let mut report = Report::of_run(run, &working_paths()?, keep);
-    if rows.format == Format::Json && (rows.sort.is_some() || rows.top.is_some()) {
-        report = report.by_executed(order, rows.top);
-    }
-    let mut listing = RunListing::new(&report, run, order);
-    listing.keep(table_rows(listing.rows.len(), rows.top, rows.all || rows.format != Format::Table));
-    write_results(|out| match rows.format {
-        Format::Json => write_json(out, &report),
-        Format::Csv => report::write_run_csv(out, &listing),
-        Format::Markdown => report::write_run_markdown(out, &listing),
-        Format::Table | Format::Html => report::write_run_table(out, &listing, terminal_width()),
-    })?;
-    run.warnings.iter().for_each(|warning| print_warning(printable(warning)));
-    if let Some(cause) = run.partial() {
-        print_warning(printable(&format!("the run was cut short, so its counts are partial: {cause}")));
-    }
-    Ok(ExitCode::SUCCESS)
+pub fn check_output(output: &Path, subject: &Runnable) -> anyhow::Result<()> {
+    let mut inputs = subject.files.iter().map(|file| &file.path).chain([&subject.path]);
+    let is_input = inputs.any(|input| real_path(input) == real_path(output));
+    ensure!(!is_input, "{} is the input; write to another file", output.display());
+    Ok(())
 }
 
 fn variable_of(argument: &str) -> anyhow::Result<(String, String)> {

@@ -19,7 +19,7 @@ use crate::toolchain::Overlay;
 pub struct Arguments {
     /// A .wat, .wast or .wasm file, an object or library, or Rust, C or C++ source
     file: PathBuf,
-    /// Its name as `irlens report` gives it or the end of that, an instance's name, or func[INDEX]
+    /// Its name as `irlens report` gives it or the end of that, an instance's name, or in WebAssembly func[INDEX]
     function: String,
     /// Only the SSA listing
     #[arg(long)]
@@ -106,7 +106,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     } else if !arguments.cfg {
         write_results(|out| out.write_all(view.text().as_bytes()))?;
     } else if !view.graphs.is_empty() {
-        write_results(|out| out.write_all(report::dot(&function.name, &view.graphs).as_bytes()))?;
+        write_results(|out| out.write_all(report::dot(&function, &view.graphs).as_bytes()))?;
     }
 
     let status = messages.print();
@@ -133,7 +133,12 @@ fn write_document(mut report: Report, view: &FunctionView) -> anyhow::Result<()>
             cost: *cost,
         }));
     }
-    let document =
-        Document { version: 1, path: &file.path, function: &file.functions[0], graph: &view.graphs, costliest_lines };
+    let document = Document {
+        version: report::VERSION,
+        path: &file.path,
+        function: &file.functions[0],
+        graph: &view.graphs,
+        costliest_lines,
+    };
     write_results(|out| write_json(out, &document))
 }

@@ -47,8 +47,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     })?;
     let (files, programs): (Vec<File>, Vec<_>) = analysed.files.into_iter().unzip();
     let report = Report::new(files, &[]);
-    let (programs, messages) = (programs.concat(), Messages::of(&report.files));
-    let stats = sum(&report.analysed_bodies(), &programs);
+    let (programs, messages) = (programs.concat(), Messages::of(&report.files).with_caveats(&report.files));
+    let stats = Stats { stale: report.files.iter().any(File::is_stale), ..sum(&report.analysed_bodies(), &programs) };
     let rows = log.map_or(Ok(Vec::new()), |(path, log)| weval_rows(path, &log, &programs));
     // An error in the module may be why the log does not fit.
     let rows = rows.inspect_err(|_| _ = messages.print())?;

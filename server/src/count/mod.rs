@@ -34,6 +34,14 @@ pub struct Counts {
     pub bytes: u64,
 }
 
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Totals {
+    pub functions: u64,
+    #[serde(flatten)]
+    pub counts: Counts,
+}
+
 /// Following the locals through the blocks would take more memory than any real function needs.
 #[derive(Debug, thiserror::Error)]
 #[error("too large to measure: its blocks times its locals exceed {}", flow::MAX_BLOCKS_BY_LOCALS)]

@@ -2,7 +2,7 @@
 //!
 //! `program` holds what is true of a module, or of all the objects of one build, and takes it from the
 //! linear walk. `function` holds the groups that need SSA, which is built for one function at a time.
-//! Everything is worked out when it is first asked for, and then kept. Nothing here does I/O.
+//! The call graph and the statistics are worked out when first asked for, and then kept. Nothing here does I/O.
 
 #[cfg(test)]
 mod cost;

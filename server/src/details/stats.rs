@@ -6,12 +6,14 @@ use serde::Serialize;
 
 use super::function::{Addresses, Calls, Details, Flag, Tables};
 use super::program::{Intrinsics, ModuleTable, Specialized, Subject};
-use crate::count::{Counts, Kinds, Ops};
+use crate::count::{Counts, Kinds, Ops, Totals};
 use crate::ssa::Unavailable;
 
 #[derive(Serialize)]
 pub struct Stats {
     pub totals: Totals,
+    /// Some of the bodies are from an older text.
+    pub stale: bool,
     /// Summed over the modules that hold the functions.
     pub module: ModuleTable,
     #[serde(flatten)]
@@ -30,13 +32,6 @@ pub struct Stats {
     pub without_details: Vec<Omission>,
 }
 
-#[derive(Default, Serialize)]
-pub struct Totals {
-    pub functions: u64,
-    #[serde(flatten)]
-    pub counts: Counts,
-}
-
 #[derive(Serialize)]
 pub struct Omission {
     pub name: String,
@@ -47,6 +42,7 @@ impl Stats {
     pub fn new() -> Self {
         Self {
             totals: Totals::default(),
+            stale: false,
             module: ModuleTable::default(),
             tables: Tables::default(),
             calls: Calls::default(),

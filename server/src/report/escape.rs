@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+pub const MAX_SOURCE_WIDTH: usize = 100;
+
 /// One line that a terminal takes no orders from: controls and direction overrides are spelled out.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |character: char| {
@@ -29,6 +31,11 @@ pub fn code_span(text: &str) -> String {
 pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
     let text = printable(text);
     if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}").into() } else { text }
+}
+
+/// The start of a line of source, which can hold a whole module.
+pub fn excerpt(line: &str) -> String {
+    line.trim().chars().take(MAX_SOURCE_WIDTH).collect::<String>().replace('\t', " ")
 }
 
 /// At most `width` columns, with the middle left out: generated names differ at their ends.

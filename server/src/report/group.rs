@@ -25,6 +25,9 @@ pub struct Group {
     /// How many bodies it has.
     pub functions: u64,
     pub counts: Counts,
+    /// Some of its bodies are from an older text.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stale: bool,
 }
 
 impl GroupBy {
@@ -38,13 +41,15 @@ impl GroupBy {
 
     /// By name. They sum to the report's totals.
     pub fn groups(self, report: &Report) -> Vec<Group> {
-        let mut bodies: BTreeMap<String, Vec<&Instance>> = BTreeMap::new();
+        let mut bodies: BTreeMap<String, (Vec<&Instance>, bool)> = BTreeMap::new();
         for (file, function, instance) in report.bodies() {
-            bodies.entry(self.key(file, function, instance)).or_default().push(instance);
+            let (members, stale) = bodies.entry(self.key(file, function, instance)).or_default();
+            members.push(instance);
+            *stale |= function.stale;
         }
-        let group = |(name, bodies): (String, Vec<&Instance>)| {
+        let group = |(name, (bodies, stale)): (String, (Vec<&Instance>, bool))| {
             let Totals { functions, counts } = bodies.into_iter().collect();
-            Group { name, functions, counts }
+            Group { name, functions, counts, stale }
         };
         bodies.into_iter().map(group).collect()
     }

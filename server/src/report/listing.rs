@@ -54,7 +54,7 @@ impl<'a> Listing<'a> {
     pub fn of_groups(report: &Report, groups: &'a [Group], by: GroupBy) -> Self {
         let row = |group: &'a Group| Row {
             name: &group.name,
-            note: quantity(group.functions, "function"),
+            note: quantity(group.functions, "function") + if group.stale { ", stale" } else { "" },
             location: None,
             counts: Some(group.counts),
             retained_bytes: None,

@@ -45,7 +45,7 @@ pub use listing::Listing;
 pub use markdown::write_markdown;
 pub use message::Message;
 pub use metric::Metric;
-pub use model::{File, Function, Report};
+pub use model::{File, Function, Report, VERSION};
 pub use paths::Paths;
 pub use run::{Ran, RunListing, run_headline, write_run_csv, write_run_markdown, write_run_table};
 pub use sort::Sort;

@@ -8,24 +8,25 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::explanation::Explanation;
 use super::group::Group;
 use super::message::Message;
 use super::paths::Paths;
 use super::run::RunSummary;
-use super::sort::Sort;
+use super::sort::{Sort, among_first};
 use crate::analysis::{
     self, Analysed, AnalysedFile, Brief, FileAnalysis, Input, Place, Provenance, Severity, State, Workspace,
 };
 use crate::count::Counts;
+pub use crate::count::Totals;
 use crate::execute::Executed;
 use crate::syntax::SourceCounts;
 use crate::text::Text;
 
 /// Of the JSON forms. Adding a key does not raise it.
-pub(super) const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -37,6 +38,7 @@ pub struct Report {
     pub external: Vec<Instance>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<Vec<Group>>,
+    /// Of the bodies that are listed, each once, and none of the standalone build.
     pub totals: Totals,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<RunSummary>,
@@ -50,6 +52,9 @@ pub struct File {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uri: Option<String>,
     pub build: Option<Build>,
+    /// It is no part of what ships, such as a test or a build script.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub left_out: bool,
     /// The tools that a binary says made it.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub tools: BTreeSet<String>,
@@ -138,15 +143,6 @@ pub struct Instance {
     pub(super) analysed: Option<Box<analysis::Instance>>,
 }
 
-/// Of the bodies that are listed, each once, and none of the standalone build.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct Totals {
-    pub functions: u64,
-    #[serde(flatten)]
-    pub counts: Counts,
-}
-
 impl Report {
     pub fn new(files: Vec<File>, external: &[analysis::Instance]) -> Self {
         let external = external.iter().map(Instance::new).collect();
@@ -161,13 +157,8 @@ impl Report {
 
     /// Keeps the largest functions of all files. Of equals, the earlier stay.
     pub fn top(mut self, count: usize, sort: Sort) -> Self {
-        let mut order: Vec<_> = self.functions().map(|(_, function)| function.rank(sort)).zip(0..).collect();
-        order.sort_unstable();
-        let last_kept = order[..count.min(order.len())].last().copied();
-        let mut positions = 0usize..;
-        for file in &mut self.files {
-            file.functions.retain(|function| positions.next().map(|at| (function.rank(sort), at)) <= last_kept);
-        }
+        let mut is_kept = among_first(count, self.functions().map(|(_, function)| function.rank(sort)).collect());
+        self.files.iter_mut().for_each(|file| file.functions.retain(|_| is_kept()));
         self.external.sort_by_key(|instance| Reverse(sort.metric().of(&instance.counts)));
         self.external.truncate(count);
         self.with_totals()
@@ -200,6 +191,10 @@ impl Report {
 }
 
 impl File {
+    pub fn is_stale(&self) -> bool {
+        self.functions.iter().any(|function| function.stale)
+    }
+
     /// `text` is what the analysis was made from.
     pub fn new(path: String, analysis: &FileAnalysis, text: &Text, paths: &Paths) -> Self {
         let messages = |severity| {
@@ -210,6 +205,7 @@ impl File {
             path,
             uri: None,
             build: analysis.provenance.as_deref().map(|provenance| Build::new(provenance, paths)),
+            left_out: analysis.is_left_out(),
             tools: analysis.tools.clone(),
             errors: messages(Severity::Error),
             warnings: messages(Severity::Warning),

@@ -8,6 +8,7 @@ use super::csv::into_io_error;
 use super::escape::{printable, spreadsheet_text};
 use super::grid::{Tally, grid, kinds_grid, row};
 use super::metric::{Metric, quantity};
+use super::model::VERSION;
 use super::weval::{self, WevalRow};
 use crate::count::Kind;
 use crate::details::Stats;
@@ -37,13 +38,14 @@ struct KindRow {
 
 impl<'a> StatsDocument<'a> {
     pub fn new(stats: &'a Stats, weval_log: &'a [WevalRow]) -> Self {
-        Self { version: 1, stats, kinds: kind_rows(stats), weval_log }
+        Self { version: VERSION, stats, kinds: kind_rows(stats), weval_log }
     }
 }
 
 pub fn write_stats_text(out: &mut dyn Write, stats: &Stats, weval_log: &[WevalRow]) -> io::Result<()> {
     let counts = Metric::ALL.map(|metric| metric.phrase(&stats.totals.counts));
-    writeln!(out, "{}: {}", quantity(stats.totals.functions, "function"), counts.join(" · "))?;
+    let stale = if stats.stale { " · stale" } else { "" };
+    writeln!(out, "{}: {}{stale}", quantity(stats.totals.functions, "function"), counts.join(" · "))?;
     let mut tables = Vec::from_iter((stats.totals.functions > 0).then(|| kinds_grid(&stats.tables.opcodes)));
     tables.extend(tallies(stats).iter().map(Tally::grid));
     if !stats.specialized.is_empty() {

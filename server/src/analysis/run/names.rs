@@ -4,6 +4,7 @@ use anyhow::{bail, ensure};
 
 use super::Runnable;
 use crate::analysis::model::{Function, Instance};
+use crate::analysis::naming::{is_index, is_short_for};
 use crate::wasm::is_symbol_of;
 
 /// Whether a body, with the function that it is listed under, is the one that is meant.
@@ -17,14 +18,12 @@ impl Runnable {
             functions.clone().flat_map(|function| function.instances.iter().map(move |body| (Some(function), body)));
         let all: Vec<_> = listed.chain(self.external.iter().map(|body| (None, body))).collect();
         let bare = wanted.strip_prefix('$').unwrap_or(wanted);
-        let ends_with = |name: &str| {
-            name.split('(').next().is_some_and(|name| name == bare || name.ends_with(&format!("::{bare}")))
-        };
+        let ends_with = |name: &str| is_short_for(bare, name);
         let exported = self.export_named(wanted);
         // The closer kinds of match hide the looser. An export may be a wrapper that the linker made.
         let ways: [Fits; 4] = [
             &|function, _| function.is_some_and(|function| *function.name == *bare),
-            &|_, body| *body.name == *bare || format!("func[{}]", body.home.index) == bare,
+            &|_, body| *body.name == *bare || is_index(bare, body.home.index),
             &|_, body| Some(body.home.index) == exported,
             &|function, body| function.is_some_and(|function| ends_with(&function.name)) || ends_with(&body.name),
         ];

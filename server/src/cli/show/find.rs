@@ -3,7 +3,7 @@
 use anyhow::bail;
 
 use super::Arguments;
-use crate::analysis::{FileAnalysis, Function};
+use crate::analysis::{FileAnalysis, Function, is_index, is_short_for};
 use crate::report::{File, printable};
 
 const MAX_LISTED: usize = 10;
@@ -25,14 +25,10 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
     let ways: [&dyn Fn(&Function) -> bool; 6] = [
         &|function| *function.name == *wanted,
         &|function| *function.name == *bare,
-        &|function| {
-            function.index.is_some_and(|index| wanted == format!("func[{index}]") || wanted == index.to_string())
-        },
+        &|function| function.index.is_some_and(|index| is_index(wanted, index)),
         &|function| function.instances.iter().any(|instance| is_named_instance(&instance.name)),
-        &|function| ends_with_path(&function.name, wanted),
-        &|function| {
-            function.name.split_once('(').is_some_and(|(name, _)| name == wanted || ends_with_path(name, wanted))
-        },
+        &|function| is_short_for(wanted, &function.name) && function.name.ends_with(wanted),
+        &|function| is_short_for(wanted, &function.name),
     ];
     let found = ways.into_iter().map(matching).find(|found| !found.is_empty()).unwrap_or_default();
     let (name, path) = (printable(wanted), printable(&file.path));
@@ -57,10 +53,6 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
         }
         _ => bail!("`{name}` is ambiguous in {path}; choose one of these:{}", list(analysis, file, &found)),
     }
-}
-
-fn ends_with_path(name: &str, end: &str) -> bool {
-    name.strip_suffix(end).is_some_and(|scope| scope.ends_with("::"))
 }
 
 /// Each with the arguments that tell it from its namesakes.

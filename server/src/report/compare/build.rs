@@ -1,5 +1,7 @@
 //! Whether two builds were made in the same way.
 
+use std::path::Path;
+
 use super::version::FileVersion;
 use crate::analysis::Provenance;
 
@@ -13,13 +15,11 @@ pub struct BuildSettings {
 }
 
 /// Their values are places or names, or are compared on their own.
-const IGNORED_FLAGS: [&str; 13] = [
+const IGNORED_FLAGS: [&str; 11] = [
     "-I",
     "-isystem",
     "-iquote",
     "-idirafter",
-    "-include",
-    "-imacros",
     "--sysroot",
     "--package",
     "--crate-name",
@@ -28,6 +28,9 @@ const IGNORED_FLAGS: [&str; 13] = [
     "--target",
     "-W",
 ];
+
+/// They add a file to the source. Its name counts, and its folder does not.
+const FILE_FLAGS: [&str; 2] = ["-include", "-imacros"];
 
 /// Such as `optimization O2 → Os`.
 pub fn difference(old: &FileVersion, new: &FileVersion) -> Option<String> {
@@ -48,7 +51,11 @@ impl BuildSettings {
         let mut arguments = command.into_iter().skip(1).peekable();
         while let Some(argument) = arguments.next() {
             let is_input = arguments.peek().is_none() && !argument.starts_with('-');
-            if IGNORED_FLAGS.contains(&argument.as_str()) {
+            if let Some((flag, joined)) = FILE_FLAGS.iter().find_map(|flag| Some((flag, argument.strip_prefix(flag)?)))
+            {
+                let file = if joined.is_empty() { arguments.next().unwrap_or_default() } else { joined.to_owned() };
+                flags.push(format!("{flag} {}", Path::new(&file).file_name().unwrap_or_default().display()));
+            } else if IGNORED_FLAGS.contains(&argument.as_str()) {
                 arguments.next();
             } else if !is_input && !IGNORED_FLAGS.iter().any(|flag| argument.starts_with(flag)) {
                 flags.push(argument);

@@ -39,6 +39,8 @@ struct File {
     path: String,
     build: Option<Build>,
     #[serde(default)]
+    left_out: bool,
+    #[serde(default)]
     tools: BTreeSet<String>,
     #[serde(default)]
     errors: Vec<Message>,
@@ -140,7 +142,10 @@ impl SavedReport {
             bail!("{REFUSAL}: it has a count that no function can have");
         }
         let errors = files.iter().flat_map(|file| file.errors.iter().map(|error| error.text(&file.path))).collect();
-        Ok(Self { errors, version: Version { files: files.into_iter().map(File::into_version).collect(), totals } })
+        let is_stale = files.iter().flat_map(|file| &file.functions).any(|function| function.stale);
+        let files = files.into_iter().map(File::into_version).collect();
+        // A report's totals take in stale bodies, and a comparison's do not.
+        Ok(Self { errors, version: if is_stale { Version::new(files) } else { Version { files, totals } } })
     }
 }
 
@@ -160,7 +165,7 @@ impl File {
             key: self.path.clone(),
             path: self.path,
             is_damaged: self.errors.iter().any(|error| !error.has_line()),
-            is_left_out: false,
+            is_left_out: self.left_out,
             build: self.build.map(settings),
             tools: self.tools,
             functions: self.functions.into_iter().map(Function::into_version).collect(),

@@ -80,6 +80,8 @@ pub struct Usage {
 /// As in a report: each body once, and none of the standalone build.
 pub fn totals_of<'a>(entries: impl Iterator<Item = Entry<'a>>) -> Totals {
     let (mut totals, mut seen) = (Totals::default(), FxHashSet::default());
+    // A saved report has no identity of a body, only the name of the function that a merged one shares it with.
+    let (mut owners, mut merged) = (FxHashSet::default(), Vec::new());
     let mut add = |counts| totals = Totals { functions: totals.functions + 1, counts: totals.counts + counts };
     for function in entries.map(|entry| entry.function).filter(|function| !function.standalone) {
         match function.facts() {
@@ -88,9 +90,18 @@ pub fn totals_of<'a>(entries: impl Iterator<Item = Entry<'a>>) -> Totals {
                 let bodies = measured.instances.iter().map(|instance| &instance.compiled);
                 bodies.filter(|body| seen.insert(body.id)).for_each(|body| add(body.counts));
             }
-            Err(saved) if function.state == State::Measured => saved.instances.iter().for_each(|body| add(body.1)),
-            Err(_) => {}
+            Err(saved) => match &function.state {
+                State::Merged { same_as } => merged.push((same_as, saved)),
+                _ => {
+                    owners.insert(&function.name);
+                    owners.extend(saved.instances.iter().map(|(name, _)| name));
+                    saved.instances.iter().for_each(|body| add(body.1));
+                }
+            },
         }
+    }
+    for (_, saved) in merged.into_iter().filter(|&(owner, _)| owners.insert(owner)) {
+        saved.instances.iter().for_each(|body| add(body.1));
     }
     totals
 }
@@ -115,14 +126,11 @@ impl FileVersion {
             facts: Facts::Measured { analysis: Arc::clone(analysis), position },
         };
         let mut errors = analysis.problems.iter().filter(|problem| problem.severity == Severity::Error);
-        let is_unbuilt = |function: &analysis::Function| matches!(function.state, State::Unbuilt { .. });
         Self {
             key: path.clone(),
             path,
             functions: analysis.functions.iter().enumerate().map(function).collect(),
-            is_left_out: analysis.obstacle.is_some()
-                && analysis.problems.is_empty()
-                && analysis.functions.iter().all(is_unbuilt),
+            is_left_out: analysis.is_left_out(),
             is_damaged: errors.any(|error| matches!(error.location, Location::Byte(_) | Location::File)),
             build: analysis.provenance.as_deref().map(BuildSettings::of),
             tools: analysis.tools.clone(),

@@ -10,10 +10,9 @@ use super::FunctionView;
 use super::heat::{BlockHeat, HOT_LINE, Heat};
 use crate::analysis::{SourceLines, SourcePlace, SourceTexts};
 use crate::details::{Cost, Listing, ListingEdge};
-use crate::report::escape::shorten;
+use crate::report::escape::{MAX_SOURCE_WIDTH, excerpt, shorten};
 
 const MAX_COSTLY_LINES: usize = 10;
-const MAX_SOURCE_WIDTH: usize = 100;
 
 #[derive(Serialize)]
 pub struct Graph {
@@ -141,8 +140,6 @@ pub(super) fn quote(texts: &mut SourceTexts, place: &SourcePlace, is_stale: bool
     let file = place.file.as_ref().and_then(|path| path.file_name()).map(|name| format!("{}:", name.display()));
     let is_stale = is_stale || texts.is_outdated(place);
     let text = texts.line(place);
-    // One line can hold a whole module.
-    let start = |text: &str| text.trim().chars().take(MAX_SOURCE_WIDTH).collect::<String>().replace('\t', " ");
-    let shown = text.filter(|_| !is_stale).map(|text| format!(": {}", start(text))).unwrap_or_default();
+    let shown = text.filter(|_| !is_stale).map(|text| format!(": {}", excerpt(text))).unwrap_or_default();
     (format!("{}{}{shown}", file.unwrap_or_default(), place.line + 1), text.map(|_| place.clone()))
 }

@@ -1,14 +1,18 @@
 //! Control-flow graphs in Graphviz's DOT.
 
 use super::code::Graph;
+use crate::analysis::Function;
 use crate::details::{Cost, EdgeKind};
 use crate::report::escape::printable;
 use crate::report::metric::quantity;
 
 /// One graph, with a cluster for each instance if there are several.
-pub fn dot(name: &str, graphs: &[Graph]) -> String {
-    let mut lines =
-        vec![format!("digraph \"{}\" {{", quoted(name)), "  node [shape=box, fontname=monospace];".to_owned()];
+pub fn dot(function: &Function, graphs: &[Graph]) -> String {
+    let mut lines = vec![
+        format!("digraph \"{}\" {{", quoted(&function.name)),
+        "  node [shape=box, fontname=monospace];".to_owned(),
+    ];
+    lines.extend(function.stale.then(|| "  label=\"stale: from an older text\";".to_owned()));
     match graphs {
         [only] => lines.extend(statements(only, "").map(|line| format!("  {line}"))),
         several => {

@@ -15,6 +15,7 @@ use serde::Serialize;
 use super::metric::{Metric, grouped, quantity};
 use super::model::{File, Report};
 use super::paths::Paths;
+use super::sort::among_first;
 use crate::analysis::{AnalysedFile, Function, Instance, LoopControl, Run};
 use crate::execute::{Ending, Executed, Work};
 
@@ -89,14 +90,10 @@ impl Report {
         self.files.iter_mut().for_each(|file| file.functions.sort_by_key(|function| rank(&function.executed)));
         self.external.sort_by_key(|body| rank(&body.executed));
         let listed = self.functions().map(|(_, function)| rank(&function.executed));
-        let mut order: Vec<_> = listed.chain(self.external.iter().map(|body| rank(&body.executed))).zip(0..).collect();
-        order.sort_unstable();
-        let last_kept = order[..top.unwrap_or(usize::MAX).min(order.len())].last().copied();
-        let mut positions = 0usize..;
-        let mut is_kept =
-            |executed: &Option<Box<Executed>>| positions.next().map(|at| (rank(executed), at)) <= last_kept;
-        self.files.iter_mut().for_each(|file| file.functions.retain(|function| is_kept(&function.executed)));
-        self.external.retain(|body| is_kept(&body.executed));
+        let ranks = listed.chain(self.external.iter().map(|body| rank(&body.executed))).collect();
+        let mut is_kept = among_first(top.unwrap_or(usize::MAX), ranks);
+        self.files.iter_mut().for_each(|file| file.functions.retain(|_| is_kept()));
+        self.external.retain(|_| is_kept());
         self.with_totals()
     }
 }

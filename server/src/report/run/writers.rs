@@ -10,7 +10,7 @@ use crate::analysis::{AnalysedFile, Run, SourcePlace, SourceTexts};
 use crate::execute::{Executed, Work};
 use crate::report::columns::{Column, Columns};
 use crate::report::csv::into_io_error;
-use crate::report::escape::{code_span, printable, spreadsheet_text};
+use crate::report::escape::{code_span, excerpt, printable, spreadsheet_text};
 use crate::report::markdown::cell;
 use crate::report::metric::{Metric, grouped, quantity};
 use crate::report::model::{File, Function, Instance, Report};
@@ -19,7 +19,6 @@ use crate::toolchain::Overlay;
 
 const MAX_HOT_LINES: usize = 10;
 const MAX_INLINED: usize = 5;
-const MAX_SOURCE_WIDTH: usize = 100;
 
 /// The functions that ran, and the lines on which most did.
 pub struct RunListing<'a> {
@@ -91,14 +90,7 @@ impl<'a> RunListing<'a> {
         if listed.is_some_and(AnalysedFile::is_stale) || texts.is_outdated(&place) {
             return String::new();
         }
-        texts
-            .line(&place)
-            .unwrap_or_default()
-            .trim()
-            .chars()
-            .take(MAX_SOURCE_WIDTH)
-            .collect::<String>()
-            .replace('\t', " ")
+        excerpt(texts.line(&place).unwrap_or_default())
     }
 }
 
@@ -161,6 +153,9 @@ pub fn write_run_markdown(mut out: impl Write, listing: &RunListing) -> io::Resu
     for row in &listing.rows {
         let place = row.location().as_deref().map(cell).unwrap_or_default();
         writeln!(out, "| {} | {place} | {} | {} |", cell(row.name), row.executed.entries, counts(&row.executed.work))?;
+    }
+    if listing.hidden > 0 {
+        writeln!(out, "| … and {} more |", listing.hidden)?;
     }
     let functions = quantity((listing.rows.len() + listing.hidden) as u64, "function");
     writeln!(out, "| **total**, {functions} | | {} | {} |", listing.total.entries, counts(&listing.total.work))?;
