@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -10,6 +10,8 @@ use crate::support::{Client, Project};
 use crate::{RUNS, download, grouped, medians, print_table, run, seconds};
 
 const SMALL_BYTES: usize = 3_000_000;
+/// One function of sql.js would fill the file alone, so its body is left out.
+const MAX_FUNCTION_BYTES: usize = SMALL_BYTES / 2;
 /// Between keystrokes the server falls idle, and the processor's caches cool.
 const PAUSE: Duration = Duration::from_millis(100);
 
@@ -24,8 +26,7 @@ pub fn compare() {
     let project = Project::new(&[]);
     let excerpt = Excerpt::new(&project);
     let rows = [1, 10].map(|copies| compare_at(&project, &excerpt, copies));
-    let headings =
-        "Text | Functions | Open | Edit to diagnostics | Lens list alone | Edit to lenses | Peer | Times as fast";
+    let headings = "Text | Functions | Open | Edit to diagnostics | Lens list alone | Edit to lenses | Peer | Times as fast | With the client's parse";
     print_table(headings, &rows);
     println!("\nThe edited function has {} lines.", grouped(excerpt.functions[excerpt.typical()].lines().count()));
 }
@@ -40,19 +41,19 @@ fn compare_at(project: &Project, excerpt: &Excerpt, copies: usize) -> String {
     let edit = |client: &mut Client| client.edit(&uri, (line, 0), (line, 0), "i32.const 1 drop ");
 
     let mut client = Client::start(project);
-    let (open, mut shown) = timed(&mut client, |client| {
+    let ([open, _], mut shown) = timed(&mut client, |client| {
         client.open(&uri, &text);
         lenses(client)
     });
-    let [to_diagnostics, list, to_lenses, theirs] = medians(RUNS, |_| {
-        let (to_diagnostics, problems) = timed(&mut client, |client| {
+    let [to_diagnostics, list, to_lenses, parsed, theirs] = medians(RUNS, |_| {
+        let ([to_diagnostics, _], problems) = timed(&mut client, |client| {
             let version = edit(client);
             client.diagnostics(version)
         });
         assert!(problems.is_empty(), "{problems:?}");
-        let (list, listed) = timed(&mut client, lenses);
+        let ([list, _], listed) = timed(&mut client, lenses);
         assert_one_changed(&mut shown, listed);
-        let (to_lenses, listed) = timed(&mut client, |client| {
+        let ([to_lenses, parsed], listed) = timed(&mut client, |client| {
             edit(client);
             lenses(client)
         });
@@ -61,22 +62,24 @@ fn compare_at(project: &Project, excerpt: &Excerpt, copies: usize) -> String {
             run(Command::new("wat2wasm").arg(&path).arg("-o").arg(&binary));
             run(Command::new("wasm-opt").args(["-all", "--metrics"]).arg(&binary));
         });
-        [to_diagnostics, list, to_lenses, theirs * 1e3]
+        [to_diagnostics, list, to_lenses, parsed, theirs * 1e3]
     });
     format!(
-        "{:.0} MB | {} | {open:.0} ms | {to_diagnostics:.1} ms | {list:.1} ms | {to_lenses:.1} ms | {theirs:.0} ms | {:.0}",
+        "{:.0} MB | {} | {open:.0} ms | {to_diagnostics:.1} ms | {list:.1} ms | {to_lenses:.1} ms | {theirs:.0} ms | {:.0} | {parsed:.1} ms ({:.0})",
         text.len() as f64 / 1e6,
         grouped(shown.as_array().unwrap().len()),
-        theirs / to_lenses
+        theirs / to_lenses,
+        theirs / parsed
     )
 }
 
-/// In milliseconds, with the result.
-fn timed<T>(client: &mut Client, work: impl FnOnce(&mut Client) -> T) -> (f64, T) {
+/// Milliseconds until the last byte of the answer has come, and until the client has parsed it too.
+fn timed<T>(client: &mut Client, work: impl FnOnce(&mut Client) -> T) -> ([f64; 2], T) {
     std::thread::sleep(PAUSE);
     client.unread.clear();
-    let mut result = None;
-    (1e3 * seconds(|| result = Some(work(client))), result.unwrap())
+    let start = Instant::now();
+    let result = work(client);
+    ([client.last_arrival - start, start.elapsed()].map(|time| time.as_secs_f64() * 1e3), result)
 }
 
 fn assert_one_changed(shown: &mut Value, new: Value) {
@@ -90,7 +93,11 @@ impl Excerpt {
         let path = project.beside("whole.wat");
         run(Command::new("wasm2wat").arg(download("sql.js/package/dist/sql-wasm.wasm")).arg("-o").arg(&path));
         let whole = fs::read_to_string(path).unwrap();
-        let fields: Vec<String> = whole.split("\n  (").skip(1).map(|field| format!("  ({field}\n")).collect();
+        let field = |field: &str| match field.len() > MAX_FUNCTION_BYTES {
+            true => format!("  ({}\n    unreachable)\n", field.lines().next().unwrap()),
+            false => format!("  ({field}\n"),
+        };
+        let fields: Vec<String> = whole.split("\n  (").skip(1).map(field).collect();
         let is_function = |field: &String| field.starts_with("  (func ");
         let (first, last) =
             (fields.iter().position(is_function).unwrap(), fields.iter().rposition(is_function).unwrap());
@@ -100,8 +107,11 @@ impl Excerpt {
             size <= SMALL_BYTES
         });
         let first_kept = last + 1 - kept.count();
-        let as_import =
-            |function: &String| format!("  (import \"\" \"\" {}))\n", function.lines().next().unwrap().trim());
+        let as_import = |function: &String| {
+            let header = function.lines().next().unwrap().trim();
+            // An empty function is closed on its first line.
+            format!("  (import \"\" \"\" {header}{}\n", if function.lines().count() == 1 { ")" } else { "))" })
+        };
         let imports: String = fields[first..first_kept].iter().map(as_import).collect();
         // Without the data, the size is that of the functions.
         let declarations = fields[last + 1..].iter().filter(|field| !field.starts_with("  (data "));

@@ -88,7 +88,7 @@ impl Text {
     pub fn line_up_to(&self, offset: usize) -> (usize, &str) {
         let piece = &self.pieces[self.piece_at(offset)];
         let line = piece.line_of(offset - piece.start);
-        (piece.first_line + line, &piece.as_str()[piece.line_range(line).start..offset - piece.start])
+        (piece.first_line + line, &piece.as_str()[piece.line_start(line)..offset - piece.start])
     }
 
     /// Both counted from 1, the column in characters.

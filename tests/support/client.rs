@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
@@ -15,7 +15,9 @@ const PATIENCE: Duration = Duration::from_secs(240);
 pub struct Client {
     server: Child,
     input: Option<ChildStdin>,
-    output: Receiver<Value>,
+    output: Receiver<(Instant, Value)>,
+    /// When the last message that was waited for had come in whole, before it was parsed.
+    pub last_arrival: Instant,
     /// What the server sent unasked and no test has taken yet.
     pub unread: Vec<Value>,
     pub capabilities: Value,
@@ -38,7 +40,15 @@ impl Client {
             std::iter::from_fn(|| read_message(&mut reader)).try_for_each(|message| sender.send(message))
         });
         let input = server.stdin.take();
-        let mut client = Self { server, input, output, unread: Vec::new(), capabilities: Value::Null, counter: 0 };
+        let mut client = Self {
+            server,
+            input,
+            output,
+            last_arrival: Instant::now(),
+            unread: Vec::new(),
+            capabilities: Value::Null,
+            counter: 0,
+        };
 
         let mut params = json!({
             "workspaceFolders": [{ "uri": project.uri(""), "name": "project" }],
@@ -89,7 +99,8 @@ impl Client {
             if let Some(position) = self.unread.iter().position(&fits) {
                 return self.unread.remove(position);
             }
-            let message =
+            let message;
+            (self.last_arrival, message) =
                 self.output.recv_timeout(PATIENCE).unwrap_or_else(|error| panic!("{error}, after {:#?}", self.unread));
             if let (Some(id), Some(method)) = (message.get("id"), message.get("method")) {
                 let result = if method == "window/showDocument" { json!({ "success": true }) } else { Value::Null };
@@ -242,11 +253,11 @@ fn position((line, character): (u32, u32)) -> Value {
     json!({ "line": line, "character": character })
 }
 
-fn read_message(reader: &mut impl BufRead) -> Option<Value> {
+fn read_message(reader: &mut impl BufRead) -> Option<(Instant, Value)> {
     let mut lines = reader.by_ref().lines().map_while(Result::ok);
     let length = lines.next()?.strip_prefix("Content-Length: ").unwrap().parse().unwrap();
     assert_eq!(lines.next()?, "");
     let mut content = vec![0; length];
     reader.read_exact(&mut content).ok()?;
-    Some(serde_json::from_slice(&content).unwrap())
+    Some((Instant::now(), serde_json::from_slice(&content).unwrap()))
 }

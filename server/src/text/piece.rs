@@ -53,9 +53,12 @@ impl Piece {
         self.line_starts.partition_point(|&start| start <= offset)
     }
 
+    pub fn line_start(&self, line: usize) -> usize {
+        line.checked_sub(1).map_or(0, |before| self.line_starts.get(before).copied().unwrap_or(self.content.len()))
+    }
+
     pub fn line_range(&self, line: usize) -> Range<usize> {
-        let start_after = |line: usize| self.line_starts.get(line).copied().unwrap_or(self.content.len());
-        let start = line.checked_sub(1).map_or(0, start_after);
-        start..start + self.content[start..start_after(line)].trim_end_matches(['\r', '\n']).len()
+        let start = self.line_start(line);
+        start..start + self.content[start..self.line_start(line + 1)].trim_end_matches(['\r', '\n']).len()
     }
 }
