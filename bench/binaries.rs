@@ -29,26 +29,21 @@ pub fn compare() {
         for (key, expected) in ["functions", "blocks", "insts", "calls", "address_ops"].into_iter().zip(expected) {
             assert_eq!(totals[key], *expected, "{key} of {name}");
         }
-        let twiggy = [twiggy.to_str().unwrap(), "top"];
-        let twiggy_reads_it = Command::new(twiggy[0]).args([twiggy[1], &path]).output().unwrap().status.success();
         let [ours, our_memory, theirs, their_memory, floor, stats, top] = medians(RUNS, |_| {
             let measure = |command: &[&str]| time_and_memory(&project, &[command, &[&path]].concat());
             let ours = measure(&[env!("CARGO_BIN_EXE_irlens"), "report", "--format", "json"]);
             let theirs = measure(&["wasm-opt", "-all", "--metrics"]);
             let floor = measure(&[own.to_str().unwrap(), VALIDATE]);
             let stats = measure(&["wasm-stats", "--enable-all"]);
-            let top = if twiggy_reads_it { measure(&twiggy).0 } else { f64::NAN };
-            [ours.0, ours.1, theirs.0, theirs.1, floor.0, stats.0, top]
+            let top = measure(&[twiggy.to_str().unwrap(), "top"]);
+            [ours.0, ours.1, theirs.0, theirs.1, floor.0, stats.0, top.0]
         });
         beside_wasm_opt.push(format!(
             "{name} | {megabytes:.1} MB | {ours:.3} s | {theirs:.3} s | {:.1} | {our_memory:.0} MB | {their_memory:.0} MB | {:.0}%",
             theirs / ours,
             100.0 * our_memory / their_memory
         ));
-        let [floor, stats, top] = [floor, stats, top].map(|time| match time.is_nan() {
-            true => "cannot read it".to_owned(),
-            false => format!("{time:.3} s ({:.2})", time / ours),
-        });
+        let [floor, stats, top] = [floor, stats, top].map(|time| format!("{time:.3} s ({:.2})", time / ours));
         beside_others.push(format!("{name} | {floor} | {stats} | {top}"));
     }
     print_table(
