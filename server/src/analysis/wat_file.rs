@@ -154,16 +154,17 @@ impl WatFile {
 fn analyse_embedded(text: &str) -> FileAnalysis {
     match read_embedded(text) {
         Ok(Embedded::Binary(bytes)) => BinaryAnalysis::new(&bytes).file,
-        Ok(Embedded::Quote(text)) if has_embedded_module(text.as_str()) => {
-            FileAnalysis::unreadable("a `quote` module holds fields, not another `quote` or `binary` module".to_owned())
+        Ok(Embedded::Quote(text)) if has_quoted_module(text.as_str()) => {
+            FileAnalysis::unreadable("a `quote` module holds a module, not another `quote`".to_owned())
         }
         Ok(Embedded::Quote(text)) => Arc::unwrap_or_clone(WatFile::new(text.as_str()).analysis),
         Err(_) => FileAnalysis::default(),
     }
 }
 
-fn has_embedded_module(text: &str) -> bool {
-    Outline::new(text).modules.iter().any(|module| module.content == Content::Embedded)
+fn has_quoted_module(text: &str) -> bool {
+    let mut embedded = Outline::new(text).modules.into_iter().filter(|module| module.content == Content::Embedded);
+    embedded.any(|module| matches!(read_embedded(&text[module.range]), Ok(Embedded::Quote(_))))
 }
 
 fn add_embedded(analysis: &mut FileAnalysis, embedded: &FileAnalysis, outline: &ModuleOutline, text: &str) {

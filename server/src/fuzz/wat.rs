@@ -23,6 +23,8 @@ pub fn wat(input: &[u8]) {
         }
         // We also read the folded `try`, and pass over annotations.
         None if ["try", "tuple.make", "(@", "\u{feff}"].iter().any(|lenient| text.as_str().contains(lenient)) => {}
+        // `wast` refuses a `quote` with no fields, which the specification allows.
+        None if text.as_str().contains("quote") && analysis.functions.is_empty() => {}
         None => assert!(has_errors(analysis) || analysis.modules == 0, "`wast` or the validator refuses it"),
     }
 }
