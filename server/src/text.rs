@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use piece::Piece;
 
 /// What an edit copies and indexes again. Tests use a size that their texts exceed.
-const PIECE_BYTES: usize = if cfg!(test) { 2 } else { 8 << 10 };
+const PIECE_BYTES: usize = if cfg!(any(test, fuzzing)) { 2 } else { 8 << 10 };
 
 /// Lines end in LF, CRLF or CR, as in the protocol.
 ///

@@ -3,6 +3,7 @@
 mod artifacts;
 mod c_family;
 mod deltas;
+mod dependencies;
 mod details;
 mod mishaps;
 mod places;

@@ -9,6 +9,7 @@ use ignore::{DirEntry, WalkBuilder};
 
 use crate::syntax::Language;
 use crate::text::Text;
+use crate::toolchain::is_foreign;
 use crate::wasm::{Binary, archive};
 
 /// Offsets in a module are 32 bits wide, and no engine loads a larger one.
@@ -102,7 +103,9 @@ pub(super) fn is_header(path: &Path) -> bool {
 
 /// Whether an editor's buffer holds other text than its file, or has no file.
 pub fn differs_from_file(buffer: &str, path: &Path) -> bool {
-    std::fs::read(path).map_or(true, |saved| Text::decode(&saved).as_str() != Text::without_mark(buffer))
+    // Reading a pipe would wait for ever.
+    !path.is_file()
+        || std::fs::read(path).map_or(true, |saved| Text::decode(&saved).as_str() != Text::without_mark(buffer))
 }
 
 pub(super) fn cannot_read(error: &std::io::Error) -> String {
@@ -132,8 +135,5 @@ fn walk(folder: &Path) -> impl Iterator<Item = Input> {
 }
 
 fn is_left_out(entry: &DirEntry) -> bool {
-    entry.file_type().is_some_and(|ty| ty.is_dir())
-        && (entry.file_name() == ".git"
-            || entry.file_name() == "node_modules"
-            || entry.path().join("CACHEDIR.TAG").exists())
+    is_foreign(entry) || entry.file_name() == ".git"
 }

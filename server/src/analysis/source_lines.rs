@@ -10,7 +10,7 @@ use super::inputs::{InputKind, differs_from_file};
 use super::model::{Function, Instance, Place};
 use crate::details::Origins;
 use crate::text::Text;
-use crate::toolchain::Overlay;
+use crate::toolchain::{Overlay, modified};
 use crate::wat::operator_offsets;
 
 /// Debug information can name any file, and nobody writes source of this size.
@@ -114,8 +114,4 @@ impl<'a> SourceLines<'a> {
             }
         }
     }
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|file| file.modified()).ok()
 }

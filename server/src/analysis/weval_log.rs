@@ -9,6 +9,7 @@ use super::model::{FileAnalysis, Function};
 use crate::config::Config;
 use crate::details::{Fit, Joined, Logged, Program, join_log, parse_log};
 use crate::text::Text;
+use crate::toolchain::modified;
 use crate::toolchain::{in_real_folder, real_path};
 
 /// A checkout or a copy writes files in any order, and some file systems round their times.
@@ -121,8 +122,4 @@ fn fit_of_unsaved(path: &Path, buffer: &Text, function: &Function) -> Fit {
     } else {
         Fit::Stale("the function has been edited".to_owned())
     }
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().ok()?.modified().ok()
 }

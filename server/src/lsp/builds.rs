@@ -15,13 +15,13 @@ use tokio::sync::{Semaphore, watch};
 use tokio::time::Instant;
 use tower_lsp_server::ls_types::Uri;
 
-use super::disk::Listener;
+use super::disk::{Listener, SETTLING_TIME};
 use super::session::Session;
 use super::source_document::{Results, SourceDocument};
 use super::{in_background, lock};
 use crate::analysis::{Absence, Evidence, InputKind, Measurement};
 use crate::config::Config;
-use crate::toolchain::{BuildError, Cancel, Overlay, Places, Unit, Variant};
+use crate::toolchain::{BuildError, Cancel, Overlay, Places, Stamp, Unit, Variant, modified};
 
 pub const NOT_TRUSTED: Absence = Absence::NotBuilt("not trusted");
 pub const AWAITING_SAVE: Absence = Absence::NotBuilt("builds on save");
@@ -143,14 +143,30 @@ async fn serve_requests(
             continue;
         }
         let built = Arc::clone(&job);
-        let (disk, is_outdated) = in_background(move || (built.state_on_disk(), built.is_outdated())).await.ok()?;
+        let (mut disk, is_outdated) = in_background(move || (built.state_on_disk(), built.is_outdated())).await.ok()?;
         // A file changed under the compiler. Some never settle, so this is tried only once in a row.
-        if is_outdated && !was_outdated && !requests.has_changed().ok()? {
-            session.disk_changed(&uri);
+        if is_outdated && !was_outdated {
+            disk = wait_until_settled(&job, disk, &requests).await?;
+            if !requests.has_changed().ok()? {
+                session.disk_changed(&uri);
+            }
         }
         was_outdated = is_outdated && !was_outdated;
         wait_for_change(&job, disk, &mut requests).await?;
     }
+}
+
+/// So that the one more try is not spent on a checkout or a generator that is still writing.
+async fn wait_until_settled(job: &Arc<Job>, mut last_seen: u64, requests: &watch::Receiver<Request>) -> Option<u64> {
+    while !requests.has_changed().ok()? {
+        tokio::time::sleep(SETTLING_TIME).await;
+        let checked = Arc::clone(job);
+        let seen = in_background(move || checked.state_on_disk()).await.ok()?;
+        if std::mem::replace(&mut last_seen, seen) == seen {
+            break;
+        }
+    }
+    Some(last_seen)
 }
 
 /// Ends when a build is asked for, or has asked for one because a file changed on disk.
@@ -264,6 +280,10 @@ impl Job {
             stamped.extend(suspects(path, error).into_iter().chain(places.files.iter().cloned()));
             places.folders.extend(surroundings(path).map(Path::to_owned));
         }
+        // What is outdated stays so, whatever changes next.
+        if evidence.iter().any(|evidence| evidence.real.is_outdated(&overlay)) {
+            stamped.extend(places.files.iter().cloned());
+        }
         places.files.extend(stamped.iter().cloned().chain([path.to_owned()]));
         self.session.follow(&self.listener, places);
 
@@ -271,7 +291,7 @@ impl Job {
         for Evidence { real, .. } in &evidence {
             (real.is_current(path, &overlay), real.is_outdated(&overlay)).hash(&mut hasher);
         }
-        stamped.iter().for_each(|file| modified(file).hash(&mut hasher));
+        stamped.iter().for_each(|file| Stamp::of(file).hash(&mut hasher));
         hasher.finish()
     }
 
@@ -286,10 +306,6 @@ impl Job {
     }
 }
 
-fn modified(file: &Path) -> Option<SystemTime> {
-    file.metadata().and_then(|metadata| metadata.modified()).ok()
-}
-
 fn surroundings(document: &Path) -> impl Iterator<Item = &Path> {
     document.ancestors().skip(1).take(2)
 }
@@ -302,7 +318,7 @@ fn suspects(document: &Path, error: &BuildError) -> Vec<PathBuf> {
         |path: &PathBuf| InputKind::from_extension(path) == Some(InputKind::Source) || path.ends_with("Cargo.toml");
     let mut suspects: Vec<PathBuf> = neighbours.map(|entry| entry.path()).filter(matters).collect();
     if let BuildError::Failed(failure) = error {
-        suspects.extend(failure.file.clone());
+        suspects.extend(failure.file.iter().chain(&failure.awaited).cloned());
     }
     suspects
 }

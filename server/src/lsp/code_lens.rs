@@ -37,8 +37,9 @@ struct Command<'a> {
 
 /// Each is complete: one that needs resolving appears late, and so blinks.
 pub fn lenses<'a>(session: &Session, document: &'a Document, snapshot: &Snapshot<'a>) -> Value {
+    let mut range_of = snapshot.encoding.ranges(snapshot.text);
     let lens = |(function, name, title): (&'a Function, &Range<usize>, String)| {
-        let range = snapshot.encoding.range(snapshot.text, name);
+        let range = range_of(name);
         let arguments = [show_function::Argument::new(&document.uri, function, range.start.line)];
         Lens { range, command: Command { title, command: show_function::COMMAND, arguments } }
     };
@@ -48,8 +49,10 @@ pub fn lenses<'a>(session: &Session, document: &'a Document, snapshot: &Snapshot
 
 pub fn inlay_hints(range: lsp::Range, session: &Session, document: &Document, snapshot: &Snapshot) -> Vec<InlayHint> {
     let line_of = |name: &Range<usize>| snapshot.text.line_of(name.start);
+    let mut range_of = snapshot.encoding.ranges(snapshot.text);
+    let mut end_of = |line: Range<usize>| range_of(&(line.end..line.end)).end;
     let hint = |(_, name, title): (_, &Range<usize>, String)| InlayHint {
-        position: snapshot.encoding.range(snapshot.text, &snapshot.text.line_range(line_of(name))).end,
+        position: end_of(snapshot.text.line_range(line_of(name))),
         label: title.into(),
         padding_left: Some(true),
         padding_right: None,

@@ -13,10 +13,10 @@ use notify::{ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode,
 use tokio::sync::Notify;
 
 use super::lock;
-use crate::toolchain::{Places, in_real_folder, real_path};
+use crate::toolchain::{Places, folder_of, in_real_folder, real_path};
 
 /// A save or a checkout is a burst of events, and is looked at once.
-const SETTLING_TIME: Duration = Duration::from_millis(100);
+pub const SETTLING_TIME: Duration = Duration::from_millis(100);
 
 pub struct Disk {
     /// With the folders that it watches.
@@ -127,10 +127,15 @@ fn concerns(path: &Path, places: &Places) -> bool {
 }
 
 fn with_ancestors(places: Places) -> Places {
-    let named: HashSet<&Path> = places.files.iter().chain(&places.folders).flat_map(|path| path.ancestors()).collect();
-    let mut files: HashSet<PathBuf> = named.into_iter().map(in_real_folder).collect();
-    let targets: Vec<PathBuf> = files.iter().filter(|path| path.is_symlink()).map(|link| real_path(link)).collect();
-    files.extend(targets.iter().flat_map(|target| target.ancestors()).map(Path::to_owned));
+    let (mut files, mut seen) = (HashSet::new(), HashSet::new());
+    let mut pending: Vec<PathBuf> = places.files.iter().chain(&places.folders).cloned().collect();
+    while let Some(path) = pending.pop() {
+        for step in path.ancestors().take_while(|&step| seen.insert(step.to_owned())).map(in_real_folder) {
+            // A link's target may lead through more links.
+            let is_new = files.insert(step.clone());
+            pending.extend(step.read_link().ok().filter(|_| is_new).map(|target| folder_of(&step).join(target)));
+        }
+    }
     Places { files, folders: places.folders.iter().map(|folder| real_path(folder)).collect() }
 }
 

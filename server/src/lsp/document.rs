@@ -86,9 +86,7 @@ impl Document {
         let content = match grammar {
             None => Content::Wat(Box::new(WatDocument::new(text, item.version, encoding))),
             Some(grammar) => {
-                // Compilers go by the extension too.
-                let path = path.clone().filter(|_| by_extension.is_some());
-                Content::Source(Arc::new(SourceDocument::new(path, grammar, text, item.version, encoding)))
+                Content::Source(Arc::new(SourceDocument::new(path.clone(), grammar, text, item.version, encoding)))
             }
         };
         Some(Self { uri: item.uri, path, language, content, baselines: Baselines::default() })

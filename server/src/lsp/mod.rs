@@ -55,6 +55,11 @@ async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'sta
     result.map_err(internal_error)?.map_err(internal_error)
 }
 
+/// A command's argument.
+fn parse<T: serde::de::DeserializeOwned>(argument: serde_json::Value) -> jsonrpc::Result<T> {
+    serde_json::from_value(argument).map_err(|error| Error::invalid_params(error.to_string()))
+}
+
 fn internal_error(cause: impl ToString) -> Error {
     Error { message: cause.to_string().into(), ..Error::internal_error() }
 }

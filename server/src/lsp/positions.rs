@@ -48,14 +48,25 @@ impl Encoding {
     }
 
     pub fn range(self, text: &Text, range: &Range<usize>) -> lsp::Range {
-        lsp::Range::new(self.position(text, range.start), self.position(text, range.end))
+        self.ranges(text)(range)
     }
 
-    fn position(self, text: &Text, offset: usize) -> Position {
-        let (line, before) = text.line_up_to(offset);
-        let units =
-            if before.is_ascii() { before.len() } else { before.chars().map(|character| self.units(character)).sum() };
-        Position::new(line as u32, units as u32)
+    /// For many ranges in the order of the text. It goes on from the last, since one line can hold them all.
+    pub fn ranges(self, text: &Text) -> impl FnMut(&Range<usize>) -> lsp::Range {
+        // A line, how many of its bytes have been counted, and their units.
+        let mut counted = (0, 0, 0);
+        let mut position = move |offset| {
+            let (line, before) = text.line_up_to(offset);
+            let (_, bytes, units) =
+                Some(counted).filter(|&(last, bytes, _)| last == line && bytes <= before.len()).unwrap_or_default();
+            counted = (
+                line,
+                before.len(),
+                units + before[bytes..].chars().map(|character| self.units(character)).sum::<usize>(),
+            );
+            Position::new(line as u32, counted.2 as u32)
+        };
+        move |range| lsp::Range::new(position(range.start), position(range.end))
     }
 
     fn units(self, character: char) -> usize {

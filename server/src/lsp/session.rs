@@ -1,7 +1,7 @@
 //! What the server knows of its client, and the documents that are open.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -21,7 +21,6 @@ use super::lock;
 use super::positions::Encoding;
 use super::runs::Runs;
 use super::settings::{Settings, Trigger};
-use super::source_document::SourceDocument;
 use super::updates::Updates;
 use super::uri::{DocumentKey, file_path};
 use crate::analysis::{Builder, InputKind};
@@ -173,10 +172,17 @@ impl Session {
         let Some(document) = self.open_document(&params.text_document.uri) else { return };
         document.edit(params.content_changes, params.text_document.version);
         let settings = self.settings();
-        match (settings.trigger, document.as_source()) {
-            (Trigger::Change, _) => self.rebuild_what_rests_on(&document, settings.debounce),
-            (Trigger::Save, Some(source)) => _ = lock(&source.results).absence.get_or_insert(AWAITING_SAVE),
-            (Trigger::Save, None) => {}
+        match settings.trigger {
+            Trigger::Change => self.rebuild_what_rests_on(&document, settings.debounce),
+            Trigger::Save => {
+                for other in self.documents().iter().filter(|other| may_rest_on(other, &document)) {
+                    other
+                        .as_source()
+                        .iter()
+                        .for_each(|source| _ = lock(&source.results).absence.get_or_insert(AWAITING_SAVE));
+                    self.updates.text_changed(other.uri.clone());
+                }
+            }
         }
         self.updates.text_changed(document.uri.clone());
     }
@@ -291,11 +297,9 @@ impl Session {
     }
 
     fn rebuild_what_rests_on(&self, changed: &Document, delay: Duration) {
-        let Some(path) = changed.as_source().and_then(|source| source.real_path()) else { return };
-        self.rebuild(delay, |document| {
-            let same_compiler = (document.language == Language::Rust) == (changed.language == Language::Rust);
-            same_compiler && document.as_source().is_some_and(|source| may_rest_on(source, path))
-        });
+        if changed.as_source().is_some_and(|source| source.real_path().is_some()) {
+            self.rebuild(delay, |document| may_rest_on(document, changed));
+        }
     }
 
     fn rebuild(&self, delay: Duration, is_affected: impl Fn(&Document) -> bool) {
@@ -310,7 +314,10 @@ impl Session {
 }
 
 /// Without a good build of its present state, it is not known what a document reads.
-fn may_rest_on(source: &SourceDocument, path: &Path) -> bool {
+fn may_rest_on(document: &Document, changed: &Document) -> bool {
+    let same_compiler = (document.language == Language::Rust) == (changed.language == Language::Rust);
+    let path = changed.as_source().and_then(|source| source.real_path()).filter(|_| same_compiler);
+    let Some((source, path)) = document.as_source().zip(path) else { return false };
     let results = lock(&source.results);
     source.real_path() == Some(path)
         || results.absence.is_some()

@@ -8,14 +8,16 @@ use tower_lsp_server::ls_types::TextDocumentContentChangeEvent;
 use super::document::{Snapshot, apply_edits};
 use super::lock;
 use super::positions::Encoding;
-use crate::analysis::{Absence, Evidence, Measurement, SourceText, describe, differs_from_file};
+use crate::analysis::{Absence, Evidence, InputKind, Measurement, SourceText, describe, differs_from_file};
 use crate::syntax::{Language, Outliner};
 use crate::text::Text;
 use crate::toolchain::{Overlay, real_path};
 
 pub struct SourceDocument {
-    /// As the client names it, and without links. `None` if no compiler could be given it.
+    /// As the client names it, and without links.
     paths: Option<(PathBuf, PathBuf)>,
+    /// Compilers go by the extension. A file with another, such as `.inc`, can still be included.
+    is_compilable: bool,
     encoding: Encoding,
     buffer: Mutex<Buffer>,
     outline: Mutex<(Outliner, Option<Arc<SourceText>>)>,
@@ -42,9 +44,11 @@ pub struct Results {
 
 impl SourceDocument {
     pub fn new(path: Option<PathBuf>, language: Language, text: Text, version: i32, encoding: Encoding) -> Self {
-        let absence = Some(Absence::NotBuilt(if path.is_some() { "building" } else { "not a saved source file" }));
+        let is_compilable = path.as_deref().and_then(InputKind::from_extension) == Some(InputKind::Source);
+        let absence = Some(Absence::NotBuilt(if is_compilable { "building" } else { "not a saved source file" }));
         Self {
             paths: path.map(|path| (path.clone(), real_path(&path))),
+            is_compilable,
             encoding,
             buffer: Mutex::new(Buffer { content: text.as_str().into(), text: Arc::new(text), version }),
             outline: Mutex::new((Outliner::new(language), None)),
@@ -53,8 +57,9 @@ impl SourceDocument {
         }
     }
 
+    /// `None` if no compiler could be given it.
     pub fn path(&self) -> Option<&Path> {
-        self.paths.as_ref().map(|(path, _)| path.as_path())
+        self.paths.as_ref().filter(|_| self.is_compilable).map(|(path, _)| path.as_path())
     }
 
     pub fn real_path(&self) -> Option<&Path> {
@@ -69,7 +74,7 @@ impl SourceDocument {
     }
 
     pub fn is_unsaved(&self) -> bool {
-        self.path().is_none_or(|path| differs_from_file(lock(&self.buffer).text.as_str(), path))
+        self.real_path().is_none_or(|path| differs_from_file(lock(&self.buffer).text.as_str(), path))
     }
 
     /// Makes the results the baseline of the last save, if no unsaved buffer went into them.

@@ -45,11 +45,15 @@ pub fn repair_all(message: &mut Value) {
         Value::Array(items) => items.iter_mut().for_each(repair_all),
         Value::Object(fields) => {
             for (name, value) in fields {
-                match value {
-                    Value::String(uri) if (name == "uri" || name.ends_with("Uri")) && uri.parse::<Uri>().is_err() => {
-                        *uri = utf8_percent_encode(uri, ILLEGAL).to_string();
+                let is_uri = ["uri", "uris", "profile"].contains(&name.as_str()) || name.ends_with("Uri");
+                for value in if let Value::Array(items) = value { &mut items[..] } else { std::slice::from_mut(value) }
+                {
+                    match value {
+                        Value::String(uri) if is_uri && uri.parse::<Uri>().is_err() => {
+                            *uri = utf8_percent_encode(uri, ILLEGAL).to_string();
+                        }
+                        _ => repair_all(value),
                     }
-                    _ => repair_all(value),
                 }
             }
         }

@@ -50,7 +50,8 @@ impl WatDocument {
             let mut queue = lock(&self.queue);
             (std::mem::take(&mut queue.edits), queue.version)
         };
-        let file = match (apply_edits(&mut content.text, edits, self.encoding), content.file.take()) {
+        let file = content.file.take();
+        let file = match (apply_edits(&mut content.text, edits, self.encoding), file) {
             (Some(change), Some(mut file)) => {
                 file.update(&content.text, change);
                 file

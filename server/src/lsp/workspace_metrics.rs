@@ -51,8 +51,7 @@ impl Reports {
         argument: Value,
         token: Option<ProgressToken>,
     ) -> Result<Value> {
-        let options: Option<Options> =
-            serde_json::from_value(argument).map_err(|error| Error::invalid_params(error.to_string()))?;
+        let options: Option<Options> = crate::lsp::parse(argument)?;
         let Options { uris, format } = options.unwrap_or_default();
         let as_path =
             |uri: &Uri| file_path(uri).ok_or_else(|| Error::invalid_params(format!("{} is not a file", uri.as_str())));

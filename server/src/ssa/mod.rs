@@ -18,10 +18,8 @@ pub use ir::{Block, Edge, Function, Inst, Step, Terminator, Type, Value};
 pub use listing::{header_text, step_text, terminator_text};
 pub use optimize::{Optimized, optimize};
 
-use std::panic::AssertUnwindSafe;
-
 use self::emit::Lowered;
-use crate::panics::Panic;
+use crate::panics::{Panic, contain};
 use crate::wasm::ValidBody;
 
 /// waffle's SSA builder recurses once for each block on a path, and is quadratic in blocks and locals.
@@ -58,12 +56,15 @@ fn with_enough_stack<T: Send>(
     work: impl FnOnce() -> Result<T, Unavailable> + Send,
 ) -> Result<T, Unavailable> {
     let outcome = if lowered.blocks <= MAX_BLOCKS_ON_ANY_STACK {
-        std::panic::catch_unwind(AssertUnwindSafe(work))
+        contain(work)
     } else {
         std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-            thread.map_or_else(|error| Ok(Err(Unavailable::Failed(error.to_string()))), |thread| thread.join())
+            thread.map_or_else(
+                |error| Ok(Err(Unavailable::Failed(error.to_string()))),
+                |thread| thread.join().map_err(Panic::from),
+            )
         })
     };
-    outcome.unwrap_or_else(|_| Err(Unavailable::Failed("it panicked".to_owned())))
+    outcome.unwrap_or_else(|panic| Err(panic.into()))
 }

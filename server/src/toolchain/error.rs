@@ -37,6 +37,8 @@ pub struct Failure {
     /// 1-based.
     pub line: Option<u32>,
     pub message: String,
+    /// Where a header that was not found would be.
+    pub awaited: Vec<PathBuf>,
 }
 
 impl Unavailable {
@@ -46,8 +48,8 @@ impl Unavailable {
 }
 
 impl Failure {
-    pub(super) fn new(message: impl ToString) -> Failure {
-        Failure { file: None, line: None, message: message.to_string() }
+    pub fn new(message: impl ToString) -> Failure {
+        Failure { file: None, line: None, message: message.to_string(), awaited: Vec::new() }
     }
 
     /// For a program that named no place: what it said, from its first error on.

@@ -41,7 +41,7 @@ pub struct Places {
 }
 
 /// What the file system says of a file without reading it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Stamp {
     size: u64,
     changed: SystemTime,
@@ -246,6 +246,11 @@ impl Watch {
             inputs.invalidate(input);
         }
     }
+}
+
+/// For telling which of two files is newer. Whether one has changed is for its [`Stamp`] to say.
+pub fn modified(path: &Path) -> Option<SystemTime> {
+    fs::metadata(path).and_then(|metadata| metadata.modified()).ok()
 }
 
 /// The files below a folder in order, without hidden ones and build output.

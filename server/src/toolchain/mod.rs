@@ -24,9 +24,9 @@ use std::sync::Arc;
 pub use build::Build;
 pub use cache::CacheSettings;
 pub use doctor::{Finding, Status};
-pub use error::{BuildError, Unavailable};
+pub use error::{BuildError, Failure, Unavailable};
 pub use git::{Checkout, Relocation, Revision};
-pub use inputs::Places;
+pub use inputs::{Places, Stamp, is_foreign, modified};
 pub use overlay::{Overlay, folder_of, in_real_folder, real_path};
 pub use process::Cancel;
 pub use rust::run_as_wrapper;
@@ -162,7 +162,7 @@ fn settings_of(folder: &Path, overlay: &Overlay) -> Inputs {
     settings
 }
 
-fn is_rust(source: &Path) -> bool {
+pub fn is_rust(source: &Path) -> bool {
     source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rs"))
 }
 

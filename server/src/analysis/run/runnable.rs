@@ -15,7 +15,7 @@ use crate::analysis::workspace::{AnalysedFile, Workspace};
 use crate::config::Config;
 use crate::execute::{Blocks, Profile};
 use crate::text::Text;
-use crate::toolchain::{Overlay, real_path};
+use crate::toolchain::{Overlay, Places, real_path};
 use crate::wasm::Binary;
 use crate::wat::assemble_module;
 
@@ -125,6 +125,10 @@ impl Runnable {
     pub fn is_current(&self, file: &AnalysedFile, text: &Text, overlay: &Overlay) -> bool {
         Text::without_mark(file.text.as_str()) == Text::without_mark(text.as_str())
             && self.measurement.as_ref().is_none_or(|measurement| measurement.is_current(&file.path, overlay))
+    }
+
+    pub fn add_places(&self, places: &mut Places) {
+        self.measurement.iter().for_each(|measurement| measurement.add_places(places));
     }
 
     /// Each body once, with the function that it is listed under.

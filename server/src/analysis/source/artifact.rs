@@ -12,13 +12,13 @@ use crate::analysis::attribution;
 use crate::analysis::binary::BinaryAnalysis;
 use crate::analysis::inputs::{InputKind, cannot_read, differs_from_file, is_header};
 use crate::analysis::model::{Provenance, Severity};
-use crate::syntax::Language;
 use crate::text::Text;
-use crate::toolchain::{Overlay, real_path};
+use crate::toolchain::{Overlay, Stamp, is_rust, modified, real_path};
 
 pub struct Artifact {
     pub path: PathBuf,
-    stamp: Option<(SystemTime, u64)>,
+    stamp: Option<Stamp>,
+    built: Option<SystemTime>,
     /// The headers and Rust modules near its sources. Debug information does not name those without code.
     pub shared: Vec<PathBuf>,
 }
@@ -31,7 +31,12 @@ pub fn measure_artifact(
     outlines: &Outlines,
 ) -> Result<Measurement, String> {
     InputKind::Binary.check_size_of(path)?;
-    let artifact = Artifact { path: path.to_owned(), stamp: stamp(path), shared: shared_files(root, sources) };
+    let artifact = Artifact {
+        path: path.to_owned(),
+        stamp: Stamp::of(path),
+        built: modified(path),
+        shared: shared_files(root, sources),
+    };
     let binary = BinaryAnalysis::new(&Arc::new(fs::read(path).map_err(|error| cannot_read(&error))?));
     // A function that is cut off would read as not emitted.
     if let Some(problem) = binary.file.problems.iter().find(|problem| problem.severity == Severity::Error) {
@@ -65,7 +70,7 @@ pub fn measure_artifact(
 
 impl Artifact {
     pub fn is_unchanged(&self) -> bool {
-        stamp(&self.path) == self.stamp
+        Stamp::of(&self.path) == self.stamp
     }
 
     /// Besides the file itself, that takes in those whose text can be compiled into it.
@@ -82,7 +87,7 @@ impl Artifact {
     }
 
     fn is_newer_than(&self, source: &Path) -> bool {
-        stamp(source).zip(self.stamp).is_some_and(|((written, _), (built, _))| written <= built)
+        modified(source).zip(self.built).is_some_and(|(written, built)| written <= built)
     }
 }
 
@@ -100,15 +105,6 @@ fn shared_files(root: &Path, sources: &[PathBuf]) -> Vec<PathBuf> {
     entries
         .filter(|path| InputKind::from_extension(path) == Some(InputKind::Source) && (is_header(path) || is_rust(path)))
         .collect()
-}
-
-fn is_rust(path: &Path) -> bool {
-    Language::of_file(path, "") == Some(Language::Rust)
-}
-
-fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
-    let metadata = fs::metadata(path).ok()?;
-    Some((metadata.modified().ok()?, metadata.len()))
 }
 
 /// For each source file, the paths in the debug information that mean it.

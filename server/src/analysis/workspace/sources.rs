@@ -10,8 +10,9 @@ use super::Workspace;
 use crate::analysis::inputs::{Input, InputKind, is_header};
 use crate::analysis::model::{FileAnalysis, Instance, Location, Problem};
 use crate::analysis::source::{Absence, Evidence, Measurement, SourceText, describe};
+use crate::panics::{Panic, contain};
 use crate::text::Text;
-use crate::toolchain::{BuildError, Unit, Variant, real_path};
+use crate::toolchain::{BuildError, Failure, Unit, Variant, real_path};
 
 pub struct Sources<'a> {
     workspace: &'a Workspace<'a>,
@@ -42,12 +43,16 @@ impl<'a> Sources<'a> {
     pub fn measure(workspace: &'a Workspace, inputs: &[Input]) -> Self {
         let read = |input: &Input| {
             let real = real_path(&input.path);
-            let source = workspace.builder.outline(&input.path, &workspace.overlay.read(&real).ok()?)?;
+            let content = workspace.overlay.read(&real).ok()?;
+            // A file that cannot be outlined stays in the report, with no functions and the cause.
+            let (source, absence) = match contain(|| workspace.builder.outline(&input.path, &content)) {
+                Ok(source) => (source?, None),
+                Err(panic) => {
+                    (workspace.builder.outline(&input.path, b"")?, Some(Absence::Build(failure(&real, panic))))
+                }
+            };
             workspace.builder.remember_outline(&real, &source);
-            Some((
-                real,
-                SourceFile { path: input.path.clone(), source, own: None, absence: None, standalone_error: None },
-            ))
+            Some((real, SourceFile { path: input.path.clone(), source, own: None, absence, standalone_error: None }))
         };
         let files = inputs.par_iter().filter(|input| input.kind == Ok(InputKind::Source)).filter_map(read).collect();
         let mut sources = Self { workspace, files, evidence: Vec::new() };
@@ -167,7 +172,10 @@ impl<'a> Sources<'a> {
 
         let build = |(unit, files): &(Unit, Vec<(&PathBuf, &mut SourceFile)>)| {
             workspace.monitor.started(unit.root());
-            let built = build_unit(workspace, unit, files.iter().map(|(real, _)| real.as_path()));
+            let built =
+                contain(|| build_unit(workspace, unit, files.iter().map(|(real, _)| real.as_path()))).unwrap_or_else(
+                    |panic| Built { evidence: None, error: Some(failure(unit.root(), panic)), standalone_error: None },
+                );
             workspace.monitor.finished(files.len());
             built
         };
@@ -202,6 +210,10 @@ impl<'a> Sources<'a> {
             BuildError::Cancelled | BuildError::Unavailable(_) => Some(elsewhere),
         }
     }
+}
+
+fn failure(file: &Path, panic: Panic) -> BuildError {
+    Failure { file: Some(file.to_owned()), ..Failure::new(panic) }.into()
 }
 
 /// If it fails, an open document's last good build stands in, as it does in the lenses.

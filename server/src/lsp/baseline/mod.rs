@@ -9,7 +9,6 @@ mod watcher;
 use std::path::Path;
 use std::slice;
 use std::sync::{Arc, Mutex};
-use std::time::SystemTime;
 
 pub use pins::{PIN_COMMAND, Pins, UNPIN_COMMAND};
 pub use watcher::{Revisions, Watcher};
@@ -22,7 +21,7 @@ use super::source_document::SourceDocument;
 use crate::analysis::{FileAnalysis, SourceText, WatFile, describe};
 use crate::report::{Comparison, FileVersion};
 use crate::text::Text;
-use crate::toolchain::Overlay;
+use crate::toolchain::{Overlay, Stamp};
 
 pub struct Baseline {
     file: FileVersion,
@@ -44,8 +43,6 @@ enum Saved {
     Wat(Arc<Baseline>),
     Source(Arc<SourceText>),
 }
-
-type Stamp = (SystemTime, u64);
 
 const LAST_SAVE: &str = "the last save";
 
@@ -99,7 +96,7 @@ impl Baselines {
     }
 
     fn saved(&self, path: &Path, session: &Session, document: &Document, snapshot: &Snapshot) -> Option<Saved> {
-        let now = stamp(path)?;
+        let now = Stamp::of(path)?;
         if let Some((_, saved)) = lock(&self.saved).clone().filter(|(then, _)| *then == now) {
             return Some(saved);
         }
@@ -123,9 +120,4 @@ impl Baselines {
 /// The other side of a comparison with a baseline.
 pub fn current_version(snapshot: &Snapshot) -> FileVersion {
     FileVersion::new(String::new(), snapshot.analysis, snapshot.text)
-}
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-    Some((metadata.modified().ok()?, metadata.len()))
 }

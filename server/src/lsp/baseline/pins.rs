@@ -79,8 +79,7 @@ impl Pin {
 }
 
 fn target(argument: Value) -> Result<Option<Uri>> {
-    let target: Option<Target> =
-        serde_json::from_value(argument).map_err(|error| Error::invalid_params(error.to_string()))?;
+    let target: Option<Target> = crate::lsp::parse(argument)?;
     Ok(target.and_then(|target| target.uri))
 }
 

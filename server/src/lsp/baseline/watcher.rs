@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use super::{Baseline, Stamp, stamp};
+use super::Baseline;
 use crate::analysis::{Builder, Evidence, Monitor, Workspace};
 use crate::config::Config;
 use crate::lsp::disk::Listener;
@@ -15,7 +15,9 @@ use crate::lsp::settings::DeltaBase;
 use crate::lsp::source_document::SourceDocument;
 use crate::lsp::{in_background, lock};
 use crate::text::Text;
-use crate::toolchain::{BuildError, Cancel, Overlay, Places, Revision, Variant, folder_of, in_real_folder, real_path};
+use crate::toolchain::{
+    BuildError, Cancel, Overlay, Places, Revision, Stamp, Variant, folder_of, in_real_folder, real_path,
+};
 
 /// Dropping it ends the task and its work.
 pub struct Watcher {
@@ -212,7 +214,7 @@ impl Monitor for Task {
 }
 
 fn stamps(path: &Path) -> Vec<Option<Stamp>> {
-    stamped_files(path).iter().map(|file| stamp(file)).collect()
+    stamped_files(path).iter().map(|file| Stamp::of(file)).collect()
 }
 
 fn stamped_files(path: &Path) -> Vec<PathBuf> {

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{ProgressToken, Uri};
@@ -15,10 +14,10 @@ use super::output::Output;
 use crate::analysis::{AnalysedFile, InputKind, LoopControl, Monitor, Request, Run, Runnable, Workspace};
 use crate::execute::{Grants, Limits};
 use crate::lsp::document::{Document, Language};
-use crate::lsp::in_background;
 use crate::lsp::progress::Progresses;
 use crate::lsp::session::Session;
 use crate::lsp::uri::file_path;
+use crate::lsp::{in_background, parse};
 use crate::report::{Metric, Paths, Report, RunListing, run_headline, write_run_table};
 
 pub const RUN: &str = "irlens.run";
@@ -123,7 +122,7 @@ async fn make_run(
             return Err(Error::request_cancelled());
         }
         let run = Arc::new(made.map_err(failure)?);
-        session.runs.keep(&run);
+        session.runs.keep(&session, &run);
         session.updates.lenses_changed();
         Ok(describe(&run, &output, &Paths::new(&session.folders())))
     });
@@ -166,10 +165,6 @@ fn is_binary(path: &Path) -> bool {
 
 pub(super) fn path_of(uri: &Uri) -> anyhow::Result<PathBuf> {
     file_path(uri).with_context(|| format!("{} is not a file; save it first", uri.as_str()))
-}
-
-pub(super) fn parse<T: DeserializeOwned>(argument: Value) -> Result<T> {
-    serde_json::from_value(argument).map_err(|error| Error::invalid_params(error.to_string()))
 }
 
 pub(super) fn failure(error: anyhow::Error) -> Error {

@@ -7,20 +7,25 @@ mod targets;
 pub use commands::{CLEAR, LOAD_PROFILE, RUN, clear, load_profile, run};
 pub use targets::{TARGETS, targets};
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use super::disk::Listener;
 use super::document::{Document, Snapshot};
-use super::lock;
 use super::session::Session;
+use super::{in_background, lock};
 use crate::analysis::{FileAnalysis, Function, Run, Runnable};
 use crate::report::Ran;
-use crate::toolchain::real_path;
+use crate::toolchain::{Places, real_path};
 
 /// For each file, the last run that it was part of.
 #[derive(Default)]
-pub struct Runs(Mutex<HashMap<PathBuf, Arc<FileRun>>>);
+pub struct Runs {
+    files: Mutex<HashMap<PathBuf, Arc<FileRun>>>,
+    /// From the first run on.
+    listener: OnceLock<Arc<Listener>>,
+}
 
 struct FileRun {
     run: Arc<Run>,
@@ -40,7 +45,7 @@ pub struct DocumentRun {
 impl Runs {
     pub fn of(&self, session: &Session, document: &Document, snapshot: &Snapshot) -> Option<DocumentRun> {
         let last = {
-            let runs = lock(&self.0);
+            let runs = lock(&self.files);
             Arc::clone(runs.get(&(!runs.is_empty()).then(|| key_of(document))?)?)
         };
         let file = last.run.file(last.file);
@@ -53,7 +58,7 @@ impl Runs {
 
     /// Of a WebAssembly file that has just been read from disk.
     pub fn of_closed(&self, path: &Path, analysis: &FileAnalysis) -> Option<DocumentRun> {
-        let last = Arc::clone(lock(&self.0).get(&real_path(path))?);
+        let last = Arc::clone(lock(&self.files).get(&real_path(path))?);
         let places = |analysis: &FileAnalysis| {
             analysis.functions.iter().map(|function| function.place.clone()).collect::<Vec<_>>()
         };
@@ -62,19 +67,45 @@ impl Runs {
         Some(DocumentRun { last, is_stale, has_same_numbering: !is_stale })
     }
 
-    fn keep(&self, run: &Arc<Run>) {
+    fn keep(&self, session: &Arc<Session>, run: &Arc<Run>) {
         for (position, file) in run.subject.files.iter().enumerate() {
             let mut by_name: HashMap<Arc<str>, Vec<usize>> = HashMap::new();
             for (number, function) in file.analysis.functions.iter().enumerate() {
                 by_name.entry(Arc::clone(&function.name)).or_default().push(number);
             }
             let key = if file.path.is_absolute() { real_path(&file.path) } else { file.path.clone() };
-            lock(&self.0).insert(key, Arc::new(FileRun { run: Arc::clone(run), file: position, by_name }));
+            lock(&self.files).insert(key, Arc::new(FileRun { run: Arc::clone(run), file: position, by_name }));
         }
+        self.follow(session);
+    }
+
+    /// A file that only the program needs is watched for no document, and its change makes a run stale too.
+    fn follow(&self, session: &Arc<Session>) {
+        let listen = || {
+            let (listener, session) = (session.disk.listener(), Arc::clone(session));
+            let woken = Arc::clone(&listener);
+            tokio::spawn(async move {
+                loop {
+                    woken.woken().await;
+                    session.updates.lenses_changed();
+                    let session = Arc::clone(&session);
+                    _ = in_background(move || session.runs.follow(&session)).await;
+                }
+            });
+            listener
+        };
+        let mut places = Places::default();
+        let files: Vec<Arc<FileRun>> = lock(&self.files).values().cloned().collect();
+        let mut seen = HashSet::new();
+        files
+            .iter()
+            .filter(|file| seen.insert(Arc::as_ptr(&file.run)))
+            .for_each(|file| file.run.subject.add_places(&mut places));
+        session.follow(self.listener.get_or_init(listen), places);
     }
 
     fn clear(&self) {
-        lock(&self.0).clear();
+        lock(&self.files).clear();
     }
 }
 

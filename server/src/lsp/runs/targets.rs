@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::Uri;
 
-use super::commands::{failure, of_text, parse, path_of};
+use super::commands::{failure, of_text, path_of};
 use crate::analysis::{Function, Runnable, State};
 use crate::lsp::document::Language;
-use crate::lsp::in_background;
 use crate::lsp::session::Session;
+use crate::lsp::{in_background, parse};
 use crate::wasm::Body;
 
 pub const TARGETS: &str = "irlens.runTargets";

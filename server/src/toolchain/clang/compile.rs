@@ -1,6 +1,6 @@
 //! One run of clang on the current buffers.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::LazyLock;
@@ -16,7 +16,7 @@ use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
 use crate::toolchain::inputs::{Digest, Input, Inputs, Watch};
 use crate::toolchain::install::{self, Package};
-use crate::toolchain::overlay::{folder_of, real_path};
+use crate::toolchain::overlay::{Overlay, folder_of, real_path};
 use crate::toolchain::{Job, Variant, depfile};
 
 /// All that decides the output, apart from the content of files.
@@ -148,7 +148,7 @@ impl Invocation {
         Ok(Record {
             value: self.info(platform),
             bytes: fs::read(object).map_err(unusable)?,
-            inputs: self.inputs(files, platform, stage, watch),
+            inputs: self.inputs(files, platform, stage, watch, job.overlay),
         })
     }
 
@@ -221,11 +221,16 @@ impl Invocation {
         files.filter(|file| !file.starts_with(stage.scratch.path())).collect()
     }
 
-    fn inputs(&self, files: Vec<PathBuf>, platform: &Platform, stage: &Stage, watch: &Watch) -> Inputs {
+    fn inputs(
+        &self,
+        files: Vec<PathBuf>,
+        platform: &Platform,
+        stage: &Stage,
+        watch: &Watch,
+        overlay: &Overlay,
+    ) -> Inputs {
         let mut inputs = Inputs::default();
-        let mut searched = BTreeSet::from_iter(flags::include_folders(&self.flags, &self.folder));
-        searched.insert(folder_of(&self.root).to_owned());
-        let mut rivals = BTreeSet::new();
+        let mut users_files = Vec::new();
         for file in &files {
             if *file != self.root && platform.owns(file) {
                 watch.record_read(&mut inputs, Input::File(file.clone()));
@@ -235,13 +240,11 @@ impl Invocation {
                 Some(digest) => inputs.insert(Input::Source(file.clone()), *digest),
                 None => watch.record_read(&mut inputs, Input::Source(file.clone())),
             }
-            for name in searched.iter().filter_map(|folder| file.strip_prefix(folder).ok()) {
-                rivals.extend(searched.iter().map(|folder| folder.join(name)));
-            }
+            users_files.push(file.as_path());
         }
-        // A header that appears in another folder of the search path may hide the one that was read.
-        for rival in rivals.into_iter().filter(|rival| !files.contains(rival)) {
-            watch.record(&mut inputs, Input::File(rival));
+        for rival in self.rivals_of(&users_files, overlay).into_iter().filter(|rival| !files.contains(rival)) {
+            // One that is there and was not read, as behind an `#if`, matters only by being there.
+            watch.record(&mut inputs, if rival.exists() { Input::Presence(rival) } else { Input::File(rival) });
         }
         inputs
     }
@@ -255,11 +258,12 @@ impl Invocation {
             Some(error) if error[1].starts_with('<') => {
                 Failure { line: error[2].parse().ok(), ..Failure::new(&error[3]) }
             }
-            Some(error) => Failure {
-                file: Some(real_path(&stage.original(self.folder.join(&error[1])))),
-                line: error[2].parse().ok(),
-                message: error[3].to_owned(),
-            },
+            Some(error) => {
+                let file = real_path(&stage.original(self.folder.join(&error[1])));
+                let missing = error[3].strip_prefix('\'').and_then(|rest| rest.split_once("' file not found"));
+                let awaited = missing.map(|(name, _)| self.places_for(Path::new(name), &file)).unwrap_or_default();
+                Failure { file: Some(file), line: error[2].parse().ok(), message: error[3].to_owned(), awaited }
+            }
             None => Failure::from_output("clang", output),
         }
     }

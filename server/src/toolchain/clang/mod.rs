@@ -7,6 +7,7 @@ mod flags;
 mod includers;
 mod keep;
 mod link;
+mod search;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

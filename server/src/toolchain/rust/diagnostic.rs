@@ -40,6 +40,7 @@ impl Diagnostic {
             span = Some(&expansion.span);
         }
         Some(Failure {
+            awaited: Vec::new(),
             file: span.map(|span| real_path(&mirror.original_of(&folder.join(&span.file_name)))),
             line: span.map(|span| span.line_start),
             message: mirror.with_original_paths(&self.message),
