@@ -255,7 +255,9 @@ impl Job {
     }
 
     fn is_outdated(&self) -> bool {
-        let (Results { evidence, absence }, overlay) = (lock(&self.document.results).clone(), self.session.overlay());
+        // Apart, so that the results are let go of first: an edit locks the session's documents and then these.
+        let Results { evidence, absence } = lock(&self.document.results).clone();
+        let overlay = self.session.overlay();
         match (absence, self.document.real_path()) {
             (None, _) => evidence.iter().any(|evidence| evidence.real.is_outdated(&overlay)),
             (Some(Absence::Build(error)), Some(path)) => {
