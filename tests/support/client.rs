@@ -1,19 +1,20 @@
 //! A client of the language server.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, ChildStdin, Stdio};
-use std::sync::mpsc::{self, Receiver};
+use std::process::{ChildStdin, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
 use super::Project;
+use super::process::{PATIENCE, Process};
 
-/// Only so that a hang fails its test.
-const PATIENCE: Duration = Duration::from_secs(240);
+/// How long the server gets to end once its test has failed.
+const GRACE: Duration = Duration::from_secs(5);
 
 pub struct Client {
-    server: Child,
+    server: Process,
     input: Option<ChildStdin>,
     output: Receiver<(Instant, Value)>,
     /// When the last message that was waited for had come in whole, before it was parsed.
@@ -41,7 +42,7 @@ impl Client {
         });
         let input = server.stdin.take();
         let mut client = Self {
-            server,
+            server: Process::new(server, PATIENCE),
             input,
             output,
             last_arrival: Instant::now(),
@@ -69,7 +70,8 @@ impl Client {
     }
 
     pub fn send_bytes(&mut self, bytes: &[u8]) {
-        self.input.as_mut().unwrap().write_all(bytes).unwrap();
+        let input = self.input.as_mut().unwrap();
+        self.server.with_limit(|| input.write_all(bytes)).expect("the server has ended or has stopped reading");
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
@@ -95,19 +97,30 @@ impl Client {
 
     /// The first message that fits, waiting for it if need be.
     pub fn take(&mut self, fits: impl Fn(&Value) -> bool) -> Value {
+        let deadline = Instant::now() + PATIENCE;
         loop {
             if let Some(position) = self.unread.iter().position(&fits) {
                 return self.unread.remove(position);
             }
-            let message;
-            (self.last_arrival, message) =
-                self.output.recv_timeout(PATIENCE).unwrap_or_else(|error| panic!("{error}, after {:#?}", self.unread));
-            if let (Some(id), Some(method)) = (message.get("id"), message.get("method")) {
-                let result = if method == "window/showDocument" { json!({ "success": true }) } else { Value::Null };
-                self.send_raw(json!({ "jsonrpc": "2.0", "id": id, "result": result }).to_string().as_bytes());
-            }
-            self.unread.push(message);
+            assert!(self.receive(deadline), "the server did not answer in time, after {:#?}", self.unread);
         }
+    }
+
+    /// Adds the server's next message to `unread`. Returns false if none comes before the deadline.
+    pub fn receive(&mut self, deadline: Instant) -> bool {
+        let Some(time_left) = deadline.checked_duration_since(Instant::now()) else { return false };
+        let message;
+        (self.last_arrival, message) = match self.output.recv_timeout(time_left) {
+            Ok(received) => received,
+            Err(RecvTimeoutError::Timeout) => return false,
+            Err(RecvTimeoutError::Disconnected) => panic!("the server has ended, after {:#?}", self.unread),
+        };
+        if let (Some(id), Some(method)) = (message.get("id"), message.get("method")) {
+            let result = if method == "window/showDocument" { json!({ "success": true }) } else { Value::Null };
+            self.send_raw(json!({ "jsonrpc": "2.0", "id": id, "result": result }).to_string().as_bytes());
+        }
+        self.unread.push(message);
+        true
     }
 
     /// The parameters of the next message of a method.
@@ -228,12 +241,12 @@ impl Client {
 
     /// With the signal that cannot be caught.
     pub fn kill_server(&mut self) {
-        self.server.kill().unwrap();
+        self.server.kill();
     }
 
     /// Waits with the server's input as it is.
-    pub fn exit_status(mut self) -> i32 {
-        self.server.wait().unwrap().code().unwrap()
+    pub fn exit_status(self) -> i32 {
+        self.server.wait(PATIENCE).expect("the server did not exit").code().unwrap()
     }
 
     fn next_number(&mut self) -> i64 {
@@ -245,7 +258,11 @@ impl Client {
 impl Drop for Client {
     fn drop(&mut self) {
         self.hang_up();
-        _ = self.server.wait();
+        if std::thread::panicking() {
+            self.server.wait(GRACE);
+        } else {
+            self.server.wait(PATIENCE).expect("the server did not exit at the end of its input");
+        }
     }
 }
 

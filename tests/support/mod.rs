@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test program uses its own part")]
 
 mod client;
+pub mod process;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use client::Client;
+use process::{PATIENCE, output_within};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -57,7 +59,7 @@ impl Project {
     }
 
     pub fn run(&self, arguments: &[&str]) -> Output {
-        let output = self.command().args(arguments).output().unwrap();
+        let output = output_within(PATIENCE, self.command().args(arguments));
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Output { status: output.status.code().unwrap(), stdout, stderr }
     }
