@@ -14,13 +14,16 @@ mod inputs;
 mod limits;
 mod live_editing;
 mod protocol;
+mod released_files;
 mod report_formats;
 mod running;
 mod running_in_editor;
 mod saved_reports;
 mod settings;
+mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
+mod test_support;
 mod weval_log;
 mod without_compilers;
 mod workspace_metrics;

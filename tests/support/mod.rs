@@ -2,7 +2,9 @@
 #![allow(dead_code, reason = "each test program uses its own part")]
 
 mod client;
+mod lens;
 pub mod process;
+pub mod snapshot;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -10,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub use client::Client;
+pub use lens::LensNumbers;
 use process::{PATIENCE, output_within};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -35,6 +38,19 @@ impl Project {
         let project = Self { root, variables: Vec::new(), home };
         files.iter().for_each(|(path, content)| project.write(path, content));
         project
+    }
+
+    /// Copies all that is below a folder into a folder of the project.
+    pub fn copy_from(&self, source: &Path, target: &str) {
+        for entry in fs::read_dir(source).unwrap() {
+            let entry = entry.unwrap();
+            let path = format!("{target}/{}", entry.file_name().to_str().unwrap());
+            if entry.path().is_dir() {
+                self.copy_from(&entry.path(), &path);
+            } else {
+                self.write(&path, fs::read(entry.path()).unwrap());
+            }
+        }
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {

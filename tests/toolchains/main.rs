@@ -11,6 +11,7 @@ mod revisions;
 mod running;
 mod rust;
 mod scheduling;
+mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
 mod watched;

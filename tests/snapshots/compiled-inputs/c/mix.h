@@ -1,0 +1,1 @@
+static inline int mix(int a, int b) { return a ^ b; }

@@ -1,0 +1,1 @@
+(func $small (result i32) (i32.const 1))

@@ -1,0 +1,16 @@
+(module
+  (import "env" "log" (func $log (param i32)))
+  (memory 1)
+  (func $area (export "area") (param i32 i32) (result i32)
+    (if (i32.eqz (local.get 0)) (then (call $log (i32.const 0))))
+    (i32.mul (local.get 0) (local.get 1)))
+  (func $width (export "width") (param $shape i32) (result i32)
+    (i32.load (i32.add (local.get $shape) (i32.const 4))))
+  (func $total (export "total") (param $shape i32) (param $n i32) (result i32) (local $sum i32)
+    (loop $next
+      (local.set $sum (i32.add (local.get $sum) (call $area (call $width (local.get $shape)) (i32.const 2))))
+      (local.set $shape (i32.add (local.get $shape) (i32.const 8)))
+      (br_if $next (local.tee $n (i32.sub (local.get $n) (i32.const 1)))))
+    (local.get $sum))
+  (func (result f64)
+    (f64.sqrt (f64.const 2))))
