@@ -14,6 +14,7 @@ mod scheduling;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
+mod untouched;
 mod watched;
 
 use std::collections::BTreeMap;

@@ -9,6 +9,7 @@ use std::{fs, io};
 use regex::Regex;
 use tempfile::TempDir;
 
+use super::confine::{Confined, confine};
 use super::discover::Compiler;
 use super::{Language, flags, keep};
 use crate::toolchain::build::BuildInfo;
@@ -25,7 +26,7 @@ pub struct Invocation {
     pub compiler: Compiler,
     pub language: Language,
     pub flags: Vec<String>,
-    /// The working directory.
+    /// Where the relative paths among the flags start.
     pub folder: PathBuf,
     pub root: PathBuf,
 }
@@ -41,6 +42,8 @@ struct Platform {
 /// The files of one compile: copies of the unsaved buffers, and what clang writes.
 struct Stage {
     scratch: TempDir,
+    /// The user's flags, for a clang that runs in the scratch folder.
+    flags: Confined,
     /// Name the input, and put the copies in place of the saved files.
     arguments: Vec<String>,
     /// The content of each replaced file, by its real path.
@@ -96,14 +99,14 @@ impl Invocation {
     pub fn includes(&self, header: &Path, watch: &Watch, job: &Job) -> Result<Record<bool>, BuildError> {
         let (stage, platform) = (Stage::new(self, job)?, self.wasi());
         // Despite errors and missing headers, the list comes out whole.
-        let output = job.run(self.command(&platform).args(["-M", "-MG", "-MT", "o"]).args(&stage.arguments))?;
+        let output = job.run(self.command(&platform, &stage).args(["-M", "-MG", "-MT", "o"]).args(&stage.arguments))?;
         let mut files = self.files_in(&String::from_utf8_lossy(&output.stdout), &stage);
         files.retain(|file| !platform.owns(file));
         let header = real_path(header);
         let position = files.iter().position(|file| real_path(file) == header);
         // Only what was read before the header decides, so typing in it changes nothing.
         files.truncate(position.unwrap_or(files.len()));
-        let mut inputs = Inputs::default();
+        let mut inputs = stage.flag_inputs(watch);
         for file in files.into_iter().chain([self.root.clone()]) {
             match stage.buffers.get(&real_path(&file)) {
                 Some(digest) => inputs.insert(Input::Source(file), *digest),
@@ -131,7 +134,7 @@ impl Invocation {
             output if output.status.success() => Ok(()),
             output => Err(BuildError::from(self.first_error(&output, stage))),
         };
-        let mut command = self.command(platform);
+        let mut command = self.command(platform, stage);
         command.args(["-MD", "-MT", "o", "-MF"]).arg(&list).args(&stage.arguments);
         match variant {
             Variant::Real => run(command.args(["-c", "-o"]).arg(&object))?,
@@ -141,7 +144,7 @@ impl Invocation {
                 let text = fs::read_to_string(&ir).map_err(unusable)?;
                 let is_users = |file: &Path| file == self.root || !platform.owns(file);
                 fs::write(&ir, keep::keep_functions(&text, is_users)).map_err(unusable)?;
-                run(self.command(platform).args(["-x", "ir", "-c"]).arg(&ir).arg("-o").arg(&object))?;
+                run(self.command(platform, stage).args(["-x", "ir", "-c"]).arg(&ir).arg("-o").arg(&object))?;
             }
         }
         let files = self.files_in(&fs::read_to_string(list).map_err(unusable)?, stage);
@@ -176,18 +179,10 @@ impl Invocation {
         Ok(Platform { target: "wasm32-unknown-unknown".to_owned(), flags, system_folders, note: Some(HOST_NOTE) })
     }
 
-    fn arguments(&self, platform: &Platform) -> Vec<String> {
-        let mut arguments = vec![format!("--target={}", platform.target)];
-        arguments.extend(self.flags.iter().chain(&platform.flags).cloned());
-        arguments.push("-g".to_owned());
-        arguments
-    }
-
-    fn command(&self, platform: &Platform) -> Command {
+    fn command(&self, platform: &Platform, stage: &Stage) -> Command {
         let mut command = Command::new(&self.compiler.path);
-        // Clang prefers PWD for the debug information, and ours may go through a link.
-        command.current_dir(&self.folder).env("PWD", &self.folder);
-        for argument in self.arguments(platform) {
+        command.current_dir(stage.scratch.path());
+        for argument in platform.arguments(&stage.flags.arguments) {
             // Given to the driver, `-include` would pick up the native build's precompiled header.
             match argument.strip_prefix("-include").filter(|file| Path::new(file).is_absolute()) {
                 Some(file) => command.args(["-Xclang", "-include", "-Xclang", file]),
@@ -200,7 +195,7 @@ impl Invocation {
 
     fn info(&self, platform: &Platform) -> BuildInfo {
         let mut command = vec![self.compiler.path.display().to_string()];
-        command.extend(self.arguments(platform));
+        command.extend(platform.arguments(&self.flags));
         if platform.note.is_some() {
             // The last folder of headers is gone after the compile.
             command.remove(command.len() - 2);
@@ -229,7 +224,7 @@ impl Invocation {
         watch: &Watch,
         overlay: &Overlay,
     ) -> Inputs {
-        let mut inputs = Inputs::default();
+        let mut inputs = stage.flag_inputs(watch);
         let mut users_files = Vec::new();
         for file in &files {
             if *file != self.root && platform.owns(file) {
@@ -270,6 +265,13 @@ impl Invocation {
 }
 
 impl Platform {
+    fn arguments(&self, users_flags: &[String]) -> Vec<String> {
+        let mut arguments = vec![format!("--target={}", self.target)];
+        arguments.extend(users_flags.iter().chain(&self.flags).cloned());
+        arguments.push("-g".to_owned());
+        arguments
+    }
+
     fn owns(&self, file: &Path) -> bool {
         self.system_folders.iter().any(|folder| file.starts_with(folder))
     }
@@ -279,12 +281,14 @@ impl Stage {
     fn new(invocation: &Invocation, job: &Job) -> Result<Stage, BuildError> {
         let unusable = |error| job.cache.unusable(error);
         let scratch = job.cache.scratch()?;
+        let flags = confine(&invocation.flags, &invocation.folder, scratch.path())
+            .map_err(|error| Failure::new(format!("cannot follow clang's flags: {error}")))?;
         let (mut arguments, mut buffers) = (Vec::new(), HashMap::new());
         for (index, (path, text)) in job.overlay.iter().enumerate() {
             let digest = Digest::of(text.as_bytes());
             // Clang splits the pair at the first semicolon. Such a file is compiled as saved.
             if digest != Digest::of_file(path) && !path.to_string_lossy().contains(';') {
-                let copy = scratch.path().join(index.to_string());
+                let copy = scratch.path().join(format!("buffer-{index}"));
                 write(&copy, text).map_err(unusable)?;
                 let pair = format!("{};{}", path.display(), copy.display());
                 arguments.extend(["-Xclang", "-remap-file", "-Xclang", &pair].map(String::from));
@@ -301,7 +305,15 @@ impl Stage {
             arguments.push(format!("-ffile-prefix-map={}={}", stand_in.0.display(), stand_in.1.display()));
         }
         arguments.extend(["-x", invocation.language.name(), &input.to_string_lossy()].map(String::from));
-        Ok(Stage { scratch, arguments, buffers, stand_in })
+        Ok(Stage { scratch, flags, arguments, buffers, stand_in })
+    }
+
+    fn flag_inputs(&self, watch: &Watch) -> Inputs {
+        let mut inputs = Inputs::default();
+        for file in &self.flags.files_read {
+            watch.record(&mut inputs, Input::File(file.clone()));
+        }
+        inputs
     }
 
     fn original(&self, file: PathBuf) -> PathBuf {

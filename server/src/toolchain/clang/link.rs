@@ -7,6 +7,7 @@ use std::process::{Command, Output};
 use std::sync::Arc;
 
 use super::compile::Invocation;
+use super::confine::confine;
 use super::{Driver, Language, flags};
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
@@ -64,7 +65,16 @@ impl Driver {
 
         let module = scratch.path().join("program.wasm");
         let symbol = export.filter(|&name| name != "main").map(|name| symbol_for(name, &compiled)).transpose()?;
-        let output = job.run(link_command(&compiled, &objects, symbol, job).arg("-o").arg(&module))?;
+        let is_for_linker = |flag: &&String| ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start));
+        let users_flags: Vec<String> = job.config.clang.flags.iter().filter(is_for_linker).cloned().collect();
+        let users_flags = confine(&users_flags, &compiled[0].0.folder, scratch.path())
+            .map_err(|error| Failure::new(format!("cannot follow the linker's flags: {error}")))?;
+        for file in users_flags.files_read {
+            inputs.observe(Input::File(file), job.overlay);
+        }
+        objects.extend(users_flags.arguments.into_iter().map(OsString::from));
+        let mut command = link_command(&compiled, &objects, symbol, job);
+        let output = job.run(command.current_dir(scratch.path()).arg("-o").arg(&module))?;
         let (first, object) = compiled.swap_remove(0);
         if !output.status.success() {
             return Err(link_failure(&output, &first).into());
@@ -74,15 +84,12 @@ impl Driver {
 }
 
 /// With an optimisation flag here, clang would run any `wasm-opt` that it finds, which drops the names.
-fn link_command(compiled: &[Compiled], objects: &[OsString], export: Option<String>, job: &Job) -> Command {
-    let Invocation { compiler, folder, .. } = &compiled[0].0;
+fn link_command(compiled: &[Compiled], arguments: &[OsString], export: Option<String>, job: &Job) -> Command {
+    let compiler = &compiled[0].0.compiler;
     let mut command = Command::new(&compiler.path);
     command.args(compiled.iter().any(|(unit, _)| unit.language == Language::Cpp).then_some("--driver-mode=g++"));
-    command.current_dir(folder).arg(format!("--target={}", compiler.target)).args(flags::sysroot(&job.config));
-    command.args(STACK).args(objects);
-    command.args(
-        job.config.clang.flags.iter().filter(|flag| ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start))),
-    );
+    command.arg(format!("--target={}", compiler.target)).args(flags::sysroot(&job.config));
+    command.args(STACK).args(arguments);
     if compiler.target.contains("wasi") {
         command.args(EMULATIONS).args(export.is_some().then_some("-mexec-model=reactor"));
     } else {

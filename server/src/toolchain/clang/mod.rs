@@ -1,6 +1,7 @@
 //! C and C++, through clang.
 
 mod compile;
+mod confine;
 mod database;
 mod discover;
 mod flags;
