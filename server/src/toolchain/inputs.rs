@@ -153,7 +153,7 @@ impl From<Inputs> for Vec<(Input, Digest)> {
 }
 
 impl Digest {
-    const ABSENT: Digest = Digest(0);
+    pub const ABSENT: Digest = Digest(0);
     /// Equals no observation, so whatever rests on it is never current.
     const UNKNOWN: Digest = Digest(1);
 

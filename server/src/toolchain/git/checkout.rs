@@ -3,6 +3,9 @@
 //! Git writes them through an index of our own, so filters apply and `export-ignore` does not. What no commit
 //! holds is linked from the user's side: ignored files such as generated headers, local settings, and the
 //! folders around the repository. Each repository has one place, so that the cache of builds keeps serving.
+//!
+//! The links are only ever read. Clang writes nowhere but in its scratch folder, and Rust is built in a mirror of
+//! the checkout, which copies what a link leads to.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;

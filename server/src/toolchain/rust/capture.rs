@@ -8,11 +8,10 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 
 use super::diagnostic::Diagnostic;
-use super::mirror::Mirror;
-use super::workspace::{CargoTarget, Package, Workspace};
+use super::mirror::{Mirror, Reach};
+use super::workspace::{BuildScript, CargoTarget, Package, Target, Workspace};
 use super::wrapper::{CAPTURE_FLAG, Role, RustcCall};
-use super::{Plan, Product, discover, not_measured};
-use crate::toolchain::cache::LockedFolder;
+use super::{Plan, Product, cargo_command, discover, not_measured};
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
 use crate::toolchain::inputs::{Digest, Input, Inputs, Stamp, Watch, files_below};
 use crate::toolchain::overlay::{Overlay, folder_of};
@@ -26,6 +25,7 @@ pub struct CargoBuild {
     package: String,
     manifest: PathBuf,
     workspace_root: PathBuf,
+    build_scripts: Vec<BuildScript>,
     arguments: Vec<String>,
     rustc: discover::Rustc,
     variables: Vec<(String, String)>,
@@ -36,7 +36,8 @@ pub struct Capture {
     pub call: RustcCall,
     /// What the local dependencies and the build scripts read.
     pub inputs: Inputs,
-    /// What they wrote. A cargo run for another unit may replace it.
+    pub has_proc_macros: bool,
+    /// What the dependencies and the build scripts wrote. A cargo run for another unit may replace it.
     products: Vec<(PathBuf, Option<Stamp>)>,
 }
 
@@ -44,7 +45,7 @@ pub struct Capture {
 #[derive(Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
 enum Event {
-    CompilerArtifact { package_id: String, manifest_path: PathBuf, filenames: Vec<PathBuf> },
+    CompilerArtifact { package_id: String, manifest_path: PathBuf, target: Target, filenames: Vec<PathBuf> },
     BuildScriptExecuted { package_id: String, out_dir: PathBuf },
     CompilerMessage { message: Diagnostic },
 }
@@ -89,6 +90,7 @@ impl CargoBuild {
             package: package.name.clone(),
             manifest: target.manifest.clone(),
             workspace_root: workspace.root.clone(),
+            build_scripts: workspace.build_scripts.clone(),
             arguments,
             rustc: plan.rustc.clone(),
             variables: discover::cargo_variables(),
@@ -101,15 +103,10 @@ impl CargoBuild {
     }
 
     /// The last capture if it still holds, or else a new one.
-    pub fn capture(
-        &self,
-        folder: &LockedFolder,
-        mirror: &mut Mirror,
-        watch: &Watch,
-        job: &Job,
-    ) -> Result<Capture, BuildError> {
+    pub fn capture(&self, mirror: &mut Mirror, watch: &Watch, job: &Job) -> Result<Capture, BuildError> {
         let unusable = |error| job.cache.unusable(error);
-        let file = folder.path.join(format!("capture-{}", Digest::of_value(&(&self.manifest, &self.arguments))));
+        let file =
+            mirror.folder().path.join(format!("capture-{}", Digest::of_value(&(&self.manifest, &self.arguments))));
         let key = Digest::of_value(&(&self.settings, &self.rustc, &self.variables));
         let saved = fs::read(&file).ok().and_then(|json| serde_json::from_slice::<(Digest, Capture)>(&json).ok());
         if let Some((saved_key, capture)) = saved
@@ -119,9 +116,8 @@ impl CargoBuild {
         {
             return Ok(capture);
         }
-        mirror.fence_workspace(&self.workspace_root).map_err(unusable)?;
-        let capture = self.run_cargo(&folder.path.join("target"), mirror, watch, job);
-        job.cache.measure(folder).map_err(unusable)?;
+        let capture = self.run_cargo(mirror, watch, job);
+        job.cache.measure(mirror.folder()).map_err(unusable)?;
         let capture = capture?;
         if self.settings.are_current(job.overlay) {
             let json = serde_json::to_vec(&(key, &capture)).map_err(|error| unusable(error.into()))?;
@@ -130,22 +126,22 @@ impl CargoBuild {
         Ok(capture)
     }
 
-    fn run_cargo(
-        &self,
-        target_folder: &Path,
-        mirror: &Mirror,
-        watch: &Watch,
-        job: &Job,
-    ) -> Result<Capture, BuildError> {
+    fn run_cargo(&self, mirror: &mut Mirror, watch: &Watch, job: &Job) -> Result<Capture, BuildError> {
         let scratch = job.cache.scratch()?;
         let captured = scratch.path().join("call");
-        // Cargo finds its configuration and its toolchain from the working directory, and writes
-        // only beside the manifest and in the target folder.
-        let mut command = discover::cargo(folder_of(&self.manifest))?;
+        let target_folder = &mirror.folder().path.join("target");
+        let mut command = cargo_command::for_mirror(folder_of(&self.manifest), &self.rustc, mirror, job)?;
+        for script in &self.build_scripts {
+            mirror.request_those_in_script(&job.overlay.text(&script.file), &mirror.path_of(&script.package));
+        }
+        // A build script may look for a file and go on without it, so it is not left to fail first.
+        mirror.sync(if self.build_scripts.is_empty() { Reach::Workspace } else { Reach::Repository }, job)?;
+        mirror.fence_workspace(&self.workspace_root).map_err(|error| job.cache.unusable(error))?;
         command.args(["rustc", "--message-format=json", "--manifest-path"]).arg(mirror.path_of(&self.manifest));
         command.args(&self.arguments).args(["--", CAPTURE_FLAG]);
         command.env("CARGO_TARGET_DIR", target_folder).env("CARGO_BUILD_BUILD_DIR", target_folder);
-        let role = Role::Rustc { capture: captured.clone(), extra_flag: mirror.remapping_flag() };
+        let role =
+            Role::Rustc { capture: captured.clone(), extra_flag: mirror.remapping_flag(), detour: mirror.detour(job) };
         let wrapper = role.assign(&mut command).map_err(Failure::new)?;
         // Not RUSTC_WORKSPACE_WRAPPER, which goes into the hashes of symbols, and these order the code.
         command.env("RUSTC_WRAPPER", wrapper).env("RUSTC", &self.rustc.path);
@@ -159,21 +155,26 @@ impl CargoBuild {
         if let Some(failure) = first_error(&events, &folder, mirror) {
             return Err(failure.into());
         }
-        let mut call = call.ok_or_else(|| cargos_error(&output, mirror))?;
+        let Some(mut call) = call else {
+            let package = mirror.path_of(folder_of(&self.manifest));
+            mirror.request_those_in_message(&String::from_utf8_lossy(&output.stderr), &package);
+            return Err(cargos_error(&output, mirror).into());
+        };
         // What is inherited need not be kept, and may be secret.
         call.variables.retain(|(name, value)| env::var(name).ok().as_ref() != Some(value));
-        let mut capture = Capture { call, inputs: Inputs::default(), products: Vec::new() };
+        let mut capture = Capture { call, inputs: Inputs::default(), has_proc_macros: false, products: Vec::new() };
         capture.note_dependencies(&events, mirror, watch, job);
         Ok(capture)
     }
 }
 
 impl Capture {
-    fn note_dependencies(&mut self, events: &[Event], mirror: &Mirror, watch: &Watch, job: &Job) {
+    fn note_dependencies(&mut self, events: &[Event], mirror: &mut Mirror, watch: &Watch, job: &Job) {
         let mut local_packages = HashMap::new();
         for event in events {
             match event {
-                Event::CompilerArtifact { package_id, manifest_path, filenames } => {
+                Event::CompilerArtifact { package_id, manifest_path, target, filenames } => {
+                    self.has_proc_macros |= target.is_proc_macro();
                     self.products.extend(filenames.iter().map(|file| (file.clone(), Stamp::of(file))));
                     if !package_id.contains("path+file:") {
                         continue;
@@ -196,6 +197,7 @@ impl Capture {
                     }
                     let Some(package) = local_packages.get(package_id) else { continue };
                     for path in directives(&printed, "rerun-if-changed=") {
+                        mirror.request(&package.join(path));
                         self.note_tree(&package.join(path), mirror, watch, job);
                         is_specific = true;
                     }
@@ -212,18 +214,17 @@ impl Capture {
     /// Notes a file in the mirror, or all that is below a folder there.
     fn note_tree(&mut self, path: &Path, mirror: &Mirror, watch: &Watch, job: &Job) {
         let original = mirror.original_of(path);
-        if original.starts_with(job.cache.root()) {
+        if original.starts_with(&mirror.folder().path) {
             return;
         }
         if !original.is_dir() {
-            mirror.record(&mut self.inputs, path, watch);
-            if !original.exists() {
-                watch.record(&mut self.inputs, Input::File(original));
-            }
-            return;
+            return mirror.record(&mut self.inputs, path, watch);
         }
         for file in files_below(&original) {
-            mirror.record(&mut self.inputs, &mirror.path_of(&file), watch);
+            let copy = mirror.path_of(&file);
+            if copy.exists() || mirror.has_requested(&original) {
+                mirror.record(&mut self.inputs, &copy, watch);
+            }
         }
         self.inputs.observe(Input::Listing(original), job.overlay);
     }
@@ -257,7 +258,7 @@ fn directives<'a>(printed: &'a str, name: &'a str) -> impl Iterator<Item = &'a s
     printed.lines().filter_map(move |line| line.strip_prefix("cargo:")?.trim_start_matches(':').strip_prefix(name))
 }
 
-fn first_error(events: &[Event], folder: &Path, mirror: &Mirror) -> Option<Failure> {
+fn first_error(events: &[Event], folder: &Path, mirror: &mut Mirror) -> Option<Failure> {
     events.iter().find_map(|event| match event {
         Event::CompilerMessage { message } => message.failure(folder, mirror),
         _ => None,

@@ -13,6 +13,7 @@ pub struct Diagnostic {
     level: String,
     message: String,
     spans: Vec<Span>,
+    children: Vec<Diagnostic>,
 }
 
 #[derive(Deserialize)]
@@ -29,10 +30,13 @@ struct Expansion {
 }
 
 impl Diagnostic {
-    /// Nothing for a warning. `folder` is where rustc ran, in the mirror.
-    pub fn failure(&self, folder: &Path, mirror: &Mirror) -> Option<Failure> {
+    /// Nothing for a warning. `folder` is where rustc ran, in the mirror, which is asked for any missing file.
+    pub fn failure(&self, folder: &Path, mirror: &mut Mirror) -> Option<Failure> {
         if !self.level.starts_with("error") {
             return None;
+        }
+        for part in self.children.iter().chain([self]) {
+            mirror.request_those_in_message(&part.message, folder);
         }
         let mut span = self.spans.iter().find(|span| span.is_primary);
         // An error within a macro is shown where the macro is called.

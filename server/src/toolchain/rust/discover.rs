@@ -149,7 +149,7 @@ fn program(name: &str) -> Option<PathBuf> {
     which::which(name).ok().or_else(|| which::which(home("CARGO_HOME", ".cargo")?.join("bin").join(name)).ok())
 }
 
-fn home(variable: &str, default: &str) -> Option<PathBuf> {
+pub fn home(variable: &str, default: &str) -> Option<PathBuf> {
     env::var_os(variable).map(PathBuf::from).or_else(|| Some(dirs::home_dir()?.join(default)))
 }
 

@@ -5,6 +5,8 @@
 //! then replays that command alone, until something that the capture rests on changes.
 
 mod capture;
+mod cargo_command;
+mod detour;
 mod diagnostic;
 mod discover;
 mod keep;
@@ -30,7 +32,7 @@ use super::inputs::{Input, Inputs, Watch};
 use super::overlay::{Overlay, folder_of};
 use super::{Job, Unit, UnitKind, Variant};
 use capture::CargoBuild;
-use mirror::Mirror;
+use mirror::{Mirror, Reach};
 use replay::Replay;
 use workspace::{CargoTarget, Workspace};
 use wrapper::RustcCall;
@@ -122,11 +124,19 @@ fn build_with_cargo(
     job: &Job,
 ) -> Result<Record<BuildInfo>, BuildError> {
     let folder = job.cache.lock(&workspace.root, job.cancel)?;
-    let mut mirror = Mirror::sync(&folder, &workspace.folders, job)?;
-    let capture = cargo.capture(&folder, &mut mirror, watch, job)?;
-    let replay = Replay { plan, call: &capture.call, command: cargo.command_line() };
-    let mut record = replay.run(&mut mirror, watch, job)?;
-    record.inputs.extend(capture.inputs);
+    let mut mirror = Mirror::open(folder, &workspace.folders, job)?;
+    let mut record = mirror.build(job, |mirror| {
+        // A build script or a proc macro can read any file.
+        mirror.reach_after_failure = Reach::Repository;
+        let capture = cargo.capture(mirror, watch, job)?;
+        if !capture.has_proc_macros {
+            mirror.reach_after_failure = Reach::Workspace;
+        }
+        let replay = Replay { plan, call: &capture.call, command: cargo.command_line() };
+        let mut record = replay.run(mirror, watch, job)?;
+        record.inputs.extend(capture.inputs);
+        Ok(record)
+    })?;
     // The manifests are in the key as they were before the wait for the lock.
     if !cargo.settings.are_current(job.overlay) {
         record.inputs.invalidate(Input::Source(plan.root.to_owned()));
@@ -138,7 +148,7 @@ fn build_lone(plan: &Plan, watch: &Watch, job: &Job) -> Result<Record<BuildInfo>
     static MAIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\u{feff}?(pub\s+)?fn\s+main\s*\(\s*\)").unwrap());
     let folder = job.cache.lock(&plan.root, job.cancel)?;
     let files: Vec<PathBuf> = modules::files_of(plan.root, job.overlay).collect();
-    let mut mirror = Mirror::sync(&folder, &files, job)?;
+    let mut mirror = Mirror::open(folder, &files, job)?;
     let copy = mirror.path_of(plan.root);
     let has_main = MAIN.is_match(&Overlay::default().text(&copy));
     let stem = plan.root.file_stem().unwrap_or_default().to_string_lossy();
@@ -154,7 +164,7 @@ fn build_lone(plan: &Plan, watch: &Watch, job: &Job) -> Result<Record<BuildInfo>
     let mut call = RustcCall { command: command.clone(), folder: folder_of(&copy).to_owned(), variables: Vec::new() };
     call.command.extend(["--emit=dep-info,link".to_owned(), copy.display().to_string()]);
     command.push(plan.root.display().to_string());
-    Replay { plan, call: &call, command }.run(&mut mirror, watch, job)
+    mirror.build(job, |mirror| Replay { plan, call: &call, command: command.clone() }.run(mirror, watch, job))
 }
 
 fn manifest_above(source: &Path) -> Option<PathBuf> {

@@ -90,7 +90,7 @@ impl Replay<'_> {
         }
     }
 
-    fn compile(&self, arguments: &Arguments, mirror: &Mirror, job: &Job) -> Result<Outcome, BuildError> {
+    fn compile(&self, arguments: &Arguments, mirror: &mut Mirror, job: &Job) -> Result<Outcome, BuildError> {
         let scratch = job.cache.scratch()?;
         let mut command = Command::new(&self.call.command[0]);
         command.current_dir(&self.call.folder).envs(self.call.variables.iter().cloned());

@@ -20,6 +20,15 @@ pub struct Workspace {
     pub packages: Vec<Package>,
     /// The root, and those of the workspaces that path dependencies lead to.
     pub folders: Vec<PathBuf>,
+    /// Of the packages in those folders.
+    pub build_scripts: Vec<BuildScript>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct BuildScript {
+    pub file: PathBuf,
+    /// The folder that it runs in.
+    pub package: PathBuf,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -80,6 +89,7 @@ impl Workspace {
             let mut inputs = Inputs::default();
             let own = metadata(manifest, folder, &mut inputs, watch, job)?;
             let mut folders = BTreeSet::from([own.workspace_root.clone()]);
+            let mut build_scripts = own.build_scripts();
             let mut pending = own.path_dependencies();
             let mut seen: BTreeSet<PathBuf> = own.manifests().collect();
             while let Some(dependency) = pending.pop() {
@@ -92,6 +102,7 @@ impl Workspace {
                 match metadata(&manifest, folder, &mut inputs, watch, job) {
                     Ok(other) => {
                         seen.extend(other.manifests());
+                        build_scripts.extend(other.build_scripts());
                         pending.extend(other.path_dependencies());
                         folders.insert(other.workspace_root);
                     }
@@ -101,7 +112,8 @@ impl Workspace {
                 }
             }
             let folders = folders.into_iter().collect();
-            Ok(Record::new(Workspace { root: own.workspace_root, packages: own.packages, folders }, inputs))
+            let workspace = Workspace { root: own.workspace_root, packages: own.packages, folders, build_scripts };
+            Ok(Record::new(workspace, inputs))
         })
     }
 
@@ -176,6 +188,10 @@ impl Target {
         }
     }
 
+    pub fn is_proc_macro(&self) -> bool {
+        self.kind() == Kind::ProcMacro
+    }
+
     fn root(&self) -> PathBuf {
         in_real_folder(&self.src_path)
     }
@@ -196,6 +212,17 @@ impl Metadata {
     fn manifests(&self) -> impl Iterator<Item = PathBuf> {
         let members = self.packages.iter().map(|package| package.manifest_path.clone());
         members.chain([self.workspace_root.join("Cargo.toml")])
+    }
+
+    fn build_scripts(&self) -> Vec<BuildScript> {
+        let mut scripts = Vec::new();
+        for package in &self.packages {
+            for target in package.targets.iter().filter(|target| target.kind() == Kind::BuildScript) {
+                let package = folder_of(&package.manifest_path).to_owned();
+                scripts.push(BuildScript { file: target.src_path.clone(), package });
+            }
+        }
+        scripts
     }
 
     /// Patches are among them, though cargo does not list those.

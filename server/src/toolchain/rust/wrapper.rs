@@ -8,6 +8,8 @@ use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
+use super::detour::Detour;
+
 /// Given to `cargo rustc`, which passes it on for the chosen target alone.
 pub const CAPTURE_FLAG: &str = "--irlens-capture";
 
@@ -17,7 +19,7 @@ const ROLE_VARIABLE: &str = "IRLENS_WRAPPER";
 pub enum Role {
     /// Writes the marked call to `capture` and fails, so that cargo never takes it for done.
     /// Other calls go on to rustc, with `extra_flag`.
-    Rustc { capture: PathBuf, extra_flag: String },
+    Rustc { capture: PathBuf, extra_flag: String, detour: Detour },
     /// Packs the crate's objects into an archive. Linking would drop most of their functions.
     Linker { archive: PathBuf },
 }
@@ -54,9 +56,10 @@ impl Role {
     fn perform(self) -> io::Result<ExitCode> {
         let arguments: Vec<String> = env::args().skip(1).collect();
         match self {
-            Role::Rustc { capture, extra_flag } => {
+            Role::Rustc { capture, extra_flag, detour } => {
+                let arguments = detour.apply(arguments)?;
                 let (program, rest) = arguments.split_first().ok_or(io::ErrorKind::InvalidInput)?;
-                let mut command = expand(&arguments, str::to_owned)?;
+                let mut command = detour.apply(expand(&arguments, str::to_owned)?)?;
                 if !command.iter().any(|argument| argument == CAPTURE_FLAG) {
                     let status = Command::new(program).args(rest).arg(extra_flag).status()?;
                     return Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE });

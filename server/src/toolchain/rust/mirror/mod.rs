@@ -1,70 +1,145 @@
 //! A copy of the user's project in the cache, with unsaved buffers in place of their files.
 //!
-//! Files are copied rather than linked. Cargo and build scripts then cannot write through to the
-//! user's tree, a save cannot change a file under the compiler, and going back from a buffer to the
-//! saved text moves the modification time forward, as cargo needs.
+//! Everything is copied, and no link leads out of the mirror. Cargo and build scripts then cannot write through to
+//! the user's tree, a save cannot change a file under the compiler, and going back from a buffer to the saved text
+//! moves the modification time forward, as cargo needs.
+//!
+//! A repository can be far too large to copy, so the mirror starts with the sources and grows as builds need more:
+//! see [`Reach`] and [`Mirror::build`].
 //!
 //! A ledger says what was put where. Only changes on the user's side are brought over, so the lock
 //! file and the sources that a build generates stay. The ledger is off the disk while the mirror
 //! changes, and a mirror without one is thrown away.
 
+mod git_folder;
 mod layout;
+mod requests;
 #[cfg(all(test, unix))]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Write};
 use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 use std::{fs, mem};
 
+use serde::{Deserialize, Serialize};
+
+pub use layout::Reach;
+
+use super::detour::Detour;
 use crate::toolchain::cache::LockedFolder;
 use crate::toolchain::error::BuildError;
 use crate::toolchain::inputs::{Digest, Input, Inputs, Watch};
 use crate::toolchain::links::{below, remove, symlink};
-use crate::toolchain::overlay::{Overlay, folder_of};
+use crate::toolchain::overlay::{folder_of, repository_of};
 use crate::toolchain::{Job, depfile};
-use layout::{Entry, Layout};
+use layout::{Content, Planned};
 
 pub struct Mirror {
+    folder: LockedFolder,
     /// Stands for `file_system_root`.
     tree: PathBuf,
     file_system_root: PathBuf,
-    ledger: Layout,
-    ledger_file: PathBuf,
+    /// The files and folders to mirror.
+    roots: Vec<PathBuf>,
+    ledger: Ledger,
     is_saved: bool,
     /// What the files that now hold other text held after the sync.
     disguised: HashMap<PathBuf, Digest>,
+    has_new_requests: bool,
+    /// How far to go for what a failed build may have missed.
+    pub reach_after_failure: Reach,
 }
 
+/// All paths are the user's.
+#[derive(Default, Serialize, Deserialize)]
+struct Ledger {
+    entries: BTreeMap<PathBuf, Entry>,
+    /// The files and folders that builds have asked for.
+    requests: BTreeSet<PathBuf>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    kind: Kind,
+    /// A sync of less reach leaves the entry alone.
+    reach: Reach,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+enum Kind {
+    Folder,
+    Copy(Digest),
+    Alias(PathBuf),
+}
+
+/// Each file that arrives can name the next.
+const MAX_ATTEMPTS: usize = 16;
+
 impl Mirror {
-    /// Brings the mirror in a folder up to date with `roots`, which are files or folders.
-    pub fn sync(folder: &LockedFolder, roots: &[PathBuf], job: &Job) -> Result<Mirror, BuildError> {
-        let unusable = |error| job.cache.unusable(error);
-        let ledger_file = folder.path.join("ledger");
-        let saved: Option<Layout> = fs::read(&ledger_file).ok().and_then(|json| serde_json::from_slice(&json).ok());
+    /// Brings the sources of the mirror in a folder up to date with `roots`, which are files or folders.
+    pub fn open(folder: LockedFolder, roots: &[PathBuf], job: &Job) -> Result<Mirror, BuildError> {
+        let saved = fs::read(folder.path.join("ledger")).ok().and_then(|json| serde_json::from_slice(&json).ok());
+        let file_system_root = roots.iter().flat_map(|root| root.ancestors()).last().unwrap_or(Path::new("/"));
         let mut mirror = Mirror {
             tree: folder.path.join("tree"),
-            file_system_root: roots
-                .iter()
-                .flat_map(|root| root.ancestors())
-                .last()
-                .unwrap_or(Path::new("/"))
-                .to_owned(),
+            folder,
+            file_system_root: file_system_root.to_owned(),
+            roots: roots.to_vec(),
             is_saved: saved.is_some(),
             ledger: saved.unwrap_or_default(),
-            ledger_file,
             disguised: HashMap::new(),
+            has_new_requests: false,
+            reach_after_failure: Reach::Sources,
         };
         if !mirror.is_saved {
-            remove(&mirror.tree).and_then(|()| fs::create_dir(&mirror.tree)).map_err(unusable)?;
+            let emptied = remove(&mirror.tree).and_then(|()| fs::create_dir(&mirror.tree));
+            emptied.map_err(|error| job.cache.unusable(error))?;
         }
-        let known = mirror.ledger.len();
-        mirror.update(layout::of(roots, job.overlay), job.overlay).map_err(unusable)?;
-        mirror.save(job)?;
-        if mirror.ledger.len() > known {
-            job.cache.measure(folder).map_err(unusable)?;
-        }
+        mirror.sync(Reach::Sources, job)?;
         Ok(mirror)
+    }
+
+    /// Runs a build, and runs it again for as long as it turns out to have lacked files.
+    pub fn build<T>(
+        &mut self,
+        job: &Job,
+        mut attempt: impl FnMut(&mut Mirror) -> Result<T, BuildError>,
+    ) -> Result<T, BuildError> {
+        for _ in 1..MAX_ATTEMPTS {
+            let result = attempt(self);
+            let reach = match &result {
+                Err(BuildError::Failed(_)) => self.reach_after_failure,
+                Ok(_) if self.has_new_requests => Reach::Sources,
+                _ => return result,
+            };
+            if !self.sync(reach, job)? {
+                return result;
+            }
+        }
+        attempt(self)
+    }
+
+    /// True if that brought over any change.
+    pub fn sync(&mut self, reach: Reach, job: &Job) -> Result<bool, BuildError> {
+        let unusable = |error| job.cache.unusable(error);
+        if mem::take(&mut self.has_new_requests) {
+            self.withdraw_ledger().map_err(unusable)?;
+        }
+        self.ledger.requests.retain(|request| request.exists());
+        let known = self.ledger.entries.len();
+        let layout = layout::plan(&self.roots, &self.ledger.requests, reach, job.overlay);
+        let has_changed = self.update(layout, reach).map_err(unusable)?;
+        self.save(job)?;
+        if self.ledger.entries.len() > known {
+            job.cache.measure(&self.folder).map_err(unusable)?;
+        }
+        Ok(has_changed)
+    }
+
+    /// The folder that holds the mirror, and has room for what builds write.
+    pub fn folder(&self) -> &LockedFolder {
+        &self.folder
     }
 
     pub fn path_of(&self, original: &Path) -> PathBuf {
@@ -85,13 +160,19 @@ impl Mirror {
         format!("--remap-path-prefix={}={}", self.tree.display(), self.file_system_root.display())
     }
 
+    /// Leads the paths among rustc's flags from the user's projects into the mirror.
+    pub fn detour(&self, job: &Job) -> Detour {
+        let projects = self.roots.iter().map(|root| repository_of(root).unwrap_or(root).to_owned());
+        Detour { projects: projects.collect(), cache: job.cache.root().to_owned(), tree: self.tree.clone() }
+    }
+
     /// Puts other text in a copied file until the next sync. `save` must follow.
     pub fn disguise(&mut self, original: &Path, text: &str) -> io::Result<()> {
-        if let Some(&Entry::Copy(digest)) = self.ledger.get(original)
+        if let Some(&Entry { kind: Kind::Copy(digest), reach }) = self.ledger.entries.get(original)
             && digest != Digest::of(text.as_bytes())
         {
             self.disguised.entry(original.to_owned()).or_insert(digest);
-            self.write(original, text.as_bytes())?;
+            self.write(original, text.as_bytes(), reach)?;
         }
         Ok(())
     }
@@ -114,15 +195,16 @@ impl Mirror {
     pub fn save(&mut self, job: &Job) -> Result<(), BuildError> {
         if !mem::replace(&mut self.is_saved, true) {
             let json = serde_json::to_vec(&self.ledger).map_err(io::Error::from);
-            json.and_then(|json| job.cache.write(&self.ledger_file, &json))
+            json.and_then(|json| job.cache.write(&self.folder.path.join("ledger"), &json))
                 .map_err(|error| job.cache.unusable(error))?;
         }
         Ok(())
     }
 
     /// Records all that is named in the dependency list of a rustc that ran in `folder`.
-    pub fn record_list(&self, inputs: &mut Inputs, list: &str, folder: &Path, watch: &Watch, job: &Job) {
+    pub fn record_list(&mut self, inputs: &mut Inputs, list: &str, folder: &Path, watch: &Watch, job: &Job) {
         for file in depfile::files(list) {
+            self.request(&folder.join(&file));
             self.record(inputs, &folder.join(file), watch);
         }
         for name in depfile::variables(list) {
@@ -133,10 +215,17 @@ impl Mirror {
     /// Records the user's file behind a path that the build read, unless the build made that file.
     pub fn record(&self, inputs: &mut Inputs, path: &Path, watch: &Watch) {
         let input = Input::Source(self.original_of(path));
-        let target = fs::canonicalize(path).unwrap_or_else(|_| self.original_of(path));
+        // The mirror's `.git` is no true copy.
+        if path.iter().any(|part| part == ".git") {
+            return watch.record(inputs, input);
+        }
+        let Ok(target) = fs::canonicalize(path) else {
+            // The build found nothing there, even if the user has something.
+            return inputs.insert(input, Digest::ABSENT);
+        };
         if target.starts_with(&self.tree) {
             let original = self.original_of(&target);
-            if let Some(Entry::Copy(digest)) = self.ledger.get(&original) {
+            if let Some(Entry { kind: Kind::Copy(digest), .. }) = self.ledger.entries.get(&original) {
                 inputs.insert(input, *self.disguised.get(&original).unwrap_or(digest));
             }
         } else if !target.starts_with(folder_of(&self.tree)) {
@@ -144,35 +233,65 @@ impl Mirror {
         }
     }
 
-    fn update(&mut self, wanted: Layout, overlay: &Overlay) -> io::Result<()> {
-        // Backwards, so that a folder is emptied before it is removed or becomes a link.
-        let outdated = self.ledger.iter().rev().filter(|(path, entry)| wanted.get(*path) != Some(entry));
-        for original in outdated.map(|(path, _)| path.clone()).collect::<Vec<_>>() {
+    fn update(&mut self, layout: layout::Layout, reach: Reach) -> io::Result<bool> {
+        let mut has_changed = false;
+        let entries = self.ledger.entries.iter();
+        let gone = entries.filter(|(original, entry)| entry.reach <= reach && !layout.contains_key(*original));
+        for original in Vec::from_iter(gone.map(|(original, _)| original.clone())) {
             self.clear(&original)?;
+            has_changed = true;
         }
-        for (original, entry) in wanted {
-            if self.ledger.contains_key(&original) || original == self.file_system_root {
-                continue;
+        for (original, planned) in layout {
+            if original != self.file_system_root {
+                has_changed |= self.place(original, planned)?;
             }
-            match &entry {
-                Entry::Folder => fs::create_dir(self.clear(&original)?)?,
-                Entry::Original => symlink(&original, self.clear(&original)?)?,
-                Entry::Alias(target) => symlink(self.path_of(target), self.clear(&original)?)?,
-                Entry::Copy(_) => {
-                    let buffer = layout::buffer_for(&original, overlay).map(Vec::from);
-                    // If the build needs a file that cannot be read, it will say so.
-                    if let Some(content) = buffer.or_else(|| fs::read(&original).ok()) {
-                        self.write(&original, &content)?;
-                    }
-                    continue;
-                }
-            }
-            self.ledger.insert(original, entry);
         }
-        Ok(())
+        self.disguised.clear();
+        Ok(has_changed)
     }
 
-    fn write(&mut self, original: &Path, content: &[u8]) -> io::Result<()> {
+    /// True if the entry is new or has changed, other than by losing its disguise.
+    fn place(&mut self, original: PathBuf, Planned { content, reach }: Planned) -> io::Result<bool> {
+        let kind = match &content {
+            Content::Folder => Kind::Folder,
+            Content::File(source) => Kind::Copy(Digest::of_file(source)),
+            Content::Text(text) => Kind::Copy(Digest::of(text.as_bytes())),
+            Content::Alias(target) => Kind::Alias(target.clone()),
+        };
+        if let Some(entry) = self.ledger.entries.get_mut(&original).filter(|entry| entry.kind == kind) {
+            if mem::replace(&mut entry.reach, reach) != reach {
+                self.withdraw_ledger()?;
+            }
+            return Ok(false);
+        }
+        let was_disguised = self.disguised.get(&original).is_some_and(|digest| Kind::Copy(*digest) == kind);
+        match content {
+            // A build script may have made the folder already.
+            Content::Folder if !self.ledger.entries.contains_key(&original) && self.is_folder(&original) => {
+                self.withdraw_ledger()?;
+            }
+            Content::Folder => fs::create_dir(self.clear(&original)?)?,
+            Content::Alias(target) => symlink(self.path_of(&target), self.clear(&original)?)?,
+            Content::Text(text) => {
+                self.write(&original, text.as_bytes(), reach)?;
+                return Ok(!was_disguised);
+            }
+            Content::File(source) => {
+                // If the build needs a file that cannot be read, it will say so.
+                let Ok(content) = fs::read(source) else { return self.clear(&original).map(|_| false) };
+                self.write(&original, &content, reach)?;
+                return Ok(!was_disguised);
+            }
+        }
+        self.ledger.entries.insert(original, Entry { kind, reach });
+        Ok(true)
+    }
+
+    fn is_folder(&self, original: &Path) -> bool {
+        fs::symlink_metadata(self.path_of(original)).is_ok_and(|metadata| metadata.is_dir())
+    }
+
+    fn write(&mut self, original: &Path, content: &[u8], reach: Reach) -> io::Result<()> {
         let mut options = fs::File::options();
         // Build scripts run helpers from their package.
         #[cfg(unix)]
@@ -181,19 +300,28 @@ impl Mirror {
             options.mode(metadata.mode() & 0o777 | 0o600);
         }
         options.write(true).create_new(true).open(self.clear(original)?)?.write_all(content)?;
-        self.ledger.insert(original.to_owned(), Entry::Copy(Digest::of(content)));
+        self.ledger.entries.insert(original.to_owned(), Entry { kind: Kind::Copy(Digest::of(content)), reach });
         Ok(())
     }
 
     /// Removes whatever stands for a path, and returns the free place. Every change starts here.
     fn clear(&mut self, original: &Path) -> io::Result<PathBuf> {
-        if mem::take(&mut self.is_saved) {
-            fs::remove_file(&self.ledger_file)?;
+        self.withdraw_ledger()?;
+        let from_here = self.ledger.entries.range(original.to_owned()..).map(|(path, _)| path);
+        for path in Vec::from_iter(from_here.take_while(|path| path.starts_with(original)).cloned()) {
+            self.ledger.entries.remove(&path);
         }
-        self.ledger.remove(original);
         let path = self.writable_path(original)?;
         remove(&path)?;
         Ok(path)
+    }
+
+    /// Until the next `save`.
+    fn withdraw_ledger(&mut self) -> io::Result<()> {
+        if mem::take(&mut self.is_saved) {
+            fs::remove_file(self.folder.path.join("ledger"))?;
+        }
+        Ok(())
     }
 
     /// Refuses a path whose folder is a link, which could lead into the user's tree.

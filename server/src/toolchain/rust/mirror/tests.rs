@@ -1,7 +1,7 @@
 use super::*;
 use crate::config::Config;
 use crate::toolchain::cache::{Cache, CacheSettings};
-use crate::toolchain::overlay::real_path;
+use crate::toolchain::overlay::{Overlay, real_path};
 use crate::toolchain::process::Cancel;
 
 /// Paths are relative to a repository whose workspace is `app`.
@@ -27,7 +27,6 @@ fn check(steps: &[Step]) {
     fs::create_dir_all(user.join("app")).unwrap();
     let cache = Cache::new(CacheSettings { folder: temporary.path().join("cache"), max_bytes: u64::MAX });
     let (mut overlay, cancel) = (Overlay::default(), Cancel::default());
-    let folder = cache.lock(&"key", &cancel).unwrap();
     let snapshot = || {
         let entries = ignore::WalkBuilder::new(&user).standard_filters(false).build().flatten();
         entries.map(|entry| (entry.path().to_owned(), fs::read(entry.path()).ok())).collect::<HashMap<_, _>>()
@@ -46,7 +45,8 @@ fn check(steps: &[Step]) {
         }
         let before = snapshot();
         let job = Job { cache: &cache, config: Config::default(), overlay: &overlay, cancel: &cancel };
-        let mut mirror = Mirror::sync(&folder, &[user.join("app")], &job).unwrap();
+        let mut mirror = Mirror::open(cache.lock(&"key", &cancel).unwrap(), &[user.join("app")], &job).unwrap();
+        mirror.sync(Reach::Repository, &job).unwrap();
         match step {
             Generate(name, text) => fs::write(mirror.path_of(&user.join(name)), text).unwrap(),
             DieDisguising(name) => mirror.disguise(&user.join(name), "disguised").unwrap(),
