@@ -22,11 +22,11 @@ export default defineConfig(
     },
   },
   {
-    files: ["server/src/report/html/*.js"],
+    files: ["server/src/render/html/*.js"],
     languageOptions: { sourceType: "script" },
   },
   {
-    files: ["server/src/report/html/*.js", "editors/vscode/src/graph/page/*.ts"],
+    files: ["server/src/render/html/*.js", "editors/vscode/src/graph/page/*.ts"],
     rules: {
       "no-restricted-properties": [
         "error",

@@ -3,23 +3,19 @@
 //! The product is the `irlens` command. This library exports only its entry point.
 
 mod analysis;
+mod base;
 mod cli;
+mod code;
+mod compare;
 mod config;
-mod count;
-mod details;
-mod execute;
+mod debuginfo;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
-#[cfg(test)]
-mod generated;
+mod language;
 mod lsp;
-mod panics;
+mod model;
+mod render;
 mod report;
-mod ssa;
-mod syntax;
-mod text;
 mod toolchain;
-mod wasm;
-mod wat;
 
 pub use cli::main;

@@ -6,14 +6,13 @@ use std::sync::{Arc, Mutex};
 use rayon::prelude::*;
 
 use super::attribution::CompiledBody;
-use super::brief::Brief;
-use super::home::{Home, LazyProgram};
-use super::model::{Compiled, FileAnalysis, Function, Location, Origin, Problem};
-use crate::count::Counter;
-use crate::details::Unit;
-use crate::panics::contain;
-use crate::wasm::dwarf::{DebugInfo, Subprogram};
-use crate::wasm::{self, Binary, BinaryError, Body, Bytes, Module, archive};
+use crate::base::panics::contain;
+use crate::code::wasm::count::Counter;
+use crate::code::wasm::details::Unit;
+use crate::code::wasm::{self, Binary, BinaryError, Body, Bytes, Module};
+use crate::debuginfo::archive;
+use crate::debuginfo::dwarf::{DebugInfo, Subprogram};
+use crate::model::{Brief, Compiled, FileAnalysis, Function, Home, LazyProgram, Location, Origin, Problem};
 
 /// Large functions often stand together. Small jobs share them out.
 const FUNCTIONS_PER_JOB: usize = 64;

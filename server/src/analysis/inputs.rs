@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
 
-use crate::syntax::Language;
-use crate::text::Text;
+use crate::base::text::Text;
+use crate::code::wasm::Binary;
+use crate::debuginfo::archive;
+use crate::language::Language;
 use crate::toolchain::is_foreign;
-use crate::wasm::{Binary, archive};
 
 /// Offsets in a module are 32 bits wide, and no engine loads a larger one.
 const MAX_WEBASSEMBLY_BYTES: u64 = 1 << 30;

@@ -2,11 +2,7 @@
 
 mod attribution;
 mod binary;
-mod brief;
-mod home;
 mod inputs;
-mod model;
-mod naming;
 mod reading;
 mod run;
 mod source;
@@ -19,11 +15,7 @@ mod workspace;
 pub use attribution::{generic_name, module_name};
 #[cfg(any(test, fuzzing))]
 pub use binary::BinaryAnalysis;
-pub use brief::Brief;
-pub use home::LazyProgram;
 pub use inputs::{Input, InputKind, differs_from_file, find_inputs};
-pub use model::{FileAnalysis, Function, Instance, Location, Place, Problem, Provenance, Severity, State};
-pub use naming::{is_index, is_short_for};
 pub use run::{LoopControl, Request, Run, Runnable};
 pub use source::{Absence, Builder, Evidence, Measurement, SourceText, describe};
 pub use source_lines::{SourceLines, SourcePlace, SourceTexts};

@@ -15,12 +15,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::inputs::cannot_read;
-use super::model::{Function, Instance};
 use super::workspace::{AnalysedFile, Workspace};
-use crate::details::loop_control_offsets;
-use crate::execute::{self, Ending, Executed, Grants, Invocation, Limits, Outcome, Profile, Work};
-use crate::text::Text;
-use crate::toolchain::Cancel;
+use crate::base::cancel::Cancel;
+use crate::base::text::Text;
+use crate::code::wasm::details::loop_control_offsets;
+use crate::code::wasm::execute::{self, Ending, Executed, Grants, Invocation, Limits, Outcome, Profile, Work};
+use crate::model::{Function, Instance};
 
 pub struct Run {
     pub subject: Runnable,

@@ -5,13 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::attribution::InstanceKind;
 use super::inputs::{InputKind, differs_from_file};
-use super::model::{Function, Instance, Place};
-use crate::details::Origins;
-use crate::text::Text;
-use crate::toolchain::{Overlay, modified};
-use crate::wat::operator_offsets;
+use crate::base::overlay::Overlay;
+use crate::base::text::Text;
+use crate::code::wasm::details::Origins;
+use crate::code::wasm::wat::operator_offsets;
+use crate::model::{Function, Instance, InstanceKind, Place};
+use crate::toolchain::modified;
 
 /// Debug information can name any file, and nobody writes source of this size.
 const MAX_FILE_BYTES: u64 = 32 << 20;

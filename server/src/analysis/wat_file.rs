@@ -1,6 +1,8 @@
 //! A `.wat` or `.wast` file, kept measured as it is edited.
 
 #[cfg(test)]
+mod panic_tests;
+#[cfg(test)]
 mod tests;
 
 use std::sync::Arc;
@@ -8,10 +10,12 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::binary::BinaryAnalysis;
-use super::model::{FileAnalysis, Function, Location, Place, Problem, State};
 use super::wat_module::{WatModule, error_at};
-use crate::text::{Change, Text};
-use crate::wat::{Content, Embedded, Fault, ModuleOutline, Outline, Reread, check_script, read_embedded, token_at};
+use crate::base::text::{Change, Text};
+use crate::code::wasm::wat::{
+    Content, Embedded, Fault, ModuleOutline, Outline, Reread, check_script, read_embedded, token_at,
+};
+use crate::model::{FileAnalysis, Function, Location, Place, Problem, State};
 
 #[derive(Default)]
 pub struct WatFile {

@@ -6,16 +6,15 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::home::{Home, LazyProgram};
-use super::model::{Compiled, FileAnalysis, Function, Location, Place, Problem};
-use crate::count::count;
-use crate::details::Unit;
-use crate::panics::contain;
-use crate::text::Change;
-use crate::wat::{
+use crate::base::panics::contain;
+use crate::base::text::Change;
+use crate::code::wasm::count::count;
+use crate::code::wasm::details::Unit;
+use crate::code::wasm::wat::{
     Assembled, Balance, Context, Declaration, DeclaredFunction, Failure, Fault, Field, FieldKind, Reread, assemble,
     token_at,
 };
+use crate::model::{Compiled, FileAnalysis, Function, Home, LazyProgram, Location, Place, Problem};
 
 pub struct WatModule {
     pub context: Arc<Context>,

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::inputs::cannot_read;
-use super::model::{FileAnalysis, Function};
+use crate::base::paths::{in_real_folder, real_path};
+use crate::base::text::Text;
+use crate::code::wasm::details::{Fit, Joined, Logged, Program, join_log, parse_log};
 use crate::config::Config;
-use crate::details::{Fit, Joined, Logged, Program, join_log, parse_log};
-use crate::text::Text;
+use crate::model::{FileAnalysis, Function};
 use crate::toolchain::modified;
-use crate::toolchain::{in_real_folder, real_path};
 
 /// A checkout or a copy writes files in any order, and some file systems round their times.
 const SAME_MOMENT: Duration = Duration::from_secs(2);

@@ -9,16 +9,16 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::binary::BinaryAnalysis;
-use super::brief::Brief;
 use super::inputs::{Input, InputKind, cannot_read};
-use super::model::{FileAnalysis, Instance};
 use super::reading::read_file;
 use super::source::Builder;
 use super::wat_file::WatFile;
-use crate::panics::contain;
-use crate::text::Text;
-use crate::toolchain::{Cancel, Overlay};
-use crate::wasm::{Binary, Bytes};
+use crate::base::cancel::Cancel;
+use crate::base::overlay::Overlay;
+use crate::base::panics::contain;
+use crate::base::text::Text;
+use crate::code::wasm::{Binary, Bytes};
+use crate::model::{Brief, FileAnalysis, Instance};
 
 pub struct Workspace<'a> {
     pub builder: &'a Builder,

@@ -11,9 +11,12 @@ use super::inputs::{Inputs, Messages, working_paths};
 use super::versions::{Revisions, Side, key_of, read_file};
 use super::{write_json, write_results};
 use crate::analysis::find_inputs;
+use crate::base::escape::printable;
+use crate::base::paths::real_path;
+use crate::compare::{Base, Comparison, FileVersion, Verdict};
 use crate::config::{self, Budget, Config};
-use crate::report::{self, Base, Check, Comparison, FileVersion, Verdict, printable};
-use crate::toolchain::real_path;
+use crate::render;
+use crate::render::Check;
 
 const BROKEN_BUDGET: u8 = 1;
 
@@ -73,9 +76,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let messages = messages.and(Messages { errors: check.errors, warnings: check.warnings });
     (check.errors, check.warnings) = (messages.errors.clone(), messages.warnings.clone());
     write_results(|out| match arguments.format {
-        Format::Text => report::write_check_text(out, &check),
+        Format::Text => render::write_check_text(out, &check),
         Format::Json => write_json(out, &check),
-        Format::Sarif => write_json(out, &report::sarif(&check)),
+        Format::Sarif => write_json(out, &render::sarif(&check)),
     })?;
     let status = messages.print();
     Ok(if check.errors.is_empty() && check.has_breaches() { ExitCode::from(BROKEN_BUDGET) } else { status })

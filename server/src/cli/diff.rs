@@ -11,8 +11,11 @@ use super::rows::table_rows;
 use super::versions::{Revisions, Side, read_file};
 use super::{print_warning, write_json, write_results};
 use crate::analysis::InputKind;
-use crate::report::{self, Diff, FileVersion, Metric, printable};
-use crate::toolchain::real_path;
+use crate::base::escape::printable;
+use crate::base::paths::real_path;
+use crate::code::Metric;
+use crate::compare::{Diff, FileVersion};
+use crate::render;
 
 #[derive(clap::Args)]
 #[command(override_usage = "irlens diff [OPTIONS] OLD NEW\n       irlens diff [OPTIONS] --base REV [PATH]...")]
@@ -69,10 +72,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         Format::Json | Format::Csv => arguments.top.unwrap_or(usize::MAX),
     });
     write_results(|out| match arguments.format {
-        Format::Table => report::write_diff_table(out, &diff),
+        Format::Table => render::write_diff_table(out, &diff),
         Format::Json => write_json(out, &diff),
-        Format::Csv => report::write_diff_csv(out, &diff),
-        Format::Markdown => report::write_diff_markdown(out, &diff),
+        Format::Csv => render::write_diff_csv(out, &diff),
+        Format::Markdown => render::write_diff_markdown(out, &diff),
     })?;
     if matches!(arguments.format, Format::Json | Format::Csv) {
         diff.notes.iter().for_each(|note| print_warning(printable(note)));

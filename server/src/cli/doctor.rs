@@ -7,7 +7,7 @@ use anyhow::Context;
 use console::style;
 
 use super::{write_json, write_results};
-use crate::report::printable;
+use crate::base::escape::printable;
 use crate::toolchain::{CacheSettings, Finding, Settings, Status, Toolchains};
 
 #[derive(clap::Args)]

@@ -8,7 +8,11 @@ use super::inputs::working_paths;
 use super::rows::{Format, Rows, table_rows, terminal_width};
 use super::{print_warning, write_json, write_results};
 use crate::analysis::Run;
-use crate::report::{self, Metric, Report, RunListing, Sort, printable};
+use crate::base::escape::printable;
+use crate::code::Metric;
+use crate::render;
+use crate::render::RunListing;
+use crate::report::{Report, Sort};
 
 /// Also refuses the options that a run's report does not have, before anything runs.
 pub fn order(rows: &Rows) -> anyhow::Result<Metric> {
@@ -31,9 +35,9 @@ pub fn print_run(run: &Run, rows: &Rows, order: Metric) -> anyhow::Result<ExitCo
     listing.keep(table_rows(listing.rows.len(), rows.top, rows.all || rows.format != Format::Table));
     write_results(|out| match rows.format {
         Format::Json => write_json(out, &report),
-        Format::Csv => report::write_run_csv(out, &listing),
-        Format::Markdown => report::write_run_markdown(out, &listing),
-        Format::Table | Format::Html => report::write_run_table(out, &listing, terminal_width()),
+        Format::Csv => render::write_run_csv(out, &listing),
+        Format::Markdown => render::write_run_markdown(out, &listing),
+        Format::Table | Format::Html => render::write_run_table(out, &listing, terminal_width()),
     })?;
     run.warnings.iter().for_each(|warning| print_warning(printable(warning)));
     if let Some(cause) = run.partial() {

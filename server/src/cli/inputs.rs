@@ -9,8 +9,10 @@ use anyhow::Context;
 use super::progress::with_progress;
 use super::{FAILURE, print_error, print_warning};
 use crate::analysis::{Analysed, AnalysedFile, Builder, Input, Workspace, find_inputs};
-use crate::report::{File, Message, Paths, printable};
-use crate::toolchain::{Overlay, Settings};
+use crate::base::escape::printable;
+use crate::base::overlay::Overlay;
+use crate::report::{File, Message, Paths};
+use crate::toolchain::Settings;
 
 #[derive(clap::Args)]
 pub struct Inputs {

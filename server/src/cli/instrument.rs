@@ -6,8 +6,8 @@ use std::process::ExitCode;
 use anyhow::Context;
 
 use super::run::{Program, check_output};
-use crate::execute::{Host, instrument};
-use crate::report::printable;
+use crate::base::escape::printable;
+use crate::code::wasm::execute::{Host, instrument};
 
 #[derive(clap::Args)]
 #[command(

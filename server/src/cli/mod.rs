@@ -22,7 +22,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use console::style;
 
-use crate::report::printable;
+use crate::base::escape::printable;
 
 /// Wrong usage, or an input that could not be measured. clap uses the same status.
 const FAILURE: u8 = 2;

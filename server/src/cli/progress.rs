@@ -7,8 +7,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::analysis::Monitor;
-use crate::report::printable;
-use crate::toolchain::Cancel;
+use crate::base::cancel::Cancel;
+use crate::base::escape::printable;
 
 const DELAY: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);

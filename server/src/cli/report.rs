@@ -11,7 +11,10 @@ use super::inputs::{Inputs, Messages, analyse, list, with_workspace};
 use super::rows::{Format, Rows, table_rows, terminal_width};
 use super::{write_json, write_results};
 use crate::analysis::{LoopControl, Run};
-use crate::report::{self, GroupBy, Listing, Metric, Report, Sort, TableOptions};
+use crate::code::Metric;
+use crate::render;
+use crate::render::{Listing, TableOptions};
+use crate::report::{GroupBy, Report, Sort};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -94,15 +97,15 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
     match (arguments.rows.format, &report.groups) {
         (Format::Json, _) if io::stdout().is_terminal() => write_json(out, &report),
         (Format::Json, _) => {
-            let written = report::write_compact_json(out, &mut report);
+            let written = render::write_compact_json(out, &mut report);
             // The process is about to end, which frees it many times as fast.
             std::mem::forget(report);
             written
         }
-        (Format::Html, _) => out.write_all(report::html_page(&report).as_bytes()),
-        (Format::Csv, Some(groups)) => report::write_groups_csv(out, groups),
-        (Format::Csv, None) => report::write_csv(out, &report, sort, arguments.details),
-        (Format::Markdown, _) => report::write_markdown(out, &listing()),
+        (Format::Html, _) => out.write_all(render::html_page(&report).as_bytes()),
+        (Format::Csv, Some(groups)) => render::write_groups_csv(out, groups),
+        (Format::Csv, None) => render::write_csv(out, &report, sort, arguments.details),
+        (Format::Markdown, _) => render::write_markdown(out, &listing()),
         (Format::Table, _) => {
             let listing = listing();
             if listing.rows.is_empty() {
@@ -113,7 +116,7 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
                 );
             }
             let rows = table_rows(listing.rows.len());
-            report::write_table(out, &listing, &TableOptions { sort: order, rows, whole, width: terminal_width() })
+            render::write_table(out, &listing, &TableOptions { sort: order, rows, whole, width: terminal_width() })
         }
     }
 }

@@ -15,8 +15,9 @@ use super::executed::{order, print_run};
 use super::inputs::with_workspace;
 use super::rows::Rows;
 use crate::analysis::{LoopControl, Request, Run, Runnable};
-use crate::execute::{Grants, Limits};
-use crate::toolchain::{Cancel, real_path};
+use crate::base::cancel::Cancel;
+use crate::base::paths::real_path;
+use crate::code::wasm::execute::{Grants, Limits};
 
 #[derive(clap::Args)]
 #[command(

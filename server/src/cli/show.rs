@@ -11,9 +11,12 @@ use serde::Serialize;
 use super::inputs::{Inputs, Messages, analyse, working_paths};
 use super::{FAILURE, print_error, write_json, write_results};
 use crate::analysis::SourceTexts;
-use crate::details::Cost;
-use crate::report::{self, CostlyLine, Extent, FunctionView, Graph, Report, printable};
-use crate::toolchain::Overlay;
+use crate::base::escape::printable;
+use crate::base::overlay::Overlay;
+use crate::code::wasm::details::Cost;
+use crate::render;
+use crate::render::{CostlyLine, Extent, FunctionView, Graph};
+use crate::report::{self, Report};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -106,7 +109,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     } else if !arguments.cfg {
         write_results(|out| out.write_all(view.text().as_bytes()))?;
     } else if !view.graphs.is_empty() {
-        write_results(|out| out.write_all(report::dot(&function, &view.graphs).as_bytes()))?;
+        write_results(|out| out.write_all(render::dot(&function, &view.graphs).as_bytes()))?;
     }
 
     let status = messages.print();

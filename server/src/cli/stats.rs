@@ -10,9 +10,12 @@ use rayon::prelude::*;
 
 use super::inputs::{Inputs, Messages, analyse};
 use super::{write_json, write_results};
-use crate::analysis::{Instance, LazyProgram, WevalLog};
-use crate::details::{Details, Stats};
-use crate::report::{File, Report, StatsDocument, WevalRow, printable, write_stats_csv, write_stats_text};
+use crate::analysis::WevalLog;
+use crate::base::escape::printable;
+use crate::code::wasm::details::{Details, Stats};
+use crate::model::{Instance, LazyProgram};
+use crate::render::{StatsDocument, WevalRow, write_stats_csv, write_stats_text};
+use crate::report::{File, Report};
 
 /// Details are summed and dropped this many at a time.
 const BATCH: usize = 1024;

@@ -7,8 +7,12 @@ use anyhow::Context;
 
 use super::inputs::{Inputs, Messages, analyse, with_workspace, working_paths};
 use crate::analysis::AnalysedFile;
-use crate::report::{File, FileVersion, SavedReport, Version, printable};
-use crate::toolchain::{Cancel, Revision, in_real_folder, real_path};
+use crate::base::cancel::Cancel;
+use crate::base::escape::printable;
+use crate::base::paths::{in_real_folder, real_path};
+use crate::compare::{FileVersion, SavedReport, Version};
+use crate::report::File;
+use crate::toolchain::Revision;
 
 pub struct Side {
     pub version: Version,

@@ -6,10 +6,10 @@ use wasmparser::{Parser, Payload};
 
 use super::{all_counts, check_presentable, has_errors, is_valid};
 use crate::analysis::BinaryAnalysis;
-use crate::details::FullDetails;
-use crate::ssa;
-use crate::text::Text;
-use crate::wasm::archive;
+use crate::base::text::Text;
+use crate::code::wasm::details::FullDetails;
+use crate::code::wasm::ssa;
+use crate::debuginfo::archive;
 
 pub fn binary(input: &[u8]) {
     let analysis = BinaryAnalysis::new(&Arc::new(input.to_vec()));

@@ -5,9 +5,10 @@ use std::fmt::Debug;
 use tower_lsp_server::ls_types::{Position, Range, TextDocumentContentChangeEvent};
 
 use super::check_presentable;
-use crate::analysis::{FileAnalysis, Function, WatFile};
+use crate::analysis::WatFile;
+use crate::base::text::Text;
 use crate::lsp::{Encoding, apply_edits};
-use crate::text::Text;
+use crate::model::{FileAnalysis, Function};
 
 /// No UTF-8 holds it.
 const SEPARATOR: u8 = 0xff;

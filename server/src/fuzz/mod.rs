@@ -12,11 +12,11 @@ pub use edits::edits;
 pub use source::source;
 pub use wat::wat;
 
-use crate::analysis::{FileAnalysis, Function, Location, Severity};
-use crate::count::Counts;
+use crate::base::text::Text;
+use crate::code::Counts;
+use crate::code::wasm::FEATURES;
+use crate::model::{FileAnalysis, Function, Location, Severity};
 use crate::report::{File, Paths};
-use crate::text::Text;
-use crate::wasm::FEATURES;
 
 fn is_valid(binary: &[u8]) -> bool {
     wasmparser::Validator::new_with_features(FEATURES).validate_all(binary).is_ok()

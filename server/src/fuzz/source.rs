@@ -1,6 +1,6 @@
 //! Outlining Rust, C and C++. No other tool outlines broken text, so only the places are checked.
 
-use crate::syntax::{Language, Outliner};
+use crate::language::{Language, Outliner};
 
 /// The input is outlined in each language, after its first half as if the rest had been pasted.
 pub fn source(input: &[u8]) {

@@ -8,8 +8,8 @@ use wast::{Wast, WastDirective};
 
 use super::{all_counts, check_presentable, has_errors, is_valid};
 use crate::analysis::{BinaryAnalysis, WatFile};
-use crate::count::Counts;
-use crate::text::Text;
+use crate::base::text::Text;
+use crate::code::Counts;
 
 pub fn wat(input: &[u8]) {
     let text = Text::decode(input);

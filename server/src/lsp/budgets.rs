@@ -8,10 +8,11 @@ use super::baseline::{Baseline, current_version};
 use super::diagnostics::diagnostic;
 use super::document::{Document, Snapshot};
 use super::session::Session;
-use crate::analysis::{Location, Problem};
+use crate::base::escape::printable;
+use crate::base::paths::in_real_folder;
+use crate::compare::{Base, BreachKind, Entry, Verdict};
 use crate::config::{Budget, Config, FILE_NAME};
-use crate::report::{Base, BreachKind, Entry, Verdict, printable};
-use crate::toolchain::in_real_folder;
+use crate::model::{Location, Problem};
 
 /// Growth is measured against the baseline of the lenses.
 pub fn warnings(

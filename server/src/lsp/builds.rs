@@ -20,8 +20,10 @@ use super::session::Session;
 use super::source_document::{Results, SourceDocument};
 use super::{in_background, lock};
 use crate::analysis::{Absence, Evidence, InputKind, Measurement};
+use crate::base::cancel::Cancel;
+use crate::base::overlay::Overlay;
 use crate::config::Config;
-use crate::toolchain::{BuildError, Cancel, Overlay, Places, Stamp, Unit, Variant, modified};
+use crate::toolchain::{BuildError, Places, Stamp, Unit, Variant, modified};
 
 pub const NOT_TRUSTED: Absence = Absence::NotBuilt("not trusted");
 pub const AWAITING_SAVE: Absence = Absence::NotBuilt("builds on save");

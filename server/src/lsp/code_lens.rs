@@ -11,8 +11,8 @@ use super::baseline::{Baseline, current_version};
 use super::document::{Document, Snapshot};
 use super::session::Session;
 use super::{show_function, wire};
-use crate::analysis::Function;
-use crate::report::lens_title;
+use crate::model::Function;
+use crate::render::lens_title;
 
 /// What the transport calls `textDocument/codeLens`, whose result the library would not take [`wire::prewritten`].
 pub const OWN_METHOD: &str = "irlens/codeLens";

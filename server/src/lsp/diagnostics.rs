@@ -3,7 +3,7 @@
 use tower_lsp_server::ls_types::{Diagnostic, DiagnosticSeverity};
 
 use super::document::Snapshot;
-use crate::analysis::{Location, Problem, Severity};
+use crate::model::{Location, Problem, Severity};
 
 pub fn diagnostics(snapshot: &Snapshot) -> Vec<Diagnostic> {
     snapshot.analysis.problems.iter().map(|problem| diagnostic(problem, snapshot)).collect()

@@ -13,7 +13,8 @@ use notify::{ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode,
 use tokio::sync::Notify;
 
 use super::lock;
-use crate::toolchain::{Places, folder_of, in_real_folder, real_path};
+use crate::base::paths::{folder_of, in_real_folder, real_path};
+use crate::toolchain::Places;
 
 /// A save or a checkout is a burst of events, and is looked at once.
 pub const SETTLING_TIME: Duration = Duration::from_millis(100);

@@ -12,9 +12,10 @@ use super::session::Session;
 use super::source_document::SourceDocument;
 use super::uri::file_path;
 use super::wat_document::WatDocument;
-use crate::analysis::{FileAnalysis, InputKind};
-use crate::syntax;
-use crate::text::{Change, Text};
+use crate::analysis::InputKind;
+use crate::base::text::{Change, Text};
+use crate::language;
+use crate::model::FileAnalysis;
 
 pub struct Document {
     /// As the client spells it.
@@ -51,15 +52,15 @@ impl Language {
     /// By its extension alone. A binary has none.
     pub fn of_path(path: &Path) -> Option<Self> {
         (InputKind::from_extension(path)? != InputKind::Binary)
-            .then(|| Self::of_grammar(syntax::Language::of_file(path, "")))
+            .then(|| Self::of_grammar(language::Language::of_file(path, "")))
     }
 
-    fn of_grammar(grammar: Option<syntax::Language>) -> Self {
+    fn of_grammar(grammar: Option<language::Language>) -> Self {
         match grammar {
             None => Self::Wat,
-            Some(syntax::Language::Rust) => Self::Rust,
-            Some(syntax::Language::C) => Self::C,
-            Some(syntax::Language::Cpp) => Self::Cpp,
+            Some(language::Language::Rust) => Self::Rust,
+            Some(language::Language::C) => Self::C,
+            Some(language::Language::Cpp) => Self::Cpp,
         }
     }
 }
@@ -70,15 +71,15 @@ impl Document {
         let path = file_path(&item.uri);
         let by_extension = path.as_deref().and_then(|path| match InputKind::from_extension(path)? {
             InputKind::Wat => Some(None),
-            InputKind::Source => Some(syntax::Language::of_file(path, &item.text)),
+            InputKind::Source => Some(language::Language::of_file(path, &item.text)),
             InputKind::Binary => None,
         });
         let grammar = match (by_extension, item.language_id.as_str()) {
             (Some(grammar), _) => grammar,
             (None, "wat" | "wast") => None,
-            (None, "rust") => Some(syntax::Language::Rust),
-            (None, "c") => Some(syntax::Language::C),
-            (None, "cpp") => Some(syntax::Language::Cpp),
+            (None, "rust") => Some(language::Language::Rust),
+            (None, "c") => Some(language::Language::C),
+            (None, "cpp") => Some(language::Language::Cpp),
             (None, _) => return None,
         };
         let language = Language::of_grammar(grammar);

@@ -5,8 +5,9 @@ use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind
 use super::baseline::{Baseline, current_version};
 use super::document::Document;
 use super::session::Session;
-use crate::analysis::{ConfiguredLog, Place};
-use crate::report::{delta_paragraph, weval_paragraph};
+use crate::analysis::ConfiguredLog;
+use crate::model::Place;
+use crate::render::{delta_paragraph, weval_paragraph};
 
 /// For the function whose name is at a position.
 pub fn hover(session: &Session, document: &Document, position: Position) -> Option<Hover> {
@@ -36,7 +37,7 @@ pub fn hover(session: &Session, document: &Document, position: Position) -> Opti
         delta_paragraph(&comparison, &comparison.pairs[found], &baseline.name)
     });
     let ran = run.as_ref().and_then(|run| run.of(&analysis.functions[found])?.paragraph());
-    let mut value = crate::report::hover(&analysis.functions[found], &analysis, ran.into_iter().chain(delta));
+    let mut value = crate::render::hover(&analysis.functions[found], &analysis, ran.into_iter().chain(delta));
     for note in log.iter().flat_map(|log| log.notes(&analysis, &analysis.functions[found])) {
         value = format!("{value}\n\n{}", weval_paragraph(&note));
     }

@@ -35,7 +35,7 @@ use std::process::ExitCode;
 use tower_lsp_server::LspService;
 use tower_lsp_server::jsonrpc::{self, Error};
 
-use crate::panics::contain;
+use crate::base::panics::contain;
 
 pub fn serve() -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use tower_lsp_server::ls_types::{self as lsp, ClientCapabilities, Position, PositionEncodingKind};
 
-use crate::text::Text;
+use crate::base::text::Text;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Encoding {

@@ -12,7 +12,7 @@ use tower_lsp_server::ls_types::ProgressToken;
 use super::lock;
 use super::session::Session;
 use crate::analysis::Monitor;
-use crate::toolchain::Cancel;
+use crate::base::cancel::Cancel;
 
 const REPORT_INTERVAL: Duration = Duration::from_millis(150);
 

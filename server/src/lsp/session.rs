@@ -24,7 +24,8 @@ use super::settings::{Settings, Trigger};
 use super::updates::Updates;
 use super::uri::{DocumentKey, file_path};
 use crate::analysis::{Builder, InputKind};
-use crate::toolchain::{self, Overlay, Places};
+use crate::base::overlay::Overlay;
+use crate::toolchain::{self, Places};
 
 pub struct Session {
     pub client: Client,

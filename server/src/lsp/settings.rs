@@ -8,7 +8,8 @@ use serde::de::Error as _;
 use serde_json::Value;
 
 use super::document::Language;
-use crate::report::{DEFAULT_LENS_COUNTS, Metric};
+use crate::code::Metric;
+use crate::render::DEFAULT_LENS_COUNTS;
 use crate::toolchain;
 
 const MAX_DEBOUNCE_MS: u64 = 60_000;

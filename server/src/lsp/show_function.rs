@@ -15,10 +15,11 @@ use super::runs::DocumentRun;
 use super::session::Session;
 use super::uri::file_path;
 use super::{in_background, lock};
-use crate::analysis::{FileAnalysis, Function, InputKind, SourceTexts, analyse_webassembly, find_inputs};
-use crate::report::{Extent, FunctionView, ViewLine};
-use crate::text::Text;
-use crate::toolchain::real_path;
+use crate::analysis::{InputKind, SourceTexts, analyse_webassembly, find_inputs};
+use crate::base::paths::real_path;
+use crate::base::text::Text;
+use crate::model::{FileAnalysis, Function};
+use crate::render::{Extent, FunctionView, ViewLine};
 
 pub const COMMAND: &str = "irlens.showFunction";
 /// A client may ask for a view again after each edit.

@@ -9,9 +9,10 @@ use super::document::{Snapshot, apply_edits};
 use super::lock;
 use super::positions::Encoding;
 use crate::analysis::{Absence, Evidence, InputKind, Measurement, SourceText, describe, differs_from_file};
-use crate::syntax::{Language, Outliner};
-use crate::text::Text;
-use crate::toolchain::{Overlay, real_path};
+use crate::base::overlay::Overlay;
+use crate::base::paths::real_path;
+use crate::base::text::Text;
+use crate::language::{Language, Outliner};
 
 pub struct SourceDocument {
     /// As the client names it, and without links.

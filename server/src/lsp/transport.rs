@@ -20,7 +20,7 @@ use waitpid_any::WaitHandle;
 
 use super::server::Server;
 use super::{internal_error, uri, wire};
-use crate::panics::Panic;
+use crate::base::panics::Panic;
 
 /// A client that writes faster than we read is made to wait.
 const MAX_WAITING_MESSAGES: usize = 64;

@@ -10,7 +10,7 @@ use super::document::{Snapshot, apply_edits};
 use super::lock;
 use super::positions::Encoding;
 use crate::analysis::WatFile;
-use crate::text::Text;
+use crate::base::text::Text;
 
 pub struct WatDocument {
     encoding: Encoding,

@@ -16,8 +16,9 @@ use super::session::Session;
 use super::uri::file_path;
 use super::{in_background, lock, wire};
 use crate::analysis::{Input, InputKind, Monitor, Workspace, differs_from_file, find_inputs};
-use crate::report::{File, Paths, Report, html_page};
-use crate::toolchain::real_path;
+use crate::base::paths::real_path;
+use crate::render::html_page;
+use crate::report::{File, Paths, Report};
 
 pub const COMMAND: &str = "irlens.workspaceMetrics";
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::model::{File, Function, Instance, Report, Totals};
+use super::{File, Function, Instance, Report};
 use crate::analysis::{generic_name, module_name};
-use crate::count::Counts;
+use crate::code::{Counts, Totals};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum GroupBy {

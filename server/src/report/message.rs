@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::escape::printable;
-use crate::analysis::{Location, Problem};
-use crate::text::Text;
+use crate::base::escape::printable;
+use crate::base::text::Text;
+use crate::model::{Location, Problem};
 
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -46,7 +46,7 @@ impl Message {
         }
     }
 
-    pub(super) fn has_line(&self) -> bool {
+    pub fn has_line(&self) -> bool {
         self.line.is_some()
     }
 

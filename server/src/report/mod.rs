@@ -1,55 +1,16 @@
-//! Results as users see them: the report's data model and its writers, lens titles and hovers.
+//! The report's data model, which is serialised as it stands, and its grouping and sorting.
 
-mod budget;
-mod columns;
-mod compare;
-mod csv;
-mod delta;
-mod diff;
-mod digest;
-mod escape;
 mod explanation;
-mod function_view;
-mod grid;
 mod group;
-mod hover;
-mod html;
-mod json;
-mod listing;
-mod markdown;
 mod message;
-mod metric;
 mod model;
 mod paths;
 mod run;
-#[cfg(test)]
-mod schemas;
 mod sort;
-mod stats;
-mod table;
-mod title;
-mod weval;
 
-pub use budget::{Base, Check, Kind as BreachKind, Verdict, sarif, write_check_text};
-pub use compare::{Comparison, Entry, FileVersion, SavedReport, Version};
-pub use csv::{write_csv, write_groups_csv};
-pub use delta::delta_paragraph;
-pub use diff::{Diff, write_diff_csv, write_diff_markdown, write_diff_table};
-pub use escape::printable;
-pub use function_view::{CostlyLine, Extent, FunctionView, Graph, ViewLine, dot};
-pub use group::GroupBy;
-pub use hover::hover;
-pub use html::html_page;
-pub use json::write_compact_json;
-pub use listing::Listing;
-pub use markdown::write_markdown;
+pub use group::{Group, GroupBy};
 pub use message::Message;
-pub use metric::Metric;
-pub use model::{File, Function, Report, VERSION};
+pub use model::{File, Function, Instance, Report, VERSION};
 pub use paths::Paths;
-pub use run::{Ran, RunListing, run_headline, write_run_csv, write_run_markdown, write_run_table};
+pub use run::RunLine;
 pub use sort::Sort;
-pub use stats::{StatsDocument, write_stats_csv, write_stats_text};
-pub use table::{TableOptions, write_table};
-pub use title::{DEFAULT_LENS_COUNTS, lens_title};
-pub use weval::{WevalRow, weval_paragraph};

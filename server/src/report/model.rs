@@ -11,19 +11,18 @@ use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::explanation::Explanation;
-use super::group::Group;
-use super::message::Message;
 use super::paths::Paths;
 use super::run::RunSummary;
-use super::sort::{Sort, among_first};
-use crate::analysis::{
-    self, Analysed, AnalysedFile, Brief, FileAnalysis, Input, Place, Provenance, Severity, State, Workspace,
-};
-use crate::count::Counts;
-pub use crate::count::Totals;
-use crate::execute::Executed;
-use crate::syntax::SourceCounts;
-use crate::text::Text;
+use super::sort::among_first;
+use super::{Group, Message, Sort};
+use crate::analysis::{Analysed, AnalysedFile, Input, Workspace};
+use crate::base::text::Text;
+use crate::code::Counts;
+use crate::code::Totals;
+use crate::code::wasm::execute::Executed;
+use crate::language::SourceCounts;
+use crate::model;
+use crate::model::{Brief, FileAnalysis, Place, Provenance, Severity, State};
 
 /// Of the JSON forms. Adding a key does not raise it.
 pub const VERSION: u32 = 1;
@@ -118,7 +117,7 @@ pub struct Function {
     source: Option<SourceCounts>,
     pub instances: Vec<Instance>,
     #[serde(flatten)]
-    pub(super) explanation: Option<Box<Explanation>>,
+    pub explanation: Option<Box<Explanation>>,
 }
 
 #[derive(Serialize)]
@@ -136,15 +135,15 @@ pub struct Instance {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub executed: Option<Box<Executed>>,
     #[serde(flatten)]
-    pub(super) explanation: Option<Box<Explanation>>,
+    pub explanation: Option<Box<Explanation>>,
     #[serde(skip)]
     body: u64,
     #[serde(skip)]
-    pub(super) analysed: Option<Box<analysis::Instance>>,
+    pub(super) analysed: Option<Box<model::Instance>>,
 }
 
 impl Report {
-    pub fn new(files: Vec<File>, external: &[analysis::Instance]) -> Self {
+    pub fn new(files: Vec<File>, external: &[model::Instance]) -> Self {
         let external = external.iter().map(Instance::new).collect();
         Self { version: VERSION, files, external, groups: None, totals: Totals::default(), run: None }.with_totals()
     }
@@ -239,7 +238,7 @@ impl Build {
 }
 
 impl Function {
-    fn new(function: &analysis::Function, text: &Text, paths: &Paths) -> Self {
+    fn new(function: &model::Function, text: &Text, paths: &Paths) -> Self {
         let (state, reason, same_as, inlined_into) = match function.state.clone() {
             State::Measured => ("measured", None, None, None),
             State::Merged { same_as } => ("merged", None, Some(same_as), None),
@@ -291,13 +290,13 @@ impl Function {
         self.counts = self.counts.map(|_| self.instances.iter().map(|instance| instance.counts).sum());
     }
 
-    pub(super) fn rank(&self, sort: Sort) -> Reverse<Option<u64>> {
+    pub fn rank(&self, sort: Sort) -> Reverse<Option<u64>> {
         sort.rank(self.counts, self.retained_bytes)
     }
 }
 
 impl Instance {
-    fn new(instance: &analysis::Instance) -> Self {
+    fn new(instance: &model::Instance) -> Self {
         Self::of_body(Arc::clone(&instance.name), instance.compiled.counts, instance.compiled.id)
     }
 

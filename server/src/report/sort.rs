@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
-use super::metric::Metric;
-use crate::count::Counts;
+use crate::code::{Counts, Metric};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sort {

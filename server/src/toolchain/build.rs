@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::cache::Record;
 use super::inputs::{Digest, Inputs, Places};
-use super::overlay::{Overlay, real_path};
+use crate::base::overlay::Overlay;
+use crate::base::paths::real_path;
 
 pub struct Build {
     /// A WebAssembly object, or an archive of them such as an rlib.

@@ -9,7 +9,7 @@ use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
-use super::overlay::Overlay;
+use crate::base::overlay::Overlay;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Input {

@@ -14,7 +14,6 @@ mod git;
 mod inputs;
 mod install;
 mod links;
-mod overlay;
 mod process;
 mod rust;
 
@@ -27,10 +26,11 @@ pub use doctor::{Finding, Status};
 pub use error::{BuildError, Failure, Unavailable};
 pub use git::{Checkout, Relocation, Revision};
 pub use inputs::{Places, Stamp, is_foreign, modified};
-pub use overlay::{Overlay, folder_of, in_real_folder, real_path};
-pub use process::Cancel;
 pub use rust::run_as_wrapper;
 
+use crate::base::cancel::Cancel;
+use crate::base::overlay::Overlay;
+use crate::base::paths::{folder_of, in_real_folder, real_path};
 use crate::config::Config;
 use cache::Cache;
 use inputs::{Input, Inputs};
@@ -87,7 +87,7 @@ impl Toolchains {
 
     /// The unit through which a source file is measured. May start cargo or a preprocessor.
     pub fn unit_for(&self, source: &Path, overlay: &Overlay, cancel: &Cancel) -> Result<Unit, BuildError> {
-        let source = overlay::in_real_folder(source);
+        let source = in_real_folder(source);
         let job = self.job(&source, overlay, cancel)?;
         if is_rust(&source) {
             rust::unit_for(&source, &job)
@@ -125,8 +125,8 @@ impl Toolchains {
         overlay: &Overlay,
         cancel: &Cancel,
     ) -> Result<Arc<Build>, BuildError> {
-        let source = overlay::in_real_folder(source);
-        let settings = settings_of(overlay::folder_of(&source), overlay);
+        let source = in_real_folder(source);
+        let settings = settings_of(folder_of(&source), overlay);
         let job = self.job(&source, overlay, cancel)?;
         let mut linked = match is_rust(&source) || source.ends_with("Cargo.toml") {
             true => rust::link(&source, export.is_some(), &job)?,
@@ -173,7 +173,7 @@ impl Unit {
     }
 
     fn folder(&self) -> &Path {
-        overlay::folder_of(&self.root)
+        folder_of(&self.root)
     }
 }
 

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::SourceFile;
 use super::name::{Name, is_conversion, short_type, type_path};
 use super::signature::{self, Agreement};
-use crate::syntax::{Language, SourceFunction};
+use crate::language::{Language, SourceFunction};
 
 /// An outlined function, with its name taken apart as a symbol's is.
 pub(super) struct Candidate<'a> {

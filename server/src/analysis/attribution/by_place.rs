@@ -6,13 +6,13 @@
 
 use std::ops::Range;
 
-use super::InstanceKind;
 use super::by_name::{Candidate, Functions, Target, closest, keep_best};
 use super::name::Name;
 use super::signature::Agreement;
-use crate::syntax::Language;
-use crate::wasm::demangle;
-use crate::wasm::dwarf::Declaration;
+use crate::debuginfo::demangle;
+use crate::debuginfo::dwarf::Declaration;
+use crate::language::Language;
+use crate::model::InstanceKind;
 
 /// A declaration in one of the given files.
 pub(super) struct Place<'a> {

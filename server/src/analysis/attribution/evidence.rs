@@ -1,6 +1,7 @@
 //! What a build shows of one function, and the fate that follows from it.
 
-use super::{BodyId, Fate, Instance, InstanceKind};
+use super::{BodyId, Fate, Instance};
+use crate::model::InstanceKind;
 
 #[derive(Clone, Default)]
 pub(super) struct Evidence {

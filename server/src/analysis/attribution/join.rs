@@ -9,11 +9,14 @@ use super::by_place::{self, Match, Place, declared_name};
 use super::evidence::Evidence;
 use super::name::{Name, generic_name};
 use super::placed::PlacedFunctions;
-use super::{Attribution, BodyId, CompiledBody, ExternalBody, FileAttribution, Instance, InstanceKind};
-use super::{PlacedFunction, SourceFile, declarations};
-use crate::syntax::Language;
-use crate::wasm::demangle;
-use crate::wasm::dwarf::Declaration;
+use super::{
+    Attribution, BodyId, CompiledBody, ExternalBody, FileAttribution, Instance, PlacedFunction, SourceFile,
+    declarations,
+};
+use crate::debuginfo::demangle;
+use crate::debuginfo::dwarf::Declaration;
+use crate::language::Language;
+use crate::model::InstanceKind;
 
 pub(super) fn join(bodies: &[CompiledBody], files: &[SourceFile]) -> Attribution {
     let mut join = Join {

@@ -18,8 +18,9 @@ mod tests;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::syntax::Outline;
-use crate::wasm::dwarf::{Declaration, Subprogram};
+use crate::debuginfo::dwarf::{Declaration, Subprogram};
+use crate::language::Outline;
+use crate::model::InstanceKind;
 
 pub use name::{generic_name, module_name};
 
@@ -117,16 +118,6 @@ pub struct Instance {
     /// Demangled, with type arguments where the build has them.
     pub name: String,
     pub kind: InstanceKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum InstanceKind {
-    /// The function, an instance of a generic, or a variant of a constructor or destructor.
-    Function,
-    /// A closure, lambda or async body.
-    Closure,
-    /// A thunk, or a shim of rustc or wasm-bindgen.
-    Adapter,
 }
 
 impl Build {

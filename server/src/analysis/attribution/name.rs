@@ -3,8 +3,8 @@
 //! It works on the text because linkers may have demangled already. It reads both Rust manglings,
 //! and C++ as LLVM and `cpp_demangle` print it.
 
-use super::InstanceKind;
-use crate::wasm::demangle;
+use crate::debuginfo::demangle;
+use crate::model::InstanceKind;
 
 /// A symbol without type arguments and hashes, which all instances of a generic have in common.
 /// Closures go with their function.

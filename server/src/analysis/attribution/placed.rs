@@ -2,11 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::SourceFile;
 use super::by_name::is_module_file;
 use super::by_place::Place;
 use super::name::short_type;
-use super::{InstanceKind, SourceFile};
-use crate::syntax::Language;
+use crate::language::Language;
+use crate::model::InstanceKind;
 
 #[derive(Default)]
 pub(super) struct PlacedFunctions {

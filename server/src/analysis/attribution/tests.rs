@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use super::*;
-use crate::syntax::{Language, Outliner};
-use crate::wasm::dwarf::InlinedCall;
+use crate::debuginfo::dwarf::InlinedCall;
+use crate::language::{Language, Outliner};
 
 /// A body is `SYMBOL @FILE:LINE`, then any of ` = ALIAS` and ` + INLINED @FILE:LINE`. Without a
 /// place it has no debug information. The Rust crate is `app`.

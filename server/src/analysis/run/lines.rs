@@ -10,13 +10,13 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BodyRun, Runnable};
-use crate::analysis::attribution::InstanceKind;
-use crate::analysis::model::{Function, Instance, State};
 use crate::analysis::source_lines::{SourceLines, SourceTexts};
 use crate::analysis::workspace::AnalysedFile;
-use crate::execute::Work;
-use crate::toolchain::{Overlay, real_path};
-use crate::wasm::dwarf::SourceLine;
+use crate::base::overlay::Overlay;
+use crate::base::paths::real_path;
+use crate::code::wasm::execute::Work;
+use crate::debuginfo::dwarf::SourceLine;
+use crate::model::{Function, Instance, InstanceKind, State};
 
 pub struct Line {
     pub path: Arc<Path>,

@@ -3,9 +3,8 @@
 use anyhow::{bail, ensure};
 
 use super::Runnable;
-use crate::analysis::model::{Function, Instance};
-use crate::analysis::naming::{is_index, is_short_for};
-use crate::wasm::is_symbol_of;
+use crate::debuginfo::is_symbol_of;
+use crate::model::{Function, Instance, is_index, is_short_for};
 
 /// Whether a body, with the function that it is listed under, is the one that is meant.
 type Fits<'a> = &'a dyn Fn(Option<&Function>, &Instance) -> bool;

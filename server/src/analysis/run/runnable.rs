@@ -8,16 +8,18 @@ use rustc_hash::FxHashSet;
 
 use crate::analysis::binary::BinaryAnalysis;
 use crate::analysis::inputs::{Input, InputKind, cannot_read, find_inputs};
-use crate::analysis::model::{Function, Instance, Location, Severity};
 use crate::analysis::source::{Measurement, files_of};
 use crate::analysis::wat_file::WatFile;
 use crate::analysis::workspace::{AnalysedFile, Workspace};
+use crate::base::overlay::Overlay;
+use crate::base::paths::real_path;
+use crate::base::text::Text;
+use crate::code::wasm::Binary;
+use crate::code::wasm::execute::{Blocks, Profile};
+use crate::code::wasm::wat::assemble_module;
 use crate::config::Config;
-use crate::execute::{Blocks, Profile};
-use crate::text::Text;
-use crate::toolchain::{Overlay, Places, real_path};
-use crate::wasm::Binary;
-use crate::wat::assemble_module;
+use crate::model::{Function, Instance, Location, Severity};
+use crate::toolchain::Places;
 
 /// All the instances here are bodies of the one module, and each of its bodies is among them.
 pub struct Runnable {

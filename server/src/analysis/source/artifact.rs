@@ -11,9 +11,11 @@ use super::text::Outlines;
 use crate::analysis::attribution;
 use crate::analysis::binary::BinaryAnalysis;
 use crate::analysis::inputs::{InputKind, cannot_read, differs_from_file, is_header};
-use crate::analysis::model::{Provenance, Severity};
-use crate::text::Text;
-use crate::toolchain::{Overlay, Stamp, is_rust, modified, real_path};
+use crate::base::overlay::Overlay;
+use crate::base::paths::real_path;
+use crate::base::text::Text;
+use crate::model::{Provenance, Severity};
+use crate::toolchain::{Stamp, is_rust, modified};
 
 pub struct Artifact {
     pub path: PathBuf,

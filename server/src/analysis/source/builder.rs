@@ -8,10 +8,11 @@ use super::artifact::measure_artifact;
 use super::measurement::Measurement;
 use super::text::{Outlines, SourceText};
 use crate::analysis::inputs::{InputKind, find_inputs};
+use crate::base::cancel::Cancel;
+use crate::base::overlay::Overlay;
+use crate::base::paths::real_path;
 use crate::config::Config;
-use crate::toolchain::{
-    BuildError, CacheSettings, Cancel, Overlay, Relocation, Settings, Toolchains, Unavailable, Unit, Variant, real_path,
-};
+use crate::toolchain::{BuildError, CacheSettings, Relocation, Settings, Toolchains, Unavailable, Unit, Variant};
 
 /// Shared by everything that builds in one process, so that no unit is built twice at a time.
 pub struct Builder {

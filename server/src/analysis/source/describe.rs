@@ -8,10 +8,11 @@ use std::sync::Arc;
 use super::builder::Absence;
 use super::measurement::{MeasuredFile, Measurement};
 use super::text::SourceText;
-use crate::analysis::model::{FileAnalysis, Function, Location, Place, Problem, State};
-use crate::syntax::{Language, MAX_SCOPES, SourceFunction};
-use crate::text::{Change, Text};
-use crate::toolchain::{BuildError, Overlay};
+use crate::base::overlay::Overlay;
+use crate::base::text::{Change, Text};
+use crate::language::{Language, MAX_SCOPES, SourceFunction};
+use crate::model::{FileAnalysis, Function, Location, Place, Problem, State};
+use crate::toolchain::BuildError;
 
 /// A real build, and the standalone one that goes with it. Either may be from an older text.
 #[derive(Clone)]

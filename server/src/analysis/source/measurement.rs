@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use super::artifact::Artifact;
 use super::text::{Outlines, SourceText};
-use crate::analysis::attribution::{self, Fate, InstanceKind, SourceFile};
+use crate::analysis::attribution::{self, Fate, SourceFile};
 use crate::analysis::binary::BinaryAnalysis;
-use crate::analysis::model::{Function, Instance, Provenance, State};
-use crate::syntax::SourceFunction;
-use crate::toolchain::{Build, Overlay, Places, real_path};
-use crate::wasm::dwarf::Receiver;
+use crate::base::overlay::Overlay;
+use crate::base::paths::real_path;
+use crate::debuginfo::dwarf::Receiver;
+use crate::language::SourceFunction;
+use crate::model::{Function, Instance, InstanceKind, Provenance, State};
+use crate::toolchain::{Build, Places};
 
 pub struct Measurement {
     /// By real path.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::describe::{Evidence, describe};
 use super::measurement::Measurement;
 use crate::analysis::workspace::AnalysedFile;
-use crate::toolchain::Overlay;
+use crate::base::overlay::Overlay;
 
 /// Those that have functions, by their real paths, as they were compiled. `first` comes first.
 pub fn files_of(measurement: &Arc<Measurement>, first: &Path, overlay: &Overlay) -> Vec<AnalysedFile> {

@@ -7,8 +7,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 use regex::Regex;
 
 use crate::analysis::InputKind;
-use crate::syntax::{Language, Outline, Outliner, SourceFunction};
-use crate::text::Text;
+use crate::base::text::Text;
+use crate::language::{Language, Outline, Outliner, SourceFunction};
 
 pub struct SourceText {
     pub text: Arc<Text>,

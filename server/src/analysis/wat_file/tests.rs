@@ -2,10 +2,11 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::analysis::binary::BinaryAnalysis;
-use crate::analysis::model::Instance;
-use crate::count::Counts;
-use crate::generated;
-use crate::text::Text;
+use crate::base::seeded::seeded;
+use crate::base::text::Text;
+use crate::code::Counts;
+use crate::code::wasm::generated;
+use crate::model::Instance;
 
 const MODULE: &str = r#"(module
   (type $un (func (param i32) (result i32)))
@@ -204,7 +205,7 @@ fn no_single_deletion_costs_a_function_its_lens() {
 }
 
 proptest! {
-    #![proptest_config(generated::seeded(600))]
+    #![proptest_config(seeded(600))]
 
     #[test]
     fn any_series_of_edits_gives_what_a_fresh_open_does(
@@ -235,7 +236,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(generated::seeded(60))]
+    #![proptest_config(seeded(60))]
 
     #[test]
     fn a_printed_module_counts_as_its_binary(module in generated::any_module(), folded in any::<bool>()) {

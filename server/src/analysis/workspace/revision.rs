@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::{AnalysedFile, Workspace};
 use crate::analysis::inputs::find_inputs;
-use crate::analysis::model::FileAnalysis;
-use crate::toolchain::{BuildError, Checkout, Overlay, Revision};
+use crate::base::overlay::Overlay;
+use crate::model::FileAnalysis;
+use crate::toolchain::{BuildError, Checkout, Revision};
 
 impl Workspace<'_> {
     /// `paths` lie in the revision's working tree, in their real folders, and so do those of the results.

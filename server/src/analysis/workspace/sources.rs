@@ -8,11 +8,12 @@ use rayon::prelude::*;
 
 use super::Workspace;
 use crate::analysis::inputs::{Input, InputKind, is_header};
-use crate::analysis::model::{FileAnalysis, Instance, Location, Problem};
 use crate::analysis::source::{Absence, Evidence, Measurement, SourceText, describe};
-use crate::panics::{Panic, contain};
-use crate::text::Text;
-use crate::toolchain::{BuildError, Failure, Unit, Variant, real_path};
+use crate::base::panics::{Panic, contain};
+use crate::base::paths::real_path;
+use crate::base::text::Text;
+use crate::model::{FileAnalysis, Instance, Location, Problem};
+use crate::toolchain::{BuildError, Failure, Unit, Variant};
 
 pub struct Sources<'a> {
     workspace: &'a Workspace<'a>,

@@ -3,8 +3,9 @@
 use anyhow::bail;
 
 use super::Arguments;
-use crate::analysis::{FileAnalysis, Function, is_index, is_short_for};
-use crate::report::{File, printable};
+use crate::base::escape::printable;
+use crate::model::{FileAnalysis, Function, is_index, is_short_for};
+use crate::report::File;
 
 const MAX_LISTED: usize = 10;
 

@@ -18,10 +18,12 @@ use super::lock;
 use super::session::Session;
 use super::settings::DeltaBase;
 use super::source_document::SourceDocument;
-use crate::analysis::{FileAnalysis, SourceText, WatFile, describe};
-use crate::report::{Comparison, FileVersion};
-use crate::text::Text;
-use crate::toolchain::{Overlay, Stamp};
+use crate::analysis::{SourceText, WatFile, describe};
+use crate::base::overlay::Overlay;
+use crate::base::text::Text;
+use crate::compare::{Comparison, FileVersion};
+use crate::model::FileAnalysis;
+use crate::toolchain::Stamp;
 
 pub struct Baseline {
     file: FileVersion,

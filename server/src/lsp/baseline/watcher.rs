@@ -7,6 +7,10 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::Baseline;
 use crate::analysis::{Builder, Evidence, Monitor, Workspace};
+use crate::base::cancel::Cancel;
+use crate::base::overlay::Overlay;
+use crate::base::paths::{folder_of, in_real_folder, real_path};
+use crate::base::text::Text;
 use crate::config::Config;
 use crate::lsp::disk::Listener;
 use crate::lsp::document::Document;
@@ -14,10 +18,7 @@ use crate::lsp::session::Session;
 use crate::lsp::settings::DeltaBase;
 use crate::lsp::source_document::SourceDocument;
 use crate::lsp::{in_background, lock};
-use crate::text::Text;
-use crate::toolchain::{
-    BuildError, Cancel, Overlay, Places, Revision, Stamp, Variant, folder_of, in_real_folder, real_path,
-};
+use crate::toolchain::{BuildError, Places, Revision, Stamp, Variant};
 
 /// Dropping it ends the task and its work.
 pub struct Watcher {

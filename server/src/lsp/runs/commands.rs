@@ -12,13 +12,15 @@ use tower_lsp_server::ls_types::{ProgressToken, Uri};
 use super::key_of;
 use super::output::Output;
 use crate::analysis::{AnalysedFile, InputKind, LoopControl, Monitor, Request, Run, Runnable, Workspace};
-use crate::execute::{Grants, Limits};
+use crate::code::Metric;
+use crate::code::wasm::execute::{Grants, Limits};
 use crate::lsp::document::{Document, Language};
 use crate::lsp::progress::Progresses;
 use crate::lsp::session::Session;
 use crate::lsp::uri::file_path;
 use crate::lsp::{in_background, parse};
-use crate::report::{Metric, Paths, Report, RunListing, run_headline, write_run_table};
+use crate::render::{RunListing, run_headline, write_run_table};
+use crate::report::{Paths, Report};
 
 pub const RUN: &str = "irlens.run";
 pub const LOAD_PROFILE: &str = "irlens.loadProfile";

@@ -15,9 +15,11 @@ use super::disk::Listener;
 use super::document::{Document, Snapshot};
 use super::session::Session;
 use super::{in_background, lock};
-use crate::analysis::{FileAnalysis, Function, Run, Runnable};
-use crate::report::Ran;
-use crate::toolchain::{Places, real_path};
+use crate::analysis::{Run, Runnable};
+use crate::base::paths::real_path;
+use crate::model::{FileAnalysis, Function};
+use crate::render::Ran;
+use crate::toolchain::Places;
 
 /// For each file, the last run that it was part of.
 #[derive(Default)]

@@ -8,11 +8,12 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::Uri;
 
 use super::commands::{failure, of_text, path_of};
-use crate::analysis::{Function, Runnable, State};
+use crate::analysis::Runnable;
+use crate::code::wasm::Body;
 use crate::lsp::document::Language;
 use crate::lsp::session::Session;
 use crate::lsp::{in_background, parse};
-use crate::wasm::Body;
+use crate::model::{Function, State};
 
 pub const TARGETS: &str = "irlens.runTargets";
 

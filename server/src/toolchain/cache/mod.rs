@@ -23,8 +23,9 @@ use tempfile::{NamedTempFile, TempDir};
 
 use super::error::{BuildError, Unavailable};
 use super::inputs::{Digest, Input, Inputs, Watch};
-use super::overlay::{Overlay, real_path};
-use super::process::Cancel;
+use crate::base::cancel::Cancel;
+use crate::base::overlay::Overlay;
+use crate::base::paths::real_path;
 
 #[derive(Debug, Clone)]
 pub struct CacheSettings {

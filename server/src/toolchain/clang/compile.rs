@@ -12,12 +12,13 @@ use tempfile::TempDir;
 use super::confine::{Confined, confine};
 use super::discover::Compiler;
 use super::{Language, flags, keep};
+use crate::base::overlay::Overlay;
+use crate::base::paths::{folder_of, real_path};
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
 use crate::toolchain::inputs::{Digest, Input, Inputs, Watch};
 use crate::toolchain::install::{self, Package};
-use crate::toolchain::overlay::{Overlay, folder_of, real_path};
 use crate::toolchain::{Job, Variant, depfile};
 
 /// All that decides the output, apart from the content of files.

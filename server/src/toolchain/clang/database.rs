@@ -9,9 +9,10 @@ use serde::Deserialize;
 
 use super::Language;
 use super::flags::{self, Allowed};
+use crate::base::overlay::Overlay;
+use crate::base::paths::{folder_of, in_real_folder, real_path};
 use crate::toolchain::error::Unavailable;
 use crate::toolchain::inputs::{Digest, Input, Inputs};
-use crate::toolchain::overlay::{Overlay, folder_of, in_real_folder, real_path};
 use crate::toolchain::{Job, Relocation};
 
 #[derive(Default)]

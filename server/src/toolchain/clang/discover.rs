@@ -8,12 +8,12 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 
 use super::Language;
+use crate::base::paths::real_path;
 use crate::toolchain::Job;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
 use crate::toolchain::inputs::{Input, Inputs, Stamp};
 use crate::toolchain::install::{self, Package};
-use crate::toolchain::overlay::real_path;
 
 /// A clang, as set up for one language.
 #[derive(Debug, Clone)]

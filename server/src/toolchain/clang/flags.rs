@@ -6,8 +6,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Language;
+use crate::base::paths::real_path;
 use crate::config::Config;
-use crate::toolchain::overlay::real_path;
 
 #[derive(Debug, Default)]
 pub struct Allowed {

@@ -10,10 +10,11 @@ use regex::Regex;
 
 use super::Language;
 use super::database::{Database, shared_depth};
+use crate::base::overlay::Overlay;
+use crate::base::paths::{folder_of, repository_of};
 use crate::toolchain::Job;
 use crate::toolchain::error::BuildError;
 use crate::toolchain::inputs::{Digest, is_foreign};
-use crate::toolchain::overlay::{Overlay, folder_of, repository_of};
 
 /// The names of the files that each file includes, kept until it changes.
 #[derive(Default)]

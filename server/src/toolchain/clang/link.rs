@@ -9,14 +9,15 @@ use std::sync::Arc;
 use super::compile::Invocation;
 use super::confine::confine;
 use super::{Driver, Language, flags};
+use crate::base::paths::{in_real_folder, real_path};
+use crate::code::wasm::{Binary, Module};
+use crate::debuginfo::{demangle, is_symbol_of};
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
 use crate::toolchain::inputs::{Input, Inputs};
 use crate::toolchain::install::{self, Package};
-use crate::toolchain::overlay::{in_real_folder, real_path};
 use crate::toolchain::{Job, Variant};
-use crate::wasm::{Binary, Module, demangle, is_symbol_of};
 
 /// The linker's 64 KB would let a program that is fine natively overwrite its own data. Put first, the stack traps when it is full.
 const STACK: [&str; 2] = ["-Wl,-z,stack-size=8388608", "-Wl,--stack-first"];

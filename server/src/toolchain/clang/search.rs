@@ -8,7 +8,8 @@ use regex::Regex;
 
 use super::compile::Invocation;
 use super::flags;
-use crate::toolchain::overlay::{Overlay, folder_of};
+use crate::base::overlay::Overlay;
+use crate::base::paths::folder_of;
 
 impl Invocation {
     /// Where clang looks for a header that `includer` names, the system's folders aside.

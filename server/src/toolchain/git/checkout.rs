@@ -12,11 +12,11 @@ use std::time::SystemTime;
 use std::{fs, io};
 
 use super::{Revision, failure, git, output, path_of, run, tree_entries};
+use crate::base::cancel::Cancel;
+use crate::base::paths::{folder_of, real_path};
 use crate::toolchain::cache::{Cache, LockedFolder};
 use crate::toolchain::error::BuildError;
 use crate::toolchain::links::{below, remove, symlink};
-use crate::toolchain::overlay::{folder_of, real_path};
-use crate::toolchain::process::Cancel;
 
 /// It stays as it is until this is dropped.
 pub struct Checkout {

@@ -11,8 +11,9 @@ pub use checkout::{Checkout, Relocation};
 
 use super::error::{BuildError, Unavailable};
 use super::inputs::Places;
-use super::overlay::real_path;
-use super::process::{self, Cancel};
+use super::process;
+use crate::base::cancel::Cancel;
+use crate::base::paths::real_path;
 
 /// A commit of a repository.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -12,9 +12,10 @@ use super::mirror::{Mirror, Reach};
 use super::workspace::{BuildScript, CargoTarget, Package, Target, Workspace};
 use super::wrapper::{CAPTURE_FLAG, Role, RustcCall};
 use super::{Plan, Product, cargo_command, discover, not_measured};
+use crate::base::overlay::Overlay;
+use crate::base::paths::folder_of;
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
 use crate::toolchain::inputs::{Digest, Input, Inputs, Stamp, Watch, files_below};
-use crate::toolchain::overlay::{Overlay, folder_of};
 use crate::toolchain::{Job, process};
 
 /// All that decides what cargo asks of rustc.

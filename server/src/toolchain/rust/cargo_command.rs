@@ -5,10 +5,10 @@ use std::process::Command;
 
 use super::discover::{self, Rustc};
 use super::mirror::Mirror;
+use crate::base::paths::{folder_of, real_path};
 use crate::toolchain::Job;
 use crate::toolchain::error::BuildError;
 use crate::toolchain::install;
-use crate::toolchain::overlay::{folder_of, real_path};
 
 /// A command with the configuration of the package in `folder`. The mirror must be synced before it runs.
 pub fn for_mirror(folder: &Path, rustc: &Rustc, mirror: &mut Mirror, job: &Job) -> Result<Command, BuildError> {

@@ -7,8 +7,8 @@ use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::paths::folder_of;
 use crate::toolchain::links::below;
-use crate::toolchain::overlay::folder_of;
 
 #[derive(Serialize, Deserialize)]
 pub struct Detour {

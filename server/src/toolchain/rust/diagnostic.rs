@@ -5,8 +5,8 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::mirror::Mirror;
+use crate::base::paths::real_path;
 use crate::toolchain::error::Failure;
-use crate::toolchain::overlay::real_path;
 
 #[derive(Deserialize)]
 pub struct Diagnostic {

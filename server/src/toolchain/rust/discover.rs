@@ -6,12 +6,11 @@ use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use crate::toolchain::Job;
+use crate::base::overlay::Overlay;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
 use crate::toolchain::inputs::{Input, Inputs, Stamp};
-use crate::toolchain::install;
-use crate::toolchain::overlay::Overlay;
+use crate::toolchain::{Job, install};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Rustc {

@@ -10,7 +10,8 @@ use std::{fs, iter};
 
 use regex::Regex;
 
-use crate::toolchain::overlay::{Overlay, folder_of, in_real_folder};
+use crate::base::overlay::Overlay;
+use crate::base::paths::{folder_of, in_real_folder};
 
 struct Module {
     file: PathBuf,
@@ -94,7 +95,7 @@ impl Module {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::toolchain::overlay::real_path;
+    use crate::base::paths::real_path;
 
     /// The first file is the root, and all but `stray.rs` belong to it.
     fn check(files: &[(&str, &str)]) {

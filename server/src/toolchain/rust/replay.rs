@@ -10,11 +10,11 @@ use super::discover::{DEFAULT_TARGET, WASI_TARGET};
 use super::mirror::Mirror;
 use super::wrapper::{Role, RustcCall};
 use super::{Plan, Product, keep, modules};
+use crate::base::paths::real_path;
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
 use crate::toolchain::inputs::{Inputs, Watch};
-use crate::toolchain::overlay::real_path;
 use crate::toolchain::{Job, Variant};
 
 pub struct Replay<'a> {

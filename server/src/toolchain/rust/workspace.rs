@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{discover, modules, not_measured};
+use crate::base::overlay::Overlay;
+use crate::base::paths::{folder_of, in_real_folder, real_path};
 use crate::toolchain::Job;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
 use crate::toolchain::inputs::{Input, Inputs, Watch};
-use crate::toolchain::overlay::{Overlay, folder_of, in_real_folder, real_path};
 
 #[derive(Serialize, Deserialize)]
 pub struct Workspace {

@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::layout::Content;
-use crate::toolchain::overlay::{folder_of, real_path};
+use crate::base::paths::{folder_of, real_path};
 
 /// The entries for the `.git` at a path, which is a file in a submodule and in a linked working tree.
 pub fn stand_in(dot_git: &Path) -> Vec<(PathBuf, Content)> {

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::git_folder;
+use crate::base::overlay::Overlay;
+use crate::base::paths::repository_of;
 use crate::toolchain::inputs::is_foreign;
-use crate::toolchain::overlay::{Overlay, repository_of};
 
 /// By the path in the user's tree, so that a folder comes before its content.
 pub type Layout = BTreeMap<PathBuf, Planned>;

@@ -27,11 +27,11 @@ use serde::{Deserialize, Serialize};
 pub use layout::Reach;
 
 use super::detour::Detour;
+use crate::base::paths::{folder_of, repository_of};
 use crate::toolchain::cache::LockedFolder;
 use crate::toolchain::error::BuildError;
 use crate::toolchain::inputs::{Digest, Input, Inputs, Watch};
 use crate::toolchain::links::{below, remove, symlink};
-use crate::toolchain::overlay::{folder_of, repository_of};
 use crate::toolchain::{Job, depfile};
 use layout::{Content, Planned};
 

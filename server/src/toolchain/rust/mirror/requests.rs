@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::layout::Reach;
 use super::{Kind, Mirror};
-use crate::toolchain::overlay::folder_of;
+use crate::base::paths::folder_of;
 
 impl Mirror {
     /// From the next sync on, keeps up to date the file or folder at a path in the mirror.

@@ -1,8 +1,9 @@
 use super::*;
+use crate::base::cancel::Cancel;
+use crate::base::overlay::Overlay;
+use crate::base::paths::real_path;
 use crate::config::Config;
 use crate::toolchain::cache::{Cache, CacheSettings};
-use crate::toolchain::overlay::{Overlay, real_path};
-use crate::toolchain::process::Cancel;
 
 /// Paths are relative to a repository whose workspace is `app`.
 enum Step {

@@ -1,0 +1,27 @@
+//! The one spelling of a path under which a file is known.
+
+use std::fs;
+use std::path::{self, Path, PathBuf};
+
+/// The absolute path without links, also of a file that does not exist.
+pub fn real_path(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| in_real_folder(path))
+}
+
+/// Leaves a linked file where it is: compilers look for its includes and modules beside the link.
+pub fn in_real_folder(path: &Path) -> PathBuf {
+    let path = path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) => real_path(folder).join(name),
+        _ => path,
+    }
+}
+
+pub fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(file)
+}
+
+/// The root of the git repository around a path.
+pub fn repository_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists())
+}

@@ -1,0 +1,134 @@
+//! A core module that can be counted, with a number for each of its blocks.
+
+use std::ops::Range;
+
+use anyhow::{Context, bail, ensure};
+use rayon::prelude::*;
+use wasmparser::{Parser, Payload};
+
+use crate::code::wasm::count::{self, Block};
+use crate::code::wasm::{Binary, Bytes, Module, ValidBody};
+
+pub struct Blocks {
+    pub(super) bytes: Bytes,
+    pub(super) module: Module,
+    /// The defined functions, in order.
+    pub(super) functions: Vec<FunctionBlocks>,
+}
+
+pub(super) struct FunctionBlocks {
+    pub index: u32,
+    pub body: ValidBody,
+    pub blocks: Vec<Block>,
+}
+
+/// Which blocks have counters, and which counter each has.
+pub(super) struct Numbering {
+    /// For each defined function, its counters. Empty for one that is out of reach.
+    pub counters: Vec<Range<usize>>,
+    pub total: usize,
+}
+
+impl Blocks {
+    pub fn new(bytes: &Bytes) -> anyhow::Result<Self> {
+        ensure!(!Parser::is_component(bytes), "it is a component, and only a core module can be run or instrumented");
+        let mut binary = Binary::decode(bytes);
+        if let Some(error) = binary.errors.first() {
+            bail!("{}", error.message);
+        }
+        let module = binary.modules.remove(0);
+        ensure!(module.custom_section("linking").is_none(), "it is an object; link it first, or name its source");
+        ensure!(!module.functions.is_empty(), "it defines no function");
+        let cut = |function: &crate::code::wasm::Function| {
+            let index = function.index;
+            let body = function.body.clone().context("it is damaged")?.validate();
+            let failure = |cause: String| anyhow::anyhow!("in `{}`: {cause}", module.names.function(index));
+            let body = body.map_err(|error| failure(error.message))?;
+            let blocks = count::blocks(&body).map_err(|error| failure(error.to_string()))?;
+            Ok(FunctionBlocks { index, body, blocks })
+        };
+        let functions = module.functions.par_iter().map(cut).collect::<anyhow::Result<_>>()?;
+        Ok(Self { bytes: Bytes::clone(bytes), module, functions })
+    }
+
+    /// Custom sections are left out, so a module that was stripped for the run can be read back with its DWARF.
+    pub fn fingerprint_of(bytes: &[u8]) -> [u64; 2] {
+        let mut hasher = blake3::Hasher::new();
+        let payloads = Parser::new(0).parse_all(bytes).map_while(Result::ok);
+        for (id, range) in payloads
+            .filter(|payload| !matches!(payload, Payload::CustomSection(_)))
+            .flat_map(|payload| payload.as_section())
+        {
+            let content = bytes.get(range.start as usize..range.end as usize).unwrap_or_default();
+            hasher.update(&[id]).update(&(content.len() as u64).to_le_bytes()).update(content);
+        }
+        let hash = hasher.finalize();
+        std::array::from_fn(|word| u64::from_le_bytes(hash.as_bytes().as_chunks().0[word]))
+    }
+
+    pub fn fingerprint(&self) -> [u64; 2] {
+        Self::fingerprint_of(&self.bytes)
+    }
+
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+
+    pub fn function_count(&self) -> usize {
+        self.functions.len()
+    }
+
+    pub fn name(&self, function: u32) -> String {
+        self.module.names.function(function)
+    }
+
+    /// Those of a defined function.
+    pub fn of(&self, function: u32) -> &[Block] {
+        &self.defined(function).blocks
+    }
+
+    /// That of a defined function.
+    pub fn body(&self, function: u32) -> &ValidBody {
+        &self.defined(function).body
+    }
+
+    fn defined(&self, function: u32) -> &FunctionBlocks {
+        &self.functions[self.position(function).expect("the function is defined")]
+    }
+
+    pub(super) fn position(&self, function: u32) -> Option<usize> {
+        let position = function.checked_sub(self.functions[0].index)? as usize;
+        (position < self.functions.len()).then_some(position)
+    }
+
+    /// `within` is the function whose calls alone are counted.
+    pub(super) fn numbering(&self, within: Option<u32>) -> Numbering {
+        let in_reach = within.and_then(|root| self.in_reach_of(root));
+        let mut total = 0;
+        let number = |(position, function): (usize, &FunctionBlocks)| {
+            let first = total;
+            if in_reach.as_ref().is_none_or(|in_reach| in_reach[position]) {
+                total += function.blocks.len();
+            }
+            first..total
+        };
+        Numbering { counters: self.functions.iter().enumerate().map(number).collect(), total }
+    }
+
+    /// Nothing if an indirect call, or an import that may call back, can lead anywhere.
+    fn in_reach_of(&self, root: u32) -> Option<Vec<bool>> {
+        let mut in_reach = vec![false; self.functions.len()];
+        let mut pending = vec![root];
+        while let Some(function) = pending.pop() {
+            let position = self.position(function)?;
+            if !std::mem::replace(&mut in_reach[position], true) {
+                let summary = count::Summary::of(&self.functions[position].body);
+                if summary.calls_indirectly {
+                    return None;
+                }
+                pending.extend(summary.callees.iter().map(|&(callee, _)| callee));
+            }
+        }
+        Some(in_reach)
+    }
+}

@@ -1,0 +1,201 @@
+//! Holds functions against a budget, for `irlens check` and for the editor's warnings.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::{Both, Caveat, Entry, FileVersion, Pair, totals_of};
+use crate::base::wording::quantity;
+use crate::code::{Counts, Metric};
+use crate::config::{Budget, Growth, Limits};
+
+/// What came of one budget.
+#[derive(Default)]
+pub struct Verdict<'a> {
+    /// Each with its function, unless it is of a total.
+    pub breaches: Vec<(Option<Entry<'a>>, Breach)>,
+    /// How many functions it matches.
+    pub matched: usize,
+    /// Why it cannot be said to hold.
+    pub errors: Vec<String>,
+    /// What it had to leave aside.
+    pub warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Breach {
+    pub kind: BreachKind,
+    /// Null for a total, and so are `name` and `line`.
+    pub path: Option<String>,
+    pub name: Option<Arc<str>>,
+    pub line: Option<usize>,
+    pub count: &'static str,
+    pub value: u64,
+    /// The value in the base, for a growth.
+    pub old: Option<u64>,
+    /// The most that `value` may be.
+    pub limit: u64,
+    pub message: String,
+}
+
+/// The function pairs that growth is measured on, and what their old side is called.
+#[derive(Clone, Copy)]
+pub struct Base<'a, 'p> {
+    pub pairs: &'p [Pair<'a>],
+    pub name: &'p str,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum BreachKind {
+    Function,
+    Total,
+    Growth,
+    TotalGrowth,
+}
+
+const MAX_NAMES: usize = 5;
+
+impl<'a> Verdict<'a> {
+    /// `covers_file` says whether a file, old or new, is one of the budget's.
+    pub fn new(
+        budget: &Budget,
+        files: &'a [FileVersion],
+        base: Option<Base<'a, '_>>,
+        covers_file: impl Fn(&FileVersion) -> bool,
+    ) -> Self {
+        let covers = |entry: &Entry| covers_file(entry.file) && budget.covers_function(&entry.function.name);
+        let entries: Vec<Entry> = Entry::all(files).filter(covers).collect();
+        let mut verdict = Self { matched: entries.len(), ..Self::default() };
+        for &entry in &entries {
+            verdict.check_limits(Some(entry), entry.function.counts, &budget.each());
+        }
+        let total = totals_of(entries.iter().copied()).counts;
+        verdict.check_limits(None, Some(total), &budget.total);
+        verdict.note_unmeasured(&entries);
+        let damaged = files.iter().filter(|file| file.is_damaged && covers_file(file));
+        verdict.errors.extend(damaged.map(|file| format!("covers {}, which could not be read in full", file.path)));
+
+        match base.filter(|_| budget.needs_base()) {
+            Some(Base { pairs, name }) => {
+                let covered: Vec<&Pair> = pairs.iter().filter(|pair| covers(&pair.entry())).collect();
+                if !covered.is_empty() && covered.iter().all(|pair| pair.old.is_none()) {
+                    verdict.warnings.push(format!("matches nothing in {name}, so all its functions count as new"));
+                }
+                if verdict.check_each_growth(&covered, &budget.growth, name) {
+                    let old = totals_of(pairs.iter().filter_map(|pair| pair.old).filter(covers)).counts;
+                    verdict.check_growth(None, Both { old, new: total }, &budget.total_growth, name);
+                }
+            }
+            None if budget.needs_base() => {
+                verdict.errors.push("limits growth, so it needs --base REV or --base-report FILE".to_owned());
+            }
+            None => {}
+        }
+        verdict
+    }
+
+    fn check_limits(&mut self, entry: Option<Entry<'a>>, counts: Option<Counts>, limits: &Limits<u64>) {
+        let Some(counts) = counts else { return };
+        for (metric, limit) in each_limit(limits).filter(|&(metric, limit)| metric.of(&counts) > limit) {
+            let message = format!("{} has {}, over the limit of {limit}", subject(entry), metric.phrase(&counts));
+            let kind = if entry.is_some() { BreachKind::Function } else { BreachKind::Total };
+            self.breaches.push((entry, Breach::new(kind, entry, metric, &counts, limit, message)));
+        }
+    }
+
+    /// False if the sides cannot be summed. A new function has not grown: the limits on each function hold it.
+    fn check_each_growth(&mut self, pairs: &[&Pair<'a>], limits: &Limits<Growth>, base: &str) -> bool {
+        let (mut incomparable, mut changed_state) = (Vec::new(), Vec::new());
+        for pair in pairs.iter().filter(|pair| !pair.entry().file.is_left_out) {
+            match (&pair.caveat, pair.counts()) {
+                (Some(caveat @ (Caveat::Unmeasured(_) | Caveat::Build(_))), _) => {
+                    incomparable.push((pair.entry(), caveat))
+                }
+                (Some(Caveat::State { .. }), _) => changed_state.push(pair.entry()),
+                (_, Both { old: Some(old), new: Some(new) }) => {
+                    self.check_growth(pair.new, Both { old, new }, limits, base)
+                }
+                _ => {}
+            }
+        }
+        if let Some((_, caveat)) = incomparable.first() {
+            let functions = names(&Vec::from_iter(incomparable.iter().map(|&(entry, _)| entry)));
+            self.errors.push(format!("cannot tell the growth since {base} of {functions}: {caveat}"));
+        }
+        if !changed_state.is_empty() && !limits.is_empty() {
+            self.warnings.push(format!("leaves aside the growth of {}, whose state changed", names(&changed_state)));
+        }
+        incomparable.is_empty()
+    }
+
+    fn check_growth(&mut self, entry: Option<Entry<'a>>, counts: Both<Counts>, limits: &Limits<Growth>, base: &str) {
+        for (metric, growth) in each_limit(limits) {
+            let (old, new) = (metric.of(&counts.old), metric.of(&counts.new));
+            let limit = old.saturating_add(growth.allowance(old));
+            if new > limit {
+                let (subject, now, rise) = (subject(entry), metric.phrase(&counts.new), new - old);
+                let message = format!("{subject} has {now} (+{rise} since {base}), over the growth limit of {growth}");
+                let kind = if entry.is_some() { BreachKind::Growth } else { BreachKind::TotalGrowth };
+                let breach = Breach::new(kind, entry, metric, &counts.new, limit, message);
+                self.breaches.push((entry, Breach { old: Some(old), ..breach }));
+            }
+        }
+    }
+
+    /// Code that is in no build, such as a test or an unused template, costs nothing, so it fails no budget
+    /// that has other functions to go by.
+    fn note_unmeasured(&mut self, entries: &[Entry]) {
+        let without_counts = entries.iter().filter(|entry| entry.function.counts.is_none());
+        let (failed, bodiless): (Vec<Entry>, Vec<Entry>) =
+            without_counts.partition(|entry| entry.function.obstacle().is_some() && !entry.file.is_left_out);
+        if let Some(reason) = failed.first().and_then(|entry| entry.function.obstacle()) {
+            self.errors.push(format!("matches {}, which could not be measured: {reason}", names(&failed)));
+        }
+        if !bodiless.is_empty() {
+            let said = if bodiless.len() == entries.len() { &mut self.errors } else { &mut self.warnings };
+            said.push(format!("matches {}, which could not be measured: no body in the build", names(&bodiless)));
+        }
+    }
+}
+
+impl Breach {
+    fn new(
+        kind: BreachKind,
+        entry: Option<Entry>,
+        metric: Metric,
+        counts: &Counts,
+        limit: u64,
+        message: String,
+    ) -> Self {
+        Self {
+            kind,
+            path: entry.map(|entry| entry.file.path.clone()),
+            name: entry.map(|entry| Arc::clone(&entry.function.name)),
+            line: entry.and_then(|entry| entry.function.line),
+            count: metric.key(),
+            value: metric.of(counts),
+            old: None,
+            limit,
+            message,
+        }
+    }
+}
+
+fn each_limit<T: Copy>(limits: &Limits<T>) -> impl Iterator<Item = (Metric, T)> {
+    Metric::ALL.into_iter().zip(limits.values()).filter_map(|(metric, limit)| Some((metric, limit?)))
+}
+
+fn subject(entry: Option<Entry>) -> String {
+    match entry.map(|entry| entry.function) {
+        Some(function) if function.standalone => format!("`{}` (standalone)", function.name),
+        Some(function) => format!("`{}`", function.name),
+        None => "the total".to_owned(),
+    }
+}
+
+fn names(entries: &[Entry]) -> String {
+    let mut names: Vec<_> = entries.iter().take(MAX_NAMES).map(|entry| format!("`{}`", entry.function.name)).collect();
+    names.extend((entries.len() > MAX_NAMES).then(|| quantity((entries.len() - MAX_NAMES) as u64, "more function")));
+    names.join(", ")
+}

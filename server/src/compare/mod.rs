@@ -1,0 +1,153 @@
+//! Two versions of a program, function by function. Lenses, `irlens diff` and growth budgets all read this.
+
+mod budget;
+mod build;
+mod caveat;
+mod diff;
+mod matching;
+mod saved;
+mod version;
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+pub use budget::{Base, Breach, BreachKind, Verdict};
+pub use caveat::Caveat;
+pub use diff::{Change, Diff, FunctionChange};
+pub use saved::SavedReport;
+pub use version::{Entry, FileVersion, Usage, Version, totals_of};
+
+use crate::code::{Counts, Metric};
+
+pub struct Comparison<'a> {
+    /// One for each function of the new version, in its order, and then those that were removed.
+    pub pairs: Vec<Pair<'a>>,
+}
+
+/// A function as it was and as it is. At least one side is there.
+pub struct Pair<'a> {
+    pub old: Option<Entry<'a>>,
+    pub new: Option<Entry<'a>>,
+    pub caveat: Option<Caveat>,
+}
+
+#[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Both<T> {
+    pub old: T,
+    pub new: T,
+}
+
+/// By name, only those that differ.
+pub type Changes<T> = BTreeMap<String, Both<T>>;
+
+impl<'a> Comparison<'a> {
+    pub fn new(old: &'a [FileVersion], new: &'a [FileVersion]) -> Self {
+        let (before, after): (Vec<_>, Vec<_>) = (Entry::all(old).collect(), Entry::all(new).collect());
+        let partners = matching::partners(&before, &after);
+        let mut left: Vec<Option<Entry>> = before.into_iter().map(Some).collect();
+        let pair = |(new, partner): (_, Option<usize>)| Pair {
+            old: partner.and_then(|at| left[at].take()),
+            new,
+            caveat: None,
+        };
+        let mut pairs: Vec<Pair> = after.into_iter().map(Some).zip(partners).map(pair).collect();
+        pairs.extend(left.into_iter().flatten().map(|old| Pair { old: Some(old), new: None, caveat: None }));
+        caveat::add_to(&mut pairs, old, new);
+        Self { pairs }
+    }
+
+    /// Whether some functions have no names, and so were matched by content and index.
+    pub fn has_unnamed(&self) -> bool {
+        self.pairs.iter().any(|pair| pair.entry().function.is_unnamed())
+    }
+
+    /// For each pair, its call sites by callee, if both sides know theirs.
+    pub fn callee_changes(&self) -> impl Fn(&Pair<'a>) -> Option<Changes<u64>> {
+        // A function without a name goes by its index, which others shift.
+        let shifted = |pair: &Pair<'a>| {
+            let (old, new) = pair.old.zip(pair.new)?;
+            old.function.is_unnamed().then_some(((old.module(), &*old.function.name), &*new.function.name))
+        };
+        let new_names: FxHashMap<_, &str> = self.pairs.iter().filter_map(shifted).collect();
+        move |pair| {
+            let renamed = |old: Entry| {
+                let mut callees = BTreeMap::new();
+                for (name, sites) in old.function.callees()? {
+                    let new_name = new_names.get(&(old.module(), name.as_str())).map(|&name| name.to_owned());
+                    *callees.entry(new_name.unwrap_or(name)).or_default() += sites;
+                }
+                Some(callees)
+            };
+            pair.changes(renamed, |new| new.function.callees())
+        }
+    }
+}
+
+impl<'a> Pair<'a> {
+    /// The new side, unless it was removed.
+    pub fn entry(&self) -> Entry<'a> {
+        self.new.or(self.old).expect("a pair has a side")
+    }
+
+    pub fn counts(&self) -> Both<Option<Counts>> {
+        let counts = |side: Option<Entry>| side?.function.counts;
+        Both { old: counts(self.old), new: counts(self.new) }
+    }
+
+    /// A side that does not exist counts as 0. `None` if a side exists and has no counts.
+    pub fn difference(&self, metric: Metric) -> Option<i64> {
+        let count = |side: Option<Entry>| side.map_or(Some(0), |side| Some(metric.of(&side.function.counts?)));
+        Some(difference(count(self.old)?, count(self.new)?))
+    }
+
+    /// The difference, where it can be taken at its word: a fall that is no win is left out.
+    pub fn delta(&self, metric: Metric) -> Option<i64> {
+        let difference = self.difference(metric)?;
+        self.caveat.as_ref().is_none_or(|caveat| caveat.is_comparable() && difference > 0).then_some(difference)
+    }
+
+    pub fn is_changed(&self) -> bool {
+        let Some((old, new)) = self.old.zip(self.new).map(|(old, new)| (old.function, new.function)) else {
+            return true;
+        };
+        // Equal counts are all that joins two functions without names, so their opcodes prove nothing.
+        let has_other_opcodes = || {
+            !new.is_unnamed() && !old.has_same_code(new) && self.opcode_changes().is_some_and(|rows| !rows.is_empty())
+        };
+        old.counts != new.counts || matches!(self.caveat, Some(Caveat::State { .. })) || has_other_opcodes()
+    }
+
+    /// `None` unless both sides know their opcodes.
+    pub fn opcode_changes(&self) -> Option<Changes<Usage>> {
+        self.changes(|old| old.function.opcodes(), |new| new.function.opcodes())
+    }
+
+    fn changes<T: Copy + Default + PartialEq>(
+        &self,
+        of_old: impl Fn(Entry) -> Option<BTreeMap<String, T>>,
+        of_new: impl Fn(Entry) -> Option<BTreeMap<String, T>>,
+    ) -> Option<Changes<T>> {
+        let mut changes = Changes::new();
+        for (name, old) in self.old.map_or(Some(BTreeMap::new()), of_old)? {
+            changes.entry(name).or_default().old = old;
+        }
+        for (name, new) in self.new.map_or(Some(BTreeMap::new()), of_new)? {
+            changes.entry(name).or_default().new = new;
+        }
+        changes.retain(|_, Both { old, new }| old != new);
+        Some(changes)
+    }
+}
+
+impl<T> Both<T> {
+    pub fn difference(&self, of: impl Fn(&T) -> u64) -> i64 {
+        difference(of(&self.old), of(&self.new))
+    }
+}
+
+fn difference(old: u64, new: u64) -> i64 {
+    new.wrapping_sub(old).cast_signed()
+}

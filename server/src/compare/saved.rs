@@ -1,0 +1,234 @@
+//! Reads a JSON report back. It asks only for the keys that a comparison needs, and skips those that it does
+//! not know, so that later releases can add some.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use anyhow::{Context, bail};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use super::build::BuildSettings;
+use super::version::{Facts, FileVersion, FunctionVersion, Opcodes, SavedFacts, Version};
+use crate::base::text::Text;
+use crate::code::{Counts, Totals};
+use crate::model::{Provenance, State};
+use crate::report::{Message, VERSION};
+
+pub struct SavedReport {
+    pub version: Version,
+    /// Of the inputs that could not be measured when it was made.
+    pub errors: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    version: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Report {
+    files: Vec<File>,
+    totals: Totals,
+}
+
+#[derive(Deserialize)]
+struct File {
+    path: String,
+    build: Option<Build>,
+    #[serde(default)]
+    left_out: bool,
+    #[serde(default)]
+    tools: BTreeSet<String>,
+    #[serde(default)]
+    errors: Vec<Message>,
+    functions: Vec<Function>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Build {
+    compiler: Option<String>,
+    target: Option<String>,
+    optimization: Option<String>,
+    command: Vec<String>,
+    rustc_flags: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Function {
+    name: Arc<str>,
+    signature: Option<String>,
+    #[serde(rename = "impl")]
+    implementation: Option<String>,
+    #[serde(default)]
+    module: usize,
+    line: Option<usize>,
+    origin: Option<Origin>,
+    state: String,
+    reason: Option<Arc<str>>,
+    same_as: Option<Arc<str>>,
+    inlined_into: Option<Arc<[String]>>,
+    #[serde(default)]
+    standalone: bool,
+    #[serde(default)]
+    stale: bool,
+    counts: Option<Counts>,
+    source: Option<IgnoredAny>,
+    #[serde(default)]
+    instances: Vec<Instance>,
+    details: Option<Details>,
+}
+
+#[derive(Deserialize)]
+struct Origin {
+    path: String,
+}
+
+#[derive(Deserialize)]
+struct Instance {
+    name: Arc<str>,
+    counts: Counts,
+    details: Option<Details>,
+}
+
+#[derive(Deserialize)]
+struct Details {
+    opcodes: Opcodes,
+    callees: Option<Vec<Callee>>,
+    inlining: Option<Inlining>,
+}
+
+#[derive(Deserialize)]
+struct Inlining {
+    callees: Vec<Callee>,
+}
+
+#[derive(Deserialize)]
+struct Callee {
+    name: String,
+    sites: u32,
+}
+
+/// No real count comes near it, and sums of those below it cannot overflow.
+const MAX_COUNT: u64 = 1 << 40;
+
+impl SavedReport {
+    pub fn parse(content: &[u8]) -> anyhow::Result<Self> {
+        const REFUSAL: &str = "not a report of `irlens report --format json`";
+        let text = Text::decode(content);
+        let json = Text::without_mark(text.as_str());
+        // serde would read a list as the fields in order.
+        if !json.trim_start().starts_with('{') {
+            bail!("{REFUSAL}: it is no JSON object");
+        }
+        let header: Header = serde_json::from_str(json).context(REFUSAL)?;
+        match header.version.as_ref().and_then(Value::as_u64) {
+            None | Some(0) => bail!("{REFUSAL}: it has no `version` that is a whole number from 1"),
+            Some(version) if version > VERSION.into() => {
+                bail!(
+                    "the report has version {version}, and this irlens reads up to version {VERSION}: use a newer irlens"
+                )
+            }
+            Some(_) => {}
+        }
+        let Report { files, totals } = serde_json::from_str(json).context(REFUSAL)?;
+        let functions = files.iter().flat_map(|file| &file.functions);
+        let mut counts =
+            functions.flat_map(|function| function.instances.iter().map(|body| body.counts).chain(function.counts));
+        if counts.any(|counts| crate::code::Metric::ALL.iter().any(|metric| metric.of(&counts) > MAX_COUNT)) {
+            bail!("{REFUSAL}: it has a count that no function can have");
+        }
+        let errors = files.iter().flat_map(|file| file.errors.iter().map(|error| error.text(&file.path))).collect();
+        let is_stale = files.iter().flat_map(|file| &file.functions).any(|function| function.stale);
+        let files = files.into_iter().map(File::into_version).collect();
+        // A report's totals take in stale bodies, and a comparison's do not.
+        Ok(Self { errors, version: if is_stale { Version::new(files) } else { Version { files, totals } } })
+    }
+}
+
+impl File {
+    fn into_version(self) -> FileVersion {
+        let settings = |Build { compiler, target, optimization, command, rustc_flags }| {
+            BuildSettings::of(&Provenance {
+                compiler,
+                target,
+                optimization,
+                command,
+                rustc_flags,
+                ..Provenance::default()
+            })
+        };
+        FileVersion {
+            key: self.path.clone(),
+            path: self.path,
+            is_damaged: self.errors.iter().any(|error| !error.has_line()),
+            is_left_out: self.left_out,
+            build: self.build.map(settings),
+            tools: self.tools,
+            functions: self.functions.into_iter().map(Function::into_version).collect(),
+        }
+    }
+}
+
+impl Function {
+    fn into_version(self) -> FunctionVersion {
+        let reason = self.reason.unwrap_or_else(|| self.state.as_str().into());
+        let state = match self.state.as_str() {
+            "measured" => State::Measured,
+            "merged" => State::Merged { same_as: self.same_as.unwrap_or_default() },
+            "inlined" => State::Inlined { into: self.inlined_into.unwrap_or_default() },
+            "not_emitted" => State::NotEmitted,
+            "failed" => State::Failed { reason },
+            _ => State::Unbuilt { reason },
+        };
+        // A sum that lacks an instance would be wrong.
+        let details: Option<Vec<&Details>> = match &self.details {
+            Some(own) => Some(vec![own]),
+            None if self.instances.is_empty() => None,
+            None => self.instances.iter().map(|instance| instance.details.as_ref()).collect(),
+        };
+        let inlined = details.iter().flatten().flat_map(|details| &details.inlining).flat_map(|own| &own.callees);
+        let facts = SavedFacts {
+            is_source: self.source.is_some(),
+            signature: self.signature,
+            implementation: self.implementation,
+            origin: self.origin.map(|origin| origin.path),
+            instances: self.instances.iter().map(|instance| (Arc::clone(&instance.name), instance.counts)).collect(),
+            opcodes: details.as_deref().map(opcodes),
+            callees: details.as_deref().and_then(callees),
+            inlined: inlined.map(|callee| callee.name.clone()).collect(),
+        };
+        FunctionVersion {
+            name: self.name,
+            module: self.module,
+            line: self.line,
+            state,
+            standalone: self.standalone,
+            stale: self.stale,
+            counts: self.counts.filter(|_| !self.stale),
+            facts: Facts::Saved(Box::new(facts)),
+        }
+    }
+}
+
+/// The rows of operations by a constant go back to their opcodes, since only the SSA form sets them apart.
+fn opcodes(details: &[&Details]) -> Opcodes {
+    let mut sums = Opcodes::new();
+    for (row, &usage) in details.iter().flat_map(|details| &details.opcodes) {
+        let opcode = row.split_once(" by ").map_or(row.as_str(), |(opcode, _)| opcode);
+        *sums.entry(opcode.to_owned()).or_default() += usage;
+    }
+    sums
+}
+
+fn callees(details: &[&Details]) -> Option<BTreeMap<String, u64>> {
+    let mut sums = BTreeMap::new();
+    for details in details {
+        for callee in details.callees.as_ref()? {
+            *sums.entry(callee.name.clone()).or_default() += u64::from(callee.sites);
+        }
+    }
+    Some(sums)
+}

@@ -1,0 +1,110 @@
+//! Symbol names as their authors wrote them, without the hashes that change from build to build.
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use cpp_demangle::DemangleOptions;
+use regex::Regex;
+
+/// A C++ symbol can refer back to itself, and so double its name with every few bytes.
+const MAX_NAME_BYTES: usize = 1 << 20;
+
+struct Bounded(String);
+
+/// Takes Rust's two manglings, C++'s, and what linkers make of them. Any other name stays as it is.
+pub fn demangle(symbol: &str) -> String {
+    let unescaped = escaped_by_binaryen(symbol);
+    let symbol = unescaped.as_deref().unwrap_or(symbol);
+    rust(symbol).or_else(|| cpp(symbol)).or_else(|| half_demangled_rust(symbol)).unwrap_or_else(|| symbol.to_owned())
+}
+
+/// Binaryen prints `f(int)` as `$f\28int\29`. It escapes only what an `$id` cannot hold.
+fn escaped_by_binaryen(name: &str) -> Option<String> {
+    let (start, rest) = name.split_once('\\')?;
+    let mut bytes = start.as_bytes().to_vec();
+    for piece in rest.split('\\') {
+        let (digits, text) = piece.split_at_checked(2)?;
+        let is_escaped = |byte: &u8| !byte.is_ascii() || b" \"(),;[]{}".contains(byte);
+        bytes.push(u8::from_str_radix(digits, 16).ok().filter(is_escaped)?);
+        bytes.extend_from_slice(text.as_bytes());
+    }
+    String::from_utf8(bytes).ok()
+}
+
+fn rust(symbol: &str) -> Option<String> {
+    // rustc-demangle also takes symbols without the underscore, and so a C function named `RNvC1a1b`.
+    let demangled = rustc_demangle::try_demangle(symbol).ok().filter(|_| symbol.starts_with('_'))?;
+    Some(format!("{demangled:#}"))
+}
+
+fn cpp(symbol: &str) -> Option<String> {
+    // Without the prefix, `f` would be read as the type `float`.
+    let symbol = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok())??;
+    let mut name = Bounded(String::new());
+    symbol.structured_demangle(&mut name, &DemangleOptions::new()).ok()?;
+    Some(name.0)
+}
+
+impl fmt::Write for Bounded {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.0.push_str(text);
+        if self.0.len() > MAX_NAME_BYTES { Err(fmt::Error) } else { Ok(()) }
+    }
+}
+
+/// wasm-ld reads a legacy Rust symbol as C++, which leaves its escapes and hash in.
+/// wasm-bindgen leaves the hash, or the crate disambiguators of a v0 symbol.
+fn half_demangled_rust(name: &str) -> Option<String> {
+    static HASH: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"::h[0-9a-f]{16}( \(\.llvm\.\d+\)|\.llvm\.\d+)?$").expect("a valid pattern"));
+    static DISAMBIGUATOR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\[[0-9a-f]{12,16}\]::").expect("a valid pattern"));
+
+    if !name.contains("::") {
+        return None;
+    }
+    let Some(hash) = HASH.find(name) else {
+        return Some(DISAMBIGUATOR.replace_all(name, "::").into_owned());
+    };
+    let path = &name[..hash.start()];
+    if !path.contains(['$', '.']) {
+        return Some(path.to_owned());
+    }
+    let segments: String = path.split("::").map(|segment| format!("{}{segment}", segment.len())).collect();
+    rust(&format!("_ZN{segments}E")).or_else(|| Some(path.to_owned()))
+}
+
+/// Whether a user who writes `name`, with or without its parameters, can mean this symbol.
+pub fn is_symbol_of(symbol: &str, name: &str) -> bool {
+    let full = demangle(symbol);
+    symbol == name || full == name || full.split('(').next() == Some(name)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::debuginfo::demangle;
+
+    #[test]
+    fn symbols_read_as_in_the_source() {
+        for (symbol, expected) in [
+            ("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write"),
+            ("_ZN4core3fmt5write17h0123456789abcdefE.llvm.123", "core::fmt::write"),
+            ("_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar"),
+            ("_RNvNtCs1234_7mycrate3foo3bar.llvm.123", "mycrate::foo::bar"),
+            ("core::fmt::write::h0123456789abcdef", "core::fmt::write"),
+            ("core::fmt::write::h0123456789abcdef (.llvm.77)", "core::fmt::write"),
+            ("_$LT$T$u20$as$u20$core..any..Any$GT$::type_id::h0123456789abcdef", "<T as core::any::Any>::type_id"),
+            ("<T as core::any::Any>::type_id::h0123456789abcdef", "<T as core::any::Any>::type_id"),
+            ("core[0123456789abcdef]::fmt::write", "core::fmt::write"),
+            ("_ZNK1W3outEi", "W::out(int) const"),
+            ("std::vector<int>::operator[](unsigned long)", "std::vector<int>::operator[](unsigned long)"),
+            (r"caf\c3\a9\28int\2c\20char\29", "café(int, char)"),
+            (r"a\41\b", r"a\41\b"),
+            ("f", "f"),
+            ("RNvC1a1b", "RNvC1a1b"),
+            ("_Zbroken", "_Zbroken"),
+        ] {
+            assert_eq!(demangle(symbol), expected);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! DWARF 4 and 5 as plain facts: where each body was declared, and what was inlined into it.
+//!
+//! An address counts from the start of the code section's payload, and a function's address is
+//! that of its locals, past its size field. Objects need no relocating first.
+//!
+//! `scan` passes over the entries once and keeps those about functions. `resolve` then follows
+//! their references, which can lead forward and into other units.
+
+mod lines;
+mod paths;
+mod resolve;
+mod scan;
+#[cfg(test)]
+mod tests;
+
+pub use lines::LineTable;
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use gimli::{Dwarf, EndianSlice, LittleEndian};
+
+#[derive(Debug, Default)]
+pub struct DebugInfo {
+    /// The compilers and their versions, each once.
+    pub producers: Vec<String>,
+    /// What could not be read. The other facts hold all the same.
+    pub errors: Vec<DwarfError>,
+    /// Sorted by address, one for each.
+    subprograms: Vec<Subprogram>,
+}
+
+/// A function that has code of its own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Subprogram {
+    pub address: u64,
+    pub declaration: Arc<Declaration>,
+    /// Each call comes before those inlined into it. Compilers leave some out.
+    pub inlined: Arc<[InlinedCall]>,
+    pub receiver: Option<Receiver>,
+}
+
+/// Where a method's `this` or `self` arrives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Receiver {
+    Local(u32),
+    /// It is the first parameter in the source, and no more is known.
+    First {
+        has_result: bool,
+        /// How many are declared, itself included.
+        parameters: usize,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SourceLine {
+    pub file: Arc<Path>,
+    /// Counted from 1.
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InlinedCall {
+    pub declaration: Arc<Declaration>,
+    /// 0 for a call that the subprogram makes itself, 1 for a call made by such a callee, ...
+    pub depth: u32,
+    pub ranges: Vec<Range<u64>>,
+    /// Where the call was written.
+    pub site: Option<SourceLine>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Declaration {
+    /// Unqualified, with type arguments: `twice<int>`, `{closure#0}`. C++ thunks have none.
+    pub name: Option<String>,
+    /// The namespaces and types around it, joined by `::`. A type without a name is `{unnamed}`.
+    pub scope: Arc<str>,
+    pub linkage_name: Option<String>,
+    /// Joined to the compiler's directory, without `.` and `..`. Links are not followed.
+    pub file: Option<Arc<Path>>,
+    pub line: Option<u32>,
+    /// Made up by the compiler, like an implicit destructor.
+    pub is_artificial: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("damaged debug information in {part}: {cause}")]
+pub struct DwarfError {
+    part: &'static str,
+    cause: gimli::Error,
+}
+
+impl DebugInfo {
+    /// Reads the custom sections that `section` gives for names such as `.debug_info`.
+    pub fn read<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> DebugInfo {
+        let mut entries = scan::scan(&load(section));
+        DebugInfo {
+            producers: std::mem::take(&mut entries.producers),
+            errors: std::mem::take(&mut entries.errors),
+            subprograms: resolve::subprograms(entries),
+        }
+    }
+
+    pub fn subprogram_at(&self, address: u64) -> Option<&Subprogram> {
+        let index = self.subprograms.binary_search_by_key(&address, |found| found.address).ok()?;
+        Some(&self.subprograms[index])
+    }
+}
+
+impl Declaration {
+    pub fn display_name(&self) -> String {
+        let symbol = || self.linkage_name.as_deref().map(super::demangle);
+        // rustc puts a method in a scope named `{impl#3}`, and only its symbol names the type.
+        let by_symbol = self.scope.contains("{impl#").then(symbol).flatten();
+        by_symbol.or_else(|| self.qualified_name()).or_else(symbol).unwrap_or_else(|| "{unnamed}".to_owned())
+    }
+
+    pub fn qualified_name(&self) -> Option<String> {
+        let name = self.name.as_ref()?;
+        Some(if self.scope.is_empty() { name.clone() } else { format!("{}::{name}", self.scope) })
+    }
+}
+
+fn load<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> Dwarf<scan::Bytes<'a>> {
+    let Ok(dwarf) = Dwarf::load(|id| {
+        let bytes = section(id.name()).unwrap_or_default();
+        Ok::<_, std::convert::Infallible>(EndianSlice::new(bytes, LittleEndian))
+    });
+    dwarf
+}

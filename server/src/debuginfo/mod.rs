@@ -1,0 +1,7 @@
+//! What compilers leave beside the code: DWARF, mangled symbols, and the archives that hold objects.
+
+pub mod archive;
+mod demangle;
+pub mod dwarf;
+
+pub use demangle::{demangle, is_symbol_of};

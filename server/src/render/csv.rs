@@ -1,0 +1,69 @@
+//! The report as CSV: a row for each function or group, and no totals.
+
+use std::io::{self, Write};
+
+use super::explanation::detail_headings;
+use crate::base::escape::spreadsheet_text;
+use crate::code::{Counts, Metric};
+use crate::report::{Group, Report, Sort};
+
+pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_details: bool) -> io::Result<()> {
+    let mut functions: Vec<_> = report.functions().collect();
+    if let Some(sort) = sort {
+        functions.sort_by_key(|(_, function)| function.rank(sort));
+    }
+    let with_retained = sort == Some(Sort::Retained);
+    let rows = functions.into_iter().map(|(file, function)| {
+        let identity = [
+            spreadsheet_text(&file.path).into_owned(),
+            function.module.to_string(),
+            function.line.map(|line| line.to_string()).unwrap_or_default(),
+            spreadsheet_text(&function.name).into_owned(),
+            function.state.to_owned(),
+            function.standalone.to_string(),
+            function.stale.to_string(),
+        ];
+        let mut more = Vec::from_iter(
+            with_retained.then(|| function.retained_bytes.map(|bytes| bytes.to_string()).unwrap_or_default()),
+        );
+        if with_details {
+            more.extend(function.detail_cells());
+        }
+        (identity, function.counts, more)
+    });
+    let mut more = Vec::from_iter(with_retained.then(|| "retained_bytes".to_owned()));
+    more.extend(with_details.then(detail_headings).unwrap_or_default());
+    write_rows(out, ["path", "module", "line", "name", "state", "standalone", "stale"], &more, rows)
+}
+
+pub fn write_groups_csv(out: impl Write, groups: &[Group]) -> io::Result<()> {
+    let row = |group: &Group| {
+        ([spreadsheet_text(&group.name).into_owned(), group.functions.to_string()], Some(group.counts), Vec::new())
+    };
+    write_rows(out, ["name", "functions"], &[], groups.iter().map(row))
+}
+
+/// The five counts follow the first columns, and any more follow them.
+fn write_rows<const N: usize>(
+    out: impl Write,
+    headings: [&str; N],
+    more: &[String],
+    rows: impl Iterator<Item = ([String; N], Option<Counts>, Vec<String>)>,
+) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    let headings = headings.into_iter().chain(Metric::ALL.map(Metric::key)).chain(more.iter().map(String::as_str));
+    writer.write_record(headings).map_err(into_io_error)?;
+    for (cells, counts, more) in rows {
+        let counts = Metric::ALL.map(|metric| counts.map(|counts| metric.of(&counts).to_string()).unwrap_or_default());
+        writer.write_record(cells.iter().chain(&counts).chain(&more)).map_err(into_io_error)?;
+    }
+    writer.flush()
+}
+
+/// csv's own conversion hides the error's kind, and a closed pipe must be recognised.
+pub(super) fn into_io_error(error: csv::Error) -> io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => io::Error::other(format!("{other:?}")),
+    }
+}

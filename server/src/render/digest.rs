@@ -1,0 +1,59 @@
+//! A body's details in a few short lines without zeros, for the hover, the view and the report's table.
+
+use crate::base::wording::quantity;
+use crate::code::wasm::details::{Addresses, Details};
+
+/// How users' names are written, and how many of them.
+#[derive(Clone, Copy)]
+pub struct NameStyle {
+    pub write: fn(&str) -> String,
+    pub limit: usize,
+}
+
+/// Each line is a label and its text.
+pub fn digest(details: &Details, names: NameStyle) -> Vec<(&'static str, String)> {
+    let flags = details.flags.iter().map(|flag| (names.write)(flag.name())).collect();
+    let mut callees = names.list(&details.callees, |callee, name| {
+        let mark = callee.mark.map(|mark| format!(" ({})", mark.name())).unwrap_or_default();
+        format!("{} ×{}{mark}", name(&callee.name), callee.sites)
+    });
+    callees.extend(nonzero([("indirect", details.calls.indirect)]));
+    let Addresses { pure, mixed, folded_offsets, .. } = details.address;
+    let mut accesses = nonzero(details.address.classes());
+    accesses.extend((folded_offsets > 0).then(|| format!("with {}", quantity(folded_offsets, "folded offset"))));
+    let weval = details.weval.map(|intrinsics| nonzero(intrinsics.rows())).unwrap_or_default();
+    let lines = [
+        ("Flags", flags),
+        ("Callees", callees),
+        ("Address ops", nonzero([("pure", pure), ("mixed", mixed)])),
+        ("Accesses (heuristic)", accesses),
+        ("Inlining", inlining(details, names)),
+        ("weval", weval),
+    ];
+    lines.into_iter().filter(|(_, items)| !items.is_empty()).map(|(label, items)| (label, items.join(", "))).collect()
+}
+
+/// Such as `3 stack reads`.
+pub fn nonzero(counts: impl IntoIterator<Item = (&'static str, u64)>) -> Vec<String> {
+    let phrase = |(key, count): (&str, u64)| format!("{count} {}", key.replace('_', " "));
+    counts.into_iter().filter(|&(_, count)| count > 0).map(phrase).collect()
+}
+
+impl NameStyle {
+    pub fn list<T>(self, items: &[T], phrase: impl Fn(&T, fn(&str) -> String) -> String) -> Vec<String> {
+        let more = items.len().saturating_sub(self.limit);
+        let shown = items.iter().take(self.limit).map(|item| phrase(item, self.write));
+        shown.chain((more > 0).then(|| format!("{more} more"))).collect()
+    }
+}
+
+fn inlining(details: &Details, names: NameStyle) -> Vec<String> {
+    let Some(inlining) = details.inlining.as_ref().filter(|inlining| inlining.inlined_insts > 0) else {
+        return Vec::new();
+    };
+    let with_insts = &inlining.callees[..inlining.callees.partition_point(|callee| callee.insts > 0)];
+    let fewer = NameStyle { limit: names.limit / 2, ..names };
+    let callees = fewer.list(with_insts, |callee, name| format!("{} {}", name(&callee.name), callee.insts));
+    let inlined = format!("at least {} inlined ({})", inlining.inlined_insts, callees.join(", "));
+    vec![quantity(inlining.own_insts, "own inst"), inlined]
+}

@@ -1,0 +1,148 @@
+//! The document that a click on a lens opens, and that `irlens show` prints.
+//!
+//! Each instance has a summary, its costliest lines, its listing and its tables. Every line that is not
+//! part of a listing's code starts with `;;`.
+
+mod code;
+mod dot;
+mod heat;
+mod tables;
+
+pub use code::{CostlyLine, Graph};
+pub use dot::dot;
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use super::run::Ran;
+use super::title::{DEFAULT_LENS_COUNTS, lens_title};
+use super::weval::weval_lines;
+use crate::analysis::{ConfiguredLog, SourceLines, SourcePlace, SourceTexts};
+use crate::base::escape::printable;
+use crate::base::text::Text;
+use crate::code::Metric;
+use crate::code::wasm::count::Kinds;
+use crate::code::wasm::details::{FullDetails, Listing};
+use crate::model::{FileAnalysis, Function, Instance, State};
+
+#[derive(Default)]
+pub struct FunctionView {
+    pub lines: Vec<ViewLine>,
+    /// One for each instance that has a listing.
+    pub graphs: Vec<Graph>,
+}
+
+pub struct ViewLine {
+    pub text: String,
+    pub place: Option<SourcePlace>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Extent {
+    Everything,
+    ListingOnly,
+}
+
+impl FunctionView {
+    /// Blocks are marked only if `function` is the very one that `ran`.
+    pub fn new(
+        function: &Function,
+        file: &FileAnalysis,
+        texts: &mut SourceTexts,
+        extent: Extent,
+        ran: Option<Ran>,
+    ) -> Self {
+        let mut view = Self::default();
+        view.comment(format!("{} {}", function.name, function.signature().unwrap_or_default()));
+        view.comment(lens_title(function, file.provenance.as_deref(), &DEFAULT_LENS_COUNTS, None, ran));
+        match &function.state {
+            State::Failed { reason } if function.stale => {
+                view.comment(format!("This listing is from before this error: {reason}"));
+            }
+            _ if function.stale => view.comment("This listing and its line numbers are from an older text."),
+            State::Inlined { into } => view.comment(format!("Inlined into: {}", into.join(", "))),
+            _ => {}
+        }
+        file.obstacle.iter().flat_map(|obstacle| obstacle.lines()).for_each(|line| view.comment(line));
+        ran.into_iter().for_each(|ran| view.add_run(ran, texts));
+        let run = ran.filter(|ran| std::ptr::eq(ran.analysed_function(), function)).map(|ran| ran.run);
+        for instance in largest_first(&function.instances) {
+            if function.instances.len() > 1 {
+                let counts = Metric::ALL.map(|metric| metric.phrase(&instance.compiled.counts));
+                view.section([format!("==== {}", instance.name), counts.join(" · ")]);
+            } else if instance.name != function.name {
+                view.comment(format!("Compiled as {}", instance.name));
+            }
+            view.add_instance(function, instance, texts, extent, run.map(|run| run.entered(instance)));
+        }
+        view
+    }
+
+    /// Ends the view with what the log that `irlens.toml` names has on the function. `text` is that of `path`.
+    pub fn add_weval_log(&mut self, path: &Path, text: &Text, file: &FileAnalysis, function: &Function) {
+        let log = ConfiguredLog::find(path, text, file, function);
+        log.iter().flat_map(|log| log.notes(file, function)).for_each(|note| self.section(weval_lines(&note)));
+    }
+
+    pub fn text(&self) -> String {
+        self.lines.iter().flat_map(|line| [&line.text, "\n"]).collect()
+    }
+
+    fn add_instance(
+        &mut self,
+        function: &Function,
+        instance: &Instance,
+        texts: &mut SourceTexts,
+        extent: Extent,
+        entered: Option<&[u64]>,
+    ) {
+        let subject = instance.subject();
+        let details = (extent == Extent::Everything).then(|| FullDetails::of(subject));
+        match &details {
+            Some(Ok(details)) => self.section(tables::summary(details)),
+            Some(Err(reason)) => self.section([format!("No details, since {reason}.")]),
+            None => {}
+        }
+        match Listing::of(subject) {
+            Ok(listing) => {
+                let lines = SourceLines::new(function, instance, texts);
+                let mut code = code::Code::new(&listing, lines.as_ref(), texts, function.stale, entered);
+                if extent == Extent::Everything {
+                    code.add_costliest_lines(self);
+                }
+                let graph = code.add_listing(self, &instance.name);
+                self.graphs.push(graph);
+            }
+            Err(reason) => self.section([format!("No SSA listing, since {reason}.")]),
+        }
+        match &details {
+            Some(Ok(details)) => tables::all(details).into_iter().for_each(|table| self.section(table)),
+            Some(Err(_)) => self.section(super::grid::kinds_grid(&Kinds::of(subject.body()))),
+            None => {}
+        }
+    }
+
+    /// Comments after an empty line, if there are any.
+    fn section(&mut self, lines: impl IntoIterator<Item = String>) {
+        for (position, line) in lines.into_iter().enumerate() {
+            if position == 0 {
+                self.push("", None);
+            }
+            self.comment(line);
+        }
+    }
+
+    fn comment(&mut self, text: impl AsRef<str>) {
+        self.push(&format!(";; {}", text.as_ref()), None);
+    }
+
+    fn push(&mut self, text: &str, place: Option<SourcePlace>) {
+        self.lines.push(ViewLine { text: printable(text.trim_end()).into_owned(), place });
+    }
+}
+
+pub(super) fn largest_first(instances: &[Instance]) -> Vec<&Instance> {
+    let mut instances: Vec<&Instance> = instances.iter().collect();
+    instances.sort_by_key(|instance| Reverse(instance.compiled.counts.insts));
+    instances
+}

@@ -1,0 +1,145 @@
+//! A listing under its source lines, the lines that cost most, and the graph of its blocks.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::FunctionView;
+use super::heat::{BlockHeat, HOT_LINE, Heat};
+use crate::analysis::{SourceLines, SourcePlace, SourceTexts};
+use crate::base::escape::{MAX_SOURCE_WIDTH, excerpt, shorten};
+use crate::code::wasm::details::{Cost, Listing, ListingEdge};
+
+const MAX_COSTLY_LINES: usize = 10;
+
+#[derive(Serialize)]
+pub struct Graph {
+    pub name: Arc<str>,
+    pub blocks: Vec<GraphBlock>,
+    pub edges: Vec<ListingEdge>,
+    /// Every source line that has insts, those with the most first.
+    #[serde(skip)]
+    pub costly_lines: Vec<CostlyLine>,
+}
+
+#[derive(Serialize)]
+pub struct GraphBlock {
+    pub id: usize,
+    #[serde(flatten)]
+    pub cost: Cost,
+    pub phis: u32,
+    pub loop_depth: u32,
+    #[serde(flatten)]
+    pub heat: Option<BlockHeat>,
+    /// The line of the view that holds its header, from 0.
+    pub line: usize,
+    /// The view's lines from there on.
+    pub lines: Vec<String>,
+}
+
+pub struct CostlyLine {
+    pub place: SourcePlace,
+    pub cost: Cost,
+}
+
+pub(super) struct Code<'c, 't> {
+    listing: &'c Listing,
+    lines: Option<&'c SourceLines<'c>>,
+    texts: &'c mut SourceTexts<'t>,
+    /// The lines now hold other text.
+    is_stale: bool,
+    costly_lines: Vec<CostlyLine>,
+    heat: Option<Heat<'c>>,
+}
+
+impl<'c, 't> Code<'c, 't> {
+    pub fn new(
+        listing: &'c Listing,
+        lines: Option<&'c SourceLines>,
+        texts: &'c mut SourceTexts<'t>,
+        is_stale: bool,
+        entered: Option<&'c [u64]>,
+    ) -> Self {
+        let mut costs: BTreeMap<SourcePlace, Cost> = BTreeMap::new();
+        for line in listing.blocks.iter().flat_map(|block| &block.lines).filter(|line| line.cost.insts > 0) {
+            if let Some(place) = lines.zip(line.offset).and_then(|(lines, offset)| lines.at(offset).0) {
+                let cost = costs.entry(place).or_default();
+                *cost = cost.plus(line.cost);
+            }
+        }
+        let mut costly_lines: Vec<_> = costs.into_iter().map(|(place, cost)| CostlyLine { place, cost }).collect();
+        costly_lines.sort_by_key(|line| Reverse(line.cost.insts));
+        Self {
+            listing,
+            lines,
+            texts,
+            is_stale,
+            costly_lines,
+            heat: entered.map(|entered| Heat::new(listing, lines, entered)),
+        }
+    }
+
+    pub fn add_costliest_lines(&mut self, view: &mut FunctionView) {
+        if self.costly_lines.is_empty() {
+            return;
+        }
+        view.section(["Costliest lines".to_owned(), "insts  calls  addr ops  line".to_owned()]);
+        let row = |cost: Cost, text: &str| {
+            format!(";; {:>5}  {:>5}  {:>8}  {text}", cost.insts, cost.calls, cost.address_ops)
+        };
+        for CostlyLine { place, cost } in self.costly_lines.iter().take(MAX_COSTLY_LINES) {
+            let (text, place) = quote(self.texts, place, self.is_stale);
+            view.push(&row(*cost, &text), place);
+        }
+        let all: u64 = self.listing.blocks.iter().map(|block| block.cost().insts).sum();
+        let placed: u64 = self.costly_lines.iter().map(|line| line.cost.insts).sum();
+        if placed < all {
+            view.comment(format!("The debug information gives no line for {} of {all} insts.", all - placed));
+        }
+    }
+
+    pub fn add_listing(self, view: &mut FunctionView, name: &Arc<str>) -> Graph {
+        view.push("", None);
+        let mut blocks = Vec::new();
+        for (id, block) in self.listing.blocks.iter().enumerate() {
+            let first = view.lines.len();
+            let heat = self.heat.as_ref().map(|heat| heat.of_block(id, block.cost().insts));
+            view.push(&format!("{}{}", block.header, heat.map(BlockHeat::mark).unwrap_or_default()), None);
+            let (mut current, mut target) = ((None, None), None);
+            for line in &block.lines {
+                let origin = self.lines.zip(line.offset).map(|(lines, offset)| lines.at(offset));
+                if let Some(origin) = origin.filter(|origin| *origin != current) {
+                    let quoted = origin.0.as_ref().map(|place| quote(self.texts, place, self.is_stale));
+                    let text;
+                    (text, target) = quoted.unwrap_or_else(|| ("(no source line)".to_owned(), None));
+                    let inlined =
+                        origin.1.as_ref().map(|callee| format!("  (inlined: {})", shorten(callee, MAX_SOURCE_WIDTH)));
+                    let is_hot = heat.is_some_and(|heat| heat.hot)
+                        && self.heat.as_ref().zip(origin.0.as_ref()).is_some_and(|(heat, place)| heat.is_hot(place));
+                    view.push(
+                        &format!("  ;; {text}{}{}", inlined.unwrap_or_default(), if is_hot { HOT_LINE } else { "" }),
+                        target.clone(),
+                    );
+                    current = origin;
+                }
+                let marks = if line.marks.is_empty() { String::new() } else { format!("  ;; {}", line.marks) };
+                view.push(&format!("  {}{marks}", line.text), line.offset.and(target.clone()));
+            }
+            let lines = view.lines[first..].iter().map(|line| line.text.clone()).collect();
+            let (phis, loop_depth) = (block.phis, block.loop_depth);
+            blocks.push(GraphBlock { id, cost: block.cost(), phis, loop_depth, heat, line: first, lines });
+        }
+        Graph { name: Arc::clone(name), blocks, edges: self.listing.edges.clone(), costly_lines: self.costly_lines }
+    }
+}
+
+/// Such as `12: return a[i];`, with the place if an editor can go there.
+pub(super) fn quote(texts: &mut SourceTexts, place: &SourcePlace, is_stale: bool) -> (String, Option<SourcePlace>) {
+    let file = place.file.as_ref().and_then(|path| path.file_name()).map(|name| format!("{}:", name.display()));
+    let is_stale = is_stale || texts.is_outdated(place);
+    let text = texts.line(place);
+    let shown = text.filter(|_| !is_stale).map(|text| format!(": {}", excerpt(text))).unwrap_or_default();
+    (format!("{}{}{shown}", file.unwrap_or_default(), place.line + 1), text.map(|_| place.clone()))
+}

@@ -1,0 +1,135 @@
+//! The Markdown of a hover.
+
+use super::digest::{NameStyle, digest};
+use super::function_view::largest_first;
+use super::title::source_counts;
+use crate::base::escape::{code_span, shorten};
+use crate::base::wording::quantity;
+use crate::code::Metric;
+use crate::language::{ClosureKind, SourceFunction};
+use crate::model::{FileAnalysis, Function, Instance, Provenance, State};
+
+const NAMES: NameStyle = NameStyle { write: name, limit: 8 };
+const MAX_OPCODES: usize = 5;
+const MAX_NAME_WIDTH: usize = 100;
+
+/// `more` follows the counts: the paragraphs on what ran and on what has changed.
+pub fn hover(function: &Function, file: &FileAnalysis, more: impl Iterator<Item = String>) -> String {
+    let signature = function.signature().map(|signature| format!(" {}", code_span(&signature))).unwrap_or_default();
+    let mut paragraphs = vec![format!("**{}**{signature}", code_span(&function.name))];
+    paragraphs.extend(caveat(function, file));
+    paragraphs.extend(fate(function));
+    if let Some(counts) = function.counts() {
+        let count = |metric: Metric| format!("- **{}**: {}", metric.phrase(&counts), meaning(metric));
+        paragraphs.push(Metric::ALL.map(count).join("\n"));
+    }
+    paragraphs.extend(more);
+    match &largest_first(&function.instances)[..] {
+        [] => {}
+        [only] => paragraphs.push(details_paragraph(only)),
+        several => {
+            paragraphs.push(instance_list(several));
+            paragraphs.push(format!("The largest:  \n{}", details_paragraph(several[0])));
+        }
+    }
+    paragraphs.extend(function.source.as_deref().map(source_paragraph));
+    paragraphs.extend(file.provenance.as_deref().into_iter().flat_map(provenance_paragraphs));
+    paragraphs.join("\n\n")
+}
+
+/// Why the numbers are old or missing.
+fn caveat(function: &Function, file: &FileAnalysis) -> Option<String> {
+    let reason = match &function.state {
+        State::Unbuilt { reason } | State::Failed { reason } => Some(&**reason),
+        _ => None,
+    };
+    let cause =
+        file.obstacle.as_deref().or(reason).map(|cause| cause.lines().map(code_span).collect::<Vec<_>>().join("  \n"));
+    Some(match (function.stale, cause) {
+        (true, Some(cause)) => format!("**Stale:** these numbers are from before this error: {cause}"),
+        (true, None) => "**Stale:** the source has changed since it was compiled.".to_owned(),
+        (false, Some(cause)) if function.instances.is_empty() => format!("**No compiled counts:** {cause}"),
+        (false, _) => return None,
+    })
+}
+
+fn fate(function: &Function) -> Option<String> {
+    let fate = match &function.state {
+        State::Merged { same_as } => format!("Merged with {}: the compiler kept one body for both.", name(same_as)),
+        State::Inlined { into } => {
+            format!("Inlined into {}.", NAMES.list(into, |host, name| name(host)).join(", "))
+        }
+        State::NotEmitted => "Not emitted: unused, never instantiated, or configured out.".to_owned(),
+        _ if function.has_only_closures() => "Only its closures have bodies, and these are their counts.".to_owned(),
+        _ => return None,
+    };
+    Some(if function.standalone {
+        format!("{fate} These counts are from a standalone build that keeps it.")
+    } else {
+        fate
+    })
+}
+
+fn meaning(metric: Metric) -> &'static str {
+    match metric {
+        Metric::Blocks => "reachable basic blocks, entry and exit included",
+        Metric::Insts => "operators that compute or have an effect",
+        Metric::Calls => "call sites, direct and indirect",
+        Metric::AddressOps => "integer arithmetic that flows into a memory address",
+        Metric::Bytes => "the encoded body",
+    }
+}
+
+fn details_paragraph(instance: &Instance) -> String {
+    let details = match instance.subject().details() {
+        Ok(details) => details,
+        Err(reason) => return format!("No details, since {reason}."),
+    };
+    let mut lines: Vec<String> =
+        digest(&details, NAMES).iter().map(|(label, text)| format!("{label}: {text}")).collect();
+    let opcodes = details.tables.opcodes.commonest_insts();
+    if !opcodes.is_empty() {
+        let shown = opcodes.iter().take(MAX_OPCODES).map(|(opcode, count)| format!("`{opcode}` ×{count}"));
+        lines.push(format!("Commonest opcodes: {}", shown.collect::<Vec<_>>().join(", ")));
+    }
+    lines.push(format!(
+        "waffle SSA: {}, {}",
+        quantity(details.ssa.blocks, "block"),
+        quantity(details.ssa.insts, "inst")
+    ));
+    lines.join("  \n")
+}
+
+fn instance_list(instances: &[&Instance]) -> String {
+    let items = NAMES.list(instances, |instance, name| {
+        format!("{}: {}", name(&instance.name), Metric::Insts.phrase(&instance.compiled.counts))
+    });
+    format!("The sum of {} instances:\n- {}", instances.len(), items.join("\n- "))
+}
+
+fn source_paragraph(source: &SourceFunction) -> String {
+    let mut parts = vec![source_counts(&source.counts).replacen("source", "Source", 1)];
+    let in_headers = source.counts.loop_header_ops;
+    parts.extend((in_headers > 0).then(|| format!("{} in loop headers", quantity(in_headers.into(), "more op"))));
+    for (kind, noun) in
+        [(ClosureKind::Closure, "closure"), (ClosureKind::Lambda, "lambda"), (ClosureKind::AsyncBlock, "async block")]
+    {
+        let count = source.closures.iter().filter(|closure| closure.kind == kind).count();
+        parts.extend((count > 0).then(|| quantity(count as u64, noun)));
+    }
+    parts.join(" · ")
+}
+
+fn provenance_paragraphs(provenance: &Provenance) -> impl Iterator<Item = String> {
+    let facts = [&provenance.target, &provenance.optimization, &provenance.compiler];
+    let mut facts: Vec<String> = facts.into_iter().flatten().map(|fact| name(fact)).collect();
+    if let Some(artifact) = &provenance.artifact {
+        let matched = if provenance.is_by_name { ", matched by name" } else { "" };
+        facts.insert(0, format!("{}{matched}", name(&artifact.file_name().unwrap_or_default().to_string_lossy())));
+    }
+    [format!("Build: {}", facts.join(" · "))].into_iter().chain(provenance.note.clone())
+}
+
+fn name(name: &str) -> String {
+    code_span(&shorten(name, MAX_NAME_WIDTH))
+}

@@ -1,0 +1,61 @@
+//! The report as one HTML page that loads nothing. Its scripts draw everything from the report's JSON form.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::report::Report;
+
+const TEMPLATE: &str = include_str!("page.html");
+const STYLE: &str = include_str!("page.css");
+/// They share one scope. Only the last does anything when it is loaded.
+const SCRIPT: &str = concat!(
+    include_str!("text.js"),
+    include_str!("rows.js"),
+    include_str!("layout.js"),
+    include_str!("treemap.js"),
+    include_str!("table.js"),
+    include_str!("summary.js"),
+    include_str!("main.js"),
+);
+
+pub fn html_page(report: &Report) -> String {
+    page_for(&serde_json::to_string(report).expect("a report has only strings for keys"))
+}
+
+fn page_for(json: &str) -> String {
+    // In JSON `<` occurs only in strings, and without it nothing can end the element or start a comment.
+    let data = json.replace('<', "\\u003c");
+    // The data goes in last, so that a name which looks like a placeholder is left alone.
+    TEMPLATE
+        .replace("{{nonce}}", &nonce(json))
+        .replace("{{style}}", STYLE)
+        .replace("{{script}}", SCRIPT)
+        .replace("{{report}}", &data)
+}
+
+/// A hash of the data, which the data can hardly contain. Unlike a random one, it keeps the page reproducible.
+fn nonce(json: &str) -> String {
+    let mut hasher = DefaultHasher::new();
+    json.hash(&mut hasher);
+    format!("{:016x}", hasher.finish())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_come_back_from_the_page_unchanged() {
+        let names = serde_json::json!(["</script><script>", "<!--", "\\<", "{{script}}", "{{nonce}}", "\"'&amp;"]);
+        let page = page_for(&names.to_string());
+        let (_, from_data) = page.split_once(r#"id="report">"#).unwrap();
+        let (data, _) = from_data.split_once('<').unwrap();
+        assert_eq!(serde_json::from_str::<serde_json::Value>(data).unwrap(), names);
+    }
+
+    #[test]
+    fn the_assets_neither_end_their_elements_nor_hold_placeholders() {
+        for forbidden in ["</script", "</style", "<!--", "{{nonce}}", "{{style}}", "{{script}}", "{{report}}"] {
+            assert!(!SCRIPT.contains(forbidden) && !STYLE.contains(forbidden), "{forbidden}");
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Results as users see them: tables, CSV, JSON, the HTML page, lens titles, hovers and listings.
+
+mod check;
+mod columns;
+mod csv;
+mod delta;
+mod diff;
+mod digest;
+mod explanation;
+mod function_view;
+mod grid;
+mod hover;
+mod html;
+mod json;
+mod listing;
+mod markdown;
+mod run;
+#[cfg(test)]
+mod schemas;
+mod stats;
+mod table;
+mod title;
+mod weval;
+
+pub use check::{Check, sarif, write_check_text};
+pub use csv::{write_csv, write_groups_csv};
+pub use delta::delta_paragraph;
+pub use diff::{write_diff_csv, write_diff_markdown, write_diff_table};
+pub use function_view::{CostlyLine, Extent, FunctionView, Graph, ViewLine, dot};
+pub use hover::hover;
+pub use html::html_page;
+pub use json::write_compact_json;
+pub use listing::Listing;
+pub use markdown::write_markdown;
+pub use run::{Ran, RunListing, run_headline, write_run_csv, write_run_markdown, write_run_table};
+pub use stats::{StatsDocument, write_stats_csv, write_stats_text};
+pub use table::{TableOptions, write_table};
+pub use title::{DEFAULT_LENS_COUNTS, lens_title};
+pub use weval::{WevalRow, weval_paragraph};
