@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use ignore::{DirEntry, WalkBuilder};
 
 use crate::base::text::Text;
-use crate::code::wasm::Binary;
+use crate::code::CodeKind;
 use crate::debuginfo::archive;
 use crate::language::Language;
 use crate::toolchain::is_foreign;
@@ -68,7 +68,7 @@ impl InputKind {
         }
         let mut magic = Vec::new();
         File::open(path).and_then(|file| file.take(8).read_to_end(&mut magic)).map_err(|error| cannot_read(&error))?;
-        if magic.starts_with(Binary::MAGIC) || archive::is_archive(&magic) {
+        if CodeKind::of_object(&magic).is_some() || archive::is_archive(&magic) {
             return Self::Binary.check_size_of(path);
         }
         if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("o")) {

@@ -13,11 +13,12 @@ mod weval_log;
 mod workspace;
 
 pub use attribution::{generic_name, module_name};
+pub use binary::FunctionSummary;
 #[cfg(any(test, fuzzing))]
-pub use binary::BinaryAnalysis;
+pub use binary::analyse_binary;
 pub use inputs::{Input, InputKind, differs_from_file, find_inputs};
-pub use run::{LoopControl, Request, Run, Runnable};
-pub use source::{Absence, Builder, Evidence, Measurement, SourceText, describe};
+pub use run::{LoopControl, Request, Run, RunAge, Runnable};
+pub use source::{Absence, Builder, Evidence, Measurement, SourceText, analyse_source};
 pub use source_lines::{SourceLines, SourcePlace, SourceTexts};
 pub use wat_file::WatFile;
 pub use weval_log::{ConfiguredLog, WevalLog, WevalNote};

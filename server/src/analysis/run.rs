@@ -18,9 +18,8 @@ use super::inputs::cannot_read;
 use super::workspace::{AnalysedFile, Workspace};
 use crate::base::cancel::Cancel;
 use crate::base::text::Text;
-use crate::code::wasm::details::loop_control_offsets;
 use crate::code::wasm::execute::{self, Ending, Executed, Grants, Invocation, Limits, Outcome, Profile, Work};
-use crate::model::{Function, Instance};
+use crate::model::{FileAnalysis, Function, Groups, Instance, Matcher};
 
 pub struct Run {
     pub subject: Runnable,
@@ -43,6 +42,15 @@ pub struct Run {
 pub enum LoopControl {
     Counted,
     LeftOut,
+}
+
+/// How a file has changed since it ran.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum RunAge {
+    Current,
+    /// No function has been added or removed, so an index still means the same one.
+    Edited,
+    Renumbered,
 }
 
 /// How a run is to be made.
@@ -116,7 +124,7 @@ impl Run {
     fn new(subject: Runnable, profile: &Profile, ending: Option<Ending>, loop_control: LoopControl) -> Self {
         let measure = |(_, instance): &(_, &Instance)| {
             let (body, warning) = BodyRun::new(instance, &subject, profile, loop_control);
-            ((instance.home.index, body), warning)
+            ((instance.wasm_index(), body), warning)
         };
         let (bodies, warnings): (Vec<_>, Vec<_>) = subject.bodies().par_iter().map(measure).unzip();
         let bodies = bodies.into_iter().collect();
@@ -144,23 +152,37 @@ impl Run {
 
     /// Of one of the subject's instances.
     pub fn executed(&self, instance: &Instance) -> Executed {
-        self.bodies[&instance.home.index].executed
+        self.bodies[&instance.wasm_index()].executed
     }
 
     /// The sum over its instances, if it has any.
     pub fn executed_by(&self, function: &Function) -> Option<Executed> {
-        let instances = function.instances.iter();
-        (!function.instances.is_empty()).then(|| instances.map(|instance| self.executed(instance)).sum())
+        let instances = function.instances().iter();
+        (!function.instances().is_empty()).then(|| instances.map(|instance| self.executed(instance)).sum())
     }
 
     /// For each block of one of the subject's instances.
     pub fn entered(&self, instance: &Instance) -> &[u64] {
-        &self.bodies[&instance.home.index].entered
+        &self.bodies[&instance.wasm_index()].entered
     }
 
     /// The insts that other functions executed on the lines of this one, where it was inlined into them.
     pub fn inline_insts(&self, file: usize, function: usize) -> Option<u64> {
         self.inline_insts.get(&(file, function)).copied()
+    }
+
+    /// For each function that one of its files has now, the position of the function that ran.
+    /// Among twins it gives nothing rather than a guess.
+    pub fn match_functions(&self, file: usize, current: &FileAnalysis, age: RunAge) -> Vec<Option<usize>> {
+        let mut matcher = Matcher::new(&self.file(file).analysis.functions, &current.functions);
+        if age == RunAge::Renumbered {
+            matcher.consider(|function| !function.name.is_unnamed());
+        }
+        matcher.pair_by_identity(Groups::Single, |_| Some(()));
+        if age == RunAge::Current {
+            matcher.pair(Groups::Single, |function| Some((&function.name, &function.place, function.index())));
+        }
+        matcher.into_old_positions()
     }
 
     pub fn file(&self, position: usize) -> &AnalysedFile {
@@ -181,11 +203,11 @@ impl BodyRun {
         profile: &Profile,
         loop_control: LoopControl,
     ) -> (Self, Option<String>) {
-        let index = instance.home.index;
+        let index = instance.wasm_index();
         let entered: Vec<u64> = profile.entered(&subject.blocks, index).collect();
         let blocks = subject.blocks.of(index);
         let not_ops = match loop_control {
-            LoopControl::LeftOut if entered[0] > 0 => loop_control_offsets(&instance.compiled.body),
+            LoopControl::LeftOut if entered[0] > 0 => instance.body.wasm().loop_control_offsets(),
             _ => Ok(Vec::new()),
         };
         let warning = not_ops

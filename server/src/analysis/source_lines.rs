@@ -8,8 +8,8 @@ use std::time::SystemTime;
 use super::inputs::{InputKind, differs_from_file};
 use crate::base::overlay::Overlay;
 use crate::base::text::Text;
-use crate::code::wasm::details::Origins;
 use crate::code::wasm::wat::operator_offsets;
+use crate::debuginfo::dwarf::{InstructionSource, SourceMap};
 use crate::model::{Function, Instance, InstanceKind, Place};
 use crate::toolchain::modified;
 
@@ -37,7 +37,7 @@ pub enum SourceLines<'a> {
     /// Each operator's offset in the body, ascending, with its line.
     Text(Vec<(u32, usize)>),
     Dwarf {
-        origins: Origins<'a>,
+        map: SourceMap<'a>,
         /// How the debug information spells the function's own file.
         own_file: Option<&'a Path>,
     },
@@ -80,21 +80,17 @@ impl<'a> SourceTexts<'a> {
 impl<'a> SourceLines<'a> {
     /// Nothing without debug information, or if the body's text is not in `texts` as it was assembled.
     pub fn new(function: &Function, instance: &'a Instance, texts: &SourceTexts) -> Option<Self> {
-        let Some(range) = instance.home.text.clone() else {
-            let origins = instance.subject().origins()?;
-            let is_written_here = function.index.is_none() && instance.kind != InstanceKind::Adapter;
-            return Some(Self::Dwarf { own_file: origins.file.filter(|_| is_written_here), origins });
+        let Some(range) = instance.text_range.clone() else {
+            let map = instance.body.source_map()?;
+            let is_written_here = function.index().is_none() && instance.kind != InstanceKind::Adapter;
+            return Some(Self::Dwarf { own_file: map.file().filter(|_| is_written_here), map });
         };
-        if function.stale || !matches!(function.place, Place::Name(_)) {
+        if function.is_stale() || !matches!(function.place, Place::Name(_)) {
             return None;
         }
         let in_text = operator_offsets(texts.own.as_str().get(range.clone())?)?;
-        let body = instance.compiled.body.reader();
-        let in_body = body.get_operators_reader().ok()?.into_iter_with_offsets().map_while(Result::ok);
-        let pair = |((_, start), offset): ((_, u64), usize)| {
-            ((start - body.range().start) as u32, texts.own.line_of(range.start + offset))
-        };
-        Some(Self::Text(in_body.zip(in_text).map(pair).collect()))
+        let lines = in_text.into_iter().map(|offset| texts.own.line_of(range.start + offset));
+        Some(Self::Text(instance.body.wasm().operator_offsets().into_iter().zip(lines).collect()))
     }
 
     /// With the function that the operator was inlined from.
@@ -104,13 +100,13 @@ impl<'a> SourceLines<'a> {
                 let found = lines.binary_search_by_key(&offset, |&(offset, _)| offset).ok();
                 (found.map(|position| SourcePlace { file: None, line: lines[position].1 }), None)
             }
-            Self::Dwarf { origins, own_file } => {
-                let (line, inlined) = origins.at(offset);
+            Self::Dwarf { map, own_file } => {
+                let InstructionSource { line, inlined_from } = map.at(offset);
                 let place = line.map(|line| SourcePlace {
                     file: (Some(&*line.file) != *own_file).then(|| Arc::clone(&line.file)),
                     line: line.line as usize - 1,
                 });
-                (place, inlined.map(|callee| callee.display_name()))
+                (place, inlined_from.map(|callee| callee.display_name()))
             }
         }
     }

@@ -9,13 +9,14 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::binary::BinaryAnalysis;
+use super::binary::analyse_binary;
 use super::wat_module::{WatModule, error_at};
 use crate::base::text::{Change, Text};
+use crate::code::wasm::Program;
 use crate::code::wasm::wat::{
     Content, Embedded, Fault, ModuleOutline, Outline, Reread, check_script, read_embedded, token_at,
 };
-use crate::model::{FileAnalysis, Function, Location, Place, Problem, State};
+use crate::model::{FileAnalysis, Function, Groups, Location, Matcher, Place, Problem, Side, State};
 
 #[derive(Default)]
 pub struct WatFile {
@@ -74,21 +75,19 @@ impl WatFile {
             }
         }
 
-        let FileAnalysis { functions, problems, programs, .. } = Arc::make_mut(&mut self.analysis);
-        function.module = functions[edited].module;
+        let FileAnalysis { functions, problems, wasm_programs, .. } = Arc::make_mut(&mut self.analysis);
+        function.set_module(functions[edited].module());
         take_last_numbers(&mut function, &functions[edited]);
         functions[edited] = function;
         functions[edited + 1..].iter_mut().for_each(|later| later.shift(change));
-        let current =
-            functions[first..][..module.context.functions.len()].iter_mut().filter(|function| !function.stale);
-        let homes = current.flat_map(|function| &mut function.instances).map(|instance| &mut instance.home.program);
-        homes
-            .chain(programs)
-            .filter(|program| Arc::ptr_eq(program, &old_program))
-            .for_each(|program| program.clone_from(&module.program));
+        let own_functions = &mut functions[first..][..module.context.functions.len()];
+        move_to_program(own_functions, &module.program);
+        if let Some(program) = wasm_programs.iter_mut().find(|program| Arc::ptr_eq(program, &old_program)) {
+            *program = Arc::clone(&module.program);
+        }
 
         let name = &functions[edited].name;
-        let is_own = |problem: &Problem| problem.function.as_ref().is_some_and(|of| Arc::ptr_eq(of, name));
+        let is_own = |problem: &Problem| problem.function.as_ref().is_some_and(|of| Arc::ptr_eq(of, name.shared()));
         let is_later =
             |problem: &Problem| matches!(&problem.location, Location::Text(at) if at.start > field.range.start);
         let own = problems.iter().position(|problem| is_own(problem) || is_later(problem)).unwrap_or(problems.len());
@@ -157,7 +156,7 @@ impl WatFile {
 
 fn analyse_embedded(text: &str) -> FileAnalysis {
     match read_embedded(text) {
-        Ok(Embedded::Binary(bytes)) => BinaryAnalysis::new(&bytes).file,
+        Ok(Embedded::Binary(bytes)) => analyse_binary(&bytes),
         Ok(Embedded::Quote(text)) if has_quoted_module(text.as_str()) => {
             FileAnalysis::unreadable("a `quote` module holds a module, not another `quote`".to_owned())
         }
@@ -173,14 +172,14 @@ fn has_quoted_module(text: &str) -> bool {
 
 fn add_embedded(analysis: &mut FileAnalysis, embedded: &FileAnalysis, outline: &ModuleOutline, text: &str) {
     let keyword = token_at(text, outline.keyword);
-    analysis.functions.extend(embedded.functions.iter().map(|function| Function {
-        module: analysis.modules + function.module,
-        place: Place::Embedded(keyword.clone()),
-        ..function.clone()
-    }));
+    for mut function in embedded.functions.iter().cloned() {
+        function.set_module(analysis.modules + function.module());
+        function.place = Place::Embedded(keyword.clone());
+        analysis.functions.push(function);
+    }
     let problems = embedded.problems.iter().cloned();
     analysis.problems.extend(problems.map(|problem| Problem { location: Location::Text(keyword.clone()), ..problem }));
-    analysis.programs.extend_from_slice(&embedded.programs);
+    analysis.wasm_programs.extend_from_slice(&embedded.wasm_programs);
     analysis.modules += embedded.modules.max(1);
 }
 
@@ -189,40 +188,41 @@ fn add_embedded(analysis: &mut FileAnalysis, embedded: &FileAnalysis, outline: &
 /// A name that the change has not touched is matched by its place. The rest are matched by name, and then,
 /// since a name may be what is being typed, in order if that leaves none over.
 fn keep_last_numbers(new: &mut [Function], old: &[Function], change: Change) {
-    if new.iter().all(|function| function.state == State::Measured) {
+    if new.iter().all(|function| *function.state() == State::Measured) {
         return;
     }
-    let by_place: FxHashMap<_, usize> = old
-        .iter()
-        .zip(0..)
-        .filter_map(|(function, position)| Some((change.carry(function.place.range()?)?, position)))
-        .collect();
-    let mut left: Vec<Option<&Function>> = old.iter().map(Some).collect();
-    let mut earlier: Vec<Option<&Function>> =
-        new.iter().map(|function| left[*by_place.get(function.place.range()?)?].take()).collect();
+    let mut matcher = Matcher::new(old, new);
+    matcher.pair_at(Groups::All, |side, _, function| match side {
+        Side::Old => change.carry(function.place.range()?),
+        Side::New => function.place.range().cloned(),
+    });
+    matcher.pair_by_identity(Groups::All, |function| (!function.name.is_unnamed()).then(|| function.module()));
+    matcher.pair(Groups::Even, |_| Some(()));
 
-    // A made-up name says only where a function stood.
-    let named = left
-        .iter()
-        .zip(0..)
-        .filter_map(|(function, position)| Some(((&(*function)?.name, (*function)?.module), position)));
-    let by_name: FxHashMap<_, usize> = named.filter(|((name, _), _)| !name.starts_with("func[")).collect();
-    for (function, found) in new.iter().zip(&mut earlier).filter(|(_, found)| found.is_none()) {
-        *found = by_name.get(&(&function.name, function.module)).and_then(|&position| left[position].take());
-    }
-    let unmatched: Vec<_> = earlier.iter_mut().filter(|found| found.is_none()).collect();
-    if unmatched.len() == left.iter().flatten().count() {
-        unmatched.into_iter().zip(left.into_iter().flatten()).for_each(|(found, function)| *found = Some(function));
-    }
-
-    for (function, earlier) in new.iter_mut().zip(earlier) {
-        earlier.into_iter().for_each(|earlier| take_last_numbers(function, earlier));
+    let partners = matcher.into_old_positions();
+    for (function, partner) in new.iter_mut().zip(partners) {
+        if let Some(position) = partner {
+            take_last_numbers(function, &old[position]);
+        }
     }
 }
 
 fn take_last_numbers(function: &mut Function, earlier: &Function) {
-    if function.instances.is_empty() && matches!(function.place, Place::Name(_)) {
-        function.instances.clone_from(&earlier.instances);
-        function.stale = !function.instances.is_empty();
+    if function.instances().is_empty() && matches!(function.place, Place::Name(_)) {
+        let outcome = function.outcome_mut();
+        outcome.instances = earlier.instances().to_vec();
+        outcome.stale = !outcome.instances.is_empty();
+    }
+}
+
+/// Points a module's bodies at its new version. A stale body stays in the version that it was last whole in.
+fn move_to_program(functions: &mut [Function], program: &Arc<Program>) {
+    for function in functions {
+        let outcome = function.outcome_mut();
+        if !outcome.stale {
+            for instance in &mut outcome.instances {
+                instance.body.wasm_mut().program = Arc::clone(program);
+            }
+        }
     }
 }

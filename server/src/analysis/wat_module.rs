@@ -8,35 +8,37 @@ use rustc_hash::FxHashMap;
 
 use crate::base::panics::contain;
 use crate::base::text::Change;
-use crate::code::wasm::count::count;
-use crate::code::wasm::details::Unit;
+use crate::code::CodeKind;
 use crate::code::wasm::wat::{
     Assembled, Balance, Context, Declaration, DeclaredFunction, Failure, Fault, Field, FieldKind, Reread, assemble,
     token_at,
 };
-use crate::model::{Compiled, FileAnalysis, Function, Home, LazyProgram, Location, Place, Problem};
+use crate::code::wasm::{BodyList, MeasuredBody, ModuleBodies, Program};
+use crate::model::{Definition, FileAnalysis, Function, Instance, Location, Outcome, Place, Problem};
 
 pub struct WatModule {
     pub context: Arc<Context>,
     entries: Vec<Entry>,
-    bodies: Bodies,
-    pub program: Arc<LazyProgram>,
+    bodies: BodyList,
+    pub program: Arc<Program>,
 }
-
-/// One for each function, in runs that the versions of a module share, so that an edit copies one run.
-type Bodies = Vec<Arc<Vec<Option<Arc<Compiled>>>>>;
-
-const BODIES_PER_RUN: usize = 64;
 
 #[derive(Clone)]
 struct Entry {
     field: Field,
     declaration: Arc<Declaration>,
     /// For a field that defines a function.
-    outcome: Option<Outcome>,
+    result: Option<Assembly>,
 }
 
-type Outcome = Result<(Arc<Assembled>, Arc<Compiled>), Failure>;
+type Assembly = Result<AssembledBody, Failure>;
+
+#[derive(Clone)]
+struct AssembledBody {
+    /// Spares assembling the text again when only declarations change.
+    code: Arc<Assembled>,
+    measured: Arc<MeasuredBody>,
+}
 
 impl WatModule {
     /// `earlier` is what stood in its place before the text changed.
@@ -55,7 +57,7 @@ impl WatModule {
         let new = entries.iter_mut().zip(fields).filter(|(entry, _)| entry.is_none());
         for_each(new.collect(), |(entry, field)| {
             let declaration = Arc::new(Declaration::new(&text[field.range.clone()], field));
-            *entry = Some(Entry { field: field.clone(), declaration, outcome: None });
+            *entry = Some(Entry { field: field.clone(), declaration, result: None });
         });
         let mut entries: Vec<Entry> = entries.into_iter().flatten().collect();
 
@@ -65,12 +67,11 @@ impl WatModule {
             |module| Arc::clone(&module.context),
         );
         let functions = entries.iter_mut().enumerate().filter(|(_, entry)| entry.declaration.defines_function);
-        let due = functions.zip(&context.functions).filter(|((_, entry), _)| kept.is_none() || entry.outcome.is_none());
+        let due = functions.zip(&context.functions).filter(|((_, entry), _)| kept.is_none() || entry.result.is_none());
         for_each(due.collect(), |((position, entry), function)| {
-            entry.outcome = Some(entry.measure(text, position, &context, function));
+            entry.result = Some(entry.measure(text, position, &context, function));
         });
-        let compiled: Vec<_> = entries.iter().filter(|entry| entry.outcome.is_some()).map(Entry::compiled).collect();
-        let bodies = compiled.chunks(BODIES_PER_RUN).map(|run| Arc::new(run.to_vec())).collect();
+        let bodies = entries.iter().filter(|entry| entry.result.is_some()).map(Entry::body).collect();
         Self { program: program(&context, &bodies), context, entries, bodies }
     }
 
@@ -91,12 +92,12 @@ impl WatModule {
             return None;
         }
         let declared = &self.context.functions[rank];
-        let mut entry = Entry { field: in_excerpt, declaration, outcome: None };
-        entry.outcome = Some(entry.measure(text, position, &self.context, declared));
-        Arc::make_mut(&mut self.bodies[rank / BODIES_PER_RUN])[rank % BODIES_PER_RUN] = entry.compiled();
+        let mut entry = Entry { field: in_excerpt, declaration, result: None };
+        entry.result = Some(entry.measure(text, position, &self.context, declared));
+        self.bodies.set(rank, entry.body());
         self.program = program(&self.context, &self.bodies);
 
-        let (function, mut problem) = self.describe(&entry, position, Some(declared), text);
+        let (function, mut problem) = self.analyse_field(&entry, position, Some(declared), text);
         let mut function = function.expect("it was measured");
         function.shift(Change::prefix(origin));
         problem.iter_mut().for_each(|problem| problem.shift(Change::prefix(origin)));
@@ -117,17 +118,20 @@ impl WatModule {
         analysis.problems.extend(self.context.fatal.clone().map(|message| error_at(text, keyword, message)));
         let mut declared = self.context.functions.iter();
         for (position, entry) in self.entries.iter().enumerate() {
-            let declared = entry.outcome.as_ref().map(|_| declared.next().expect("the context has each function"));
-            let (function, problem) = self.describe(entry, position, declared, text);
-            analysis.functions.extend(function.map(|function| Function { module: analysis.modules, ..function }));
+            let declared = entry.result.as_ref().map(|_| declared.next().expect("the context has each function"));
+            let (function, problem) = self.analyse_field(entry, position, declared, text);
+            if let Some(mut function) = function {
+                function.set_module(analysis.modules);
+                analysis.functions.push(function);
+            }
             analysis.problems.extend(problem);
         }
         analysis.modules += 1;
-        analysis.programs.push(Arc::clone(&self.program));
+        analysis.wasm_programs.push(Arc::clone(&self.program));
     }
 
     /// What a field adds to the analysis.
-    fn describe(
+    fn analyse_field(
         &self,
         entry: &Entry,
         position: usize,
@@ -136,24 +140,39 @@ impl WatModule {
     ) -> (Option<Function>, Option<Problem>) {
         let range = &entry.field.range;
         let mut fault = self.context.fault(position, &entry.declaration).map(|(fault, _)| fault);
-        let function = entry.outcome.as_ref().zip(declared).map(|(outcome, declared)| {
-            let result = match outcome {
-                Ok((_, compiled)) => Ok(Arc::clone(compiled)),
-                Err(Failure::Own(own)) => Err(fault.insert(own.clone()).message.as_str()),
-                Err(Failure::Declarations) => Err("a declaration that it needs has an error"),
-            };
-            let home = Home { text: Some(range.clone()), ..Home::new(&self.program, 0, declared.index) };
-            let name = Change::prefix(range.start).shift_range(&entry.declaration.name_range);
-            Function { place: Place::Name(name), ..Function::in_module(&declared.name, home, result) }
-        });
+        let mut function = None;
+        if let (Some(result), Some(declared)) = (&entry.result, declared) {
+            if let Err(Failure::Own(own)) = result {
+                fault = Some(own.clone());
+            }
+            let definition = Definition::Module { module: 0, index: declared.index, origin: None };
+            let place = Place::Name(Change::prefix(range.start).shift_range(&entry.declaration.name_range));
+            function =
+                Some(Function::new(declared.name.clone(), definition, place, self.outcome(result, declared, range)));
+        }
         // A fault in the parentheses that were added to close a field is that it lacks them.
         let is_inside = |fault: &Fault| fault.offset <= range.len();
         let fault = fault.clone().filter(is_inside).or_else(|| entry.structure_fault(text)).or(fault);
         let problem = fault.map(|fault| Problem {
-            function: declared.map(|declared| Arc::clone(&declared.name)),
+            function: declared.map(|declared| Arc::clone(declared.name.shared())),
             ..error_at(text, (range.start + fault.offset).min(range.end), fault.message)
         });
         (function, problem)
+    }
+
+    /// `range` is that of the function's field.
+    fn outcome(&self, result: &Assembly, declared: &DeclaredFunction, range: &Range<usize>) -> Outcome {
+        let reason = match result {
+            Ok(AssembledBody { measured, .. }) => {
+                let body = self.program.body(0, declared.index, Arc::clone(measured));
+                let instance =
+                    Instance { text_range: Some(range.clone()), ..Instance::new(declared.name.clone(), body) };
+                return Outcome::measured(CodeKind::Wasm, instance);
+            }
+            Err(Failure::Own(fault)) => fault.message.as_str(),
+            Err(Failure::Declarations) => "a declaration that it needs has an error",
+        };
+        Outcome::failed(CodeKind::Wasm, reason.into())
     }
 
     fn declares_the_same(&self, entries: &[Entry]) -> bool {
@@ -165,11 +184,14 @@ impl WatModule {
 }
 
 impl Entry {
-    fn compiled(&self) -> Option<Arc<Compiled>> {
-        self.outcome.as_ref()?.as_ref().ok().map(|(_, compiled)| Arc::clone(compiled))
+    fn body(&self) -> Option<Arc<MeasuredBody>> {
+        match &self.result {
+            Some(Ok(body)) => Some(Arc::clone(&body.measured)),
+            Some(Err(_)) | None => None,
+        }
     }
 
-    fn measure(&self, text: &str, position: usize, context: &Context, function: &DeclaredFunction) -> Outcome {
+    fn measure(&self, text: &str, position: usize, context: &Context, function: &DeclaredFunction) -> Assembly {
         let offset = self.declaration.name_range.start;
         contain(|| self.assemble_and_count(text, position, context, function))
             .unwrap_or_else(|panic| Err(Failure::Own(Fault { offset, message: panic.to_string() })))
@@ -181,18 +203,15 @@ impl Entry {
         position: usize,
         context: &Context,
         function: &DeclaredFunction,
-    ) -> Outcome {
-        let reused = self.outcome.as_ref().and_then(|outcome| {
-            let (assembled, _) = outcome.as_ref().ok()?;
-            Some((Arc::clone(assembled), assembled.reuse(context, function)?))
-        });
-        let assembled = reused.map_or_else(
-            || {
-                let result = assemble(&text[self.field.range.clone()], self.field.balance, context, function);
-                result.map(|(assembled, body)| (Arc::new(assembled), body))
-            },
-            Ok,
-        );
+    ) -> Assembly {
+        let assembled = if let Some(Ok(AssembledBody { code, .. })) = &self.result
+            && let Some(body) = code.reuse(context, function)
+        {
+            Ok((Arc::clone(code), body))
+        } else {
+            let result = assemble(&text[self.field.range.clone()], self.field.balance, context, function);
+            result.map(|(code, body)| (Arc::new(code), body))
+        };
         // With a part of its header left out, what is said of its body means nothing.
         let header_fault = context.fault(position, &self.declaration).filter(|&(_, is_vital)| is_vital);
         let (assembled, body) = match (assembled, header_fault) {
@@ -203,8 +222,8 @@ impl Entry {
             (assembled, None) => assembled?,
         };
         let too_large = |message| Failure::Own(Fault { offset: self.declaration.name_range.start, message });
-        let counts = count(&body).map_err(|error| too_large(error.to_string()))?;
-        Ok((assembled, Compiled::new(body, counts)))
+        let measured = MeasuredBody::count(body).map_err(|error| too_large(error.to_string()))?;
+        Ok(AssembledBody { code: assembled, measured: Arc::new(measured) })
     }
 
     /// What the outline mended before the context saw the field.
@@ -228,15 +247,10 @@ pub fn error_at(text: &str, offset: usize, message: String) -> Problem {
     Problem::error(Location::Text(token_at(text, offset)), message)
 }
 
-/// The bodies are gathered when details are first asked for, and not on each keystroke.
-fn program(context: &Context, runs: &Bodies) -> Arc<LazyProgram> {
-    let (program, module, runs) = (Arc::<LazyProgram>::default(), context.module.clone(), runs.clone());
-    program.set_units(move || {
-        let bodies =
-            runs.iter().flat_map(|run| run.iter()).map(|compiled| Some(compiled.as_ref()?.body.clone())).collect();
-        module.clone().map(|module| Unit { module, bodies }).into_iter().collect()
-    });
-    program
+/// A module whose declarations cannot be encoded has no bodies, so its program is empty.
+fn program(context: &Context, bodies: &BodyList) -> Arc<Program> {
+    let module = context.module.clone().map(|module| ModuleBodies { module, bodies: bodies.clone() });
+    Program::new(Vec::from_iter(module))
 }
 
 /// One item is a keystroke's work, which must not queue behind a workspace report.

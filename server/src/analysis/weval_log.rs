@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use super::inputs::cannot_read;
 use crate::base::paths::{in_real_folder, real_path};
 use crate::base::text::Text;
-use crate::code::wasm::details::{Fit, Joined, Logged, Program, join_log, parse_log};
+use crate::code::wasm::details::{Fit, Joined, Logged, ProgramAnalysis, join_log, parse_log};
 use crate::config::Config;
 use crate::model::{FileAnalysis, Function};
 use crate::toolchain::modified;
@@ -43,7 +43,7 @@ impl WevalLog {
     }
 
     /// Each program comes with the file that it was read from.
-    pub fn join<'p>(&self, modules: &[(&Path, &'p Program)]) -> Vec<Joined<'p>> {
+    pub fn join<'p>(&self, modules: &[(&Path, &'p ProgramAnalysis)]) -> Vec<Joined<'p>> {
         let mut joined = join_log(&self.functions, &Vec::from_iter(modules.iter().map(|&(_, program)| program)));
         // Sizes do not show a changed constant, nor a change in the data that weval specialises on.
         let doubt = Fit::Unconfirmed("the sizes fit, but the module was written after the log".to_owned());
@@ -68,7 +68,7 @@ impl ConfiguredLog {
         let artifact = file.provenance.as_ref().and_then(|provenance| provenance.artifact.as_deref());
         let module = real_path(artifact.unwrap_or(path));
         let log = config.weval.into_iter().find(|entry| real_path(&entry.module) == module)?.log;
-        let fit = if function.stale {
+        let fit = if function.is_stale() {
             Fit::Stale("the function has changed".to_owned())
         } else if artifact.is_none() && !text.as_str().is_empty() {
             fit_of_unsaved(path, text, function)
@@ -90,13 +90,14 @@ impl ConfiguredLog {
             Err(fault) => return vec![note(Err(fault))],
         };
         let mut notes = Vec::new();
-        for instance in &function.instances {
+        for instance in function.instances() {
             // A broken function's body is in an older program than its file's.
-            let own = instance.home.program.get();
-            let others = file.programs.iter().map(|program| program.get()).filter(|&other| !std::ptr::eq(other, own));
-            let programs = [own].into_iter().chain(others.filter(|_| !function.stale));
+            let own = instance.body.wasm().program.analysis();
+            let others =
+                file.wasm_programs.iter().map(|program| program.analysis()).filter(|&other| !std::ptr::eq(other, own));
+            let programs = [own].into_iter().chain(others.filter(|_| !function.is_stale()));
             let joined = log.join(&Vec::from_iter(programs.map(|program| (self.module.as_path(), program))));
-            if let Some(found) = joined.iter().rfind(|found| found.subject == Some(instance.subject())) {
+            if let Some(found) = joined.iter().rfind(|found| found.subject == Some(instance.body.wasm().subject())) {
                 let mut fit = found.fit.clone();
                 fit.lower_to(&self.fit);
                 notes.push(note(Ok((found.logged, fit))));
@@ -114,7 +115,7 @@ impl ConfiguredLog {
 
 fn fit_of_unsaved(path: &Path, buffer: &Text, function: &Function) -> Fit {
     let saved = fs::read(path).map(|bytes| Text::decode(&bytes)).unwrap_or_default();
-    let mut own = function.instances.iter().filter_map(|instance| buffer.as_str().get(instance.home.text.clone()?));
+    let mut own = function.instances().iter().filter_map(|instance| buffer.as_str().get(instance.text_range.clone()?));
     if saved.as_str() == Text::without_mark(buffer.as_str()) {
         Fit::Current
     } else if own.all(|text| saved.as_str().contains(text)) {

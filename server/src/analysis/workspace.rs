@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::binary::BinaryAnalysis;
+use super::binary::{FunctionSummary, analyse_binary, summarize_binary};
 use super::inputs::{Input, InputKind, cannot_read};
 use super::reading::read_file;
 use super::source::Builder;
@@ -17,8 +17,8 @@ use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
 use crate::base::panics::contain;
 use crate::base::text::Text;
-use crate::code::wasm::{Binary, Bytes};
-use crate::model::{Brief, FileAnalysis, Instance};
+use crate::code::{Bytes, CodeKind};
+use crate::model::{FileAnalysis, Function, Instance};
 
 pub struct Workspace<'a> {
     pub builder: &'a Builder,
@@ -52,7 +52,7 @@ pub struct Analysed<T> {
 
 impl AnalysedFile {
     pub fn is_stale(&self) -> bool {
-        self.analysis.functions.iter().any(|function| function.stale)
+        self.analysis.functions.iter().any(Function::is_stale)
     }
 }
 
@@ -66,22 +66,22 @@ impl Workspace<'_> {
         })
     }
 
-    /// Likewise, for a reader that needs no details. A binary's functions come in brief, and not in its analysis.
-    pub fn analyse_in_brief<T: Send>(
+    /// Likewise, for a reader that needs no details. A binary's functions come as summaries, and not in its analysis.
+    pub fn summarize<T: Send>(
         &self,
         inputs: &[Input],
-        keep: impl Fn(AnalysedFile, Vec<Brief>) -> T + Sync,
+        keep: impl Fn(AnalysedFile, Vec<FunctionSummary>) -> T + Sync,
     ) -> Option<Analysed<T>> {
         self.for_each_file(inputs, |path, content| {
-            let (text, analysis, briefs) = match content {
+            let (text, analysis, summaries) = match content {
                 Content::Binary(bytes) => {
-                    let (analysis, briefs) = contain(|| BinaryAnalysis::in_brief(&bytes))
+                    let (analysis, summaries) = contain(|| summarize_binary(&bytes))
                         .unwrap_or_else(|panic| (FileAnalysis::unreadable(panic.to_string()), Vec::new()));
-                    (Arc::default(), Arc::new(analysis), briefs)
+                    (Arc::default(), Arc::new(analysis), summaries)
                 }
                 Content::Analysed(text, analysis) => (text, analysis, Vec::new()),
             };
-            keep(AnalysedFile { path, text, analysis }, briefs)
+            keep(AnalysedFile { path, text, analysis }, summaries)
         })
     }
 
@@ -98,7 +98,7 @@ impl Workspace<'_> {
                 if self.monitor.cancel().is_cancelled() {
                     return None;
                 }
-                if let Some((text, analysis)) = sources.describe(input) {
+                if let Some((text, analysis)) = sources.analyse(input) {
                     return Some(work(input.path.clone(), Content::Analysed(text, analysis)));
                 }
                 self.monitor.started(&input.path);
@@ -126,7 +126,7 @@ impl Content {
     fn read(input: &Input) -> Self {
         match input.kind.clone().and_then(|_| read_file(&input.path).map_err(|error| cannot_read(&error))) {
             Err(message) => Self::Analysed(Arc::default(), Arc::new(FileAnalysis::unreadable(message))),
-            Ok(bytes) if input.kind == Ok(InputKind::Binary) || bytes.starts_with(Binary::MAGIC) => {
+            Ok(bytes) if input.kind == Ok(InputKind::Binary) || CodeKind::of_object(&bytes).is_some() => {
                 Self::Binary(Arc::new(bytes))
             }
             Ok(bytes) => {
@@ -140,7 +140,7 @@ impl Content {
 
     fn analyse(self) -> (Arc<Text>, Arc<FileAnalysis>) {
         match self {
-            Self::Binary(bytes) => (Arc::default(), contained(|| Arc::new(BinaryAnalysis::new(&bytes).file))),
+            Self::Binary(bytes) => (Arc::default(), contained(|| Arc::new(analyse_binary(&bytes)))),
             Self::Analysed(text, analysis) => (text, analysis),
         }
     }

@@ -5,6 +5,7 @@ pub mod escape;
 pub mod overlay;
 pub mod panics;
 pub mod paths;
+pub mod problem;
 #[cfg(test)]
 pub mod seeded;
 pub mod text;

@@ -135,12 +135,19 @@ impl Change {
         Self { start: 0, old_end: 0, new_end: length }
     }
 
-    /// The smallest change that turns one text into the other.
+    /// The smallest change of whole characters that turns one text into the other.
     pub fn between(old: &str, new: &str) -> Self {
-        let start = new.floor_char_boundary(old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count());
-        let common = old[start..].bytes().rev().zip(new[start..].bytes().rev()).take_while(|(a, b)| a == b).count();
-        let new_end = new.ceil_char_boundary(new.len() - common);
-        Self { start, old_end: old.len() - (new.len() - new_end), new_end }
+        let bytes = Self::between_bytes(old.as_bytes(), new.as_bytes());
+        let new_end = new.ceil_char_boundary(bytes.new_end);
+        Self { start: new.floor_char_boundary(bytes.start), old_end: old.len() - (new.len() - new_end), new_end }
+    }
+
+    /// The smallest change that turns some bytes into others.
+    pub fn between_bytes(old: &[u8], new: &[u8]) -> Self {
+        let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        let tails = old[start..].iter().rev().zip(new[start..].iter().rev());
+        let common_tail = tails.take_while(|(a, b)| a == b).count();
+        Self { start, old_end: old.len() - common_tail, new_end: new.len() - common_tail }
     }
 
     /// This change followed by another, as one.

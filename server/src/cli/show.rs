@@ -13,9 +13,8 @@ use super::{FAILURE, print_error, write_json, write_results};
 use crate::analysis::SourceTexts;
 use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
-use crate::code::wasm::details::Cost;
-use crate::render;
-use crate::render::{CostlyLine, Extent, FunctionView, Graph};
+use crate::code::Cost;
+use crate::render::{self, CostlyLine, Extent, FunctionView, Graph};
 use crate::report::{self, Report};
 
 #[derive(clap::Args)]
@@ -87,7 +86,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         }
     };
     listed.functions = vec![listed.functions.swap_remove(position)];
-    function.instances.iter().for_each(|instance| instance.home.program.get().prepare());
+    for instance in function.instances() {
+        instance.body.prepare_call_graph();
+    }
 
     let is_json = arguments.format == Format::Json;
     let extent = if arguments.ir || arguments.cfg || is_json { Extent::ListingOnly } else { Extent::Everything };
@@ -104,7 +105,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
     let reason = listed.functions[0].reason.clone();
     if is_json {
-        listed.functions[0].keep_instances(|name| function.instances.iter().any(|instance| *instance.name == *name));
+        listed.functions[0].keep_instances(|name| function.instances().iter().any(|instance| *instance.name == *name));
         write_document(Report::new(vec![listed], &[]), &view)?;
     } else if !arguments.cfg {
         write_results(|out| out.write_all(view.text().as_bytes()))?;
@@ -113,8 +114,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
 
     let status = messages.print();
-    if (arguments.ir || arguments.cfg) && view.graphs.len() < function.instances.len().max(1) {
-        let limit = function.instances.iter().find_map(|instance| instance.subject().details().err());
+    if (arguments.ir || arguments.cfg) && view.graphs.len() < function.instances().len().max(1) {
+        let limit = function.instances().iter().find_map(|instance| instance.body.details().err());
         let cause = limit.map(|limit| limit.to_string()).or(reason.map(|reason| reason.to_string()));
         let cause = cause.unwrap_or_else(|| "it has no body".to_owned());
         print_error(printable(&format!("`{}` has no SSA form: {cause}", function.name)));

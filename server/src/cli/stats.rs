@@ -1,24 +1,19 @@
 //! `irlens stats`
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
-use rayon::prelude::*;
 
 use super::inputs::{Inputs, Messages, analyse};
 use super::{write_json, write_results};
 use crate::analysis::WevalLog;
 use crate::base::escape::printable;
-use crate::code::wasm::details::{Details, Stats};
-use crate::model::{Instance, LazyProgram};
+use crate::code::wasm::Program;
+use crate::code::wasm::details::Stats;
 use crate::render::{StatsDocument, WevalRow, write_stats_csv, write_stats_text};
 use crate::report::{File, Report};
-
-/// Details are summed and dropped this many at a time.
-const BATCH: usize = 1024;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -45,13 +40,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let read = |path| WevalLog::read(path).map_err(|fault| anyhow!("{}: {fault}", shown(path)));
     let log = arguments.weval_log.as_deref().map(|path| read(path).map(|log| (path, log))).transpose()?;
     let analysed = analyse(&arguments.inputs, |file, listed| {
-        let programs = file.analysis.programs.iter().map(|program| (file.path.clone(), Arc::clone(program)));
+        let programs = file.analysis.wasm_programs.iter().map(|program| (file.path.clone(), Arc::clone(program)));
         (listed.with_bodies(&file.analysis), Vec::from_iter(programs))
     })?;
     let (files, programs): (Vec<File>, Vec<_>) = analysed.files.into_iter().unzip();
     let report = Report::new(files, &[]);
     let (programs, messages) = (programs.concat(), Messages::of(&report.files).with_caveats(&report.files));
-    let stats = Stats { stale: report.files.iter().any(File::is_stale), ..sum(&report.analysed_bodies(), &programs) };
+    let mut stats = Stats::of(&report.analysed_bodies(), programs.iter().map(|(_, program)| program));
+    stats.stale = report.files.iter().any(File::is_stale);
     let rows = log.map_or(Ok(Vec::new()), |(path, log)| weval_rows(path, &log, &programs));
     // An error in the module may be why the log does not fit.
     let rows = rows.inspect_err(|_| _ = messages.print())?;
@@ -64,11 +60,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 }
 
 /// A log that is wrong about one function is of another module, so all of it is refused.
-fn weval_rows(path: &Path, log: &WevalLog, programs: &[(PathBuf, Arc<LazyProgram>)]) -> anyhow::Result<Vec<WevalRow>> {
+fn weval_rows(path: &Path, log: &WevalLog, programs: &[(PathBuf, Arc<Program>)]) -> anyhow::Result<Vec<WevalRow>> {
     if programs.is_empty() {
         bail!("--weval-log needs the module that weval read, as a .wasm or .wat file");
     }
-    let modules: Vec<_> = programs.iter().map(|(file, program)| (file.as_path(), program.get())).collect();
+    let modules: Vec<_> = programs.iter().map(|(file, program)| (file.as_path(), program.analysis())).collect();
     let rows: Result<_, String> = log.join(&modules).iter().map(WevalRow::new).collect();
     rows.map_err(|cause| {
         let advice = "name the module that weval read, or run weval again";
@@ -78,21 +74,4 @@ fn weval_rows(path: &Path, log: &WevalLog, programs: &[(PathBuf, Arc<LazyProgram
 
 fn shown(path: &Path) -> String {
     printable(&path.to_string_lossy()).into_owned()
-}
-
-/// `programs` brings in the modules that have no function.
-fn sum(bodies: &[&Instance], programs: &[(PathBuf, Arc<LazyProgram>)]) -> Stats {
-    let mut stats = Stats::new();
-    for batch in bodies.chunks(BATCH) {
-        let details: Vec<_> = batch.par_iter().map(|body| Details::of(body.subject())).collect();
-        for (body, details) in batch.iter().zip(details) {
-            stats.add_function(body.subject(), body.compiled.counts, details);
-        }
-    }
-    let mut seen = HashSet::new();
-    let all = programs.iter().map(|(_, program)| program).chain(bodies.iter().map(|body| &body.home.program));
-    for program in all.filter(|program| seen.insert(Arc::as_ptr(program))) {
-        stats.module += program.get().module_table();
-    }
-    stats
 }

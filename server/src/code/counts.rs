@@ -23,6 +23,13 @@ pub struct Totals {
     pub counts: Counts,
 }
 
+impl Totals {
+    pub fn add_body(&mut self, counts: Counts) {
+        self.functions += 1;
+        self.counts = self.counts + counts;
+    }
+}
+
 impl Add for Counts {
     type Output = Self;
 

@@ -2,7 +2,6 @@
 
 use crate::base::wording::quantity;
 use crate::code::Counts;
-use crate::code::wasm::execute::Work;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -26,12 +25,6 @@ impl Metric {
             Self::AddressOps => counts.address_ops,
             Self::Bytes => counts.bytes,
         }
-    }
-
-    /// A run has no bytes.
-    pub fn of_work(self, work: &Work) -> u64 {
-        let Work { blocks, insts, calls, address_ops, .. } = *work;
-        self.of(&Counts { blocks, insts, calls, address_ops, bytes: 0 })
     }
 
     /// As JSON, CSV and settings spell it.

@@ -1,8 +1,28 @@
-//! Everything that looks inside a body.
+//! Everything that looks inside a body. The layers above see only what this module exports.
+//!
+//! [`read`] turns a file's bytes into functions with their bodies. A [`Body`] answers the questions of [`Code`],
+//! whatever its [`CodeKind`]. Each kind has a folder that implements [`Code`] and `Reader`.
+//!
+//! The features that only WebAssembly has (its text format, runs, weval and the statistics on SSA) use [`wasm`] directly.
 
+mod binary;
+mod body;
 mod counts;
+mod kind;
+mod kinds;
+mod listing;
 mod metric;
+mod name;
 pub mod wasm;
 
+pub use binary::{
+    BinaryFunction, BinaryInfo, BodySummary, BodySymbols, Bytes, MeasuredBinary, Symbols, defined_symbols, read,
+    summarize,
+};
+pub use body::{Body, BodyId, Code};
 pub use counts::{Counts, Totals};
+pub use kind::CodeKind;
+pub use kinds::{Family, Kind, Kinds};
+pub use listing::{Cost, EdgeKind, Listing, ListingEdge};
 pub use metric::Metric;
+pub use name::FunctionName;

@@ -1,12 +1,10 @@
 //! Holds functions against a budget, for `irlens check` and for the editor's warnings.
 
-use std::sync::Arc;
-
 use serde::Serialize;
 
 use super::{Both, Caveat, Entry, FileVersion, Pair, totals_of};
 use crate::base::wording::quantity;
-use crate::code::{Counts, Metric};
+use crate::code::{Counts, FunctionName, Metric};
 use crate::config::{Budget, Growth, Limits};
 
 /// What came of one budget.
@@ -27,7 +25,7 @@ pub struct Breach {
     pub kind: BreachKind,
     /// Null for a total, and so are `name` and `line`.
     pub path: Option<String>,
-    pub name: Option<Arc<str>>,
+    pub name: Option<FunctionName>,
     pub line: Option<usize>,
     pub count: &'static str,
     pub value: u64,
@@ -171,7 +169,7 @@ impl Breach {
         Self {
             kind,
             path: entry.map(|entry| entry.file.path.clone()),
-            name: entry.map(|entry| Arc::clone(&entry.function.name)),
+            name: entry.map(|entry| entry.function.name.clone()),
             line: entry.and_then(|entry| entry.function.line),
             count: metric.key(),
             value: metric.of(counts),

@@ -10,7 +10,7 @@ use super::version::{Entry, FileVersion};
 use super::{Pair, build};
 use crate::analysis::generic_name;
 use crate::code::Metric;
-use crate::model::State;
+use crate::model::{State, StateKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Caveat {
@@ -19,8 +19,8 @@ pub enum Caveat {
     /// The builds differ in this.
     Build(String),
     State {
-        old: &'static str,
-        new: &'static str,
+        old: StateKind,
+        new: StateKind,
     },
     /// It shrank, and calls these where it used to hold their code.
     NoLongerInlines(Vec<String>),
@@ -72,7 +72,7 @@ impl fmt::Display for Caveat {
         match self {
             Self::Unmeasured(reason) => write!(formatter, "not measured: {reason}"),
             Self::Build(difference) => write!(formatter, "not comparable: {difference}"),
-            Self::State { old, new } => write!(formatter, "was {old}, now {new}"),
+            Self::State { old, new } => write!(formatter, "was {}, now {}", old.words(), new.words()),
             Self::NoLongerInlines(callees) => write!(formatter, "{} no longer inlined", list(callees)),
             Self::NowCalls(callees) => write!(formatter, "now calls {}", list(callees)),
             Self::MoreCalls => formatter.write_str("more calls: a callee may no longer be inlined"),
@@ -87,12 +87,7 @@ fn incomparable(old: Entry, new: Entry) -> Option<Caveat> {
     if let Some(difference) = build::difference(old.file, new.file) {
         return Some(Caveat::Build(difference));
     }
-    let [old, new] = [old, new].map(|entry| match entry.function.state {
-        State::Merged { .. } => "merged",
-        State::Inlined { .. } => "inlined",
-        State::NotEmitted => "not emitted",
-        _ => "measured",
-    });
+    let (old, new) = (old.function.state.kind(), new.function.state.kind());
     (old != new).then_some(Caveat::State { old, new })
 }
 
@@ -138,5 +133,5 @@ fn formerly_inlined<'a>(pairs: &[Pair<'a>]) -> Vec<(&'a str, &'a [String])> {
 
 fn has_new_body(pair: &Pair) -> bool {
     pair.new.is_some_and(|new| new.function.state == State::Measured)
-        && pair.old.is_none_or(|old| matches!(old.function.state, State::Inlined { .. } | State::NotEmitted))
+        && pair.old.is_none_or(|old| old.function.state.is_bodiless())
 }

@@ -2,14 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Both, Caveat, Changes, Comparison, Entry, Pair, Usage, Version};
 use crate::base::wording::quantity;
-use crate::code::{Counts, Metric, Totals};
+use crate::code::{Counts, FunctionName, Metric, Totals};
 use crate::report::VERSION;
 
 /// What changed between two versions.
@@ -36,7 +35,7 @@ pub struct Diff {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct FunctionChange {
     pub path: String,
-    pub name: Arc<str>,
+    pub name: FunctionName,
     pub signature: Option<String>,
     /// The Rust `impl` that it stands in.
     #[serde(rename = "impl", skip_serializing_if = "Option::is_none")]
@@ -126,7 +125,7 @@ impl FunctionChange {
         };
         Self {
             path: file.path.clone(),
-            name: Arc::clone(&function.name),
+            name: function.name.clone(),
             signature,
             implementation,
             module: function.module,

@@ -61,7 +61,7 @@ impl<'a> Comparison<'a> {
 
     /// Whether some functions have no names, and so were matched by content and index.
     pub fn has_unnamed(&self) -> bool {
-        self.pairs.iter().any(|pair| pair.entry().function.is_unnamed())
+        self.pairs.iter().any(|pair| pair.entry().function.name.is_unnamed())
     }
 
     /// For each pair, its call sites by callee, if both sides know theirs.
@@ -69,7 +69,7 @@ impl<'a> Comparison<'a> {
         // A function without a name goes by its index, which others shift.
         let shifted = |pair: &Pair<'a>| {
             let (old, new) = pair.old.zip(pair.new)?;
-            old.function.is_unnamed().then_some(((old.module(), &*old.function.name), &*new.function.name))
+            old.function.name.is_unnamed().then_some(((old.module(), &*old.function.name), &*new.function.name))
         };
         let new_names: FxHashMap<_, &str> = self.pairs.iter().filter_map(shifted).collect();
         move |pair| {
@@ -115,7 +115,9 @@ impl<'a> Pair<'a> {
         };
         // Equal counts are all that joins two functions without names, so their opcodes prove nothing.
         let has_other_opcodes = || {
-            !new.is_unnamed() && !old.has_same_code(new) && self.opcode_changes().is_some_and(|rows| !rows.is_empty())
+            !new.name.is_unnamed()
+                && !old.has_same_code(new)
+                && self.opcode_changes().is_some_and(|rows| !rows.is_empty())
         };
         old.counts != new.counts || matches!(self.caveat, Some(Caveat::State { .. })) || has_other_opcodes()
     }

@@ -10,10 +10,10 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::build::BuildSettings;
-use super::version::{Facts, FileVersion, FunctionVersion, Opcodes, SavedFacts, Version};
+use super::version::{Facts, FileVersion, FunctionVersion, Opcodes, SavedBody, SavedFacts, Version};
 use crate::base::text::Text;
-use crate::code::{Counts, Totals};
-use crate::model::{Provenance, State};
+use crate::code::{Counts, FunctionName, Totals};
+use crate::model::{Provenance, State, StateKind};
 use crate::report::{Message, VERSION};
 
 pub struct SavedReport {
@@ -28,27 +28,27 @@ struct Header {
 }
 
 #[derive(Deserialize)]
-struct Report {
-    files: Vec<File>,
+struct Content {
+    files: Vec<SavedFile>,
     totals: Totals,
 }
 
 #[derive(Deserialize)]
-struct File {
+struct SavedFile {
     path: String,
-    build: Option<Build>,
+    build: Option<SavedBuild>,
     #[serde(default)]
     left_out: bool,
     #[serde(default)]
     tools: BTreeSet<String>,
     #[serde(default)]
     errors: Vec<Message>,
-    functions: Vec<Function>,
+    functions: Vec<SavedFunction>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Build {
+struct SavedBuild {
     compiler: Option<String>,
     target: Option<String>,
     optimization: Option<String>,
@@ -57,15 +57,15 @@ struct Build {
 }
 
 #[derive(Deserialize)]
-struct Function {
-    name: Arc<str>,
+struct SavedFunction {
+    name: FunctionName,
     signature: Option<String>,
     #[serde(rename = "impl")]
     implementation: Option<String>,
     #[serde(default)]
     module: usize,
     line: Option<usize>,
-    origin: Option<Origin>,
+    origin: Option<SavedOrigin>,
     state: String,
     reason: Option<Arc<str>>,
     same_as: Option<Arc<str>>,
@@ -77,18 +77,18 @@ struct Function {
     counts: Option<Counts>,
     source: Option<IgnoredAny>,
     #[serde(default)]
-    instances: Vec<Instance>,
+    instances: Vec<SavedInstance>,
     details: Option<Details>,
 }
 
 #[derive(Deserialize)]
-struct Origin {
+struct SavedOrigin {
     path: String,
 }
 
 #[derive(Deserialize)]
-struct Instance {
-    name: Arc<str>,
+struct SavedInstance {
+    name: FunctionName,
     counts: Counts,
     details: Option<Details>,
 }
@@ -133,7 +133,7 @@ impl SavedReport {
             }
             Some(_) => {}
         }
-        let Report { files, totals } = serde_json::from_str(json).context(REFUSAL)?;
+        let Content { files, totals } = serde_json::from_str(json).context(REFUSAL)?;
         let functions = files.iter().flat_map(|file| &file.functions);
         let mut counts =
             functions.flat_map(|function| function.instances.iter().map(|body| body.counts).chain(function.counts));
@@ -142,15 +142,15 @@ impl SavedReport {
         }
         let errors = files.iter().flat_map(|file| file.errors.iter().map(|error| error.text(&file.path))).collect();
         let is_stale = files.iter().flat_map(|file| &file.functions).any(|function| function.stale);
-        let files = files.into_iter().map(File::into_version).collect();
+        let files = files.into_iter().map(SavedFile::into_version).collect();
         // A report's totals take in stale bodies, and a comparison's do not.
         Ok(Self { errors, version: if is_stale { Version::new(files) } else { Version { files, totals } } })
     }
 }
 
-impl File {
+impl SavedFile {
     fn into_version(self) -> FileVersion {
-        let settings = |Build { compiler, target, optimization, command, rustc_flags }| {
+        let settings = |SavedBuild { compiler, target, optimization, command, rustc_flags }| {
             BuildSettings::of(&Provenance {
                 compiler,
                 target,
@@ -167,21 +167,22 @@ impl File {
             is_left_out: self.left_out,
             build: self.build.map(settings),
             tools: self.tools,
-            functions: self.functions.into_iter().map(Function::into_version).collect(),
+            functions: self.functions.into_iter().map(SavedFunction::into_version).collect(),
         }
     }
 }
 
-impl Function {
+impl SavedFunction {
     fn into_version(self) -> FunctionVersion {
         let reason = self.reason.unwrap_or_else(|| self.state.as_str().into());
-        let state = match self.state.as_str() {
-            "measured" => State::Measured,
-            "merged" => State::Merged { same_as: self.same_as.unwrap_or_default() },
-            "inlined" => State::Inlined { into: self.inlined_into.unwrap_or_default() },
-            "not_emitted" => State::NotEmitted,
-            "failed" => State::Failed { reason },
-            _ => State::Unbuilt { reason },
+        let state = match StateKind::from_key(&self.state) {
+            Some(StateKind::Measured) => State::Measured,
+            Some(StateKind::Merged) => State::Merged { same_as: self.same_as.unwrap_or_default() },
+            Some(StateKind::Inlined) => State::Inlined { into: self.inlined_into.unwrap_or_default() },
+            Some(StateKind::NotEmitted) => State::NotEmitted,
+            Some(StateKind::Failed) => State::Failed { reason },
+            // A later release may know more states.
+            Some(StateKind::Unbuilt) | None => State::Unbuilt { reason },
         };
         // A sum that lacks an instance would be wrong.
         let details: Option<Vec<&Details>> = match &self.details {
@@ -195,7 +196,11 @@ impl Function {
             signature: self.signature,
             implementation: self.implementation,
             origin: self.origin.map(|origin| origin.path),
-            instances: self.instances.iter().map(|instance| (Arc::clone(&instance.name), instance.counts)).collect(),
+            instances: self
+                .instances
+                .iter()
+                .map(|instance| SavedBody { name: instance.name.clone(), counts: instance.counts })
+                .collect(),
             opcodes: details.as_deref().map(opcodes),
             callees: details.as_deref().and_then(callees),
             inlined: inlined.map(|callee| callee.name.clone()).collect(),

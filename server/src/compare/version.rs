@@ -9,9 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::build::BuildSettings;
 use crate::base::text::Text;
-use crate::code::wasm::count::{Kinds, Summary};
-use crate::code::{Counts, Totals};
-use crate::model::{self, FileAnalysis, Location, Place, Severity, State};
+use crate::code::{Counts, FunctionName, Kinds, Totals};
+use crate::model::{FileAnalysis, Function, Identity, Location, Overload, Severity, State};
 
 pub struct Version {
     pub files: Vec<FileVersion>,
@@ -33,7 +32,7 @@ pub struct FileVersion {
 }
 
 pub struct FunctionVersion {
-    pub name: Arc<str>,
+    pub name: FunctionName,
     pub module: usize,
     pub line: Option<usize>,
     pub state: State,
@@ -55,10 +54,21 @@ pub(super) struct SavedFacts {
     pub signature: Option<String>,
     pub implementation: Option<String>,
     pub origin: Option<String>,
-    pub instances: Vec<(Arc<str>, Counts)>,
+    pub instances: Vec<SavedBody>,
     pub opcodes: Option<Opcodes>,
     pub callees: Option<BTreeMap<String, u64>>,
     pub inlined: Vec<String>,
+}
+
+pub(super) struct SavedBody {
+    pub name: FunctionName,
+    pub counts: Counts,
+}
+
+/// [`Facts`], with a measured function looked up in its analysis.
+enum FactsRef<'a> {
+    Measured(&'a Function),
+    Saved(&'a SavedFacts),
 }
 
 #[derive(Clone, Copy)]
@@ -79,29 +89,39 @@ pub struct Usage {
 
 /// As in a report: each body once, and none of the standalone build.
 pub fn totals_of<'a>(entries: impl Iterator<Item = Entry<'a>>) -> Totals {
-    let (mut totals, mut seen) = (Totals::default(), FxHashSet::default());
+    let mut totals = Totals::default();
+    let mut seen_bodies = FxHashSet::default();
     // A saved report has no identity of a body, only the name of the function that a merged one shares it with.
-    let (mut owners, mut merged) = (FxHashSet::default(), Vec::new());
-    let mut add = |counts| totals = Totals { functions: totals.functions + 1, counts: totals.counts + counts };
-    for function in entries.map(|entry| entry.function).filter(|function| !function.standalone) {
-        match function.facts() {
-            _ if function.stale || function.counts.is_none() => {}
-            Ok(measured) => {
-                let bodies = measured.instances.iter().map(|instance| &instance.compiled);
-                bodies.filter(|body| seen.insert(body.id)).for_each(|body| add(body.counts));
-            }
-            Err(saved) => match &function.state {
-                State::Merged { same_as } => merged.push((same_as, saved)),
-                _ => {
-                    owners.insert(&function.name);
-                    owners.extend(saved.instances.iter().map(|(name, _)| name));
-                    saved.instances.iter().for_each(|body| add(body.1));
+    let mut saved_owners: FxHashSet<&str> = FxHashSet::default();
+    let mut saved_merged = Vec::new();
+    for Entry { function, .. } in entries {
+        if function.standalone || function.counts.is_none() {
+            continue;
+        }
+        match (function.facts(), &function.state) {
+            (FactsRef::Measured(measured), _) => {
+                for instance in measured.instances() {
+                    if seen_bodies.insert(instance.body.id()) {
+                        totals.add_body(instance.body.counts());
+                    }
                 }
-            },
+            }
+            (FactsRef::Saved(saved), State::Merged { same_as }) => saved_merged.push((same_as, saved)),
+            (FactsRef::Saved(saved), _) => {
+                saved_owners.insert(&function.name);
+                for body in &saved.instances {
+                    saved_owners.insert(&body.name);
+                    totals.add_body(body.counts);
+                }
+            }
         }
     }
-    for (_, saved) in merged.into_iter().filter(|&(owner, _)| owners.insert(owner)) {
-        saved.instances.iter().for_each(|body| add(body.1));
+    for (owner, saved) in saved_merged {
+        if saved_owners.insert(owner) {
+            for body in &saved.instances {
+                totals.add_body(body.counts);
+            }
+        }
     }
     totals
 }
@@ -115,14 +135,14 @@ impl Version {
 impl FileVersion {
     /// `text` is what the analysis was made from.
     pub fn new(path: String, analysis: &Arc<FileAnalysis>, text: &Text) -> Self {
-        let function = |(position, function): (usize, &model::Function)| FunctionVersion {
-            name: Arc::clone(&function.name),
-            module: function.module,
-            line: if let Place::Name(range) = &function.place { Some(text.line_of(range.start) + 1) } else { None },
-            state: function.state.clone(),
-            standalone: function.standalone,
-            stale: function.stale,
-            counts: function.counts().filter(|_| !function.stale),
+        let function = |(position, function): (usize, &Function)| FunctionVersion {
+            name: function.name.clone(),
+            module: function.module(),
+            line: function.line(text),
+            state: function.state().clone(),
+            standalone: function.outcome().standalone,
+            stale: function.is_stale(),
+            counts: function.counts().filter(|_| !function.is_stale()),
             facts: Facts::Measured { analysis: Arc::clone(analysis), position },
         };
         let mut errors = analysis.problems.iter().filter(|problem| problem.severity == Severity::Error);
@@ -148,103 +168,130 @@ impl<'a> Entry<'a> {
     }
 }
 
+impl Identity for Entry<'_> {
+    fn name(&self) -> &str {
+        &self.function.name
+    }
+
+    fn overload(&self) -> Overload {
+        Overload { signature: self.function.signature(), implementation: self.function.implementation() }
+    }
+}
+
 impl FunctionVersion {
     /// Why nothing can be said of it, as opposed to having no body.
     pub fn obstacle(&self) -> Option<&str> {
-        match &self.state {
-            State::Unbuilt { reason } | State::Failed { reason } => Some(reason),
-            _ => self.stale.then_some("its numbers are stale"),
+        match self.state.obstacle() {
+            Some(reason) => Some(reason),
+            None => self.stale.then_some("its numbers are stale"),
         }
-    }
-
-    pub fn is_unnamed(&self) -> bool {
-        let index = self.name.strip_prefix("func[").and_then(|rest| rest.strip_suffix(']'));
-        index.is_some_and(|index| index.bytes().all(|digit| digit.is_ascii_digit()))
     }
 
     /// In the text that it was measured from.
     pub fn name_range(&self) -> Option<Range<usize>> {
-        self.facts().ok()?.place.range().cloned()
+        match self.facts() {
+            FactsRef::Measured(function) => function.place.range().cloned(),
+            FactsRef::Saved(_) => None,
+        }
     }
 
     pub fn signature(&self) -> Option<String> {
-        self.facts().map_or_else(|saved| saved.signature.clone(), model::Function::signature)
+        match self.facts() {
+            FactsRef::Measured(function) => function.signature(),
+            FactsRef::Saved(saved) => saved.signature.clone(),
+        }
     }
 
     /// The Rust `impl` that it stands in.
     pub fn implementation(&self) -> Option<String> {
-        self.facts().map_or_else(|saved| saved.implementation.clone(), model::Function::implementation)
+        match self.facts() {
+            FactsRef::Measured(function) => function.implementation(),
+            FactsRef::Saved(saved) => saved.implementation.clone(),
+        }
     }
 
     /// Whether it is written out in Rust, C or C++.
     pub fn is_source(&self) -> bool {
-        self.facts().map_or_else(|saved| saved.is_source, |measured| measured.source.is_some())
+        match self.facts() {
+            FactsRef::Measured(function) => function.source().is_some(),
+            FactsRef::Saved(saved) => saved.is_source,
+        }
     }
 
     /// The name of the file that a binary's debug information gives. Its folder differs between machines.
     pub(super) fn origin(&self) -> Option<&std::ffi::OsStr> {
         match self.facts() {
-            Ok(measured) => measured.origin.as_ref()?.path.file_name(),
-            Err(saved) => std::path::Path::new(saved.origin.as_ref()?).file_name(),
+            FactsRef::Measured(function) => function.origin()?.file.file_name(),
+            FactsRef::Saved(saved) => std::path::Path::new(saved.origin.as_ref()?).file_name(),
         }
     }
 
     /// As calls name them.
     pub(super) fn body_names(&self) -> Vec<&str> {
         match self.facts() {
-            Ok(measured) => measured.instances.iter().map(|instance| &*instance.name).collect(),
-            Err(saved) => saved.instances.iter().map(|(name, _)| &**name).collect(),
+            FactsRef::Measured(function) => function.instances().iter().map(|instance| &*instance.name).collect(),
+            FactsRef::Saved(saved) => saved.instances.iter().map(|body| &*body.name).collect(),
         }
     }
 
     pub(super) fn opcodes(&self) -> Option<Opcodes> {
         self.counts?;
-        let of_bodies = |measured: &model::Function| {
-            let mut kinds = Kinds::default();
-            measured.instances.iter().for_each(|instance| kinds.add(&Kinds::of(&instance.compiled.body)));
-            let rows = kinds.families().into_iter().flat_map(|(_, rows)| rows);
-            Some(rows.map(|(name, kind)| (name.to_owned(), Usage { count: kind.count, bytes: kind.bytes })).collect())
-        };
-        self.facts().map_or_else(|saved| saved.opcodes.clone(), of_bodies)
+        match self.facts() {
+            FactsRef::Measured(function) => Some(opcodes_of(function)),
+            FactsRef::Saved(saved) => saved.opcodes.clone(),
+        }
     }
 
-    /// Its direct call sites by callee. This walks its own bodies only, as it may be on a keystroke's path.
+    /// Its direct call sites by callee.
     pub(super) fn callees(&self) -> Option<BTreeMap<String, u64>> {
         self.counts?;
-        let of_bodies = |measured: &model::Function| {
-            let mut callees = BTreeMap::new();
-            for instance in &measured.instances {
-                for (index, sites) in Summary::of(&instance.compiled.body).callees {
-                    *callees.entry(instance.subject().module().names.function(index)).or_default() += u64::from(sites);
-                }
-            }
-            Some(callees)
-        };
-        self.facts().map_or_else(|saved| saved.callees.clone(), of_bodies)
+        match self.facts() {
+            FactsRef::Measured(function) => Some(callees_of(function)),
+            FactsRef::Saved(saved) => saved.callees.clone(),
+        }
     }
 
     /// The functions that its debug information shows inlined into it.
     pub(super) fn inlined(&self) -> Vec<String> {
         match self.facts() {
-            Ok(measured) => measured.instances.iter().flat_map(|instance| instance.subject().inlined_names()).collect(),
-            Err(saved) => saved.inlined.clone(),
+            FactsRef::Measured(function) => {
+                function.instances().iter().flat_map(|instance| instance.body.inlined_callees()).collect()
+            }
+            FactsRef::Saved(saved) => saved.inlined.clone(),
         }
     }
 
     /// False if that is not known.
     pub(super) fn has_same_code(&self, other: &Self) -> bool {
-        fn code(function: &model::Function) -> impl Iterator<Item = &[u8]> {
-            function.instances.iter().map(|instance| instance.compiled.body.reader().as_bytes())
-        }
-        matches!((self.facts(), other.facts()), (Ok(one), Ok(other)) if code(one).eq(code(other)))
+        let (FactsRef::Measured(one), FactsRef::Measured(other)) = (self.facts(), other.facts()) else { return false };
+        let own_code = one.instances().iter().map(|instance| instance.body.bytes());
+        own_code.eq(other.instances().iter().map(|instance| instance.body.bytes()))
     }
 
-    fn facts(&self) -> Result<&model::Function, &SavedFacts> {
+    fn facts(&self) -> FactsRef<'_> {
         match &self.facts {
-            Facts::Measured { analysis, position } => Ok(&analysis.functions[*position]),
-            Facts::Saved(saved) => Err(saved),
+            Facts::Measured { analysis, position } => FactsRef::Measured(&analysis.functions[*position]),
+            Facts::Saved(saved) => FactsRef::Saved(saved),
         }
     }
+}
+
+fn opcodes_of(function: &Function) -> Opcodes {
+    let mut kinds = Kinds::default();
+    for instance in function.instances() {
+        kinds.add(&instance.body.opcodes());
+    }
+    kinds.rows().map(|(name, kind)| (name.to_owned(), Usage { count: kind.count, bytes: kind.bytes })).collect()
+}
+
+fn callees_of(function: &Function) -> BTreeMap<String, u64> {
+    let mut callees = BTreeMap::new();
+    for instance in function.instances() {
+        for sites in instance.body.callees() {
+            *callees.entry(sites.callee).or_default() += u64::from(sites.count);
+        }
+    }
+    callees
 }
 
 impl AddAssign for Usage {

@@ -1,4 +1,4 @@
-//! The WebAssembly objects inside a static library (`.a`) or a Rust library (`.rlib`).
+//! The objects inside a static library (`.a`) or a Rust library (`.rlib`).
 
 use object::read::archive::ArchiveFile;
 
@@ -31,8 +31,10 @@ pub fn is_archive(bytes: &[u8]) -> bool {
     bytes.starts_with(&object::archive::MAGIC) || bytes.starts_with(&object::archive::THIN_MAGIC)
 }
 
+/// `is_supported` tells from its content whether a member can be measured.
+///
 /// Fails if something is wrong and no object could be read. A library without code is no error.
-pub fn read(bytes: &[u8]) -> Result<Archive<'_>, ArchiveError> {
+pub fn read(bytes: &[u8], is_supported: fn(&[u8]) -> bool) -> Result<Archive<'_>, ArchiveError> {
     let file = ArchiveFile::parse(bytes).map_err(damaged)?;
     if file.is_thin() {
         return Err(ArchiveError::Thin);
@@ -49,7 +51,7 @@ pub fn read(bytes: &[u8]) -> Result<Archive<'_>, ArchiveError> {
         match bytes {
             // rustc wraps its metadata in an object of the target's format.
             _ if name.starts_with("lib.rmeta") => {}
-            [0, b'a', b's', b'm', ..] => objects.push(Member { name, bytes }),
+            _ if is_supported(bytes) => objects.push(Member { name, bytes }),
             [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
                 errors.push(ArchiveError::Bitcode(name));
             }
@@ -94,7 +96,7 @@ mod tests {
     #[track_caller]
     fn check(bytes: &[u8], expected: Result<(&[&str], usize), ArchiveError>) {
         assert!(is_archive(bytes));
-        let found = read(bytes).map(|archive| {
+        let found = read(bytes, |member| member.starts_with(b"\0asm")).map(|archive| {
             let names: Vec<_> = archive.objects.into_iter().map(|member| member.name).collect();
             (names.join(" "), archive.errors.len())
         });

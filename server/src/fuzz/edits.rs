@@ -71,8 +71,15 @@ fn offset(text: &str, position: Position, encoding: Encoding) -> usize {
 /// All but the stale numbers, which a fresh open cannot have.
 fn current(analysis: &FileAnalysis) -> impl Debug + PartialEq + use<> {
     let view = |function: &Function| {
-        let counts = function.counts().filter(|_| !function.stale);
-        (function.name.clone(), function.module, function.index, function.place.clone(), function.state.clone(), counts)
+        let counts = function.counts().filter(|_| !function.is_stale());
+        (
+            function.name.clone(),
+            function.module(),
+            function.index(),
+            function.place.clone(),
+            function.state().clone(),
+            counts,
+        )
     };
     (analysis.functions.iter().map(view).collect::<Vec<_>>(), analysis.problems.clone())
 }

@@ -7,7 +7,7 @@ use wast::parser::{self, ParseBuffer};
 use wast::{Wast, WastDirective};
 
 use super::{all_counts, check_presentable, has_errors, is_valid};
-use crate::analysis::{BinaryAnalysis, WatFile};
+use crate::analysis::{WatFile, analyse_binary};
 use crate::base::text::Text;
 use crate::code::Counts;
 
@@ -38,7 +38,7 @@ fn counts_by_wast(text: &str) -> Option<Vec<Option<Counts>>> {
     for directive in parser::parse::<Wast>(&buffer).ok()?.directives {
         if let WastDirective::Module(mut module) | WastDirective::ModuleDefinition(mut module) = directive {
             let binary = module.encode().ok().filter(|binary| is_valid(binary))?;
-            counts.extend(all_counts(&BinaryAnalysis::new(&Arc::new(binary)).file));
+            counts.extend(all_counts(&analyse_binary(&Arc::new(binary))));
         }
     }
     Some(counts)

@@ -22,6 +22,8 @@ use tree_sitter::{InputEdit, Parser, Point, Tree};
 pub use counts::SourceCounts;
 pub use walk::MAX_SCOPES;
 
+use crate::base::text::Change;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Language {
     Rust,
@@ -59,6 +61,8 @@ pub struct SourceFunction {
     pub trait_name: Option<String>,
     /// The unmangled symbol that an attribute such as `#[no_mangle]` gives a Rust function.
     pub export_name: Option<String>,
+    /// Set for a Rust method that takes `self`, `&self` or `&mut self`.
+    pub method: Option<Method>,
     /// The last part of the name.
     pub name_range: Range<usize>,
     /// The whole definition, with its attributes or template header.
@@ -71,6 +75,14 @@ pub struct SourceFunction {
     /// Of the body, with its closures and without the named functions inside it.
     pub counts: SourceCounts,
     pub closures: Vec<Closure>,
+}
+
+/// The facts of a method's signature that decide where its `self` arrives in compiled code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Method {
+    /// How many are declared, `self` included.
+    pub parameters: usize,
+    pub has_result: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -138,6 +150,17 @@ impl Outliner {
     }
 }
 
+impl SourceFunction {
+    /// The Rust `impl` that it stands in, such as `Display for List<T>`.
+    pub fn implementation(&self) -> Option<String> {
+        let self_type = self.self_type.as_ref()?;
+        Some(match &self.trait_name {
+            Some(trait_name) => format!("{trait_name} for {self_type}"),
+            None => self_type.clone(),
+        })
+    }
+}
+
 impl Outline {
     /// The 1-based line of an offset, as the language's compiler numbers lines.
     pub fn line_of(&self, offset: usize) -> u32 {
@@ -159,10 +182,7 @@ fn line_starts(text: &str, language: Language) -> Vec<usize> {
 }
 
 fn edit_between(old: &[u8], new: &[u8]) -> InputEdit {
-    let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tails = old[start..].iter().rev().zip(new[start..].iter().rev());
-    let tail = tails.take_while(|(a, b)| a == b).count();
-    let (old_end, new_end) = (old.len() - tail, new.len() - tail);
+    let Change { start, old_end, new_end } = Change::between_bytes(old, new);
     InputEdit {
         start_byte: start,
         old_end_byte: old_end,

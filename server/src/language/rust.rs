@@ -2,8 +2,8 @@
 
 use tree_sitter::Node;
 
-use super::ClosureKind;
 use super::walk::{Header, Role, Scope, ScopeKind, Site};
+use super::{ClosureKind, Method};
 
 pub(super) fn role(site: &Site) -> Role {
     let role = match site.kind {
@@ -26,7 +26,9 @@ fn header(site: &Site) -> Option<Header> {
     let name = identifier(site, name_node);
     let types = parameter_types(site, parameters);
     let takes_impl_trait = types.iter().any(|text| words(text).any(|word| word == "impl"));
+    let has_result = site.node.child_by_field_name("return_type").is_some();
     Some(Header {
+        method: takes_self(parameters).then_some(Method { parameters: types.len(), has_result }),
         export_name: attributes.iter().find_map(|&node| export_name(&site.text(node), &name)),
         name,
         name_range: name_node.byte_range(),
@@ -36,6 +38,11 @@ fn header(site: &Site) -> Option<Header> {
         is_generic: takes_impl_trait || has_type_parameters(site.node),
         is_friend: false,
     })
+}
+
+fn takes_self(parameters: Node) -> bool {
+    let mut cursor = parameters.walk();
+    parameters.named_children(&mut cursor).any(|node| node.kind() == "self_parameter")
 }
 
 fn parameter_types(site: &Site, parameters: Node) -> Vec<String> {

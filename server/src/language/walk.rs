@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
-use super::{Closure, ClosureKind, Language, Outline, SourceCounts, SourceFunction, c_family, counts, rust};
+use super::{Closure, ClosureKind, Language, Method, Outline, SourceCounts, SourceFunction, c_family, counts, rust};
 
 /// Each name repeats the scopes around it, so their cost is quadratic in the depth.
 pub const MAX_SCOPES: usize = 256;
@@ -100,6 +100,7 @@ pub(super) struct Header {
     pub name_range: Range<usize>,
     pub signature: String,
     pub export_name: Option<String>,
+    pub method: Option<Method>,
     pub start: usize,
     pub body_start: usize,
     pub is_generic: bool,
@@ -189,6 +190,7 @@ impl Walk<'_> {
             self_type: implementation.and_then(|scope| scope.self_type.clone()),
             trait_name: implementation.and_then(|scope| scope.trait_name.clone()),
             export_name: header.export_name,
+            method: header.method,
             shares_line: shares_line(self.text.as_bytes(), &range, header.name_range.start),
             name_range: header.name_range,
             range,

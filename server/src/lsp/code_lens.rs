@@ -95,7 +95,7 @@ fn titles<'a>(
         let is_large_enough = function.counts().is_none_or(|counts| counts.insts >= settings.min_insts);
         let name = function.place.range().filter(|name| is_large_enough && is_asked_for(name))?;
         let pair = comparison.as_ref().map(|comparison| &comparison.pairs[position]);
-        let ran = run.as_ref().and_then(|run| run.of(function));
+        let ran = run.as_ref().and_then(|run| run.of(position));
         Some((
             function,
             name,

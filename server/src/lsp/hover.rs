@@ -36,7 +36,7 @@ pub fn hover(session: &Session, document: &Document, position: Position) -> Opti
         let comparison = baseline.compare(&current);
         delta_paragraph(&comparison, &comparison.pairs[found], &baseline.name)
     });
-    let ran = run.as_ref().and_then(|run| run.of(&analysis.functions[found])?.paragraph());
+    let ran = run.as_ref().and_then(|run| run.of(found)?.paragraph());
     let mut value = crate::render::hover(&analysis.functions[found], &analysis, ran.into_iter().chain(delta));
     for note in log.iter().flat_map(|log| log.notes(&analysis, &analysis.functions[found])) {
         value = format!("{value}\n\n{}", weval_paragraph(&note));

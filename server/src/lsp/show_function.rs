@@ -56,7 +56,7 @@ pub struct Argument<'a> {
 
 impl<'a> Argument<'a> {
     pub fn new(uri: &'a Uri, function: &'a Function, line: u32) -> Self {
-        Self { uri: uri.as_str(), name: &function.name, line, index: function.index }
+        Self { uri: uri.as_str(), name: &function.name, line, index: function.index() }
     }
 }
 
@@ -73,9 +73,10 @@ impl Views {
                 None => Error::invalid_params("there is no function on or above this line"),
             })?;
             let overlay = reader.overlay();
-            let ran = run.as_ref().and_then(|run| run.of(function));
+            let ran = run.as_ref().and_then(|run| run.of(analysis.functions.element_offset(function)?));
             // Linking may change a body, and only the one that ran has the run's blocks.
-            let (shown, file) = match ran.filter(|ran| !ran.is_stale && !ran.analysed_function().instances.is_empty()) {
+            let (shown, file) = match ran.filter(|ran| !ran.is_stale && !ran.analysed_function().instances().is_empty())
+            {
                 Some(ran) => (ran.analysed_function(), &ran.analysed_file().analysis),
                 None => (function, &analysis),
             };
@@ -125,7 +126,7 @@ impl Target {
             self.name.as_deref().map_or(line(function) <= self.line, |name| *function.name == *name)
         };
         let candidates = analysis.functions.iter().filter(fits);
-        candidates.min_by_key(|function| (line(function).abs_diff(self.line), function.index != self.index))
+        candidates.min_by_key(|function| (line(function).abs_diff(self.line), function.index() != self.index))
     }
 }
 

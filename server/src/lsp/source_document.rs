@@ -8,7 +8,7 @@ use tower_lsp_server::ls_types::TextDocumentContentChangeEvent;
 use super::document::{Snapshot, apply_edits};
 use super::lock;
 use super::positions::Encoding;
-use crate::analysis::{Absence, Evidence, InputKind, Measurement, SourceText, describe, differs_from_file};
+use crate::analysis::{Absence, Evidence, InputKind, Measurement, SourceText, analyse_source, differs_from_file};
 use crate::base::overlay::Overlay;
 use crate::base::paths::real_path;
 use crate::base::text::Text;
@@ -119,7 +119,7 @@ impl SourceDocument {
         let (source, version) = self.source();
         let Results { evidence, absence } = lock(&self.results).clone();
         let analysis =
-            describe(self.real_path().unwrap_or(Path::new("")), &source, &evidence, absence.as_ref(), overlay);
+            analyse_source(self.real_path().unwrap_or(Path::new("")), &source, &evidence, absence.as_ref(), overlay);
         read(Snapshot { text: &source.text, analysis: &Arc::new(analysis), version, encoding: self.encoding })
     }
 

@@ -111,7 +111,7 @@ impl Told {
             // A source file's errors are left to clangd and rust-analyzer.
             let mut found = if is_wat { diagnostics(&snapshot) } else { Vec::new() };
             found.extend(budgets::warnings(session, document, &snapshot, baseline.as_deref()));
-            (found, snapshot.version, snapshot.analysis.functions.iter().any(|function| function.stale))
+            (found, snapshot.version, snapshot.analysis.functions.iter().any(|function| function.is_stale()))
         };
         let reader = Arc::clone(session);
         let work = move || document.read(&reader, |snapshot| read(&reader, &document, snapshot));

@@ -1,14 +1,17 @@
 //! What is known about a file and its functions. Lenses, hovers and reports all read this.
 
-mod brief;
 mod file;
-mod home;
+mod function;
+mod matching;
 mod naming;
+mod outcome;
+mod state;
 
-pub use brief::Brief;
-pub use file::{
-    Compiled, FileAnalysis, Function, Instance, InstanceKind, Location, Origin, Place, Problem, Provenance, Severity,
-    State,
-};
-pub use home::{Home, LazyProgram};
+pub use file::{FileAnalysis, Provenance};
+pub use function::{Definition, Function, Place};
+pub use matching::{Groups, Identity, Matcher, Overload, Side};
 pub use naming::{is_index, is_short_for};
+pub use outcome::{Instance, InstanceKind, Outcome};
+pub use state::{State, StateKind};
+
+pub use crate::base::problem::{Location, Problem, Severity};

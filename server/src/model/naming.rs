@@ -1,5 +1,7 @@
 //! The looser ways in which a user names a function.
 
+use crate::code::FunctionName;
+
 /// The whole name or the end of its path, with or without its parameters: `next` for `Parser::next(int)`.
 pub fn is_short_for(wanted: &str, name: &str) -> bool {
     let ends = |name: &str| name.strip_suffix(wanted).is_some_and(|scope| scope.is_empty() || scope.ends_with("::"));
@@ -8,5 +10,5 @@ pub fn is_short_for(wanted: &str, name: &str) -> bool {
 
 /// `func[7]` or `7`.
 pub fn is_index(wanted: &str, index: u32) -> bool {
-    wanted.strip_prefix("func[").and_then(|rest| rest.strip_suffix(']')).unwrap_or(wanted).parse() == Ok(index)
+    FunctionName::index_in(wanted) == Some(index) || wanted.parse() == Ok(index)
 }

@@ -19,7 +19,7 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
             function.module.to_string(),
             function.line.map(|line| line.to_string()).unwrap_or_default(),
             spreadsheet_text(&function.name).into_owned(),
-            function.state.to_owned(),
+            function.state.key().to_owned(),
             function.standalone.to_string(),
             function.stale.to_string(),
         ];

@@ -21,8 +21,6 @@ use crate::analysis::{ConfiguredLog, SourceLines, SourcePlace, SourceTexts};
 use crate::base::escape::printable;
 use crate::base::text::Text;
 use crate::code::Metric;
-use crate::code::wasm::count::Kinds;
-use crate::code::wasm::details::{FullDetails, Listing};
 use crate::model::{FileAnalysis, Function, Instance, State};
 
 #[derive(Default)]
@@ -55,20 +53,20 @@ impl FunctionView {
         let mut view = Self::default();
         view.comment(format!("{} {}", function.name, function.signature().unwrap_or_default()));
         view.comment(lens_title(function, file.provenance.as_deref(), &DEFAULT_LENS_COUNTS, None, ran));
-        match &function.state {
-            State::Failed { reason } if function.stale => {
+        match function.state() {
+            State::Failed { reason } if function.is_stale() => {
                 view.comment(format!("This listing is from before this error: {reason}"));
             }
-            _ if function.stale => view.comment("This listing and its line numbers are from an older text."),
+            _ if function.is_stale() => view.comment("This listing and its line numbers are from an older text."),
             State::Inlined { into } => view.comment(format!("Inlined into: {}", into.join(", "))),
             _ => {}
         }
         file.obstacle.iter().flat_map(|obstacle| obstacle.lines()).for_each(|line| view.comment(line));
         ran.into_iter().for_each(|ran| view.add_run(ran, texts));
         let run = ran.filter(|ran| std::ptr::eq(ran.analysed_function(), function)).map(|ran| ran.run);
-        for instance in largest_first(&function.instances) {
-            if function.instances.len() > 1 {
-                let counts = Metric::ALL.map(|metric| metric.phrase(&instance.compiled.counts));
+        for instance in largest_first(function.instances()) {
+            if function.instances().len() > 1 {
+                let counts = Metric::ALL.map(|metric| metric.phrase(&instance.body.counts()));
                 view.section([format!("==== {}", instance.name), counts.join(" · ")]);
             } else if instance.name != function.name {
                 view.comment(format!("Compiled as {}", instance.name));
@@ -96,17 +94,16 @@ impl FunctionView {
         extent: Extent,
         entered: Option<&[u64]>,
     ) {
-        let subject = instance.subject();
-        let details = (extent == Extent::Everything).then(|| FullDetails::of(subject));
+        let details = (extent == Extent::Everything).then(|| instance.body.full_details());
         match &details {
             Some(Ok(details)) => self.section(tables::summary(details)),
             Some(Err(reason)) => self.section([format!("No details, since {reason}.")]),
             None => {}
         }
-        match Listing::of(subject) {
+        match instance.body.listing() {
             Ok(listing) => {
                 let lines = SourceLines::new(function, instance, texts);
-                let mut code = code::Code::new(&listing, lines.as_ref(), texts, function.stale, entered);
+                let mut code = code::Code::new(&listing, lines.as_ref(), texts, function.is_stale(), entered);
                 if extent == Extent::Everything {
                     code.add_costliest_lines(self);
                 }
@@ -117,7 +114,7 @@ impl FunctionView {
         }
         match &details {
             Some(Ok(details)) => tables::all(details).into_iter().for_each(|table| self.section(table)),
-            Some(Err(_)) => self.section(super::grid::kinds_grid(&Kinds::of(subject.body()))),
+            Some(Err(_)) => self.section(super::grid::kinds_grid(&instance.body.opcodes())),
             None => {}
         }
     }
@@ -143,6 +140,6 @@ impl FunctionView {
 
 pub(super) fn largest_first(instances: &[Instance]) -> Vec<&Instance> {
     let mut instances: Vec<&Instance> = instances.iter().collect();
-    instances.sort_by_key(|instance| Reverse(instance.compiled.counts.insts));
+    instances.sort_by_key(|instance| Reverse(instance.body.counts().insts));
     instances
 }

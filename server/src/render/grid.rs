@@ -3,8 +3,8 @@
 use console::{Alignment, measure_text_width, pad_str};
 
 use crate::base::escape::printable;
-use crate::code::wasm::count::{Kind, Kinds};
 use crate::code::wasm::details::Tables;
+use crate::code::{Kind, Kinds};
 
 /// Things that are only counted.
 pub struct Tally {

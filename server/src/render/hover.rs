@@ -18,13 +18,13 @@ pub fn hover(function: &Function, file: &FileAnalysis, more: impl Iterator<Item 
     let signature = function.signature().map(|signature| format!(" {}", code_span(&signature))).unwrap_or_default();
     let mut paragraphs = vec![format!("**{}**{signature}", code_span(&function.name))];
     paragraphs.extend(caveat(function, file));
-    paragraphs.extend(fate(function));
+    paragraphs.extend(state_paragraph(function));
     if let Some(counts) = function.counts() {
         let count = |metric: Metric| format!("- **{}**: {}", metric.phrase(&counts), meaning(metric));
         paragraphs.push(Metric::ALL.map(count).join("\n"));
     }
     paragraphs.extend(more);
-    match &largest_first(&function.instances)[..] {
+    match &largest_first(function.instances())[..] {
         [] => {}
         [only] => paragraphs.push(details_paragraph(only)),
         several => {
@@ -32,41 +32,40 @@ pub fn hover(function: &Function, file: &FileAnalysis, more: impl Iterator<Item 
             paragraphs.push(format!("The largest:  \n{}", details_paragraph(several[0])));
         }
     }
-    paragraphs.extend(function.source.as_deref().map(source_paragraph));
+    paragraphs.extend(function.source().map(source_paragraph));
     paragraphs.extend(file.provenance.as_deref().into_iter().flat_map(provenance_paragraphs));
     paragraphs.join("\n\n")
 }
 
 /// Why the numbers are old or missing.
 fn caveat(function: &Function, file: &FileAnalysis) -> Option<String> {
-    let reason = match &function.state {
-        State::Unbuilt { reason } | State::Failed { reason } => Some(&**reason),
-        _ => None,
-    };
+    let reason = function.state().obstacle().map(|reason| &**reason);
     let cause =
         file.obstacle.as_deref().or(reason).map(|cause| cause.lines().map(code_span).collect::<Vec<_>>().join("  \n"));
-    Some(match (function.stale, cause) {
+    Some(match (function.is_stale(), cause) {
         (true, Some(cause)) => format!("**Stale:** these numbers are from before this error: {cause}"),
         (true, None) => "**Stale:** the source has changed since it was compiled.".to_owned(),
-        (false, Some(cause)) if function.instances.is_empty() => format!("**No compiled counts:** {cause}"),
+        (false, Some(cause)) if function.instances().is_empty() => format!("**No compiled counts:** {cause}"),
         (false, _) => return None,
     })
 }
 
-fn fate(function: &Function) -> Option<String> {
-    let fate = match &function.state {
+fn state_paragraph(function: &Function) -> Option<String> {
+    let sentence = match function.state() {
         State::Merged { same_as } => format!("Merged with {}: the compiler kept one body for both.", name(same_as)),
         State::Inlined { into } => {
             format!("Inlined into {}.", NAMES.list(into, |host, name| name(host)).join(", "))
         }
         State::NotEmitted => "Not emitted: unused, never instantiated, or configured out.".to_owned(),
-        _ if function.has_only_closures() => "Only its closures have bodies, and these are their counts.".to_owned(),
+        _ if function.outcome().has_only_closures() => {
+            "Only its closures have bodies, and these are their counts.".to_owned()
+        }
         _ => return None,
     };
-    Some(if function.standalone {
-        format!("{fate} These counts are from a standalone build that keeps it.")
+    Some(if function.outcome().standalone {
+        format!("{sentence} These counts are from a standalone build that keeps it.")
     } else {
-        fate
+        sentence
     })
 }
 
@@ -81,7 +80,7 @@ fn meaning(metric: Metric) -> &'static str {
 }
 
 fn details_paragraph(instance: &Instance) -> String {
-    let details = match instance.subject().details() {
+    let details = match instance.body.details() {
         Ok(details) => details,
         Err(reason) => return format!("No details, since {reason}."),
     };
@@ -102,7 +101,7 @@ fn details_paragraph(instance: &Instance) -> String {
 
 fn instance_list(instances: &[&Instance]) -> String {
     let items = NAMES.list(instances, |instance, name| {
-        format!("{}: {}", name(&instance.name), Metric::Insts.phrase(&instance.compiled.counts))
+        format!("{}: {}", name(&instance.name), Metric::Insts.phrase(&instance.body.counts()))
     });
     format!("The sum of {} instances:\n- {}", instances.len(), items.join("\n- "))
 }

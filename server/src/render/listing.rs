@@ -2,6 +2,7 @@
 
 use crate::base::wording::quantity;
 use crate::code::{Counts, Metric, Totals};
+use crate::model::StateKind;
 use crate::report::{File, Function, Group, GroupBy, Report, Sort};
 
 pub struct Listing<'a> {
@@ -75,9 +76,9 @@ impl<'a> Listing<'a> {
 
 fn note(file: &File, function: &Function, has_other_files: bool) -> String {
     let state = match (function.state, &function.reason) {
-        ("measured", _) => None,
-        ("unbuilt", Some(reason)) => Some(reason.to_string()),
-        (state, _) => Some(state.replace('_', " ")),
+        (StateKind::Measured, _) => None,
+        (StateKind::Unbuilt, Some(reason)) => Some(reason.to_string()),
+        (state, _) => Some(state.words().to_owned()),
     };
     let build = file.build.as_ref().filter(|_| function.counts.is_some());
     let notes = [

@@ -9,9 +9,8 @@ use super::grid::{Tally, grid, kinds_grid, row};
 use super::weval::{self, WevalRow};
 use crate::base::escape::{printable, spreadsheet_text};
 use crate::base::wording::quantity;
-use crate::code::Metric;
-use crate::code::wasm::count::Kind;
 use crate::code::wasm::details::Stats;
+use crate::code::{Kind, Metric};
 use crate::report::VERSION;
 
 /// The JSON form.

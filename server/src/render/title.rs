@@ -30,15 +30,13 @@ pub fn lens_title(
         parts.extend(ran.into_iter().flat_map(Ran::counts));
         parts.extend(notes_on_counts(function, provenance));
     } else {
-        parts.push(
-            function.source.as_ref().map_or_else(|| "no counts".to_owned(), |source| source_counts(&source.counts)),
-        );
+        parts.push(function.source().map_or_else(|| "no counts".to_owned(), |source| source_counts(&source.counts)));
         parts.extend(ran.into_iter().flat_map(Ran::counts));
-        parts.extend(fate(&function.state));
+        parts.extend(state_note(function.state()));
     }
     parts.extend(pair.and_then(note_on_change));
     parts.extend(ran.into_iter().flat_map(Ran::notes));
-    if function.stale {
+    if function.is_stale() {
         parts.push("stale".to_owned());
     }
     parts.join(" · ")
@@ -55,13 +53,13 @@ pub(super) fn source_counts(counts: &SourceCounts) -> String {
 fn notes_on_counts(function: &Function, provenance: Option<&Provenance>) -> impl Iterator<Item = String> {
     let label = |applies: bool, label: &str| applies.then(|| label.to_owned());
     let notes = [
-        (function.instances.len() > 1).then(|| quantity(function.instances.len() as u64, "instance")),
-        label(function.has_only_closures(), "closures only"),
-        match function.state {
+        (function.instances().len() > 1).then(|| quantity(function.instances().len() as u64, "instance")),
+        label(function.outcome().has_only_closures(), "closures only"),
+        match function.state() {
             State::Inlined { .. } | State::NotEmitted => {
-                fate(&function.state).map(|fate| format!("standalone, {fate}"))
+                state_note(function.state()).map(|note| format!("standalone, {note}"))
             }
-            State::Merged { .. } => fate(&function.state),
+            State::Merged { .. } => state_note(function.state()),
             _ => None,
         },
         label(provenance.is_some_and(|provenance| provenance.note.is_some()), "approximate"),
@@ -74,21 +72,21 @@ fn note_on_change(pair: &Pair) -> Option<String> {
     match &pair.caveat {
         Some(Caveat::Unmeasured(_)) => None,
         // The lens has said what it is now.
-        Some(Caveat::State { old, .. }) => Some(format!("was {old}")),
+        Some(Caveat::State { old, .. }) => Some(format!("was {}", old.words())),
         Some(caveat) => Some(plain(&caveat.to_string())),
         None => pair.old.is_none().then(|| "new".to_owned()),
     }
 }
 
-fn fate(state: &State) -> Option<String> {
-    let fate = match state {
+fn state_note(state: &State) -> Option<String> {
+    let note = match state {
         State::Measured => return None,
         State::Merged { same_as } => format!("merged with {same_as}"),
         State::Inlined { into } => format!("inlined into {}", into.len()),
         State::NotEmitted => "not emitted".to_owned(),
         State::Unbuilt { reason } | State::Failed { reason } => reason.to_string(),
     };
-    Some(plain(&fate))
+    Some(plain(&note))
 }
 
 /// A note may quote the user's text, and VS Code would draw `$(name)` as an icon.

@@ -1,13 +1,12 @@
 //! What `--details` and `--sort retained` add to a report.
 
-use std::sync::Arc;
-
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{File, Function, Instance, Report, Sort};
-use crate::code::wasm::details::{FullDetails, Subject};
-use crate::model::{self, FileAnalysis};
+use super::{File, Function, Report, Sort};
+use crate::code::wasm::details::FullDetails;
+use crate::code::{Body, FunctionName};
+use crate::model::FileAnalysis;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -21,8 +20,8 @@ impl File {
     /// Holds on to the bodies, which a report otherwise lets go of. `analysis` is what it was made from.
     pub fn with_bodies(mut self, analysis: &FileAnalysis) -> Self {
         for (function, analysed) in self.functions.iter_mut().zip(&analysis.functions) {
-            for (instance, analysed) in function.instances.iter_mut().zip(&analysed.instances) {
-                instance.analysed = Some(Box::new(analysed.clone()));
+            for (instance, analysed) in function.instances.iter_mut().zip(analysed.instances()) {
+                instance.body = Some(Box::new(analysed.body.clone()));
             }
         }
         self
@@ -33,8 +32,8 @@ impl Report {
     pub fn add_retained_bytes(&mut self) {
         self.prepare();
         for function in self.files.iter_mut().flat_map(|file| &mut file.functions) {
-            let subjects: Vec<Subject> = function.instances.iter().filter_map(Instance::subject).collect();
-            function.retained_bytes = Subject::retained_bytes_of(&subjects);
+            let bodies = function.instances.iter().filter_map(|instance| instance.body.as_deref());
+            function.retained_bytes = Body::retained_bytes(bodies);
         }
     }
 
@@ -48,10 +47,9 @@ impl Report {
             functions.truncate(count);
         }
         functions.into_par_iter().for_each(|function| {
-            function
-                .instances
-                .par_iter_mut()
-                .for_each(|instance| instance.explanation = instance.subject().map(Explanation::new).map(Box::new));
+            function.instances.par_iter_mut().for_each(|instance| {
+                instance.explanation = instance.body.as_deref().map(Explanation::new).map(Box::new)
+            });
             if let [only] = &mut function.instances[..] {
                 function.explanation = only.explanation.take();
             }
@@ -59,20 +57,22 @@ impl Report {
     }
 
     /// The bodies that the totals count, if the files were made [`File::with_bodies`].
-    pub fn analysed_bodies(&self) -> Vec<&model::Instance> {
+    pub fn analysed_bodies(&self) -> Vec<&Body> {
         self.prepare();
-        self.bodies().filter_map(|(_, _, instance)| instance.analysed.as_deref()).collect()
+        self.bodies().filter_map(|(_, _, instance)| instance.body.as_deref()).collect()
     }
 
     fn prepare(&self) {
         let instances = self.functions().flat_map(|(_, function)| &function.instances);
-        instances.filter_map(|instance| instance.analysed.as_ref()).for_each(|body| body.home.program.get().prepare());
+        for body in instances.filter_map(|instance| instance.body.as_deref()) {
+            body.prepare_call_graph();
+        }
     }
 }
 
 impl Function {
     /// With the instance's name if there are several.
-    pub fn explanations(&self) -> impl Iterator<Item = (Option<&Arc<str>>, &Explanation)> {
+    pub fn explanations(&self) -> impl Iterator<Item = (Option<&FunctionName>, &Explanation)> {
         let own = self.explanation.as_deref().map(|explanation| (None, explanation));
         own.into_iter().chain(
             self.instances.iter().filter_map(|instance| Some((Some(&instance.name), instance.explanation.as_deref()?))),
@@ -80,15 +80,9 @@ impl Function {
     }
 }
 
-impl Instance {
-    fn subject(&self) -> Option<Subject<'_>> {
-        Some(self.analysed.as_ref()?.subject())
-    }
-}
-
 impl Explanation {
-    fn new(subject: Subject) -> Self {
-        let details = FullDetails::of(subject);
+    fn new(body: &Body) -> Self {
+        let details = body.full_details();
         Self { details_reason: details.as_ref().err().map(ToString::to_string), details: details.ok().map(Box::new) }
     }
 }

@@ -60,7 +60,7 @@ impl GroupBy {
             Self::File => path(),
             // In C, and for any other name without a scope, the file is the module.
             Self::Module => module_name(&instance.name).unwrap_or_else(path),
-            Self::Generic if instance.name.starts_with("func[") => instance.name.to_string(),
+            Self::Generic if instance.name.is_unnamed() => instance.name.to_string(),
             Self::Generic => generic_name(&instance.name),
         }
     }

@@ -15,14 +15,14 @@ use super::paths::Paths;
 use super::run::RunSummary;
 use super::sort::among_first;
 use super::{Group, Message, Sort};
-use crate::analysis::{Analysed, AnalysedFile, Input, Workspace};
+use crate::analysis::{Analysed, AnalysedFile, FunctionSummary, Input, Workspace};
 use crate::base::text::Text;
-use crate::code::Counts;
-use crate::code::Totals;
 use crate::code::wasm::execute::Executed;
+use crate::code::{Body, BodyId, Counts, FunctionName, Totals};
+use crate::debuginfo::dwarf::SourceLine;
 use crate::language::SourceCounts;
 use crate::model;
-use crate::model::{Brief, FileAnalysis, Place, Provenance, Severity, State};
+use crate::model::{FileAnalysis, Provenance, Severity, State, StateKind};
 
 /// Of the JSON forms. Adding a key does not raise it.
 pub const VERSION: u32 = 1;
@@ -84,7 +84,7 @@ pub struct Build {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Function {
-    pub name: Arc<str>,
+    pub name: FunctionName,
     signature: Option<String>,
     /// The Rust `impl` that it stands in, such as `Display for List<T>`.
     #[serde(rename = "impl", skip_serializing_if = "Option::is_none")]
@@ -95,8 +95,8 @@ pub struct Function {
     pub line: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Box<Origin>>,
-    #[cfg_attr(test, schemars(extend("enum" = ["measured", "merged", "inlined", "not_emitted", "unbuilt", "failed"])))]
-    pub state: &'static str,
+    #[cfg_attr(test, schemars(with = "String", extend("enum" = StateKind::ALL)))]
+    pub state: StateKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Arc<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,16 +130,16 @@ pub struct Origin {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Instance {
-    pub name: Arc<str>,
+    pub name: FunctionName,
     pub counts: Counts,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub executed: Option<Box<Executed>>,
     #[serde(flatten)]
     pub explanation: Option<Box<Explanation>>,
     #[serde(skip)]
-    body: u64,
+    body_id: BodyId,
     #[serde(skip)]
-    pub(super) analysed: Option<Box<model::Instance>>,
+    pub(super) body: Option<Box<Body>>,
 }
 
 impl Report {
@@ -180,7 +180,7 @@ impl Report {
         let bodies =
             owners_first.flat_map(|(file, function)| function.instances.iter().map(move |body| (file, function, body)));
         let mut seen = FxHashSet::default();
-        bodies.filter(move |(_, _, instance)| seen.insert(instance.body))
+        bodies.filter(move |(_, _, instance)| seen.insert(instance.body_id))
     }
 
     pub(super) fn with_totals(self) -> Self {
@@ -219,9 +219,9 @@ impl File {
         paths: &Paths,
         keep: impl Fn(&Path, Self) -> T + Sync,
     ) -> Option<Analysed<T>> {
-        workspace.analyse_in_brief(inputs, |AnalysedFile { path, text, analysis }, briefs| {
+        workspace.summarize(inputs, |AnalysedFile { path, text, analysis }, summaries| {
             let mut file = Self::new(paths.show(&path), &analysis, &text, paths);
-            file.functions.par_extend(briefs.into_par_iter().map(|brief| Function::of_brief(brief, &text, paths)));
+            file.functions.par_extend(summaries.into_par_iter().map(|summary| Function::of_summary(summary, paths)));
             keep(&path, file)
         })
     }
@@ -239,49 +239,66 @@ impl Build {
 
 impl Function {
     fn new(function: &model::Function, text: &Text, paths: &Paths) -> Self {
-        let (state, reason, same_as, inlined_into) = match function.state.clone() {
-            State::Measured => ("measured", None, None, None),
-            State::Merged { same_as } => ("merged", None, Some(same_as), None),
-            State::Inlined { into } => ("inlined", None, None, Some(into)),
-            State::NotEmitted => ("not_emitted", None, None, None),
-            State::Unbuilt { reason } => ("unbuilt", Some(reason), None, None),
-            State::Failed { reason } => ("failed", Some(reason), None, None),
+        let outcome = function.outcome();
+        let mut row = Self {
+            implementation: function.implementation(),
+            module: function.module(),
+            index: function.index(),
+            line: function.line(text),
+            origin: function.origin().map(|origin| Origin::new(origin, paths)),
+            standalone: outcome.standalone,
+            source: function.source().map(|source| source.counts),
+            ..Self::without_counts(function.name.clone(), &outcome.state)
         };
         // The last numbers of a broken function are for its lens alone.
-        let has_counts = reason.is_none();
+        if outcome.state.obstacle().is_some() {
+            row.signature = function.source().map(|source| source.signature.clone());
+            return row;
+        }
+        row.signature = function.signature();
+        row.stale = outcome.stale;
+        row.counts = outcome.counts();
+        row.instances = outcome.instances.iter().map(Instance::new).collect();
+        row
+    }
+
+    fn of_summary(summary: FunctionSummary, paths: &Paths) -> Self {
+        let FunctionSummary { name, module, index, origin, body } = summary;
+        let row = match body {
+            Ok(body) => Self {
+                signature: Some(body.signature),
+                counts: Some(body.counts),
+                instances: vec![Instance::of_body(name.clone(), body.counts, body.id)],
+                ..Self::without_counts(name, &State::Measured)
+            },
+            Err(error) => Self::without_counts(name, &State::Failed { reason: error.message }),
+        };
+        Self { module, index: Some(index), origin: origin.map(|origin| Origin::new(&origin, paths)), ..row }
+    }
+
+    fn without_counts(name: FunctionName, state: &State) -> Self {
         Self {
-            name: Arc::clone(&function.name),
-            signature: function.signature().filter(|_| has_counts || function.source.is_some()),
-            implementation: function.implementation(),
-            module: function.module,
-            index: function.index,
-            line: if let Place::Name(range) = &function.place { Some(text.line_of(range.start) + 1) } else { None },
-            origin: function
-                .origin
-                .as_ref()
-                .map(|origin| Box::new(Origin { path: paths.show(&origin.path), line: origin.line })),
-            state,
-            reason,
-            same_as,
-            inlined_into,
-            standalone: function.standalone,
-            stale: function.stale && has_counts,
-            counts: function.counts().filter(|_| has_counts),
-            source: function.source.as_ref().map(|source| source.counts),
-            instances: if has_counts { function.instances.iter().map(Instance::new).collect() } else { Vec::new() },
+            name,
+            signature: None,
+            implementation: None,
+            module: 0,
+            index: None,
+            line: None,
+            origin: None,
+            state: state.kind(),
+            reason: state.obstacle().cloned(),
+            same_as: if let State::Merged { same_as } = state { Some(Arc::clone(same_as)) } else { None },
+            inlined_into: if let State::Inlined { into } = state { Some(Arc::clone(into)) } else { None },
+            standalone: false,
+            stale: false,
+            counts: None,
             retained_bytes: None,
             executed: None,
             executed_inline: None,
+            source: None,
+            instances: Vec::new(),
             explanation: None,
         }
-    }
-
-    fn of_brief(brief: Brief, text: &Text, paths: &Paths) -> Self {
-        let (function, body) = brief.into_parts();
-        let bare = Self::new(&function, text, paths);
-        let Some(body) = body else { return bare };
-        let instances = vec![Instance::of_body(function.name, body.counts, body.id)];
-        Self { signature: Some(body.signature), counts: Some(body.counts), instances, ..bare }
     }
 
     /// Its counts stay the sum over those that are kept.
@@ -295,22 +312,28 @@ impl Function {
     }
 }
 
+impl Origin {
+    fn new(origin: &SourceLine, paths: &Paths) -> Box<Self> {
+        Box::new(Self { path: paths.show(&origin.file), line: origin.line })
+    }
+}
+
 impl Instance {
     fn new(instance: &model::Instance) -> Self {
-        Self::of_body(Arc::clone(&instance.name), instance.compiled.counts, instance.compiled.id)
+        Self::of_body(instance.name.clone(), instance.body.counts(), instance.body.id())
     }
 
-    fn of_body(name: Arc<str>, counts: Counts, body: u64) -> Self {
-        Self { name, counts, executed: None, body, explanation: None, analysed: None }
+    fn of_body(name: FunctionName, counts: Counts, body_id: BodyId) -> Self {
+        Self { name, counts, executed: None, body_id, explanation: None, body: None }
     }
 }
 
 impl<'a> FromIterator<&'a Instance> for Totals {
     fn from_iter<I: IntoIterator<Item = &'a Instance>>(bodies: I) -> Self {
-        let add = |totals: Self, body: &Instance| Self {
-            functions: totals.functions + 1,
-            counts: totals.counts + body.counts,
-        };
-        bodies.into_iter().fold(Self::default(), add)
+        let mut totals = Self::default();
+        for body in bodies {
+            totals.add_body(body.counts);
+        }
+        totals
     }
 }

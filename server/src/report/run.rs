@@ -60,7 +60,7 @@ impl Report {
             {
                 listed.executed = run.executed_by(function).map(Box::new);
                 listed.executed_inline = run.inline_insts(position, number).and_then(NonZeroU64::new);
-                for (listed, instance) in listed.instances.iter_mut().zip(&function.instances) {
+                for (listed, instance) in listed.instances.iter_mut().zip(function.instances()) {
                     listed.executed = Some(Box::new(run.executed(instance)));
                 }
             }
@@ -73,7 +73,7 @@ impl Report {
         let is_kept = |(owner, body): &(Option<(_, &Function)>, &Instance)| {
             keep(owner.map_or(&body.name, |(_, function)| &function.name))
         };
-        let kept = run.subject.bodies().into_iter().filter(is_kept).map(|(_, body)| body.home.index).collect();
+        let kept = run.subject.bodies().into_iter().filter(is_kept).map(|(_, body)| body.wasm_index()).collect();
         report.run = Some(RunSummary::new(run, paths, &kept));
         report.filter(keep)
     }
@@ -81,7 +81,7 @@ impl Report {
     /// Sorts each file's functions by what they executed, and keeps the `top` ones of all. Of equals, the earlier stay.
     pub fn by_executed(mut self, by: Metric, top: Option<usize>) -> Self {
         let rank =
-            |executed: &Option<Box<Executed>>| Reverse(executed.as_ref().map(|executed| by.of_work(&executed.work)));
+            |executed: &Option<Box<Executed>>| Reverse(executed.as_ref().map(|executed| executed.work.count(by)));
         self.files.iter_mut().for_each(|file| file.functions.sort_by_key(|function| rank(&function.executed)));
         self.external.sort_by_key(|body| rank(&body.executed));
         let listed = self.functions().map(|(_, function)| rank(&function.executed));

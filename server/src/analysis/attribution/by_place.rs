@@ -15,7 +15,7 @@ use crate::language::Language;
 use crate::model::InstanceKind;
 
 /// A declaration in one of the given files.
-pub(super) struct Place<'a> {
+pub(super) struct DeclarationSite<'a> {
     pub declaration: &'a Declaration,
     pub file: usize,
     pub line: u32,
@@ -45,7 +45,7 @@ pub(super) fn declared_name(declaration: &Declaration) -> Name {
     name
 }
 
-pub(super) fn find(functions: &Functions, place: &Place) -> Match {
+pub(super) fn find(functions: &Functions, place: &DeclarationSite) -> Match {
     if let Some(wrapped) = place.name.last().strip_prefix(SHIM_PREFIX) {
         shim(functions, place, wrapped)
     } else if place.name.kind == InstanceKind::Closure {
@@ -56,7 +56,7 @@ pub(super) fn find(functions: &Functions, place: &Place) -> Match {
 }
 
 /// For a file whose lines say nothing: the declaration's namesakes anywhere in it.
-pub(super) fn find_in_file(functions: &Functions, place: &Place) -> Match {
+pub(super) fn find_in_file(functions: &Functions, place: &DeclarationSite) -> Match {
     let last = place.name.last();
     let in_file =
         functions.named(last.strip_prefix(SHIM_PREFIX).unwrap_or(last)).filter(|c| c.target.file == place.file);
@@ -68,7 +68,7 @@ pub(super) fn find_in_file(functions: &Functions, place: &Place) -> Match {
 
 /// The function with a closure whose name does not lead to it, as in the initialiser of a local
 /// `static`.
-pub(super) fn around_closure(functions: &Functions, place: &Place) -> Option<Target> {
+pub(super) fn around_closure(functions: &Functions, place: &DeclarationSite) -> Option<Target> {
     let mut around = functions.by_file[place.file].iter().filter(|candidate| {
         let is_in_path = candidate.path.last().is_some_and(|last| place.name.path.contains(last));
         let mut closures = candidate.function.closures.iter();
@@ -78,7 +78,7 @@ pub(super) fn around_closure(functions: &Functions, place: &Place) -> Option<Tar
     around.next().filter(|_| around.next().is_none()).map(|candidate| candidate.target)
 }
 
-fn function(functions: &Functions, place: &Place) -> Match {
+fn function(functions: &Functions, place: &DeclarationSite) -> Match {
     let in_header = |candidate: &&Candidate| {
         let header = candidate.function.range.start..candidate.function.body_start;
         candidate.target.file == place.file && covers(candidate, &header, place.line)
@@ -98,7 +98,7 @@ fn is_alone(candidate: &Candidate, line: u32) -> bool {
 }
 
 /// The function that a `#define` gave another name, as libraries do to add a prefix.
-fn renamed(functions: &Functions, place: &Place) -> Option<Target> {
+fn renamed(functions: &Functions, place: &DeclarationSite) -> Option<Target> {
     let candidates = &functions.by_file[place.file];
     let line_start = candidates.first()?.file.outline.line_start(place.line)?;
     let index = candidates.partition_point(|c| c.function.name_range.start < line_start);
@@ -108,7 +108,7 @@ fn renamed(functions: &Functions, place: &Place) -> Option<Target> {
     (!is_rust && !is_nested && !place.declaration.is_artificial).then_some(candidate.target)
 }
 
-fn closure(functions: &Functions, place: &Place) -> Match {
+fn closure(functions: &Functions, place: &DeclarationSite) -> Match {
     let around = functions.named(place.name.last()).filter(|candidate| {
         candidate.target.file == place.file && covers(candidate, &candidate.function.range, place.line)
     });
@@ -121,7 +121,7 @@ fn closure(functions: &Functions, place: &Place) -> Match {
 
 /// wasm-bindgen names a shim as JavaScript knows the function, and puts it at the attribute. For
 /// a method that is on the `impl`, but the shim is nested in the method.
-fn shim(functions: &Functions, place: &Place, wrapped: &str) -> Match {
+fn shim(functions: &Functions, place: &DeclarationSite, wrapped: &str) -> Match {
     let parent = place.name.path.iter().rev().nth(1);
     let mut candidates = functions.by_file[place.file]
         .iter()

@@ -1,31 +1,31 @@
-//! Gathers the evidence on each function: from declarations first, then from symbols.
+//! Gathers the traces of each function: from declarations first, then from symbols.
 
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::by_name::{Functions, Target};
-use super::by_place::{self, Match, Place, declared_name};
-use super::evidence::Evidence;
+use super::by_place::{self, DeclarationSite, Match, declared_name};
+use super::generated::GeneratedFunctions;
 use super::name::{Name, generic_name};
-use super::placed::PlacedFunctions;
+use super::traces::Traces;
 use super::{
-    Attribution, BodyId, CompiledBody, ExternalBody, FileAttribution, Instance, PlacedFunction, SourceFile,
-    declarations,
+    Attribution, BodyIndex, ExternalBody, FileAttribution, GeneratedMatch, MatchedBody, SourceFile, declarations,
 };
+use crate::code::BodySymbols;
 use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::Declaration;
 use crate::language::Language;
 use crate::model::InstanceKind;
 
-pub(super) fn join(bodies: &[CompiledBody], files: &[SourceFile]) -> Attribution {
+pub(super) fn join(bodies: &[BodySymbols], files: &[SourceFile]) -> Attribution {
     let mut join = Join {
         bodies,
         files,
         functions: Functions::new(files),
-        placed: files.iter().map(|_| PlacedFunctions::default()).collect(),
+        generated: files.iter().map(|_| GeneratedFunctions::default()).collect(),
         has_debug_information: vec![false; files.len()],
-        evidence: FxHashMap::default(),
+        traces: FxHashMap::default(),
         owners: vec![None; bodies.len()],
         by_linkage_name: FxHashMap::default(),
     };
@@ -36,12 +36,12 @@ pub(super) fn join(bodies: &[CompiledBody], files: &[SourceFile]) -> Attribution
 }
 
 struct Join<'a> {
-    bodies: &'a [CompiledBody],
+    bodies: &'a [BodySymbols],
     files: &'a [SourceFile<'a>],
     functions: Functions<'a>,
-    placed: Vec<PlacedFunctions>,
+    generated: Vec<GeneratedFunctions>,
     has_debug_information: Vec<bool>,
-    evidence: FxHashMap<Target, Evidence>,
+    traces: FxHashMap<Target, Traces>,
     /// For each body, the function that it was compiled from.
     owners: Vec<Option<Target>>,
     by_linkage_name: FxHashMap<&'a str, Target>,
@@ -49,9 +49,9 @@ struct Join<'a> {
 
 /// A declaration, the bodies that are its own, and those that it was inlined into.
 struct Uses<'a> {
-    place: Place<'a>,
-    own: Vec<BodyId>,
-    hosts: Vec<BodyId>,
+    place: DeclarationSite<'a>,
+    own: Vec<BodyIndex>,
+    hosts: Vec<BodyIndex>,
 }
 
 impl<'a> Join<'a> {
@@ -85,11 +85,11 @@ impl<'a> Join<'a> {
                 Match::Unsure(candidates) if is_closure && candidates.is_empty() => {
                     let parent = parents.get(&key).copied().flatten();
                     let parent = parent.or_else(|| by_place::around_closure(&self.functions, &place));
-                    parent.unwrap_or_else(|| self.place(&place))
+                    parent.unwrap_or_else(|| self.add_generated(&place))
                 }
                 Match::Unsure(candidates) => {
                     self.doubt(candidates);
-                    self.place(&place)
+                    self.add_generated(&place)
                 }
             };
             if !is_closure {
@@ -100,10 +100,10 @@ impl<'a> Join<'a> {
                 self.by_linkage_name.insert(symbol, target);
             }
             for body in own {
-                self.add_own(target, Instance { body, name: self.display_name(body), kind: name.kind });
+                self.add_own(target, MatchedBody { body, name: self.display_name(body), kind: name.kind });
             }
             if name.kind == InstanceKind::Function {
-                self.evidence.entry(target).or_default().hosts.extend(hosts);
+                self.traces.entry(target).or_default().hosts.extend(hosts);
             }
         }
     }
@@ -121,7 +121,7 @@ impl<'a> Join<'a> {
             for (position, declaration) in body.debug.iter().flat_map(declarations).enumerate() {
                 let index = *seen.entry(declaration).or_insert_with(|| {
                     let (file, line) = (*files.get(declaration.file.as_deref()?)?, declaration.line?);
-                    let place = Place { declaration, file, line, name: declared_name(declaration) };
+                    let place = DeclarationSite { declaration, file, line, name: declared_name(declaration) };
                     uses.push(Uses { place, own: Vec::new(), hosts: Vec::new() });
                     Some(uses.len() - 1)
                 });
@@ -135,7 +135,7 @@ impl<'a> Join<'a> {
         uses
     }
 
-    fn learn_crate(&mut self, place: &Place) {
+    fn learn_crate(&mut self, place: &DeclarationSite) {
         let file = &self.files[place.file];
         if file.outline.language == Language::Rust
             && file.crate_name.is_none()
@@ -148,11 +148,11 @@ impl<'a> Join<'a> {
     /// Gives the bodies without a place to the files without debug information.
     fn match_symbols(&mut self) {
         // The `main` that clang wraps around the user's has no place, and is no other file's.
-        let placed = self.bodies.iter().filter_map(placed_declaration);
-        let taken: FxHashSet<&str> = placed.filter_map(|found| found.name.as_deref()).collect();
-        let mut claims: FxHashMap<Target, Vec<(Instance, &str)>> = FxHashMap::default();
+        let located = self.bodies.iter().filter_map(located_declaration);
+        let taken: FxHashSet<&str> = located.filter_map(|found| found.name.as_deref()).collect();
+        let mut claims: FxHashMap<Target, Vec<(MatchedBody, &str)>> = FxHashMap::default();
         for (body, compiled) in self.visible_bodies() {
-            if placed_declaration(compiled).is_some() {
+            if located_declaration(compiled).is_some() {
                 continue;
             }
             for symbol in compiled.symbols.iter().filter(|symbol| !taken.contains(symbol.as_str())) {
@@ -161,7 +161,7 @@ impl<'a> Join<'a> {
                 let is_unique = targets.len() == 1;
                 targets.retain(|target| !self.has_debug_information[target.file]);
                 if let (true, Some(&target)) = (is_unique, targets.first()) {
-                    let instance = Instance { body, name: demangle(symbol).to_string(), kind: name.kind };
+                    let instance = MatchedBody { body, name: demangle(symbol).to_string(), kind: name.kind };
                     claims.entry(target).or_default().push((instance, symbol));
                     break;
                 }
@@ -178,7 +178,7 @@ impl<'a> Join<'a> {
     }
 
     /// Several bodies of one name may as well be the `static` functions of several files.
-    fn can_own_all(&self, target: Target, claims: &[(Instance, &str)]) -> bool {
+    fn can_own_all(&self, target: Target, claims: &[(MatchedBody, &str)]) -> bool {
         let candidate = &self.functions.by_file[target.file][target.function];
         let functions = claims.iter().filter(|(instance, _)| instance.kind == InstanceKind::Function);
         let functions: Vec<_> = functions.collect();
@@ -197,7 +197,7 @@ impl<'a> Join<'a> {
     /// A merged function leaves nothing but its symbol, on the body of the one that was kept.
     fn match_aliases(&mut self) {
         for (body, compiled) in self.visible_bodies() {
-            let declaration = placed_declaration(compiled);
+            let declaration = located_declaration(compiled);
             let own_symbol = match declaration {
                 Some(declaration) => declaration.linkage_name.as_ref().or(declaration.name.as_ref()),
                 None if self.owners[body.0].is_some() && compiled.symbols.len() > 1 => None,
@@ -213,8 +213,8 @@ impl<'a> Join<'a> {
                 match targets[..] {
                     _ if self.owners[body.0].is_some_and(|owner| targets.contains(&owner)) => {}
                     [target] => {
-                        let instance = Instance { body, name: demangle(symbol).to_string(), kind: name.kind };
-                        self.evidence.entry(target).or_default().shared.push(instance);
+                        let instance = MatchedBody { body, name: demangle(symbol).to_string(), kind: name.kind };
+                        self.traces.entry(target).or_default().shared.push(instance);
                     }
                     _ => self.doubt(targets),
                 }
@@ -223,28 +223,28 @@ impl<'a> Join<'a> {
     }
 
     fn finish(mut self) -> Attribution {
-        let mut evidence = std::mem::take(&mut self.evidence);
+        let mut traces = std::mem::take(&mut self.traces);
         let mut is_listed = vec![false; self.bodies.len()];
-        let mut fate = |file, function| {
-            let evidence = evidence.remove(&Target { file, function }).unwrap_or_default();
-            let fate = evidence.fate(|body| self.owner_name(body));
-            fate.instances().iter().for_each(|instance| is_listed[instance.body.0] = true);
-            fate
+        let mut emission = |file, function| {
+            let traces = traces.remove(&Target { file, function }).unwrap_or_default();
+            let emission = traces.emission(|body| self.owner_name(body));
+            emission.instances().iter().for_each(|instance| is_listed[instance.body.0] = true);
+            emission
         };
         let mut files = Vec::new();
         for (file, source) in self.files.iter().enumerate() {
             let outlined = source.outline.functions.len();
-            let fates = (0..outlined).map(|function| fate(file, function)).collect();
-            let headers = self.placed[file].headers.iter().enumerate();
-            let placed = headers.map(|(index, header)| PlacedFunction {
+            let emissions = (0..outlined).map(|function| emission(file, function)).collect();
+            let headers = self.generated[file].headers.iter().enumerate();
+            let generated = headers.map(|(index, header)| GeneratedMatch {
                 name: header.name.clone(),
                 detail: header.detail.clone(),
                 line: header.line,
-                fate: fate(file, outlined + index),
+                emission: emission(file, outlined + index),
             });
-            let mut placed: Vec<_> = placed.collect();
-            placed.sort_by(|a, b| (a.line, &a.name, &a.detail).cmp(&(b.line, &b.name, &b.detail)));
-            files.push(FileAttribution { fates, placed, is_by_name: !self.has_debug_information[file] });
+            let mut generated: Vec<_> = generated.collect();
+            generated.sort_by(|a, b| (a.line, &a.name, &a.detail).cmp(&(b.line, &b.name, &b.detail)));
+            files.push(FileAttribution { emissions, generated, is_by_name: !self.has_debug_information[file] });
         }
         let external = self.visible_bodies().filter(|(body, _)| !is_listed[body.0]);
         let external = external.map(|(body, _)| ExternalBody { body, name: self.display_name(body) });
@@ -252,8 +252,8 @@ impl<'a> Join<'a> {
     }
 
     /// All but wasm-bindgen's descriptions of types, which it runs and then removes.
-    fn visible_bodies(&self) -> impl Iterator<Item = (BodyId, &'a CompiledBody)> + use<'a> {
-        let bodies = self.bodies.iter().enumerate().map(|(index, body)| (BodyId(index), body));
+    fn visible_bodies(&self) -> impl Iterator<Item = (BodyIndex, &'a BodySymbols)> + use<'a> {
+        let bodies = self.bodies.iter().enumerate().map(|(index, body)| (BodyIndex(index), body));
         bodies.filter(|(_, body)| {
             let declared = body.debug.iter().filter_map(|debug| debug.declaration.name.as_ref());
             !body.symbols.iter().chain(declared).any(|name| name.starts_with("__wbindgen_describe_"))
@@ -264,35 +264,35 @@ impl<'a> Join<'a> {
         self.functions.matching(name).iter().map(|candidate| candidate.target).collect()
     }
 
-    fn place(&mut self, place: &Place) -> Target {
+    fn add_generated(&mut self, place: &DeclarationSite) -> Target {
         let file = &self.files[place.file];
-        let index = self.placed[place.file].insert(place, file);
+        let index = self.generated[place.file].insert(place, file);
         Target { file: place.file, function: file.outline.functions.len() + index }
     }
 
-    fn add_own(&mut self, target: Target, instance: Instance) {
+    fn add_own(&mut self, target: Target, instance: MatchedBody) {
         self.owners[instance.body.0] = Some(target);
-        self.evidence.entry(target).or_default().own.push(instance);
+        self.traces.entry(target).or_default().own.push(instance);
     }
 
     fn doubt(&mut self, targets: Vec<Target>) {
         for target in targets {
-            self.evidence.entry(target).or_default().is_ambiguous = true;
+            self.traces.entry(target).or_default().is_ambiguous = true;
         }
     }
 
-    fn owner_name(&self, body: BodyId) -> String {
+    fn owner_name(&self, body: BodyIndex) -> String {
         let Some(Target { file, function }) = self.owners[body.0] else {
             return generic_name(&self.display_name(body));
         };
         let outlined = &self.files[file].outline.functions;
         match outlined.get(function) {
             Some(function) => function.name.clone(),
-            None => self.placed[file].headers[function - outlined.len()].name.clone(),
+            None => self.generated[file].headers[function - outlined.len()].name.clone(),
         }
     }
 
-    fn display_name(&self, body: BodyId) -> String {
+    fn display_name(&self, body: BodyIndex) -> String {
         let body = &self.bodies[body.0];
         let declaration = body.debug.as_ref().map(|debug| &debug.declaration);
         let declared = declaration.and_then(|found| found.name.as_deref());
@@ -307,7 +307,7 @@ impl<'a> Join<'a> {
     }
 }
 
-fn placed_declaration(body: &CompiledBody) -> Option<&Declaration> {
+fn located_declaration(body: &BodySymbols) -> Option<&Declaration> {
     let declaration = &*body.debug.as_ref()?.declaration;
     (declaration.file.is_some() && declaration.line.is_some()).then_some(declaration)
 }

@@ -3,21 +3,22 @@
 //! One source function can have no body, one or many, and one body can serve several functions.
 //! Debug information decides where there is any (`by_place`); symbols serve for merged functions
 //! and stripped builds (`by_name`). Either refuses rather than guesses, since a wrong number is
-//! worse than none. `join` runs both and gives each function its fate.
+//! worse than none. `join` runs both and says how each function was emitted.
 
 mod by_name;
 mod by_place;
-mod evidence;
+mod generated;
 mod join;
 mod name;
-mod placed;
 mod signature;
 #[cfg(test)]
 mod tests;
+mod traces;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use crate::code::BodySymbols;
 use crate::debuginfo::dwarf::{Declaration, Subprogram};
 use crate::language::Outline;
 use crate::model::InstanceKind;
@@ -27,19 +28,12 @@ pub use name::{generic_name, module_name};
 /// The bodies of all the objects or modules of one build.
 #[derive(Debug)]
 pub struct Build {
-    bodies: Vec<CompiledBody>,
+    bodies: Vec<BodySymbols>,
 }
 
 /// A position in the list that `Build::new` was given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BodyId(pub usize);
-
-#[derive(Clone, Debug, Default)]
-pub struct CompiledBody {
-    /// Every symbol that names the body, mangled or not.
-    pub symbols: Vec<String>,
-    pub debug: Option<Subprogram>,
-}
+pub struct BodyIndex(pub usize);
 
 /// A source file as it was when it was compiled.
 #[derive(Clone, Copy, Debug)]
@@ -65,7 +59,7 @@ pub struct Attribution {
 
 #[derive(Debug)]
 pub struct ExternalBody {
-    pub body: BodyId,
+    pub body: BodyIndex,
     /// As an instance's name. Empty if the body has none.
     pub name: String,
 }
@@ -73,35 +67,36 @@ pub struct ExternalBody {
 #[derive(Debug)]
 pub struct FileAttribution {
     /// One for each function of the outline.
-    pub fates: Vec<Fate>,
+    pub emissions: Vec<Emission>,
     /// The functions that the outline lacks, by line.
-    pub placed: Vec<PlacedFunction>,
+    pub generated: Vec<GeneratedMatch>,
     /// The debug information knows nothing of the file, so only names were compared.
     pub is_by_name: bool,
 }
 
 /// A function that only the debug information places, usually one that a macro made.
 #[derive(Debug)]
-pub struct PlacedFunction {
+pub struct GeneratedMatch {
     pub name: String,
     /// For Rust the trait that it implements, for C++ its parameters. It tells namesakes apart.
     pub detail: Option<String>,
     /// As `Outline::line_of` numbers lines.
     pub line: u32,
-    pub fate: Fate,
+    pub emission: Emission,
 }
 
+/// What the compiler made of a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum Emission {
     /// It has bodies, and may have been inlined as well.
     Measured {
-        instances: Vec<Instance>,
+        instances: Vec<MatchedBody>,
         inlined_into: Vec<String>,
     },
     /// The compiler found its code equal to that of `same_as`, and kept one body for both.
     Merged {
         same_as: String,
-        instances: Vec<Instance>,
+        instances: Vec<MatchedBody>,
     },
     Inlined {
         into: Vec<String>,
@@ -113,15 +108,15 @@ pub enum Fate {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Instance {
-    pub body: BodyId,
+pub struct MatchedBody {
+    pub body: BodyIndex,
     /// Demangled, with type arguments where the build has them.
     pub name: String,
     pub kind: InstanceKind,
 }
 
 impl Build {
-    pub fn new(bodies: Vec<CompiledBody>) -> Build {
+    pub fn new(bodies: Vec<BodySymbols>) -> Build {
         Build { bodies }
     }
 
@@ -142,11 +137,11 @@ impl Build {
     }
 }
 
-impl Fate {
-    pub fn instances(&self) -> &[Instance] {
+impl Emission {
+    pub fn instances(&self) -> &[MatchedBody] {
         match self {
-            Fate::Measured { instances, .. } | Fate::Merged { instances, .. } => instances,
-            Fate::Inlined { .. } | Fate::NotEmitted | Fate::Ambiguous => &[],
+            Emission::Measured { instances, .. } | Emission::Merged { instances, .. } => instances,
+            Emission::Inlined { .. } | Emission::NotEmitted | Emission::Ambiguous => &[],
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::language::{Language, Outliner};
 /// A body is `SYMBOL @FILE:LINE`, then any of ` = ALIAS` and ` + INLINED @FILE:LINE`. Without a
 /// place it has no debug information. The Rust crate is `app`.
 ///
-/// Expects each function's fate with bodies by position, then the external bodies.
+/// Expects each function's emission with bodies by position, then the external bodies.
 #[track_caller]
 fn check(sources: &[(&str, &str)], bodies: &[&str], expected: &[&str]) {
     let outline = |&(path, text)| Outliner::new(Language::of_file(Path::new(path), text).unwrap()).outline(text);
@@ -25,17 +25,17 @@ fn check(sources: &[(&str, &str)], bodies: &[&str], expected: &[&str]) {
     let mut lines = Vec::new();
     for (file, outline) in attribution.files.iter().zip(&outlines) {
         let note = if file.is_by_name { " by name" } else { "" };
-        let fates = outline.functions.iter().zip(&file.fates);
-        lines.extend(fates.map(|(function, fate)| format!("{}: {}{note}", function.name, describe(fate))));
+        let emissions = outline.functions.iter().zip(&file.emissions);
+        lines.extend(emissions.map(|(function, emission)| format!("{}: {}{note}", function.name, in_words(emission))));
         lines.extend(
-            file.placed.iter().map(|found| format!("{}@{}: {}", found.name, found.line, describe(&found.fate))),
+            file.generated.iter().map(|found| format!("{}@{}: {}", found.name, found.line, in_words(&found.emission))),
         );
     }
     lines.extend(attribution.external.iter().map(|external| format!("external {}", external.body.0)));
     assert_eq!(lines, expected);
 }
 
-fn body(text: &str) -> CompiledBody {
+fn body(text: &str) -> BodySymbols {
     let mut parts = text.split(" + ");
     let mut names = parts.next().unwrap().split(" = ");
     let own = names.next().unwrap();
@@ -48,7 +48,7 @@ fn body(text: &str) -> CompiledBody {
         inlined: inlined.collect(),
         receiver: None,
     });
-    CompiledBody { symbols, debug }
+    BodySymbols { symbols, debug }
 }
 
 fn declaration(text: &str) -> Option<Arc<Declaration>> {
@@ -64,19 +64,19 @@ fn declaration(text: &str) -> Option<Arc<Declaration>> {
     }))
 }
 
-fn describe(fate: &Fate) -> String {
-    let bodies: Vec<_> = fate.instances().iter().map(|instance| instance.body.0).collect();
-    match fate {
-        Fate::Measured { .. } => format!("{bodies:?}"),
-        Fate::Merged { same_as, .. } => format!("same as {same_as} {bodies:?}"),
-        Fate::Inlined { into } => format!("in {}", into.join(", ")),
-        Fate::NotEmitted => "none".to_owned(),
-        Fate::Ambiguous => "ambiguous".to_owned(),
+fn in_words(emission: &Emission) -> String {
+    let bodies: Vec<_> = emission.instances().iter().map(|instance| instance.body.0).collect();
+    match emission {
+        Emission::Measured { .. } => format!("{bodies:?}"),
+        Emission::Merged { same_as, .. } => format!("same as {same_as} {bodies:?}"),
+        Emission::Inlined { into } => format!("in {}", into.join(", ")),
+        Emission::NotEmitted => "none".to_owned(),
+        Emission::Ambiguous => "ambiguous".to_owned(),
     }
 }
 
 #[test]
-fn each_fate() {
+fn each_emission() {
     check(
         &[("src/lib.rs", "fn a() {}\nfn b() {}\nfn c() {}\nfn d() {}\n#[inline]\npub\nfn e<T>() {}")],
         &[

@@ -40,7 +40,7 @@ pub(super) fn all(subject: &Runnable, bodies: &FxHashMap<u32, BodyRun>) -> Vec<L
     let mut spellings = Spellings::new(&subject.files);
     let mut lines = Vec::new();
     for (owner, instance) in subject.bodies() {
-        let (index, body) = (instance.home.index, &bodies[&instance.home.index]);
+        let (index, body) = (instance.wasm_index(), &bodies[&instance.wasm_index()]);
         let blocks = subject.blocks.of(index).iter().zip(&body.entered);
         let ran = blocks.filter(|&(_, &times)| times > 0);
         let offsets: Vec<u32> = ran.clone().flat_map(|(block, _)| &block.insts).map(|inst| inst.offset).collect();
@@ -68,20 +68,20 @@ pub(super) fn inline_insts(files: &[AnalysedFile], lines: &[Line]) -> FxHashMap<
     let mut insts = FxHashMap::default();
     for (file_position, file) in files.iter().enumerate() {
         let mut written: Vec<_> = (file.analysis.functions.iter().enumerate())
-            .filter_map(|(position, function)| Some((position, function, function.source.as_ref()?)))
+            .filter_map(|(position, function)| Some((position, function, function.source()?)))
             .collect();
         // A nested function takes its lines from the one around it.
         written.sort_by_key(|(.., source)| std::cmp::Reverse(source.range.len()));
         let mut owners = FxHashMap::default();
         for (position, function, source) in written {
-            let owner = (!source.shares_line && !function.stale).then_some((position, function));
+            let owner = (!source.shares_line && !function.is_stale()).then_some((position, function));
             owners.extend(
                 (file.text.line_of(source.range.start)..=file.text.line_of(source.range.end)).map(|line| (line, owner)),
             );
         }
         for line in lines.iter().filter(|line| *line.path == *file.path) {
             if let Some(Some((position, function))) = owners.get(&line.line)
-                && function.instances.iter().all(|instance| instance.home.index != line.body)
+                && function.instances().iter().all(|instance| instance.wasm_index() != line.body)
             {
                 *insts.entry((file_position, *position)).or_default() += line.work.insts;
             }
@@ -96,14 +96,14 @@ fn places(
     offsets: &[u32],
     spellings: &mut Spellings,
 ) -> Vec<Option<Place>> {
-    if let (Some((file, function)), Some(_)) = (owner, &instance.home.text) {
+    if let (Some((file, function)), Some(_)) = (owner, &instance.text_range) {
         let (path, overlay) = (Arc::<Path>::from(&*file.path), Overlay::default());
         let lines = SourceLines::new(function, instance, &SourceTexts::new(&file.text, &overlay));
         return offsets.iter().map(|&offset| Some((Arc::clone(&path), lines.as_ref()?.at(offset).0?.line))).collect();
     }
-    let Some(origins) = instance.subject().origins() else { return Vec::new() };
-    let listed = origins.innermost(offsets, |line| spellings.listed_as(&line.file).is_some());
-    let own = origins.innermost(offsets, |line| Some(&*line.file) == origins.file);
+    let Some(map) = instance.body.source_map() else { return Vec::new() };
+    let listed = map.innermost(offsets, |line| spellings.listed_as(&line.file).is_some());
+    let own = map.innermost(offsets, |line| Some(&*line.file) == map.file());
     let mut place = |line: &SourceLine| {
         (spellings.listed_as(&line.file).unwrap_or_else(|| Arc::clone(&line.file)), line.line as usize - 1)
     };
@@ -116,11 +116,11 @@ impl Spellings {
         let mut spellings = Self { listed: FxHashSet::default(), known: FxHashMap::default() };
         for file in files {
             let path = Arc::<Path>::from(&*file.path);
-            let written = file.analysis.functions.iter().filter(|function| function.source.is_some());
-            let own = written.filter(|function| function.state == State::Measured);
+            let written = file.analysis.functions.iter().filter(|function| function.source().is_some());
+            let own = written.filter(|function| *function.state() == State::Measured);
             let bodies =
-                own.flat_map(|function| &function.instances).filter(|body| body.kind == InstanceKind::Function);
-            let declared = bodies.filter_map(|body| body.subject().origins()?.file);
+                own.flat_map(|function| function.instances()).filter(|body| body.kind == InstanceKind::Function);
+            let declared = bodies.filter_map(|instance| instance.body.source_map()?.file());
             let is_namesake = |declared: &&Path| declared.file_name() == path.file_name();
             spellings
                 .known

@@ -3,6 +3,7 @@
 use anyhow::{bail, ensure};
 
 use super::Runnable;
+use crate::code::FunctionName;
 use crate::debuginfo::is_symbol_of;
 use crate::model::{Function, Instance, is_index, is_short_for};
 
@@ -14,7 +15,7 @@ impl Runnable {
     pub fn body_named(&self, wanted: &str) -> anyhow::Result<u32> {
         let functions = self.files.iter().flat_map(|file| &file.analysis.functions);
         let listed =
-            functions.clone().flat_map(|function| function.instances.iter().map(move |body| (Some(function), body)));
+            functions.clone().flat_map(|function| function.instances().iter().map(move |body| (Some(function), body)));
         let all: Vec<_> = listed.chain(self.external.iter().map(|body| (None, body))).collect();
         let bare = wanted.strip_prefix('$').unwrap_or(wanted);
         let ends_with = |name: &str| is_short_for(bare, name);
@@ -22,23 +23,23 @@ impl Runnable {
         // The closer kinds of match hide the looser. An export may be a wrapper that the linker made.
         let ways: [Fits; 4] = [
             &|function, _| function.is_some_and(|function| *function.name == *bare),
-            &|_, body| *body.name == *bare || is_index(bare, body.home.index),
-            &|_, body| Some(body.home.index) == exported,
+            &|_, body| *body.name == *bare || is_index(bare, body.wasm_index()),
+            &|_, body| Some(body.wasm_index()) == exported,
             &|function, body| function.is_some_and(|function| ends_with(&function.name)) || ends_with(&body.name),
         ];
         for fits in ways {
             let mut found: Vec<&Instance> =
                 all.iter().filter(|&&(function, body)| fits(function, body)).map(|&(_, body)| body).collect();
-            found.sort_by_key(|body| body.home.index);
-            found.dedup_by_key(|body| body.home.index);
+            found.sort_by_key(|body| body.wasm_index());
+            found.dedup_by_key(|body| body.wasm_index());
             let choice = |body: &&Instance| {
-                let file = body.subject().origins().and_then(|origins| origins.file?.file_name());
+                let file = body.body.source_map().and_then(|map| map.file()?.file_name());
                 let place = file.map(|file| format!(" in {}", file.display())).unwrap_or_default();
-                format!("func[{}] (`{}`{place})", body.home.index, body.name)
+                format!("{} (`{}`{place})", FunctionName::unnamed(body.wasm_index()), body.name)
             };
             match found[..] {
                 [] => {}
-                [only] => return Ok(only.home.index),
+                [only] => return Ok(only.wasm_index()),
                 _ => bail!(
                     "`{wanted}` has several bodies; choose one of {}",
                     found.iter().map(choice).collect::<Vec<_>>().join(", ")

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow, bail, ensure};
 use rustc_hash::FxHashSet;
 
-use crate::analysis::binary::BinaryAnalysis;
+use crate::analysis::binary::analyse_binary;
 use crate::analysis::inputs::{Input, InputKind, cannot_read, find_inputs};
 use crate::analysis::source::{Measurement, files_of};
 use crate::analysis::wat_file::WatFile;
@@ -14,9 +14,10 @@ use crate::analysis::workspace::{AnalysedFile, Workspace};
 use crate::base::overlay::Overlay;
 use crate::base::paths::real_path;
 use crate::base::text::Text;
-use crate::code::wasm::Binary;
+use crate::code::Bytes;
 use crate::code::wasm::execute::{Blocks, Profile};
 use crate::code::wasm::wat::assemble_module;
+use crate::code::wasm::{Binary, Program};
 use crate::config::Config;
 use crate::model::{Function, Instance, Location, Severity};
 use crate::toolchain::Places;
@@ -109,18 +110,19 @@ impl Runnable {
     /// A text or a binary as it is on disk.
     pub fn of_module(path: &Path) -> anyhow::Result<Self> {
         let (bytes, text) = module_bytes(path)?;
-        let blocks = blocks_of(path, bytes)?;
-        let file = text.unwrap_or_else(|| {
-            let analysis = Arc::new(BinaryAnalysis::new(blocks.bytes()).file);
-            AnalysedFile { path: path.to_owned(), text: Arc::default(), analysis }
-        });
-        Ok(Self::alone(blocks, file))
+        let bytes = Arc::new(bytes);
+        if let Some(file) = text {
+            return Ok(Self::alone(blocks_of(path, &bytes, None)?, file));
+        }
+        let analysis = Arc::new(analyse_binary(&bytes));
+        let blocks = blocks_of(path, &bytes, analysis.wasm_programs.first())?;
+        Ok(Self::alone(blocks, AnalysedFile { path: path.to_owned(), text: Arc::default(), analysis }))
     }
 
     /// A text that has been analysed already.
     pub fn of_text(file: AnalysedFile) -> anyhow::Result<Self> {
-        let bytes = assemble(&file)?;
-        Ok(Self::alone(blocks_of(&file.path, bytes)?, file))
+        let bytes = Arc::new(assemble(&file)?);
+        Ok(Self::alone(blocks_of(&file.path, &bytes, None)?, file))
     }
 
     /// Whether what it says of one of its files is true of that file's text now, and of all that went into it.
@@ -137,10 +139,11 @@ impl Runnable {
     pub fn bodies(&self) -> Vec<(Owner<'_>, &Instance)> {
         let functions =
             self.files.iter().flat_map(|file| file.analysis.functions.iter().map(move |function| (file, function)));
-        let listed = functions.flat_map(|owner| owner.1.instances.iter().map(move |instance| (Some(owner), instance)));
+        let listed =
+            functions.flat_map(|owner| owner.1.instances().iter().map(move |instance| (Some(owner), instance)));
         let mut seen = FxHashSet::default();
         let all = listed.chain(self.external.iter().map(|instance| (None, instance)));
-        all.filter(|(_, instance)| seen.insert(instance.home.index)).collect()
+        all.filter(|(_, instance)| seen.insert(instance.wasm_index())).collect()
     }
 
     /// Why a run, counted `within` a function or whole, may not show what the user expects.
@@ -153,9 +156,9 @@ impl Runnable {
                 self.path.display()
             )
         });
-        let restricted = self.bodies().into_iter().find(|(_, body)| Some(body.home.index) == within);
+        let restricted = self.bodies().into_iter().find(|(_, body)| Some(body.wasm_index()) == within);
         let inlined = restricted.and_then(|(_, body)| {
-            let hosts = body.subject().inlined_into().filter(|hosts| !hosts.is_empty())?.join("`, `");
+            let hosts = body.body.inlined_into().filter(|hosts| !hosts.is_empty())?.join("`, `");
             Some(format!(
                 "`{}` was also inlined into `{hosts}`, and what runs there is no call of it; mark it `noinline`",
                 body.name
@@ -175,37 +178,44 @@ impl Runnable {
         let linked = workspace.builder.link(source, others, export, workspace.overlay, workspace.monitor.cancel());
         let (bytes, measurement) =
             linked.with_context(|| format!("cannot build {}", source.file_name().unwrap_or_default().display()))?;
-        Ok(Self::of_sources(source, blocks_of(source, bytes)?, measurement, workspace.overlay))
+        Self::of_sources(source, bytes, measurement, workspace.overlay)
     }
 
     /// A binary stands for `sources` if it maps to any of them.
     fn read(workspace: &Workspace, path: &Path, sources: &[PathBuf]) -> anyhow::Result<Self> {
-        let alone = Self::of_module(path)?;
         let mut folders = sources.first().into_iter().flat_map(|first| first.ancestors().skip(1));
         let root = folders.find(|folder| sources.iter().all(|source| source.starts_with(folder)));
         let measurement = root.and_then(|root| workspace.builder.artifact(path, root, sources).ok());
-        Ok(match measurement.filter(|found| sources.iter().any(|source| found.covers(source))) {
-            Some(measurement) => Self::of_sources(path, alone.blocks, measurement, workspace.overlay),
-            None => alone,
-        })
+        match measurement.filter(|found| sources.iter().any(|source| found.covers(source))) {
+            Some(measurement) => Self::of_sources(path, module_bytes(path)?.0, measurement, workspace.overlay),
+            None => Self::of_module(path),
+        }
     }
 
     fn alone(blocks: Blocks, file: AnalysedFile) -> Self {
         Self { path: file.path.clone(), blocks, files: vec![file], external: Vec::new(), measurement: None }
     }
 
-    fn of_sources(path: &Path, blocks: Blocks, measurement: Arc<Measurement>, overlay: &Overlay) -> Self {
+    /// `measurement` was made from `bytes`.
+    fn of_sources(
+        path: &Path,
+        bytes: Vec<u8>,
+        measurement: Arc<Measurement>,
+        overlay: &Overlay,
+    ) -> anyhow::Result<Self> {
+        let blocks = blocks_of(path, &Arc::new(bytes), measurement.wasm_program())?;
         let files = files_of(&measurement, &real_path(path), overlay);
         let external = measurement.external(|_| true).cloned().collect();
+        let all_bodies = measurement.wasm_program().map(Program::bodies).unwrap_or_default();
         let mut runnable = Self { path: path.to_owned(), blocks, files, external, measurement: Some(measurement) };
         // Shims and the like are hidden from a report, but what they execute must be in the total.
-        let listed: FxHashSet<u32> = runnable.bodies().iter().map(|(_, body)| body.home.index).collect();
-        if listed.len() < runnable.blocks.function_count() {
-            let whole = BinaryAnalysis::new(runnable.blocks.bytes()).file.functions;
-            let bodies = whole.into_iter().flat_map(|function| function.instances);
-            runnable.external.extend(bodies.filter(|body| !listed.contains(&body.home.index)));
+        let listed: FxHashSet<u32> = runnable.bodies().iter().map(|(_, instance)| instance.wasm_index()).collect();
+        for body in all_bodies {
+            if !listed.contains(&body.wasm().index) {
+                runnable.external.push(Instance::new(body.wasm().name(), body));
+            }
         }
-        runnable
+        Ok(runnable)
     }
 }
 
@@ -218,8 +228,13 @@ fn sources_among(inputs: &[Input]) -> Vec<PathBuf> {
     inputs.iter().filter(|input| input.kind == Ok(InputKind::Source)).map(|input| real_path(&input.path)).collect()
 }
 
-fn blocks_of(path: &Path, bytes: Vec<u8>) -> anyhow::Result<Blocks> {
-    Blocks::new(&Arc::new(bytes)).with_context(|| path.display().to_string())
+/// `program` spares decoding and validating the bytes again, if it was read from them.
+fn blocks_of(path: &Path, bytes: &Bytes, program: Option<&Arc<Program>>) -> anyhow::Result<Blocks> {
+    let blocks = match program {
+        Some(program) => Blocks::reusing(bytes, program),
+        None => Blocks::new(bytes),
+    };
+    blocks.with_context(|| path.display().to_string())
 }
 
 /// With the file as it was analysed, if it is a text.

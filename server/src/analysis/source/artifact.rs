@@ -9,11 +9,11 @@ use std::time::SystemTime;
 use super::measurement::{Basis, Candidate, Measurement};
 use super::text::Outlines;
 use crate::analysis::attribution;
-use crate::analysis::binary::BinaryAnalysis;
 use crate::analysis::inputs::{InputKind, cannot_read, differs_from_file, is_header};
 use crate::base::overlay::Overlay;
 use crate::base::paths::real_path;
 use crate::base::text::Text;
+use crate::code::{self, Symbols};
 use crate::model::{Provenance, Severity};
 use crate::toolchain::{Stamp, is_rust, modified};
 
@@ -39,12 +39,12 @@ pub fn measure_artifact(
         built: modified(path),
         shared: shared_files(root, sources),
     };
-    let binary = BinaryAnalysis::new(&Arc::new(fs::read(path).map_err(|error| cannot_read(&error))?));
+    let mut binary = code::read(&Arc::new(fs::read(path).map_err(|error| cannot_read(&error))?), Symbols::Keep);
     // A function that is cut off would read as not emitted.
-    if let Some(problem) = binary.file.problems.iter().find(|problem| problem.severity == Severity::Error) {
+    if let Some(problem) = binary.info.problems.iter().find(|problem| problem.severity == Severity::Error) {
         return Err(problem.message.clone());
     }
-    let compiled = binary.compiled_bodies();
+    let compiled = std::mem::take(&mut binary.symbols);
     if !compiled.is_empty() && compiled.iter().all(|body| body.symbols.is_empty() && body.debug.is_none()) {
         return Err("it has neither debug information nor names, so it cannot be mapped to source".to_owned());
     }
@@ -59,13 +59,13 @@ pub fn measure_artifact(
     };
     let candidates = sources.iter().filter_map(candidate).collect();
     let provenance = Provenance {
-        compiler: binary.producers.first().cloned(),
+        compiler: binary.info.producers.first().cloned(),
         artifact: Some(path.to_owned()),
         ..Provenance::default()
     };
     let mut measurement = Measurement::new(&binary, &bodies, candidates, provenance, Basis::Artifact(artifact));
     if is_by_name {
-        measurement.files.retain(|_, file| file.functions().any(|function| !function.instances.is_empty()));
+        measurement.files.retain(|_, file| file.outcomes().any(|outcome| !outcome.instances.is_empty()));
     }
     Ok(measurement)
 }

@@ -6,20 +6,22 @@ use std::sync::Arc;
 
 use super::artifact::Artifact;
 use super::text::{Outlines, SourceText};
-use crate::analysis::attribution::{self, Fate, SourceFile};
-use crate::analysis::binary::BinaryAnalysis;
+use crate::analysis::attribution::{self, Emission, FileAttribution, SourceFile};
 use crate::base::overlay::Overlay;
 use crate::base::paths::real_path;
+use crate::code::{self, Body, CodeKind, FunctionName, MeasuredBinary, Symbols, wasm};
 use crate::debuginfo::dwarf::Receiver;
-use crate::language::SourceFunction;
-use crate::model::{Function, Instance, InstanceKind, Provenance, State};
+use crate::language::Method;
+use crate::model::{Instance, InstanceKind, Outcome, Provenance, State};
 use crate::toolchain::{Build, Places};
 
 pub struct Measurement {
+    pub(super) kind: CodeKind,
     /// By real path.
     pub(super) files: HashMap<PathBuf, MeasuredFile>,
     /// The bodies of no function in `files`.
     external: Vec<Instance>,
+    wasm_program: Option<Arc<wasm::Program>>,
     pub(super) basis: Basis,
 }
 
@@ -31,11 +33,18 @@ pub(super) enum Basis {
 pub(super) struct MeasuredFile {
     /// As it was compiled.
     pub source: Arc<SourceText>,
-    /// One for each function of its outline, without a place yet.
-    pub outlined: Vec<Function>,
-    /// Those that only the debug information knows, each with its line.
-    pub placed: Vec<(u32, Function)>,
+    /// One for each function of its outline.
+    pub outlined: Vec<Outcome>,
+    pub generated: Vec<GeneratedFunction>,
     pub provenance: Arc<Provenance>,
+}
+
+/// A function that only the debug information knows, usually because a macro wrote it.
+pub(super) struct GeneratedFunction {
+    pub name: FunctionName,
+    /// As the compiler numbers lines.
+    pub line: u32,
+    pub outcome: Outcome,
 }
 
 /// A file to be joined with a build's bodies.
@@ -51,8 +60,8 @@ pub(super) struct Candidate {
 
 impl Measurement {
     pub(super) fn of_build(build: Arc<Build>, overlay: &Overlay, outlines: &Outlines) -> Self {
-        let binary = BinaryAnalysis::new(&Arc::new(build.output.clone()));
-        let bodies = attribution::Build::new(binary.compiled_bodies());
+        let mut binary = code::read(&Arc::new(build.output.clone()), Symbols::Keep);
+        let bodies = attribution::Build::new(std::mem::take(&mut binary.symbols));
         let mut spellings: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
         let recorded = bodies.source_paths();
         for &path in &recorded {
@@ -86,7 +95,7 @@ impl Measurement {
     }
 
     pub(super) fn new(
-        binary: &BinaryAnalysis,
+        binary: &MeasuredBinary<Body>,
         bodies: &attribution::Build,
         candidates: Vec<Candidate>,
         provenance: Provenance,
@@ -94,23 +103,24 @@ impl Measurement {
     ) -> Self {
         let files: Vec<SourceFile> = candidates.iter().map(Candidate::as_source_file).collect();
         let attribution = bodies.attribute(&files);
-        let measured = candidates.into_iter().zip(attribution.files).map(|(Candidate { path, source, .. }, file)| {
-            let outlined = source.functions.iter().zip(file.fates).map(|(function, fate)| {
-                with_receiver(with_fate(&function.name, fate, binary), function, source.text.as_str())
-            });
-            let placed =
-                file.placed.into_iter().map(|placed| (placed.line, with_fate(&placed.name, placed.fate, binary)));
-            let (outlined, placed) = (outlined.collect(), placed.collect());
-            // Our own builds have debug information, so a file that it does not know has no code.
-            let is_by_name = file.is_by_name && provenance.artifact.is_some();
-            let provenance = Arc::new(Provenance { is_by_name, ..provenance.clone() });
-            (path, MeasuredFile { source, outlined, placed, provenance })
-        });
-        let external = attribution.external.into_iter().filter_map(|external| {
-            let instance = binary.file.functions[external.body.0].instances.first()?.clone();
-            Some(if external.name.is_empty() { instance } else { Instance { name: external.name.into(), ..instance } })
-        });
-        Self { files: measured.collect(), external: external.collect(), basis }
+        let mut files = HashMap::new();
+        for (Candidate { path, source, .. }, file) in candidates.into_iter().zip(attribution.files) {
+            files.insert(path, MeasuredFile::new(source, file, binary, &provenance));
+        }
+        let mut external = Vec::new();
+        for found in attribution.external {
+            let function = &binary.functions[found.body.0];
+            if let Ok(body) = &function.body {
+                let name = if found.name.is_empty() { function.name.clone() } else { found.name.into() };
+                external.push(Instance::new(name, body.clone()));
+            }
+        }
+        Self { kind: binary.info.kind, files, external, wasm_program: binary.info.wasm_program.clone(), basis }
+    }
+
+    /// All that the build holds, if it is WebAssembly.
+    pub fn wasm_program(&self) -> Option<&Arc<wasm::Program>> {
+        self.wasm_program.as_ref()
     }
 
     /// The file that it was read from, if it was built elsewhere.
@@ -159,22 +169,41 @@ impl Measurement {
 
     /// Whether the standalone build could give numbers to a function of this file.
     pub fn needs_standalone(&self, path: &Path) -> bool {
-        let lacks_body = |function: &Function| matches!(function.state, State::Inlined { .. } | State::NotEmitted);
         matches!(self.basis, Basis::Build(_))
-            && self.files.get(path).is_some_and(|file| file.functions().any(lacks_body))
+            && self.files.get(path).is_some_and(|file| file.outcomes().any(|outcome| outcome.state.is_bodiless()))
     }
 
     /// The bodies that belong to none of the files for which `is_input` holds.
     pub fn external(&self, is_input: impl Fn(&Path) -> bool) -> impl Iterator<Item = &Instance> {
-        let others = self.files.iter().filter(move |(path, _)| !is_input(path)).flat_map(|(_, file)| file.functions());
-        let own = others.filter(|function| function.state == State::Measured).flat_map(|function| &function.instances);
+        let others = self.files.iter().filter(move |(path, _)| !is_input(path)).flat_map(|(_, file)| file.outcomes());
+        let own = others.filter(|outcome| outcome.state == State::Measured).flat_map(|outcome| &outcome.instances);
         self.external.iter().chain(own)
     }
 }
 
 impl MeasuredFile {
-    pub fn functions(&self) -> impl Iterator<Item = &Function> {
-        self.outlined.iter().chain(self.placed.iter().map(|(_, function)| function))
+    fn new(
+        source: Arc<SourceText>,
+        attribution: FileAttribution,
+        binary: &MeasuredBinary<Body>,
+        provenance: &Provenance,
+    ) -> Self {
+        let mut outlined = Vec::new();
+        for (function, emission) in source.functions.iter().zip(attribution.emissions) {
+            outlined.push(to_outcome(emission, function.method, binary));
+        }
+        let mut generated = Vec::new();
+        for found in attribution.generated {
+            let outcome = to_outcome(found.emission, None, binary);
+            generated.push(GeneratedFunction { name: found.name.into(), line: found.line, outcome });
+        }
+        // Our own builds have debug information, so a file that it does not know has no code.
+        let is_by_name = attribution.is_by_name && provenance.artifact.is_some();
+        Self { source, outlined, generated, provenance: Arc::new(Provenance { is_by_name, ..provenance.clone() }) }
+    }
+
+    pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
+        self.outlined.iter().chain(self.generated.iter().map(|function| &function.outcome))
     }
 }
 
@@ -190,46 +219,29 @@ impl Candidate {
     }
 }
 
-fn with_fate(name: &str, fate: Fate, binary: &BinaryAnalysis) -> Function {
+/// `method` is set if the function is a Rust method.
+fn to_outcome(emission: Emission, method: Option<Method>, binary: &MeasuredBinary<Body>) -> Outcome {
     let mut instances = Vec::new();
-    for instance in fate.instances() {
-        let body = &binary.file.functions[instance.body.0];
-        // A sum that lacks a body would be wrong.
-        let Some(own) = body.instances.first() else { return Function::new(name.into(), body.state.clone()) };
-        instances.push(Instance { name: instance.name.as_str().into(), kind: instance.kind, ..own.clone() });
+    for matched in emission.instances() {
+        let mut body = match &binary.functions[matched.body.0].body {
+            Ok(body) => body.clone(),
+            // A sum that lacks a body would be wrong.
+            Err(error) => return Outcome::failed(binary.info.kind, Arc::clone(&error.message)),
+        };
+        // Rust's limited debug information does not say that a body takes `self`.
+        if let Some(Method { parameters, has_result }) = method
+            && matched.kind == InstanceKind::Function
+        {
+            body.set_receiver(Receiver::First { has_result, parameters });
+        }
+        instances.push(Instance { kind: matched.kind, ..Instance::new(matched.name.as_str().into(), body) });
     }
-    let state = match fate {
-        Fate::Measured { .. } => State::Measured,
-        Fate::Merged { same_as, .. } => State::Merged { same_as: same_as.into() },
-        Fate::Inlined { into } => State::Inlined { into: into.into() },
-        Fate::NotEmitted => State::NotEmitted,
-        Fate::Ambiguous => State::Unbuilt { reason: "its name is ambiguous in the build".into() },
+    let state = match emission {
+        Emission::Measured { .. } => State::Measured,
+        Emission::Merged { same_as, .. } => State::Merged { same_as: same_as.into() },
+        Emission::Inlined { into } => State::Inlined { into: into.into() },
+        Emission::NotEmitted => State::NotEmitted,
+        Emission::Ambiguous => State::Unbuilt { reason: "its name is ambiguous in the build".into() },
     };
-    Function { instances, ..Function::new(name.into(), state) }
-}
-
-/// Tells a Rust method's bodies that they take `self`, which their limited debug information does not.
-fn with_receiver(mut function: Function, source: &SourceFunction, text: &str) -> Function {
-    let first = source.signature.split([',', ')']).next().unwrap_or_default();
-    if first.rsplit(['(', '&', ' ']).next() != Some("self") {
-        return function;
-    }
-    let header = &text[source.name_range.end..source.body_start];
-    let mut depth = 0;
-    let parameters_end = |character| {
-        depth += i32::from(character == '(') - i32::from(character == ')');
-        depth < 0
-    };
-    let rest = header.split_once("self").and_then(|(_, parameters)| parameters.split_once(parameters_end));
-    let has_result = rest.is_some_and(|(_, rest)| rest.trim_start().starts_with("->"));
-    let (signature, mut nesting) = (source.signature.replace("->", ""), 0);
-    let separates = |&character: &char| {
-        nesting += i32::from("([<".contains(character)) - i32::from(")]>".contains(character));
-        character == ',' && nesting == 1
-    };
-    let parameters = 1 + signature.chars().filter(separates).count();
-    for instance in function.instances.iter_mut().filter(|instance| instance.kind == InstanceKind::Function) {
-        instance.home.receiver = Some(Receiver::First { has_result, parameters });
-    }
-    function
+    Outcome::new(binary.info.kind, state, instances)
 }

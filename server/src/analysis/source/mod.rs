@@ -1,18 +1,19 @@
 //! Rust, C and C++: joins a file's outline with what builds have made of it.
 //!
 //! A build, ours or one made elsewhere, becomes a [`Measurement`] of the texts that it was compiled from.
-//! [`describe`] lays that over the text as it is now. So places are always current, and numbers say when
+//! [`analyse_source`] lays that over the text as it is now. So places are always current, and numbers say when
 //! they are not.
 
+mod analyse;
 mod artifact;
 mod builder;
-mod describe;
+mod carry;
 mod measurement;
 mod program;
 mod text;
 
+pub use analyse::{Evidence, analyse_source};
 pub use builder::{Absence, Builder};
-pub use describe::{Evidence, describe};
 pub use measurement::Measurement;
 pub use program::files_of;
 pub use text::SourceText;

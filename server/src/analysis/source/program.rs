@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::describe::{Evidence, describe};
+use super::analyse::{Evidence, analyse_source};
 use super::measurement::Measurement;
 use crate::analysis::workspace::AnalysedFile;
 use crate::base::overlay::Overlay;
@@ -11,12 +11,12 @@ use crate::base::overlay::Overlay;
 /// Those that have functions, by their real paths, as they were compiled. `first` comes first.
 pub fn files_of(measurement: &Arc<Measurement>, first: &Path, overlay: &Overlay) -> Vec<AnalysedFile> {
     let evidence = [Evidence { real: Arc::clone(measurement), standalone: None }];
-    let with_functions = measurement.files.iter().filter(|(_, file)| file.functions().next().is_some());
+    let with_functions = measurement.files.iter().filter(|(_, file)| file.outcomes().next().is_some());
     let mut files: Vec<AnalysedFile> = with_functions
         .map(|(path, file)| AnalysedFile {
             path: PathBuf::clone(path),
             text: Arc::clone(&file.source.text),
-            analysis: Arc::new(describe(path, &file.source, &evidence, None, overlay)),
+            analysis: Arc::new(analyse_source(path, &file.source, &evidence, None, overlay)),
         })
         .collect();
     files.sort_by(|a, b| (a.path != first, &a.path).cmp(&(b.path != first, &b.path)));

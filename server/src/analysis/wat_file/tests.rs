@@ -1,7 +1,6 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::analysis::binary::BinaryAnalysis;
 use crate::base::seeded::seeded;
 use crate::base::text::Text;
 use crate::code::Counts;
@@ -36,7 +35,7 @@ fn check(old: &str, new: &str, states: &str, errors: &[(usize, &str)]) {
     let change = text.replace(start..start + old.len(), new);
     file.update(&text, change);
 
-    let state = |function: &Function| match (function.stale, function.counts()) {
+    let state = |function: &Function| match (function.is_stale(), function.counts()) {
         (true, _) => format!("{}~", function.name),
         (false, None) => format!("{}!", function.name),
         (false, Some(_)) => function.name.to_string(),
@@ -115,7 +114,7 @@ fn a_new_function_does_not_take_its_neighbours_numbers() {
 #[test]
 fn a_keystroke_in_a_body_changes_the_analysis_in_place() {
     let (mut text, mut file) = (Text::new(MODULE.to_owned()), WatFile::new(MODULE));
-    let first_instances = |file: &WatFile| file.analysis().functions[0].instances.as_ptr();
+    let first_instances = |file: &WatFile| file.analysis().functions[0].instances().as_ptr();
     let before = first_instances(&file);
     for (at, typed) in (MODULE.find("(call $log").unwrap()..).zip("(drop (i32.const 7))".chars()) {
         let change = text.replace(at..at, &typed.to_string());
@@ -127,21 +126,21 @@ fn a_keystroke_in_a_body_changes_the_analysis_in_place() {
 
 fn live_view(analysis: &FileAnalysis) -> impl std::fmt::Debug + PartialEq + use<> {
     let view = |function: &Function| {
-        let counts = function.counts().filter(|_| !function.stale);
-        // Details find a body through its home, which must have followed the edits too.
-        let at_home = |instance: &Instance| {
-            assert!(analysis.programs.iter().any(|program| Arc::ptr_eq(program, &instance.home.program)));
-            (instance.home.text.clone(), instance.subject().body().reader().as_bytes().to_vec())
+        let counts = function.counts().filter(|_| !function.is_stale());
+        // Details find a body through its program, which must have followed the edits too.
+        let in_program = |instance: &Instance| {
+            assert!(analysis.wasm_programs.iter().any(|program| Arc::ptr_eq(program, &instance.body.wasm().program)));
+            (instance.text_range.clone(), instance.body.wasm().subject().body().reader().as_bytes().to_vec())
         };
-        let home = function.instances.first().filter(|_| !function.stale).map(at_home);
+        let body = function.instances().first().filter(|_| !function.is_stale()).map(in_program);
         (
             function.name.clone(),
-            function.module,
-            function.index,
+            function.module(),
+            function.index(),
             function.place.clone(),
-            function.state.clone(),
+            function.state().clone(),
             counts,
-            home,
+            body,
         )
     };
     (analysis.functions.iter().map(view).collect::<Vec<_>>(), analysis.problems.clone())
@@ -226,7 +225,7 @@ proptest! {
             if text.as_str().starts_with("(module\n") && !text.as_str().contains("invoke") && !text.as_str().contains("(try") {
                 let whole = wast::parser::ParseBuffer::new(text.as_str())
                     .and_then(|buffer| wast::parser::parse::<wast::Wat>(&buffer)?.encode())
-                    .map(|bytes| BinaryAnalysis::new(&Arc::new(bytes)).file);
+                    .map(|bytes| analyse_binary(&Arc::new(bytes)));
                 let valid = whole.ok().filter(|whole| whole.problems.is_empty());
                 prop_assert_eq!(valid.is_some(), fresh.analysis().problems.is_empty(), "{}", text.as_str());
                 prop_assert!(valid.is_none_or(|whole| all_counts(&whole) == all_counts(fresh.analysis())));
@@ -250,6 +249,6 @@ proptest! {
         let whole = wast::parser::parse::<wast::Wat>(&buffer).unwrap().encode().unwrap();
         let file = WatFile::new(&text);
         prop_assert_eq!(&file.analysis().problems, &[]);
-        prop_assert_eq!(all_counts(file.analysis()), all_counts(&BinaryAnalysis::new(&Arc::new(whole)).file));
+        prop_assert_eq!(all_counts(file.analysis()), all_counts(&analyse_binary(&Arc::new(whole))));
     }
 }

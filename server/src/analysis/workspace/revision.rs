@@ -35,7 +35,7 @@ fn brought_back(mut analysis: FileAnalysis, checkout: &Checkout) -> FileAnalysis
     // An artifact that is not under version control was built from today's source.
     let artifact = analysis.provenance.as_ref().and_then(|provenance| provenance.artifact.as_deref());
     if artifact.is_some_and(|artifact| !checkout.holds(artifact)) {
-        analysis.functions.iter_mut().for_each(|function| function.stale = true);
+        analysis.functions.iter_mut().for_each(|function| function.outcome_mut().stale = true);
     }
     analysis
 }

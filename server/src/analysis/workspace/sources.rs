@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::Workspace;
 use crate::analysis::inputs::{Input, InputKind, is_header};
-use crate::analysis::source::{Absence, Evidence, Measurement, SourceText, describe};
+use crate::analysis::source::{Absence, Evidence, Measurement, SourceText, analyse_source};
 use crate::base::panics::{Panic, contain};
 use crate::base::paths::real_path;
 use crate::base::text::Text;
@@ -71,7 +71,7 @@ impl<'a> Sources<'a> {
     }
 
     /// `None` unless the input is a source file that could be read.
-    pub fn describe(&self, input: &Input) -> Option<(Arc<Text>, Arc<FileAnalysis>)> {
+    pub fn analyse(&self, input: &Input) -> Option<(Arc<Text>, Arc<FileAnalysis>)> {
         let real = real_path(&input.path);
         let file = self.files.get(&real)?;
         // A template in a header has its instances wherever it is used.
@@ -79,7 +79,8 @@ impl<'a> Sources<'a> {
         let others = (0..self.evidence.len())
             .filter(|at| is_shared && file.own != Some(*at) && self.evidence[*at].real.covers(&real));
         let evidence: Vec<Evidence> = file.own.into_iter().chain(others).map(|at| self.evidence[at].clone()).collect();
-        let mut analysis = describe(&real, &file.source, &evidence, file.absence.as_ref(), self.workspace.overlay);
+        let mut analysis =
+            analyse_source(&real, &file.source, &evidence, file.absence.as_ref(), self.workspace.overlay);
         if let Some(Absence::Build(error)) = &file.absence {
             analysis.problems.extend(self.problem(error, &real, input.is_named));
         }
@@ -98,9 +99,9 @@ impl<'a> Sources<'a> {
             let first_new = external.len();
             let drawn = real.external(|path| self.files.contains_key(path));
             external.extend(drawn.filter(|instance| !seen.contains(&instance.name)).cloned());
-            seen.extend(external[first_new..].iter().map(|instance| Arc::clone(&instance.name)));
+            seen.extend(external[first_new..].iter().map(|instance| instance.name.clone()));
         }
-        external.sort_by(|a, b| (&a.name, a.compiled.counts.bytes).cmp(&(&b.name, b.compiled.counts.bytes)));
+        external.sort_by(|a, b| (&a.name, a.body.counts().bytes).cmp(&(&b.name, b.body.counts().bytes)));
         external
     }
 

@@ -4,6 +4,7 @@ use anyhow::bail;
 
 use super::Arguments;
 use crate::base::escape::printable;
+use crate::code::FunctionName;
 use crate::model::{FileAnalysis, Function, is_index, is_short_for};
 use crate::report::File;
 
@@ -26,8 +27,8 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
     let ways: [&dyn Fn(&Function) -> bool; 6] = [
         &|function| *function.name == *wanted,
         &|function| *function.name == *bare,
-        &|function| function.index.is_some_and(|index| is_index(wanted, index)),
-        &|function| function.instances.iter().any(|instance| is_named_instance(&instance.name)),
+        &|function| function.index().is_some_and(|index| is_index(wanted, index)),
+        &|function| function.instances().iter().any(|instance| is_named_instance(&instance.name)),
         &|function| is_short_for(wanted, &function.name) && function.name.ends_with(wanted),
         &|function| is_short_for(wanted, &function.name),
     ];
@@ -36,9 +37,10 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
     match found[..] {
         [position] => {
             let mut function = analysis.functions[position].clone();
-            if *function.name != *wanted && function.instances.iter().any(|instance| is_named_instance(&instance.name))
+            if *function.name != *wanted
+                && function.instances().iter().any(|instance| is_named_instance(&instance.name))
             {
-                function.instances.retain(|instance| is_named_instance(&instance.name));
+                function.outcome_mut().instances.retain(|instance| is_named_instance(&instance.name));
             }
             Ok((position, function))
         }
@@ -60,7 +62,7 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
 fn list(analysis: &FileAnalysis, file: &File, positions: &[usize]) -> String {
     let entry = |&position: &usize| {
         let (function, listed) = (&analysis.functions[position], &file.functions[position]);
-        let index = function.index.map(|index| format!("func[{index}]"));
+        let index = function.index().map(|index| FunctionName::unnamed(index).to_string());
         let module = (analysis.modules > 1).then(|| format!("--module {}", listed.module));
         let place = listed.line.map(|line| format!("--line {line}"));
         let selectors: Vec<String> = [index, module, place].into_iter().flatten().collect();

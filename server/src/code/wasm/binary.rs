@@ -3,7 +3,8 @@
 use wasmparser::{Encoding, Parser, Payload, Validator};
 
 use super::module::ModuleDecoder;
-use super::{BinaryError, Bytes, FEATURES, Module};
+use super::{BinaryError, FEATURES, Module};
+use crate::code::Bytes;
 
 /// All that could be read of a binary. Function bodies are not validated yet.
 #[derive(Default)]
@@ -59,6 +60,9 @@ impl Binary {
             }
         }
         binary.finish(open);
+        for module in &mut binary.modules {
+            module.is_in_faulty_file = !binary.errors.is_empty();
+        }
         binary
     }
 

@@ -9,11 +9,12 @@ use wasmparser::{
 };
 
 use super::validation::{Listener, Validator, validate};
-use super::{BinaryError, Bytes, FEATURES};
+use super::{BinaryError, FEATURES};
+use crate::code::Bytes;
 
 /// Cheap to clone, and independent of the [`Module`](super::Module) that it came from.
 #[derive(Clone)]
-pub struct Body {
+pub struct EncodedBody {
     declarations: ValidatorResources,
     index: u32,
     type_index: u32,
@@ -24,9 +25,9 @@ pub struct Body {
 
 /// A body that has passed validation, so that reading it again cannot fail.
 #[derive(Clone)]
-pub struct ValidBody(Body);
+pub struct ValidBody(EncodedBody);
 
-impl Body {
+impl EncodedBody {
     pub(super) fn new(declared: FuncToValidate<ValidatorResources>, bytes: &Bytes, range: Range<usize>) -> Self {
         Self {
             declarations: declared.resources,
@@ -121,9 +122,9 @@ impl Body {
 }
 
 impl Deref for ValidBody {
-    type Target = Body;
+    type Target = EncodedBody;
 
-    fn deref(&self) -> &Body {
+    fn deref(&self) -> &EncodedBody {
         &self.0
     }
 }

@@ -1,4 +1,6 @@
-//! Bytes to function bodies: containers, names, and the table of what each operator is.
+//! WebAssembly: containers, names, the table of what each operator is, and all that is built on them.
+//!
+//! `reader` and `program` implement the interface that every kind of code has.
 
 mod binary;
 mod body;
@@ -11,6 +13,8 @@ mod module;
 mod names;
 mod opcode;
 mod operator_text;
+mod program;
+mod reader;
 pub mod ssa;
 #[cfg(test)]
 pub mod tripwire;
@@ -18,19 +22,16 @@ mod validation;
 pub mod wat;
 
 pub use binary::Binary;
-pub use body::{Body, ValidBody};
-pub use module::{Function, Module};
+pub use body::{EncodedBody, ValidBody};
+pub use module::Module;
 pub use names::Names;
 pub use opcode::{Opcode, Role};
 pub use operator_text::operator_text;
+pub use program::{BodyList, MeasuredBody, ModuleBodies, Program, ProgramBody};
+pub(super) use reader::WasmReader;
 pub use validation::{Listener, Validator};
 
-use std::sync::Arc;
-
 use wasmparser::WasmFeatures;
-
-/// A file's content, shared by everything that points into it.
-pub type Bytes = Arc<Vec<u8>>;
 
 /// Everything that wasmparser knows, less the proposals whose operators the metrics do not define.
 pub const FEATURES: WasmFeatures = WasmFeatures::all()

@@ -5,14 +5,18 @@ use std::sync::Arc;
 
 use wasmparser::{ExternalKind, Parser, Payload, TypeRef, ValidPayload, Validator};
 
-use super::{BinaryError, Body, Bytes, FEATURES, Names};
-use crate::debuginfo::dwarf::DebugInfo;
+use super::{BinaryError, EncodedBody, FEATURES, Names};
+use crate::code::Bytes;
+use crate::debuginfo::dwarf::{DebugInfo, LineTable};
 
 pub struct Module {
     /// The defined functions, in the order of the code section.
-    pub functions: Vec<Function>,
+    pub functions: Vec<DefinedFunction>,
     pub names: Arc<Names>,
-    bytes: Bytes,
+    /// Whether the file has a fault outside the function bodies.
+    pub(super) is_in_faulty_file: bool,
+    /// The whole file.
+    pub(super) bytes: Bytes,
     /// Where it stands in the file, which may be a component, as far as it could be read.
     range: Range<usize>,
     /// The offset of the code section's payload, from which DWARF counts its addresses.
@@ -20,16 +24,20 @@ pub struct Module {
     custom_sections: Vec<(String, Range<usize>)>,
 }
 
-pub struct Function {
+pub struct DefinedFunction {
     /// In the function index space, where imports come first.
     pub index: u32,
     /// `None` if the file breaks off before it, or the declarations that it rests on are invalid.
-    pub body: Option<Body>,
+    pub body: Option<EncodedBody>,
 }
 
 impl Module {
     pub fn debug_info(&self) -> DebugInfo {
         DebugInfo::read(|name| self.custom_section(name).map(|(content, _)| content))
+    }
+
+    pub fn line_table(&self) -> LineTable {
+        LineTable::read(|name| self.custom_section(name).map(|(content, _)| content))
     }
 
     /// The tools that its `producers` section names, such as `rustc 1.91.0`, as far as it can be read.
@@ -44,8 +52,9 @@ impl Module {
         fields.flat_map(|field| field.values.into_iter().map_while(Result::ok)).map(tool).collect()
     }
 
-    /// Where DWARF says that one of its bodies starts.
-    pub fn address_of(&self, body: &Body) -> u64 {
+    /// Where DWARF says that one of its bodies starts: at its locals, past its size field, counted from the start
+    /// of the code section's payload. That holds in objects too, so they need no relocating.
+    pub fn address_of(&self, body: &EncodedBody) -> u64 {
         body.reader().range().start - self.code_start as u64
     }
 
@@ -84,6 +93,7 @@ impl ModuleDecoder {
                 bytes: Arc::clone(bytes),
                 range: 0..0,
                 code_start: 0,
+                is_in_faulty_file: false,
                 custom_sections: Vec::new(),
             },
             names: Names::default(),
@@ -127,7 +137,7 @@ impl ModuleDecoder {
         if let ValidPayload::Func(declared, code) = validator.payload(payload)? {
             let position = declared.index.wrapping_sub(self.imported_functions) as usize;
             if let Some(function) = self.module.functions.get_mut(position) {
-                function.body = Some(Body::new(declared, &self.module.bytes, to_usize(code.range())));
+                function.body = Some(EncodedBody::new(declared, &self.module.bytes, to_usize(code.range())));
             }
         }
         Ok(())
@@ -151,7 +161,7 @@ impl ModuleDecoder {
             Payload::FunctionSection(types) => {
                 for (index, type_index) in (self.imported_functions..).zip(types.clone()) {
                     type_index?;
-                    self.module.functions.push(Function { index, body: None });
+                    self.module.functions.push(DefinedFunction { index, body: None });
                 }
             }
             Payload::ExportSection(exports) => {

@@ -5,6 +5,7 @@ use smallvec::{SmallVec, smallvec};
 use wasmparser::{BinaryReader, Linking, LinkingSectionReader, Name, NameSectionReader, SymbolInfo};
 
 use super::{BinaryError, Module};
+use crate::code::FunctionName;
 use crate::debuginfo::demangle;
 
 /// By function index, as they stand in the file.
@@ -20,7 +21,7 @@ pub struct Names {
 impl Names {
     /// What users see: demangled, or `func[INDEX]` for a function that nothing names.
     pub fn function(&self, index: u32) -> String {
-        self.symbols(index).first().map_or_else(|| format!("func[{index}]"), |symbol| demangle(symbol))
+        self.symbols(index).first().map_or_else(|| FunctionName::unnamed(index).to_string(), |symbol| demangle(symbol))
     }
 
     /// A function's names as they stand in the first place that has any.

@@ -1,7 +1,8 @@
 //! DWARF 4 and 5 as plain facts: where each body was declared, and what was inlined into it.
 //!
-//! An address counts from the start of the code section's payload, and a function's address is
-//! that of its locals, past its size field. Objects need no relocating first.
+//! The reader knows no container. Its caller supplies the sections, with any relocations applied, and decides
+//! what an address means. Two bodies must not share an address, and none may lie at 0 or at the two highest
+//! addresses, where linkers put the code that they have removed.
 //!
 //! `scan` passes over the entries once and keeps those about functions. `resolve` then follows
 //! their references, which can lead forward and into other units.
@@ -10,10 +11,12 @@ mod lines;
 mod paths;
 mod resolve;
 mod scan;
+mod source_map;
 #[cfg(test)]
 mod tests;
 
 pub use lines::LineTable;
+pub use source_map::{InlinedCalls, InstructionSource, SourceMap};
 
 use std::ops::Range;
 use std::path::Path;
@@ -44,6 +47,7 @@ pub struct Subprogram {
 /// Where a method's `this` or `self` arrives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Receiver {
+    /// The debug information names the local variable that holds it.
     Local(u32),
     /// It is the first parameter in the source, and no more is known.
     First {
@@ -92,7 +96,7 @@ pub struct DwarfError {
 }
 
 impl DebugInfo {
-    /// Reads the custom sections that `section` gives for names such as `.debug_info`.
+    /// Reads the sections that `section` gives for names such as `.debug_info`.
     pub fn read<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> DebugInfo {
         let mut entries = scan::scan(&load(section));
         DebugInfo {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::scan::{Bytes, Entries, Function, Offset, Parameter};
+use super::scan::{Bytes, Entries, FunctionEntry, Offset, Parameter};
 use super::{Declaration, InlinedCall, Receiver, Subprogram};
 
 pub(super) fn subprograms(mut entries: Entries) -> Vec<Subprogram> {
@@ -50,7 +50,7 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.declarations.get(&offset) {
             return Some(known.clone());
         }
-        let chain: Vec<&Function> = self.chain(offset).collect();
+        let chain: Vec<&FunctionEntry> = self.chain(offset).collect();
         let text = |bytes: Bytes| bytes.to_string_lossy().into_owned();
         let declaration = Arc::new(Declaration {
             // Definitions stand at the top level; only the last entry is in the true scope.
@@ -72,11 +72,11 @@ impl<'a> Resolver<'a> {
         parameter.local.map(Receiver::Local).or(is_as_declared.then_some(Receiver::First { has_result, parameters }))
     }
 
-    fn chain(&self, offset: Offset) -> impl Iterator<Item = &'a Function<'a>> {
+    fn chain(&self, offset: Offset) -> impl Iterator<Item = &'a FunctionEntry<'a>> {
         std::iter::successors(self.function(offset), |entry| self.function(entry.origin?)).take(LONGEST_CHAIN)
     }
 
-    fn function(&self, offset: Offset) -> Option<&'a Function<'a>> {
+    fn function(&self, offset: Offset) -> Option<&'a FunctionEntry<'a>> {
         let functions = &self.entries.functions;
         Some(&functions[functions.binary_search_by_key(&offset, |entry| entry.offset).ok()?])
     }

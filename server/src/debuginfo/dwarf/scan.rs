@@ -19,7 +19,7 @@ pub(super) type Offset = usize;
 #[derive(Default)]
 pub(super) struct Entries<'a> {
     /// Every `DW_TAG_subprogram`, sorted by offset.
-    pub functions: Vec<Function<'a>>,
+    pub functions: Vec<FunctionEntry<'a>>,
     pub scopes: Vec<Scope<'a>>,
     pub bodies: Vec<Body>,
     /// Every first parameter named `this` or `self`, sorted.
@@ -30,7 +30,7 @@ pub(super) struct Entries<'a> {
 
 /// The attributes that one entry has itself.
 #[derive(Default)]
-pub(super) struct Function<'a> {
+pub(super) struct FunctionEntry<'a> {
     pub offset: Offset,
     /// Its `DW_AT_abstract_origin` or `DW_AT_specification`.
     pub origin: Option<Offset>,
@@ -61,7 +61,7 @@ pub(super) struct Body {
 pub(super) struct Parameter {
     /// Its own entry, or the abstract one that it refers to.
     pub named_at: Offset,
-    /// The WebAssembly local that first holds it. Compilers often give a place in the frame, or none.
+    /// The local that first holds it, if its location names one. A register or a place in the frame is none.
     pub local: Option<u32>,
 }
 
@@ -190,12 +190,12 @@ impl<'a> UnitScan<'a, '_> {
                     context.body.into_iter().for_each(|body| self.entries.bodies[body].parameters += 1);
                     let (parameter, code) = self.attributes(&mut raw, abbreviation)?;
                     if earlier == 0 {
-                        self.add_first_parameter(Function { offset, ..parameter }, code.location, context.body);
+                        self.add_first_parameter(FunctionEntry { offset, ..parameter }, code.location, context.body);
                     }
                 }
                 gimli::DW_TAG_subprogram => {
                     let (function, code) = self.attributes(&mut raw, abbreviation)?;
-                    self.add_function(Function { offset, ..function }, &code, &mut context);
+                    self.add_function(FunctionEntry { offset, ..function }, &code, &mut context);
                 }
                 gimli::DW_TAG_inlined_subroutine if context.body.is_some() => {
                     let (call, code) = self.attributes(&mut raw, abbreviation)?;
@@ -230,7 +230,7 @@ impl<'a> UnitScan<'a, '_> {
         Ok(())
     }
 
-    fn add_function(&mut self, function: Function<'a>, code: &Code<'a>, context: &mut Context) {
+    fn add_function(&mut self, function: FunctionEntry<'a>, code: &Code<'a>, context: &mut Context) {
         let address = self.address(code.low);
         *context = Context { scope: context.scope, body: None, depth: 0, parameters: Some(0) };
         if let Some(address) = self.entries.note(".debug_addr", address).flatten() {
@@ -244,7 +244,7 @@ impl<'a> UnitScan<'a, '_> {
             });
         }
         let name = function.name;
-        self.entries.functions.push(Function { scope: context.scope, ..function });
+        self.entries.functions.push(FunctionEntry { scope: context.scope, ..function });
         if name.is_some() {
             self.enter_scope(name, context);
         }
@@ -252,7 +252,7 @@ impl<'a> UnitScan<'a, '_> {
 
     fn add_first_parameter(
         &mut self,
-        entry: Function,
+        entry: FunctionEntry,
         location: Option<AttributeValue<Bytes<'a>>>,
         body: Option<usize>,
     ) {
@@ -281,8 +281,8 @@ impl<'a> UnitScan<'a, '_> {
         &mut self,
         raw: &mut EntriesRaw<'_, Bytes<'a>>,
         abbreviation: &Abbreviation,
-    ) -> gimli::Result<(Function<'a>, Code<'a>)> {
-        let (mut function, mut code) = (Function::default(), Code::default());
+    ) -> gimli::Result<(FunctionEntry<'a>, Code<'a>)> {
+        let (mut function, mut code) = (FunctionEntry::default(), Code::default());
         for &specification in abbreviation.attributes() {
             let attribute = raw.read_attribute(specification)?;
             match attribute.name() {
@@ -329,7 +329,8 @@ impl<'a> UnitScan<'a, '_> {
     fn address(&self, value: Option<AttributeValue<Bytes<'a>>>) -> gimli::Result<Option<u64>> {
         let Some(value) = value else { return Ok(None) };
         let address = self.dwarf.attr_address(self.unit, value)?;
-        Ok(address.filter(|&address| address != 0 && address < 0xffff_fffe))
+        let highest = if self.unit.encoding().address_size == 8 { u64::MAX } else { u32::MAX.into() };
+        Ok(address.filter(|&address| address != 0 && address < highest - 1))
     }
 
     fn ranges(&self, code: &Code<'a>) -> gimli::Result<Vec<Range<u64>>> {

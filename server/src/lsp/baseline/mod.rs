@@ -18,7 +18,7 @@ use super::lock;
 use super::session::Session;
 use super::settings::DeltaBase;
 use super::source_document::SourceDocument;
-use crate::analysis::{SourceText, WatFile, describe};
+use crate::analysis::{SourceText, WatFile, analyse_source};
 use crate::base::overlay::Overlay;
 use crate::base::text::Text;
 use crate::compare::{Comparison, FileVersion};
@@ -86,7 +86,7 @@ impl Baseline {
     /// The build is laid over the saved text as over any other, so it turns stale when a file is saved.
     fn of_saved_source(source: &SourceDocument, saved: &SourceText) -> Option<Arc<Self>> {
         let evidence = Some(lock(&source.saved_evidence).clone()).filter(|evidence| !evidence.is_empty())?;
-        let analysis = describe(source.real_path()?, saved, &evidence, None, &Overlay::default());
+        let analysis = analyse_source(source.real_path()?, saved, &evidence, None, &Overlay::default());
         Some(Self::new(&Arc::new(analysis), &saved.text, LAST_SAVE))
     }
 }

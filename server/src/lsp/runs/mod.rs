@@ -15,9 +15,9 @@ use super::disk::Listener;
 use super::document::{Document, Snapshot};
 use super::session::Session;
 use super::{in_background, lock};
-use crate::analysis::{Run, Runnable};
+use crate::analysis::{Run, RunAge, Runnable};
 use crate::base::paths::real_path;
-use crate::model::{FileAnalysis, Function};
+use crate::model::FileAnalysis;
 use crate::render::Ran;
 use crate::toolchain::Places;
 
@@ -33,15 +33,14 @@ struct FileRun {
     run: Arc<Run>,
     /// Its position in the run's subject.
     file: usize,
-    by_name: HashMap<Arc<str>, Vec<usize>>,
 }
 
 /// A document's last run, and whether it still holds.
 pub struct DocumentRun {
     last: Arc<FileRun>,
     is_stale: bool,
-    /// No function has been added or removed, so a made-up name still means the same one.
-    has_same_numbering: bool,
+    /// For each function of the document, the position of the one that ran.
+    partners: Vec<Option<usize>>,
 }
 
 impl Runs {
@@ -51,11 +50,14 @@ impl Runs {
             Arc::clone(runs.get(&(!runs.is_empty()).then(|| key_of(document))?)?)
         };
         let file = last.run.file(last.file);
-        Some(DocumentRun {
-            is_stale: !last.run.subject.is_current(file, snapshot.text, &session.overlay()),
-            has_same_numbering: file.analysis.functions.len() == snapshot.analysis.functions.len(),
-            last,
-        })
+        let age = if last.run.subject.is_current(file, snapshot.text, &session.overlay()) {
+            RunAge::Current
+        } else if file.analysis.functions.len() == snapshot.analysis.functions.len() {
+            RunAge::Edited
+        } else {
+            RunAge::Renumbered
+        };
+        Some(DocumentRun::new(last, snapshot.analysis, age))
     }
 
     /// Of a WebAssembly file that has just been read from disk.
@@ -66,17 +68,13 @@ impl Runs {
         };
         let is_stale = Runnable::fingerprint_of(path) != Some(last.run.subject.blocks.fingerprint())
             || places(&last.run.file(last.file).analysis) != places(analysis);
-        Some(DocumentRun { last, is_stale, has_same_numbering: !is_stale })
+        Some(DocumentRun::new(last, analysis, if is_stale { RunAge::Renumbered } else { RunAge::Current }))
     }
 
     fn keep(&self, session: &Arc<Session>, run: &Arc<Run>) {
         for (position, file) in run.subject.files.iter().enumerate() {
-            let mut by_name: HashMap<Arc<str>, Vec<usize>> = HashMap::new();
-            for (number, function) in file.analysis.functions.iter().enumerate() {
-                by_name.entry(Arc::clone(&function.name)).or_default().push(number);
-            }
             let key = if file.path.is_absolute() { real_path(&file.path) } else { file.path.clone() };
-            lock(&self.files).insert(key, Arc::new(FileRun { run: Arc::clone(run), file: position, by_name }));
+            lock(&self.files).insert(key, Arc::new(FileRun { run: Arc::clone(run), file: position }));
         }
         self.follow(session);
     }
@@ -112,24 +110,14 @@ impl Runs {
 }
 
 impl DocumentRun {
-    /// Nothing rather than a guess among namesakes.
-    pub fn of(&self, function: &Function) -> Option<Ran<'_>> {
-        if function.name.starts_with("func[") && !self.has_same_numbering {
-            return None;
-        }
-        let FileRun { run, file, by_name } = &*self.last;
-        let namesakes = by_name.get(&function.name)?;
-        let is_same = |&&position: &&usize| {
-            let then = &run.file(*file).analysis.functions[position];
-            match self.is_stale {
-                _ if namesakes.len() == 1 => true,
-                true => (then.signature(), then.implementation()) == (function.signature(), function.implementation()),
-                false => (&then.place, then.index) == (&function.place, function.index),
-            }
-        };
-        let mut found = namesakes.iter().filter(is_same);
-        let position = *found.next().filter(|_| found.clone().next().is_none())?;
-        Some(Ran { run, file: *file, function: position, is_stale: self.is_stale })
+    fn new(last: Arc<FileRun>, analysis: &FileAnalysis, age: RunAge) -> Self {
+        Self { partners: last.run.match_functions(last.file, analysis, age), is_stale: age != RunAge::Current, last }
+    }
+
+    /// Of the document's function at a position.
+    pub fn of(&self, position: usize) -> Option<Ran<'_>> {
+        let FileRun { run, file } = &*self.last;
+        Some(Ran { run, file: *file, function: self.partners[position]?, is_stale: self.is_stale })
     }
 }
 

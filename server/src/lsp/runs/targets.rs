@@ -9,7 +9,6 @@ use tower_lsp_server::ls_types::Uri;
 
 use super::commands::{failure, of_text, path_of};
 use crate::analysis::Runnable;
-use crate::code::wasm::Body;
 use crate::lsp::document::Language;
 use crate::lsp::session::Session;
 use crate::lsp::{in_background, parse};
@@ -48,32 +47,29 @@ pub async fn targets(session: &Arc<Session>, argument: Value) -> Result<Value> {
 fn of_module(subject: &Runnable, with_private: bool) -> Vec<Target> {
     let (blocks, exports) = (&subject.blocks, subject.blocks.exports());
     let program = (blocks.entry().is_some() || blocks.has_start()).then(Target::default);
-    let private = subject.bodies().into_iter().map(|(_, body)| (&*body.name, body.home.index));
+    let private = subject.bodies().into_iter().map(|(_, body)| (&*body.name, body.wasm_index()));
     let private =
         private.filter(|&(_, function)| with_private && exports.iter().all(|&(_, export)| export != function));
     let callable = exports.iter().copied().filter(|&export| Some(export) != blocks.entry()).chain(private);
-    program.into_iter().chain(callable.map(|(name, function)| Target::new(name, blocks.body(function)))).collect()
+    let target = |(name, function)| Target::new(name, blocks.signature(function), blocks.parameter_count(function));
+    program.into_iter().chain(callable.map(target)).collect()
 }
 
 /// Any file of a cargo package stands for its binary.
 fn of_source(functions: &[Function], language: Language) -> Vec<Target> {
     let is_rust = language == Language::Rust;
     let export = |function: &Function| {
-        let ([only], State::Measured) = (&function.instances[..], &function.state) else { return None };
-        let exported = function.source.as_ref()?.export_name.as_deref();
+        let ([only], State::Measured) = (function.instances(), function.state()) else { return None };
+        let exported = function.source()?.export_name.as_deref();
         let name = exported.or((!is_rust).then_some(&function.name)).filter(|&name| name != "main")?;
-        Some(Target::new(name, &only.compiled.body))
+        Some(Target::new(name, only.body.signature(), only.body.parameter_count()))
     };
     let has_program = is_rust || functions.iter().any(|function| &*function.name == "main");
     has_program.then(Target::default).into_iter().chain(functions.iter().filter_map(export)).collect()
 }
 
 impl Target {
-    fn new(name: &str, body: &Body) -> Self {
-        Self {
-            invoke: Some(name.to_owned()),
-            signature: Some(body.signature()),
-            parameters: Some(body.func_type().params().len()),
-        }
+    fn new(name: &str, signature: String, parameters: usize) -> Self {
+        Self { invoke: Some(name.to_owned()), signature: Some(signature), parameters: Some(parameters) }
     }
 }

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -10,13 +9,13 @@ use super::FunctionView;
 use super::heat::{BlockHeat, HOT_LINE, Heat};
 use crate::analysis::{SourceLines, SourcePlace, SourceTexts};
 use crate::base::escape::{MAX_SOURCE_WIDTH, excerpt, shorten};
-use crate::code::wasm::details::{Cost, Listing, ListingEdge};
+use crate::code::{Cost, FunctionName, Listing, ListingEdge};
 
 const MAX_COSTLY_LINES: usize = 10;
 
 #[derive(Serialize)]
 pub struct Graph {
-    pub name: Arc<str>,
+    pub name: FunctionName,
     pub blocks: Vec<GraphBlock>,
     pub edges: Vec<ListingEdge>,
     /// Every source line that has insts, those with the most first.
@@ -94,13 +93,13 @@ impl<'c, 't> Code<'c, 't> {
             view.push(&row(*cost, &text), place);
         }
         let all: u64 = self.listing.blocks.iter().map(|block| block.cost().insts).sum();
-        let placed: u64 = self.costly_lines.iter().map(|line| line.cost.insts).sum();
-        if placed < all {
-            view.comment(format!("The debug information gives no line for {} of {all} insts.", all - placed));
+        let with_line: u64 = self.costly_lines.iter().map(|line| line.cost.insts).sum();
+        if with_line < all {
+            view.comment(format!("The debug information gives no line for {} of {all} insts.", all - with_line));
         }
     }
 
-    pub fn add_listing(self, view: &mut FunctionView, name: &Arc<str>) -> Graph {
+    pub fn add_listing(self, view: &mut FunctionView, name: &FunctionName) -> Graph {
         view.push("", None);
         let mut blocks = Vec::new();
         for (id, block) in self.listing.blocks.iter().enumerate() {
@@ -131,7 +130,7 @@ impl<'c, 't> Code<'c, 't> {
             let (phis, loop_depth) = (block.phis, block.loop_depth);
             blocks.push(GraphBlock { id, cost: block.cost(), phis, loop_depth, heat, line: first, lines });
         }
-        Graph { name: Arc::clone(name), blocks, edges: self.listing.edges.clone(), costly_lines: self.costly_lines }
+        Graph { name: name.clone(), blocks, edges: self.listing.edges.clone(), costly_lines: self.costly_lines }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::code::Graph;
 use crate::base::escape::printable;
 use crate::base::wording::quantity;
-use crate::code::wasm::details::{Cost, EdgeKind};
+use crate::code::{Cost, EdgeKind};
 use crate::model::Function;
 
 /// One graph, with a cluster for each instance if there are several.
@@ -12,7 +12,7 @@ pub fn dot(function: &Function, graphs: &[Graph]) -> String {
         format!("digraph \"{}\" {{", quoted(&function.name)),
         "  node [shape=box, fontname=monospace];".to_owned(),
     ];
-    lines.extend(function.stale.then(|| "  label=\"stale: from an older text\";".to_owned()));
+    lines.extend(function.is_stale().then(|| "  label=\"stale: from an older text\";".to_owned()));
     match graphs {
         [only] => lines.extend(statements(only, "").map(|line| format!("  {line}"))),
         several => {

@@ -8,7 +8,7 @@ use super::FunctionView;
 use super::code::quote;
 use crate::analysis::{SourceLines, SourcePlace, SourceTexts};
 use crate::base::wording::grouped;
-use crate::code::wasm::details::Listing;
+use crate::code::Listing;
 use crate::render::run::{HotLine, Ran};
 
 /// Editors highlight it.

@@ -76,12 +76,12 @@ impl<'a> Ran<'a> {
     /// Those that its bodies ran, and its own wherever they ran. The hottest come first.
     pub fn lines(self) -> Vec<HotLine> {
         let (file, function) = (self.analysed_file(), self.analysed_function());
-        let written = function.source.as_ref().filter(|source| !source.shares_line);
+        let written = function.source().filter(|source| !source.shares_line);
         let written = written.map(|source| file.text.line_of(source.range.start)..=file.text.line_of(source.range.end));
         let mut works: BTreeMap<SourcePlace, Work> = BTreeMap::new();
         for line in &self.run.lines {
             let is_here = *line.path == *file.path;
-            if function.instances.iter().any(|instance| instance.home.index == line.body)
+            if function.instances().iter().any(|instance| instance.wasm_index() == line.body)
                 || is_here && written.as_ref().is_some_and(|written| written.contains(&line.line))
             {
                 let place = SourcePlace { file: (!is_here).then(|| Arc::clone(&line.path)), line: line.line };
@@ -99,9 +99,9 @@ impl<'a> Ran<'a> {
 
     /// Those of its bodies that debug information gives no line.
     pub fn insts_without_line(self) -> u64 {
-        let instances = &self.analysed_function().instances;
+        let instances = self.analysed_function().instances();
         let own =
-            self.run.lines.iter().filter(|line| instances.iter().any(|instance| instance.home.index == line.body));
+            self.run.lines.iter().filter(|line| instances.iter().any(|instance| instance.wasm_index() == line.body));
         self.executed().map_or(0, |executed| executed.work.insts) - own.map(|line| line.work.insts).sum::<u64>()
     }
 

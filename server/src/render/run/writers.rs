@@ -52,13 +52,13 @@ impl<'a> RunListing<'a> {
             |body: &'a Instance| Some(RunRow { name: &body.name, place: None, executed: **body.executed.as_ref()? });
         let mut rows: Vec<RunRow> = listed.chain(report.external.iter().filter_map(outside)).collect();
         rows.retain(|row| row.executed.work.blocks > 0);
-        rows.sort_by_key(|row| Reverse(by.of_work(&row.executed.work)));
+        rows.sort_by_key(|row| Reverse(row.executed.work.count(by)));
         let mut hot_lines: Vec<&RunLine> = report.run.iter().flat_map(|summary| &summary.lines).collect();
         // Beside the user's own source, a library's lines would only be noise.
         let is_listed = |line: &RunLine| report.files.iter().any(|file| file.path == line.path);
         let has_source = hot_lines.iter().any(|line| is_listed(line));
-        hot_lines.retain(|line| by.of_work(&line.work) > 0 && (is_listed(line) || !has_source));
-        hot_lines.sort_by_key(|line| Reverse(by.of_work(&line.work)));
+        hot_lines.retain(|line| line.work.count(by) > 0 && (is_listed(line) || !has_source));
+        hot_lines.sort_by_key(|line| Reverse(line.work.count(by)));
         hot_lines.truncate(MAX_HOT_LINES);
         let notes = inlining_note(report).into_iter().chain(run_notes(run)).collect();
         let total = rows.iter().map(|row| row.executed).sum();
@@ -77,7 +77,7 @@ impl<'a> RunListing<'a> {
     }
 
     fn share(&self, work: &Work) -> String {
-        format!("{:.1}%", 100.0 * self.by.of_work(work) as f64 / self.by.of_work(&self.whole).max(1) as f64)
+        format!("{:.1}%", 100.0 * work.count(self.by) as f64 / self.whole.count(self.by).max(1) as f64)
     }
 
     /// Empty where its file cannot be read, or has changed since the build.

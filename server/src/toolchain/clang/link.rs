@@ -10,7 +10,7 @@ use super::compile::Invocation;
 use super::confine::confine;
 use super::{Driver, Language, flags};
 use crate::base::paths::{in_real_folder, real_path};
-use crate::code::wasm::{Binary, Module};
+use crate::code;
 use crate::debuginfo::{demangle, is_symbol_of};
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
@@ -114,10 +114,7 @@ fn compile(mut invocation: Invocation, job: &Job) -> Result<Compiled, BuildError
 }
 
 fn defined_symbols(object: &Record<BuildInfo>) -> Vec<String> {
-    let of_module = |module: &Module| {
-        module.functions.iter().flat_map(|function| module.names.symbols(function.index)).cloned().collect::<Vec<_>>()
-    };
-    Binary::decode(&Arc::new(object.bytes.clone())).modules.iter().flat_map(of_module).collect()
+    code::defined_symbols(&Arc::new(object.bytes.clone()))
 }
 
 /// In C++ the symbol is not the name.

@@ -2,9 +2,8 @@
 
 use std::sync::LazyLock;
 
-use serde::Serialize;
-
 use super::ops::OpKind;
+use crate::code::Family;
 use crate::code::wasm::{Opcode, Role};
 
 pub struct Class {
@@ -13,30 +12,6 @@ pub struct Class {
     pub op: Option<OpKind>,
     /// For a scalar multiplication, division or remainder: the name of its row when it is by a constant.
     pub by_constant: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Family {
-    Arithmetic,
-    Atomic,
-    Branch,
-    Call,
-    Comparison,
-    Constant,
-    Conversion,
-    Exception,
-    Global,
-    Load,
-    Local,
-    Memory,
-    Reference,
-    Select,
-    Store,
-    Structure,
-    Table,
-    Vector,
-    /// Bytes that are no reachable operator.
-    Overhead,
 }
 
 /// What an operator does to memories, tables, globals and heap objects. A call's depends on its callee.
@@ -52,38 +27,6 @@ impl Class {
     pub fn of(opcode: Opcode) -> &'static Self {
         static CLASSES: LazyLock<Vec<Class>> = LazyLock::new(|| Opcode::ALL.iter().copied().map(classify).collect());
         &CLASSES[opcode as usize]
-    }
-}
-
-impl Family {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Arithmetic => "arithmetic",
-            Self::Atomic => "atomic",
-            Self::Branch => "branch",
-            Self::Call => "call",
-            Self::Comparison => "comparison",
-            Self::Constant => "constant",
-            Self::Conversion => "conversion",
-            Self::Exception => "exception",
-            Self::Global => "global",
-            Self::Load => "load",
-            Self::Local => "local",
-            Self::Memory => "memory",
-            Self::Reference => "reference",
-            Self::Select => "select",
-            Self::Store => "store",
-            Self::Structure => "structure",
-            Self::Table => "table",
-            Self::Vector => "vector",
-            Self::Overhead => "overhead",
-        }
-    }
-}
-
-impl Serialize for Family {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
     }
 }
 

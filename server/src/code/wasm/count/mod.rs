@@ -10,16 +10,16 @@ mod summary;
 mod walk;
 
 pub use blocks::{Block, Inst, Start, blocks};
-pub use class::{Class, Family, StateUse};
+pub use class::{Class, StateUse};
 pub(crate) use counters::counters;
-pub use kinds::{Kind, Kinds};
+pub use kinds::kinds;
 pub use ops::Ops;
 pub use summary::Summary;
 
 use wasmparser::FuncValidatorAllocations;
 
 use crate::code::Counts;
-use crate::code::wasm::{BinaryError, Body, ValidBody};
+use crate::code::wasm::{BinaryError, EncodedBody, ValidBody};
 
 /// Following the locals through the blocks would take more memory than any real function needs.
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +38,10 @@ pub struct Counter {
 }
 
 impl Counter {
-    pub fn validate_and_count(&mut self, body: Body) -> Result<(ValidBody, Result<Counts, TooLarge>), BinaryError> {
+    pub fn validate_and_count(
+        &mut self,
+        body: EncodedBody,
+    ) -> Result<(ValidBody, Result<Counts, TooLarge>), BinaryError> {
         let body = body.validate_for(&mut self.walk, &mut self.spare)?;
         let counts = self.walk.finish(&body);
         Ok((body, counts))

@@ -1,110 +1,42 @@
-//! The SSA form as lines with marks, and the edges between its blocks.
-//!
-//! The four counts can be recounted from it: a line for each inst, a mark on each call and address op.
-
-use serde::Serialize;
+//! The listing of a WebAssembly body, which shows its SSA form.
 
 use super::function::{AddressOps, Bases, Flow, Loops, Purity};
 use super::program::Subject;
+use crate::code::listing::{Cost, EdgeKind, Listing, ListingBlock, ListingEdge, ListingLine};
 use crate::code::wasm::Role;
 use crate::code::wasm::ssa::{self, Block, Inst, Step, Terminator, Unavailable};
 
-pub struct Listing {
-    pub blocks: Vec<ListingBlock>,
-    /// Edges of one kind between the same two blocks are listed once.
-    pub edges: Vec<ListingEdge>,
-}
-
-pub struct ListingBlock {
-    pub header: String,
-    pub phis: u32,
-    pub loop_depth: u32,
-    pub lines: Vec<ListingLine>,
-}
-
-#[derive(Default)]
-pub struct ListingLine {
-    pub text: String,
-    /// Such as `call, panics` or `addr op, pure`. Empty for most lines.
-    pub marks: String,
-    /// Where its operator stands in the body, if it has one.
-    pub offset: Option<u32>,
-    pub cost: Cost,
-}
-
-/// What some lines add to the counts.
-#[derive(Clone, Copy, Default, Serialize)]
-pub struct Cost {
-    pub insts: u64,
-    pub calls: u64,
-    pub address_ops: u64,
-}
-
-#[derive(Clone, Serialize)]
-pub struct ListingEdge {
-    pub from: usize,
-    pub to: usize,
-    pub kind: EdgeKind,
-    /// Whether it leads back to a loop's header.
-    pub back: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum EdgeKind {
-    Jump,
-    True,
-    False,
-    Case,
-    Default,
-    Unwind,
-}
-
-impl Listing {
-    pub fn of(subject: Subject) -> Result<Self, Unavailable> {
-        let function = ssa::build(subject.body())?;
-        let flow = Flow::new(&function)?;
-        let (address_ops, bases) = (AddressOps::find(&flow), Bases::find(&flow, subject)?);
-        let loops = Loops::find(&flow);
-        let mut listing = Self { blocks: Vec::new(), edges: Vec::new() };
-        for (id, block) in function.blocks.iter().enumerate() {
-            let step_line = |step: &Step| {
-                let text = ssa::step_text(&function, step, &subject.module().names);
-                let Step::Inst(inst) = step else { return ListingLine { text, ..ListingLine::default() } };
+pub fn listing(subject: Subject) -> Result<Listing, Unavailable> {
+    let function = ssa::build(subject.body())?;
+    let flow = Flow::new(&function)?;
+    let address_ops = AddressOps::find(&flow);
+    let bases = Bases::find(&flow, subject)?;
+    let loops = Loops::find(&flow);
+    let mut listing = Listing { blocks: Vec::new(), edges: Vec::new() };
+    for (id, block) in function.blocks.iter().enumerate() {
+        let mut lines = Vec::new();
+        for step in &block.steps {
+            let text = ssa::step_text(&function, step, &subject.module().names);
+            let mut line = ListingLine { text, ..ListingLine::default() };
+            if let Step::Inst(inst) = step {
                 let purity = address_ops.purity(inst);
-                let calls = (inst.opcode.role() == Role::Call).into();
-                let cost = Cost { insts: 1, calls, address_ops: purity.is_some().into() };
-                ListingLine { text, marks: marks(inst, purity, &bases, subject), offset: Some(inst.bytes.start), cost }
-            };
-            let last_line = |text| ListingLine { text, offset: block.terminator_offset, ..ListingLine::default() };
-            let lines = block.steps.iter().map(step_line).chain(ssa::terminator_text(block).map(last_line)).collect();
-            let phis = if id == 0 { 0 } else { block.params.len() as u32 };
-            listing.blocks.push(ListingBlock {
-                header: ssa::header_text(&function, id),
-                phis,
-                loop_depth: loops.depth(id),
-                lines,
-            });
-            listing.edges.extend(edges(id, block));
+                let is_call = inst.opcode.role() == Role::Call;
+                line.marks = marks(inst, purity, &bases, subject);
+                line.offset = Some(inst.bytes.start);
+                line.cost = Cost { insts: 1, calls: is_call.into(), address_ops: purity.is_some().into() };
+            }
+            lines.push(line);
         }
-        Ok(listing)
-    }
-}
-
-impl ListingBlock {
-    pub fn cost(&self) -> Cost {
-        self.lines.iter().fold(Cost::default(), |sum, line| sum.plus(line.cost))
-    }
-}
-
-impl Cost {
-    pub fn plus(self, other: Self) -> Self {
-        Self {
-            insts: self.insts + other.insts,
-            calls: self.calls + other.calls,
-            address_ops: self.address_ops + other.address_ops,
+        if let Some(text) = ssa::terminator_text(block) {
+            lines.push(ListingLine { text, offset: block.terminator_offset, ..ListingLine::default() });
         }
+        // The parameters of the entry block are those of the function.
+        let phis = if id == 0 { 0 } else { block.params.len() as u32 };
+        let header = ssa::header_text(&function, id);
+        listing.blocks.push(ListingBlock { header, phis, loop_depth: loops.depth(id), lines });
+        listing.edges.extend(edges(id, block));
     }
+    Ok(listing)
 }
 
 fn marks(inst: &Inst, purity: Option<Purity>, bases: &Bases, subject: Subject) -> String {

@@ -17,7 +17,7 @@ mod weval_log;
 
 pub use full::FullDetails;
 pub use function::{Addresses, Details, Region, Tables, loop_control_offsets};
-pub use listing::{Cost, EdgeKind, Listing, ListingEdge};
-pub use program::{Fit, Joined, Origins, Program, Subject, Unit, join_log};
+pub use listing::listing;
+pub use program::{Fit, Joined, ProgramAnalysis, Subject, Unit, join_log};
 pub use stats::Stats;
 pub use weval_log::{Accesses, Logged, Size, parse_log};

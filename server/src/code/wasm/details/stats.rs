@@ -1,14 +1,20 @@
 //! The tables summed over many functions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde::Serialize;
 
 use super::function::{Addresses, Calls, Details, Flag, Tables};
 use super::program::{Intrinsics, ModuleTable, Specialized, Subject};
-use crate::code::wasm::count::{Kinds, Ops};
+use crate::code::wasm::Program;
+use crate::code::wasm::count::{Ops, kinds};
 use crate::code::wasm::ssa::Unavailable;
-use crate::code::{Counts, Totals};
+use crate::code::{Body, Counts, Totals};
+
+/// Details are summed and dropped this many at a time.
+const BATCH: usize = 1024;
 
 #[derive(Serialize)]
 pub struct Stats {
@@ -40,7 +46,25 @@ pub struct Omission {
 }
 
 impl Stats {
-    pub fn new() -> Self {
+    /// `programs` brings in the modules that have no function.
+    pub fn of<'a>(bodies: &[&'a Body], programs: impl Iterator<Item = &'a Arc<Program>>) -> Self {
+        let mut stats = Self::new();
+        for batch in bodies.chunks(BATCH) {
+            let details: Vec<_> = batch.par_iter().map(|body| Details::of(body.wasm().subject())).collect();
+            for (body, details) in batch.iter().zip(details) {
+                stats.add_function(body.wasm().subject(), body.counts(), details);
+            }
+        }
+        let mut seen = HashSet::new();
+        for program in programs.chain(bodies.iter().map(|body| &body.wasm().program)) {
+            if seen.insert(Arc::as_ptr(program)) {
+                stats.module += program.analysis().module_table();
+            }
+        }
+        stats
+    }
+
+    pub(super) fn new() -> Self {
         Self {
             totals: Totals::default(),
             stale: false,
@@ -57,16 +81,15 @@ impl Stats {
         }
     }
 
-    pub fn add_function(&mut self, subject: Subject, counts: Counts, details: Result<Details, Unavailable>) {
-        self.totals.functions += 1;
-        self.totals.counts = self.totals.counts + counts;
+    pub(super) fn add_function(&mut self, subject: Subject, counts: Counts, details: Result<Details, Unavailable>) {
+        self.totals.add_body(counts);
         if let Some(generic) = Specialized::generic_name(subject.name()) {
             self.specialized.entry(generic).or_default().add(&counts);
         }
         match details {
             Ok(details) => self.add_details(&details),
             Err(reason) => {
-                self.tables.opcodes.add(&Kinds::of(subject.body()));
+                self.tables.opcodes.add(&kinds(subject.body()));
                 self.without_details.push(Omission { name: subject.name().to_string(), reason: reason.to_string() });
             }
         }

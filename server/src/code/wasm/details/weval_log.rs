@@ -58,7 +58,7 @@ pub enum LogError {
     NoStatistics,
     #[error("it is cut short or damaged: the statistics that start on line {line} lack a whole `{missing}` line")]
     Incomplete { line: usize, missing: &'static str },
-    #[error("it is cut short or damaged: line {0} has statistics, but no `Function` line comes before them")]
+    #[error("it is cut short or damaged: line {0} has statistics, but no `SsaFunction` line comes before them")]
     Headless(usize),
     #[error("a number on line {0} is too large")]
     TooLarge(usize),

@@ -1,17 +1,20 @@
 //! A core module that can be counted, with a number for each of its blocks.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 use rayon::prelude::*;
 use wasmparser::{Parser, Payload};
 
+use crate::code::Bytes;
 use crate::code::wasm::count::{self, Block};
-use crate::code::wasm::{Binary, Bytes, Module, ValidBody};
+use crate::code::wasm::module::DefinedFunction;
+use crate::code::wasm::{Binary, Module, ModuleBodies, Program, ValidBody};
 
 pub struct Blocks {
     pub(super) bytes: Bytes,
-    pub(super) module: Module,
+    pub(super) module: Arc<Module>,
     /// The defined functions, in order.
     pub(super) functions: Vec<FunctionBlocks>,
 }
@@ -37,18 +40,40 @@ impl Blocks {
             bail!("{}", error.message);
         }
         let module = binary.modules.remove(0);
+        let validated = vec![None; module.functions.len()];
+        Self::of_module(Arc::new(module), &validated)
+    }
+
+    /// Gives what [`Self::new`] does, without decoding and validating again if `program` was read from these bytes.
+    pub fn reusing(bytes: &Bytes, program: &Program) -> anyhow::Result<Self> {
+        match program.modules() {
+            [ModuleBodies { module, bodies }]
+                if module.bytes == *bytes && !module.is_in_faulty_file && !Parser::is_component(bytes) =>
+            {
+                let validated: Vec<_> = bodies.iter().map(|body| body.map(|body| body.valid())).collect();
+                Self::of_module(Arc::clone(module), &validated)
+            }
+            _ => Self::new(bytes),
+        }
+    }
+
+    /// `validated` has, for each function, its body if that is known to be valid.
+    fn of_module(module: Arc<Module>, validated: &[Option<&ValidBody>]) -> anyhow::Result<Self> {
         ensure!(module.custom_section("linking").is_none(), "it is an object; link it first, or name its source");
         ensure!(!module.functions.is_empty(), "it defines no function");
-        let cut = |function: &crate::code::wasm::Function| {
+        let cut = |(function, validated): (&DefinedFunction, &Option<&ValidBody>)| {
             let index = function.index;
-            let body = function.body.clone().context("it is damaged")?.validate();
-            let failure = |cause: String| anyhow::anyhow!("in `{}`: {cause}", module.names.function(index));
-            let body = body.map_err(|error| failure(error.message))?;
+            let failure = |cause: String| anyhow!("in `{}`: {cause}", module.names.function(index));
+            let body = match (validated, &function.body) {
+                (Some(body), _) => ValidBody::clone(body),
+                (None, Some(body)) => body.clone().validate().map_err(|error| failure(error.message))?,
+                (None, None) => bail!("it is damaged"),
+            };
             let blocks = count::blocks(&body).map_err(|error| failure(error.to_string()))?;
             Ok(FunctionBlocks { index, body, blocks })
         };
-        let functions = module.functions.par_iter().map(cut).collect::<anyhow::Result<_>>()?;
-        Ok(Self { bytes: Bytes::clone(bytes), module, functions })
+        let functions = module.functions.par_iter().zip(validated).map(cut).collect::<anyhow::Result<_>>()?;
+        Ok(Self { bytes: Bytes::clone(&module.bytes), module, functions })
     }
 
     /// Custom sections are left out, so a module that was stripped for the run can be read back with its DWARF.
@@ -70,16 +95,17 @@ impl Blocks {
         Self::fingerprint_of(&self.bytes)
     }
 
-    pub fn bytes(&self) -> &Bytes {
-        &self.bytes
-    }
-
-    pub fn function_count(&self) -> usize {
-        self.functions.len()
-    }
-
     pub fn name(&self, function: u32) -> String {
         self.module.names.function(function)
+    }
+
+    /// Such as `(i32, i32) -> i64`, of a defined function.
+    pub fn signature(&self, function: u32) -> String {
+        self.body(function).signature()
+    }
+
+    pub fn parameter_count(&self, function: u32) -> usize {
+        self.body(function).func_type().params().len()
     }
 
     /// Those of a defined function.
@@ -88,7 +114,7 @@ impl Blocks {
     }
 
     /// That of a defined function.
-    pub fn body(&self, function: u32) -> &ValidBody {
+    pub(super) fn body(&self, function: u32) -> &ValidBody {
         &self.defined(function).body
     }
 

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::code::wasm::Role;
 use crate::code::wasm::count::{Inst, Ops};
+use crate::code::{Counts, Metric};
 
 /// What a function did.
 #[derive(Clone, Copy, Default, Serialize)]
@@ -35,6 +36,12 @@ impl Work {
         self.calls += times * u64::from(inst.opcode.role() == Role::Call);
         self.address_ops += times * u64::from(inst.is_address_op);
         self.ops.count_times(inst.opcode, times * u64::from(counts_as_op));
+    }
+
+    /// A run has no bytes, so that metric is 0.
+    pub fn count(&self, metric: Metric) -> u64 {
+        let Self { blocks, insts, calls, address_ops, .. } = *self;
+        metric.of(&Counts { blocks, insts, calls, address_ops, bytes: 0 })
     }
 
     /// Each count under its JSON key.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
-use super::ir::{Function, Value};
+use super::ir::{SsaFunction, Value};
 use crate::base::seeded::seeded;
 use crate::code::Counts;
 use crate::code::wasm::count::count;
@@ -41,7 +41,7 @@ fn check(bytes: Vec<u8>) {
     }
 }
 
-fn counts_on_ssa(function: &Function) -> Counts {
+fn counts_on_ssa(function: &SsaFunction) -> Counts {
     let mut counts = Counts { blocks: function.blocks.len() as u64, ..Counts::default() };
     let mut inputs: HashMap<Value, Vec<Value>> = HashMap::new();
     let mut carriers = HashSet::new();

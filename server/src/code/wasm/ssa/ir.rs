@@ -7,7 +7,7 @@ use wasmparser::Operator;
 
 use crate::code::wasm::{Opcode, Role};
 
-pub struct Function<'a> {
+pub struct SsaFunction<'a> {
     /// The reachable blocks in program order, the entry first.
     pub blocks: Vec<Block<'a>>,
     /// Indexed by [`Value`].
@@ -88,7 +88,7 @@ pub enum Type {
     Ref,
 }
 
-impl Function<'_> {
+impl SsaFunction<'_> {
     /// The raw length of waffle's instruction lists, as weval prints it. Beyond the insts, those hold
     /// the defaults of unset locals, and a `PickOutput` for each result of an inst that has several.
     pub fn raw_inst_count(&self) -> usize {

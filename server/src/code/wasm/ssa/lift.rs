@@ -5,10 +5,10 @@ use waffle::{BlockTarget, FunctionBody, ValueDef};
 
 use super::Unavailable;
 use super::emit::{Lowered, Origin};
-use super::ir::{Block, BlockId, Edge, Function, Inst, Step, Terminator, Type, Value, Values};
+use super::ir::{Block, BlockId, Edge, Inst, SsaFunction, Step, Terminator, Type, Value, Values};
 use crate::code::wasm::Opcode;
 
-pub fn lift<'a>(lowered: &Lowered<'a>) -> Result<Function<'a>, Unavailable> {
+pub fn lift<'a>(lowered: &Lowered<'a>) -> Result<SsaFunction<'a>, Unavailable> {
     let body = &lowered.parse()?;
 
     // Unreachable code was left out, so an unreachable block has no edges at all.
@@ -27,7 +27,7 @@ pub fn lift<'a>(lowered: &Lowered<'a>) -> Result<Function<'a>, Unavailable> {
     }
     let mut blocks: Vec<Block> = order.into_iter().map(|&(block, offset)| reader.block(block, offset)).collect();
     blocks[0].steps.splice(0..0, reader.defaults.into_iter().map(Step::Default));
-    Ok(Function { blocks, types: reader.types })
+    Ok(SsaFunction { blocks, types: reader.types })
 }
 
 struct Reader<'w, 'a> {

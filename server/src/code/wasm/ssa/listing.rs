@@ -1,13 +1,13 @@
 //! The SSA form as text.
 
-use super::ir::{Block, Edge, Function, Step, Terminator, Value};
+use super::ir::{Block, Edge, SsaFunction, Step, Terminator, Value};
 use crate::code::wasm::{Names, operator_text};
 
-pub fn header_text(function: &Function, id: usize) -> String {
+pub fn header_text(function: &SsaFunction, id: usize) -> String {
     format!("block{id}({}):", definitions(function, &function.blocks[id].params))
 }
 
-pub fn step_text(function: &Function, step: &Step, names: &Names) -> String {
+pub fn step_text(function: &SsaFunction, step: &Step, names: &Names) -> String {
     match step {
         Step::Inst(inst) => {
             let mut text = operator_text(&inst.operator, names);
@@ -37,7 +37,7 @@ pub fn terminator_text(block: &Block) -> Option<String> {
     })
 }
 
-fn assignment(function: &Function, results: &[Value], text: String) -> String {
+fn assignment(function: &SsaFunction, results: &[Value], text: String) -> String {
     if results.is_empty() { text } else { format!("{} = {text}", definitions(function, results)) }
 }
 
@@ -49,7 +49,7 @@ fn uses(values: &[Value]) -> String {
     values.iter().map(|value| format!("v{}", value.0)).collect::<Vec<_>>().join(", ")
 }
 
-fn definitions(function: &Function, values: &[Value]) -> String {
+fn definitions(function: &SsaFunction, values: &[Value]) -> String {
     let definition = |value: &Value| format!("v{}: {}", value.0, function.types[value.index()].name());
     values.iter().map(definition).collect::<Vec<_>>().join(", ")
 }

@@ -14,7 +14,7 @@ mod listing;
 mod lower;
 mod optimize;
 
-pub use ir::{Block, Edge, Function, Inst, Step, Terminator, Type, Value};
+pub use ir::{Block, Edge, Inst, SsaFunction, Step, Terminator, Type, Value};
 pub use listing::{header_text, step_text, terminator_text};
 pub use optimize::{Optimized, optimize};
 
@@ -45,7 +45,7 @@ pub enum Unavailable {
     Bug(#[from] Panic),
 }
 
-pub fn build(body: &ValidBody) -> Result<Function<'_>, Unavailable> {
+pub fn build(body: &ValidBody) -> Result<SsaFunction<'_>, Unavailable> {
     let lowered = lower::lower(body)?;
     with_enough_stack(&lowered, || lift::lift(&lowered))
 }

@@ -14,7 +14,8 @@ use super::resolve::Resolver;
 use super::symbols::Query;
 use super::unfold::unfold_legacy_try;
 use super::{Fault, parse_buffer};
-use crate::code::wasm::{BinaryError, Body, Bytes, Opcode, ValidBody};
+use crate::code::Bytes;
+use crate::code::wasm::{BinaryError, EncodedBody, Opcode, ValidBody};
 
 /// A body's encoding, and what it rests on.
 pub struct Assembled {
@@ -105,7 +106,7 @@ fn only_body(module: &[u8]) -> Bytes {
 }
 
 /// Finds the instruction that validation stopped at. The function's own `end` is its last parenthesis.
-fn locate(error: BinaryError, body: &Body, spans: &[Span], keyword: Span, text: &str) -> Fault {
+fn locate(error: BinaryError, body: &EncodedBody, spans: &[Span], keyword: Span, text: &str) -> Fault {
     let at = |offset| Fault { offset, message: error.message.clone() };
     let Some(operators) =
         body.reader().get_operators_reader().ok().filter(|reader| reader.original_position() <= error.offset as u64)

@@ -11,7 +11,8 @@ use super::declaration::{Declaration, Role};
 use super::skeleton::{PartId, Skeleton};
 use super::symbols::Symbols;
 use super::{Fault, parse_buffer};
-use crate::code::wasm::{Binary, Body, Module};
+use crate::code::FunctionName;
+use crate::code::wasm::{Binary, EncodedBody, Module};
 
 /// Each faulty part costs one more pass over the skeleton. Past both limits the whole module is given up.
 const MIN_PASSES: usize = 16;
@@ -32,9 +33,9 @@ pub struct Context {
 
 pub struct DeclaredFunction {
     pub index: u32,
-    pub name: Arc<str>,
+    pub name: FunctionName,
     /// An empty body that carries the declarations.
-    pub(super) body: Option<Body>,
+    pub(super) body: Option<EncodedBody>,
 }
 
 /// A fault in the skeleton, and the kind of part to suspect if it is put on a whole function.

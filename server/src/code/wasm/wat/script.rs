@@ -12,7 +12,8 @@ use super::tokens::Tokens;
 use super::unfold::unfold_legacy_try;
 use super::{Fault, parse_buffer};
 use crate::base::text::Text;
-use crate::code::wasm::{Binary, Bytes};
+use crate::code::Bytes;
+use crate::code::wasm::Binary;
 
 pub enum Embedded {
     Binary(Bytes),

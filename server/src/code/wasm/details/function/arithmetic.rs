@@ -10,7 +10,8 @@ use super::addresses::AddressOps;
 use super::flow::{Definition, Flow};
 use super::lists::Lists;
 use super::loops::Loops;
-use crate::code::wasm::count::{Class, Family, Ops};
+use crate::code::Family;
+use crate::code::wasm::count::{Class, Ops};
 use crate::code::wasm::ssa::{self, Inst, Unavailable, Value};
 use crate::code::wasm::{Opcode, ValidBody};
 

@@ -13,7 +13,8 @@
 use wasmparser::{Operator, WasmModuleResources};
 
 use super::flow::{Definition, Flow};
-use crate::code::wasm::count::{Class, Family};
+use crate::code::Family;
+use crate::code::wasm::count::Class;
 use crate::code::wasm::details::program::{Layout, Subject};
 use crate::code::wasm::ssa::{Inst, Unavailable, Value};
 use crate::code::wasm::{Opcode, Role};

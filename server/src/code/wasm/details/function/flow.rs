@@ -5,14 +5,15 @@ use std::cell::Cell;
 use wasmparser::Operator;
 
 use super::lists::Lists;
-use crate::code::wasm::count::{Class, Family};
-use crate::code::wasm::ssa::{Function, Inst, Step, Unavailable, Value};
+use crate::code::Family;
+use crate::code::wasm::count::Class;
+use crate::code::wasm::ssa::{Inst, SsaFunction, Step, Unavailable, Value};
 
 /// Some statistics are quadratic at worst. The largest real functions take about a million steps.
 const MAX_STEPS: usize = 20_000_000;
 
 pub struct Flow<'f> {
-    pub function: &'f Function<'f>,
+    pub function: &'f SsaFunction<'f>,
     /// For each block, the distinct blocks with an edge to it, unwind edges included.
     pub predecessors: Lists<u32>,
     /// The insts of all blocks in program order, each with its block.
@@ -39,7 +40,7 @@ pub enum Definition<'f> {
 }
 
 impl<'f> Flow<'f> {
-    pub fn new(function: &'f Function<'f>) -> Result<Self, Unavailable> {
+    pub fn new(function: &'f SsaFunction<'f>) -> Result<Self, Unavailable> {
         let values = function.types.len();
         let (mut definitions, mut blocks) = (vec![Definition::Phi; values], vec![0; values]);
         let (mut edges, mut inputs) = (Vec::with_capacity(function.blocks.len() * 2), Vec::new());

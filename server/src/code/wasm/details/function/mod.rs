@@ -32,7 +32,7 @@ use self::moves::Moves;
 use self::ready::Ready;
 use self::shape::Shape;
 use super::program::{Callee, Intrinsics, Subject};
-use crate::code::wasm::count::Kinds;
+use crate::code::wasm::count::kinds;
 use crate::code::wasm::ssa::{self, Unavailable};
 
 /// What a function's own code shows. Of the other functions it needs only the linear walk.
@@ -73,7 +73,7 @@ impl Details {
             ssa: Shape::of(&flow, &loops)?,
             ready: Ready::of(&flow),
             moves: Moves::of(&flow),
-            tables: Tables::of(&flow, Kinds::of(subject.body())),
+            tables: Tables::of(&flow, kinds(subject.body())),
             arithmetic: Arithmetic::of(&flow, &loops, &address_ops)?,
             inlining: Inlining::of(&flow, subject),
             weval: Intrinsics::of(subject),

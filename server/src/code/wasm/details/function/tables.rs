@@ -9,8 +9,9 @@ use serde::Serialize;
 use wasmparser::Operator;
 
 use super::flow::Flow;
-use crate::code::wasm::count::{Class, Family, Kinds};
+use crate::code::wasm::count::Class;
 use crate::code::wasm::{Opcode, Role};
+use crate::code::{Family, Kinds};
 
 #[derive(Clone, Default, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -47,7 +48,7 @@ impl Tables {
             if let Some(name) = &class.by_constant {
                 let commutes = matches!(inst.opcode, Opcode::I32Mul | Opcode::I64Mul | Opcode::F32Mul | Opcode::F64Mul);
                 if flow.is_constant(inst.args[1]) || commutes && flow.is_constant(inst.args[0]) {
-                    tables.opcodes.set_apart(inst.opcode, inst.bytes.len() as u64, name);
+                    tables.opcodes.set_apart(inst.opcode.name(), inst.bytes.len() as u64, name);
                 }
             }
         }

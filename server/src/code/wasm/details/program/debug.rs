@@ -1,13 +1,11 @@
 //! What DWARF says of a function: its receiver, what was inlined where, and the line of each operator.
 
-use std::ops::Range;
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{Program, Subject};
-use crate::debuginfo::dwarf::{DebugInfo, Declaration, InlinedCall, LineTable, Receiver, SourceLine, Subprogram};
+use super::{ProgramAnalysis, Subject};
+use crate::debuginfo::dwarf::{DebugInfo, Declaration, InlinedCalls, LineTable, Receiver, SourceMap, Subprogram};
 
 #[derive(Default)]
 pub(super) struct UnitDebug {
@@ -18,51 +16,16 @@ pub(super) struct UnitDebug {
 /// The nodes whose bodies hold a copy of each function.
 pub(super) type InlinedInto = FxHashMap<Arc<Declaration>, Vec<usize>>;
 
-pub struct InlinedCalls<'p> {
-    /// Those that the function makes itself.
-    pub outermost: Vec<&'p InlinedCall>,
-    pub at_any_depth: usize,
-    /// Offsets in the body, ascending, each with a position in `outermost`.
-    ranges: Vec<(Range<u64>, usize)>,
-}
-
-/// Where the code at an offset in a body came from.
-pub struct Origins<'p> {
-    /// Where the function is declared.
-    pub file: Option<&'p Path>,
-    address: u64,
-    lines: &'p LineTable,
-    inlined: Option<InlinedCalls<'p>>,
-    /// At any depth, each before those inside it.
-    all_inlined: &'p [InlinedCall],
-}
-
 impl<'p> Subject<'p> {
     /// Nothing if DWARF does not cover the function.
-    pub fn origins(self) -> Option<Origins<'p>> {
-        let Subprogram { declaration, address, inlined: all_inlined, .. } = self.subprogram()?;
-        let read = || LineTable::read(|name| Some(self.module().custom_section(name)?.0));
-        let lines = self.part().debug.lines.get_or_init(read);
-        Some(Origins {
-            file: declaration.file.as_deref(),
-            address: *address,
-            lines,
-            inlined: self.inlined_calls(),
-            all_inlined,
-        })
+    pub fn source_map(self) -> Option<SourceMap<'p>> {
+        let subprogram = self.subprogram()?;
+        let lines = self.part().debug.lines.get_or_init(|| self.module().line_table());
+        Some(SourceMap::new(subprogram, lines))
     }
 
     pub(in crate::code::wasm::details) fn inlined_calls(self) -> Option<InlinedCalls<'p>> {
-        let Subprogram { address, inlined, .. } = self.subprogram()?;
-        let outermost: Vec<_> = inlined.iter().filter(|call| call.depth == 0).collect();
-        let mut ranges = Vec::new();
-        for (position, call) in outermost.iter().enumerate() {
-            let in_body =
-                |range: &Range<u64>| Some(range.start.checked_sub(*address)?..range.end.checked_sub(*address)?);
-            ranges.extend(call.ranges.iter().filter_map(in_body).map(|range| (range, position)));
-        }
-        ranges.sort_by_key(|(range, _)| range.start);
-        Some(InlinedCalls { outermost, at_any_depth: inlined.len(), ranges })
+        self.subprogram().map(InlinedCalls::new)
     }
 
     /// The functions that were inlined into this one, at any depth.
@@ -103,48 +66,7 @@ impl<'p> Subject<'p> {
     }
 }
 
-impl InlinedCalls<'_> {
-    /// The position in `outermost` of the call that holds an offset in the body.
-    pub fn position_at(&self, offset: u32) -> Option<usize> {
-        let following = self.ranges.partition_point(|(range, _)| range.start <= offset.into());
-        self.ranges[..following]
-            .last()
-            .filter(|(range, _)| range.contains(&offset.into()))
-            .map(|&(_, position)| position)
-    }
-}
-
-impl<'p> Origins<'p> {
-    /// Inlined code goes to the line of its call, which the function's author can change, and names its callee.
-    pub fn at(&self, offset: u32) -> (Option<&'p SourceLine>, Option<&'p Declaration>) {
-        let call = self.inlined.as_ref().and_then(|inlined| Some(inlined.outermost[inlined.position_at(offset)?]));
-        match call {
-            Some(call) => (call.site.as_ref(), Some(&call.declaration)),
-            None => (self.lines.at(self.address + u64::from(offset)), None),
-        }
-    }
-
-    /// For each of some ascending offsets, the innermost line that led to it and is in a file that `is_wanted`.
-    pub fn innermost(
-        &self,
-        offsets: &[u32],
-        mut is_wanted: impl FnMut(&SourceLine) -> bool,
-    ) -> Vec<Option<&'p SourceLine>> {
-        let mut found = vec![None; offsets.len()];
-        let position = |address: u64| offsets.partition_point(|&offset| self.address + u64::from(offset) < address);
-        for call in self.all_inlined.iter().filter(|call| call.site.as_ref().is_some_and(&mut is_wanted)) {
-            for range in &call.ranges {
-                found[position(range.start)..position(range.end.max(range.start))].fill(call.site.as_ref());
-            }
-        }
-        for (found, &offset) in found.iter_mut().zip(offsets) {
-            *found = self.lines.at(self.address + u64::from(offset)).filter(|line| is_wanted(line)).or(*found);
-        }
-        found
-    }
-}
-
-fn inlined_into(program: &Program) -> InlinedInto {
+fn inlined_into(program: &ProgramAnalysis) -> InlinedInto {
     let mut hosts = InlinedInto::default();
     for host in program.subjects().filter(|subject| subject.code().is_some()) {
         for call in host.subprogram().into_iter().flat_map(|subprogram| subprogram.inlined.iter()) {

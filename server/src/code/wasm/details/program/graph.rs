@@ -9,7 +9,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Program;
+use super::ProgramAnalysis;
 use crate::code::wasm::count::{Ops, Summary};
 
 /// Its lists are by node.
@@ -37,7 +37,7 @@ struct Component {
 }
 
 impl CallGraph {
-    pub fn new(program: &Program, in_parallel: bool) -> Self {
+    pub fn new(program: &ProgramAnalysis, in_parallel: bool) -> Self {
         let summarize = |node| program.at(node).code().map(Summary::of);
         let nodes = 0..program.nodes.len();
         let summaries: Vec<_> =

@@ -9,7 +9,6 @@ mod weval;
 mod weval_fit;
 
 pub use callee::Callee;
-pub use debug::Origins;
 pub use layout::{Layout, ModuleTable};
 pub use reach::PathFromRoot;
 pub use weval::{Intrinsics, Specialized};
@@ -37,7 +36,7 @@ pub struct Unit {
     pub bodies: Arc<[Option<ValidBody>]>,
 }
 
-pub struct Program {
+pub struct ProgramAnalysis {
     parts: Vec<Part>,
     /// The functions of all units, imports included. A position in this list is a *node*.
     nodes: Vec<Node>,
@@ -51,7 +50,7 @@ pub struct Program {
 /// A function of a program.
 #[derive(Clone, Copy)]
 pub struct Subject<'p> {
-    program: &'p Program,
+    program: &'p ProgramAnalysis,
     node: usize,
     /// What the source says, for builds whose debug information has no parameters.
     receiver: Option<Receiver>,
@@ -75,7 +74,7 @@ struct Node {
     details: [OnceLock<Result<Arc<Details>, Unavailable>>; 2],
 }
 
-impl Program {
+impl ProgramAnalysis {
     pub fn new(units: Vec<Unit>) -> Self {
         let (mut parts, mut nodes) = (Vec::new(), Vec::new());
         for (part, unit) in units.into_iter().enumerate() {
@@ -162,7 +161,7 @@ impl<'p> Subject<'p> {
         &self.identity().name
     }
 
-    pub fn is_in(self, program: &Program) -> bool {
+    pub fn is_in(self, program: &ProgramAnalysis) -> bool {
         std::ptr::eq(self.program, program)
     }
 

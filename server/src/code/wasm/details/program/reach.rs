@@ -14,7 +14,7 @@ use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::NodeIndex;
 use serde::Serialize;
 
-use super::{Program, Subject};
+use super::{ProgramAnalysis, Subject};
 
 pub struct Reach {
     /// By node.
@@ -57,7 +57,7 @@ struct Step {
 const LONGEST_PATH_SHOWN: usize = 64;
 
 impl Reach {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &ProgramAnalysis) -> Self {
         let successors: Vec<Vec<usize>> = program.subjects().map(kept_alive).collect();
         let mut search = Search { successors: &successors, steps: vec![None; successors.len()], order: Vec::new() };
         let mut roots = Vec::new();
@@ -119,7 +119,7 @@ fn kept_alive(subject: Subject) -> Vec<usize> {
     subject.direct_callees().map(|(callee, _)| callee).chain(references).map(|target| target.node).collect()
 }
 
-fn roots_of(program: &Program, kind: Root) -> impl Iterator<Item = usize> {
+fn roots_of(program: &ProgramAnalysis, kind: Root) -> impl Iterator<Item = usize> {
     program.parts.iter().flat_map(move |part| {
         let indices: Vec<u32> = match kind {
             Root::Export => part.layout.exports.clone(),

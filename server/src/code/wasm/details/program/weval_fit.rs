@@ -10,7 +10,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Program, Specialized, Subject};
+use super::{ProgramAnalysis, Specialized, Subject};
 use crate::code::Counts;
 use crate::code::wasm::count::count;
 use crate::code::wasm::details::weval_log::{Logged, Size};
@@ -33,7 +33,7 @@ pub enum Fit {
 /// One module of a program.
 #[derive(Clone, Copy)]
 struct Candidate<'p> {
-    program: &'p Program,
+    program: &'p ProgramAnalysis,
     unit: usize,
 }
 
@@ -46,7 +46,7 @@ enum Role {
 }
 
 /// In the order of the log. weval goes through a component's modules in turn, so each function is sought in all.
-pub fn join_log<'p>(log: &[Logged], programs: &[&'p Program]) -> Vec<Joined<'p>> {
+pub fn join_log<'p>(log: &[Logged], programs: &[&'p ProgramAnalysis]) -> Vec<Joined<'p>> {
     let modules =
         programs.iter().flat_map(|&program| (0..program.parts.len()).map(move |unit| Candidate { program, unit }));
     let modules: Vec<_> = modules.map(|module| (module.role(), module)).collect();

@@ -7,8 +7,10 @@ use proptest::prelude::*;
 use super::{assemble, program};
 use crate::base::seeded::seeded;
 use crate::code::wasm::count::count;
-use crate::code::wasm::details::{Cost, FullDetails, Listing};
-use crate::code::wasm::{Bytes, generated};
+use crate::code::wasm::details::FullDetails;
+use crate::code::wasm::details::listing;
+use crate::code::wasm::generated;
+use crate::code::{Bytes, Cost};
 
 proptest! {
     #![proptest_config(seeded(200))]
@@ -58,7 +60,7 @@ fn check(module: Bytes) {
         let moved: u64 = moves.chains.iter().chain(&moves.cycles).map(|(length, number)| length * number).sum();
         assert_eq!(moved, moves.real_size);
 
-        let blocks = Listing::of(subject).unwrap().blocks;
+        let blocks = listing(subject).unwrap().blocks;
         let Cost { insts, calls, address_ops } =
             blocks.iter().fold(Cost::default(), |sum, block| sum.plus(block.cost()));
         assert_eq!(

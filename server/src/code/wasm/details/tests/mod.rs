@@ -11,8 +11,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{FullDetails, Program, Unit};
-use crate::code::wasm::{Binary, Bytes};
+use super::{FullDetails, ProgramAnalysis, Unit};
+use crate::code::Bytes;
+use crate::code::wasm::Binary;
 
 /// Holds the details of the function `$f` against those keys that `expected` has.
 /// A list must match in length, and an empty object only matches an empty one.
@@ -54,7 +55,7 @@ fn assemble(text: &str) -> Bytes {
 }
 
 /// With the indices of the first module's functions.
-pub fn program(modules: &[Bytes]) -> (Program, Vec<u32>) {
+pub fn program(modules: &[Bytes]) -> (ProgramAnalysis, Vec<u32>) {
     let unit = |bytes| {
         let mut binary = Binary::decode(bytes);
         assert_eq!(binary.errors, []);
@@ -64,5 +65,5 @@ pub fn program(modules: &[Bytes]) -> (Program, Vec<u32>) {
     };
     let units: Vec<Unit> = modules.iter().map(unit).collect();
     let indices = units[0].module.functions.iter().map(|function| function.index).collect();
-    (Program::new(units), indices)
+    (ProgramAnalysis::new(units), indices)
 }

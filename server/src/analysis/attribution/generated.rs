@@ -4,13 +4,13 @@ use rustc_hash::FxHashMap;
 
 use super::SourceFile;
 use super::by_name::is_module_file;
-use super::by_place::Place;
+use super::by_place::DeclarationSite;
 use super::name::short_type;
 use crate::language::Language;
 use crate::model::InstanceKind;
 
 #[derive(Default)]
-pub(super) struct PlacedFunctions {
+pub(super) struct GeneratedFunctions {
     pub headers: Vec<Header>,
     indices: FxHashMap<Identity, usize>,
 }
@@ -29,9 +29,9 @@ struct Identity {
     distinction: Option<String>,
 }
 
-impl PlacedFunctions {
+impl GeneratedFunctions {
     /// The index of the function that a declaration is an instance of, which may be a new one.
-    pub fn insert(&mut self, place: &Place, file: &SourceFile) -> usize {
+    pub fn insert(&mut self, place: &DeclarationSite, file: &SourceFile) -> usize {
         let name = &place.name;
         let is_rust = file.outline.language == Language::Rust;
         let signature = name.signature.clone().filter(|_| !name.has_type_arguments);
@@ -58,7 +58,7 @@ impl PlacedFunctions {
 }
 
 /// A Rust path without the crate and the file's own module, as an outline would have it.
-fn within_file<'a>(place: &'a Place, file: &SourceFile) -> &'a [String] {
+fn within_file<'a>(place: &'a DeclarationSite, file: &SourceFile) -> &'a [String] {
     let path = &place.name.path;
     let start = place.name.type_index.unwrap_or_else(|| {
         let is_file = |&end: &usize| is_module_file(file.path, &path[0], &path[1..end]);

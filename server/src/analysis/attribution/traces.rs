@@ -1,28 +1,28 @@
-//! What a build shows of one function, and the fate that follows from it.
+//! What a build shows of one function, and what follows about how it was emitted.
 
-use super::{BodyId, Fate, Instance};
+use super::{BodyIndex, Emission, MatchedBody};
 use crate::model::InstanceKind;
 
 #[derive(Clone, Default)]
-pub(super) struct Evidence {
-    pub own: Vec<Instance>,
+pub(super) struct Traces {
+    pub own: Vec<MatchedBody>,
     /// Bodies that carry one of its symbols but were compiled from another function.
-    pub shared: Vec<Instance>,
+    pub shared: Vec<MatchedBody>,
     /// The bodies that it was inlined into.
-    pub hosts: Vec<BodyId>,
+    pub hosts: Vec<BodyIndex>,
     pub is_ambiguous: bool,
 }
 
-impl Evidence {
+impl Traces {
     /// `owner` gives the name of the function that a body was compiled from.
-    pub fn fate(mut self, owner: impl Fn(BodyId) -> String) -> Fate {
+    pub fn emission(mut self, owner: impl Fn(BodyIndex) -> String) -> Emission {
         // A recursive function, or one variant of a destructor in another.
         self.hosts.retain(|&host| self.own.iter().all(|instance| instance.body != host));
         let mut inlined_into: Vec<String> = self.hosts.into_iter().map(&owner).collect();
         inlined_into.sort();
         inlined_into.dedup();
 
-        let function = |instances: &[Instance]| {
+        let function = |instances: &[MatchedBody]| {
             instances.iter().find(|found| found.kind == InstanceKind::Function).map(|f| f.body)
         };
         let merged_into = function(&self.shared).filter(|_| function(&self.own).is_none());
@@ -35,11 +35,11 @@ impl Evidence {
         instances.dedup_by_key(|instance| instance.body);
         instances.sort_by_key(|instance| instance.kind);
         match merged_into {
-            Some(body) => Fate::Merged { same_as: owner(body), instances },
-            None if !instances.is_empty() => Fate::Measured { instances, inlined_into },
-            None if self.is_ambiguous => Fate::Ambiguous,
-            None if !inlined_into.is_empty() => Fate::Inlined { into: inlined_into },
-            None => Fate::NotEmitted,
+            Some(body) => Emission::Merged { same_as: owner(body), instances },
+            None if !instances.is_empty() => Emission::Measured { instances, inlined_into },
+            None if self.is_ambiguous => Emission::Ambiguous,
+            None if !inlined_into.is_empty() => Emission::Inlined { into: inlined_into },
+            None => Emission::NotEmitted,
         }
     }
 }

@@ -1,0 +1,161 @@
+//! Turns a file's bytes into functions with their bodies. The file is a module, an object, or an archive of objects.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::{Body, BodyId, CodeKind, Counts, FunctionName, wasm};
+use crate::base::problem::{Location, Problem};
+use crate::debuginfo::archive;
+use crate::debuginfo::dwarf::{SourceLine, Subprogram};
+
+/// A file's content, shared by everything that points into it.
+pub type Bytes = Arc<Vec<u8>>;
+
+/// All that could be read of a file. `B` is a [`Body`] or a [`BodySummary`].
+pub struct MeasuredBinary<B> {
+    /// In the order of the file.
+    pub functions: Vec<BinaryFunction<B>>,
+    /// One for each function if [`Symbols::Keep`] asked for them, and otherwise none.
+    pub symbols: Vec<BodySymbols>,
+    pub info: BinaryInfo,
+}
+
+/// What is true of a file as a whole.
+#[derive(Default)]
+pub struct BinaryInfo {
+    pub kind: CodeKind,
+    pub problems: Vec<Problem>,
+    /// How many modules or objects it holds.
+    pub modules: usize,
+    /// The tools that the file says made it.
+    pub tools: BTreeSet<String>,
+    /// The compilers that the debug information names.
+    pub producers: IndexSet<String>,
+    /// A WebAssembly file has one even if it has no functions.
+    pub wasm_program: Option<Arc<wasm::Program>>,
+}
+
+pub struct BinaryFunction<B> {
+    pub name: FunctionName,
+    /// Tells apart the modules or objects of one file.
+    pub module: usize,
+    /// Among the functions of its module.
+    pub index: u32,
+    /// Where the debug information says that it was written.
+    pub origin: Option<SourceLine>,
+    pub body: Result<B, BodyError>,
+}
+
+/// Why a function has no counts.
+pub struct BodyError {
+    pub message: Arc<str>,
+    /// `None` if the fault lies outside the body, and is reported once for the whole module.
+    pub offset: Option<usize>,
+}
+
+/// All that a plain report needs of a body. It does not keep the file's bytes in memory.
+pub struct BodySummary {
+    pub id: BodyId,
+    pub counts: Counts,
+    pub signature: String,
+}
+
+/// What ties a body to the source function that it was compiled from.
+#[derive(Clone, Debug, Default)]
+pub struct BodySymbols {
+    /// Every symbol that names the body, mangled or not.
+    pub symbols: Vec<String>,
+    pub debug: Option<Subprogram>,
+}
+
+/// Only the mapping of bodies to source needs [`BodySymbols`], and they are costly to gather.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Symbols {
+    Keep,
+    Skip,
+}
+
+/// A file, or a member of an archive.
+pub(super) struct Object {
+    pub bytes: Bytes,
+    pub member_name: Option<String>,
+}
+
+/// Reads the objects of one kind of code. Those of one file can call each other.
+pub(super) trait Reader: Sync {
+    fn kind(&self) -> CodeKind;
+
+    /// The first bytes of an object are enough for this.
+    fn recognizes(&self, bytes: &[u8]) -> bool;
+
+    fn read(&self, objects: &[Object], symbols: Symbols) -> MeasuredBinary<Body>;
+
+    fn summarize(&self, objects: &[Object]) -> MeasuredBinary<BodySummary>;
+
+    /// The symbols of the functions that an object defines. This measures nothing.
+    fn defined_symbols(&self, bytes: &Bytes) -> Vec<String>;
+}
+
+/// Measures every function. What cannot be read becomes a problem, and costs no more than it must.
+pub fn read(bytes: &Bytes, symbols: Symbols) -> MeasuredBinary<Body> {
+    read_objects(bytes, |reader, objects| reader.read(objects, symbols))
+}
+
+/// Like [`read`], but keeps only a summary of each body, which takes a third of the memory.
+pub fn summarize(bytes: &Bytes) -> MeasuredBinary<BodySummary> {
+    read_objects(bytes, |reader, objects| reader.summarize(objects))
+}
+
+/// The symbols of the functions that an object defines.
+pub fn defined_symbols(bytes: &Bytes) -> Vec<String> {
+    match CodeKind::of_object(bytes) {
+        Some(kind) => kind.reader().defined_symbols(bytes),
+        None => Vec::new(),
+    }
+}
+
+fn read_objects<B>(bytes: &Bytes, read: impl FnOnce(&dyn Reader, &[Object]) -> MeasuredBinary<B>) -> MeasuredBinary<B> {
+    let mut objects = Vec::new();
+    let mut archive_errors = Vec::new();
+    if archive::is_archive(bytes) {
+        match archive::read(bytes, |member| CodeKind::of_object(member).is_some()) {
+            Ok(archive) => {
+                for member in archive.objects {
+                    objects.push(Object { bytes: Arc::new(member.bytes.to_vec()), member_name: Some(member.name) });
+                }
+                archive_errors = archive.errors;
+            }
+            Err(error) => archive_errors.push(error),
+        }
+    } else {
+        objects.push(Object { bytes: Arc::clone(bytes), member_name: None });
+    }
+
+    // For content of no known kind, the default kind's reader says what it expected.
+    let kind = objects.first().and_then(|object| CodeKind::of_object(&object.bytes)).unwrap_or_default();
+    let mut binary = read(kind.reader(), &objects);
+    binary.info.problems.extend(archive_errors.iter().map(|error| Problem::error(Location::File, error.to_string())));
+    binary
+}
+
+impl Object {
+    /// The offsets in a member's problems count from the start of the member, so each must name it.
+    pub fn name_in(&self, problems: &mut [Problem]) {
+        if let Some(name) = &self.member_name {
+            for problem in problems {
+                problem.message.push_str(&format!(" (in the member `{name}`)"));
+            }
+        }
+    }
+}
+
+impl<B> BinaryFunction<B> {
+    /// The error in the function's own body, if there is one.
+    pub(super) fn problem(&self) -> Option<Problem> {
+        let error = self.body.as_ref().err()?;
+        let problem = Problem::error(Location::Byte(error.offset?), error.message.to_string());
+        Some(Problem { function: Some(Arc::clone(self.name.shared())), ..problem })
+    }
+}

@@ -1,0 +1,121 @@
+//! A measured body, and all that can be asked of one.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::wasm::details::{Details, FullDetails, Subject};
+use super::wasm::ssa::Unavailable;
+use super::{Counts, Kinds, Listing, wasm};
+use crate::debuginfo::dwarf::{Receiver, SourceMap};
+
+/// The code of one function, together with the program that it stands in. It is cheap to clone.
+#[derive(Clone)]
+pub enum Body {
+    Wasm(wasm::ProgramBody),
+}
+
+/// No two bodies share one, so a body that serves several functions can be counted once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct BodyId(u64);
+
+/// What a body of any kind can tell.
+///
+/// The methods up to `callees` read only the body itself, so they may be on the path of a keystroke. The first
+/// call of any other may analyse the whole program.
+pub trait Code {
+    fn id(&self) -> BodyId;
+
+    fn counts(&self) -> Counts;
+
+    /// The body as it is encoded.
+    fn bytes(&self) -> &[u8];
+
+    /// Such as `(i32, i32) -> i64`.
+    fn signature(&self) -> String;
+
+    fn parameter_count(&self) -> usize;
+
+    fn opcodes(&self) -> Kinds;
+
+    /// The targets of its direct calls.
+    fn callees(&self) -> Vec<CallSites>;
+
+    /// Its blocks with their instructions, and the graph of its control flow.
+    fn listing(&self) -> Result<Listing, Unavailable>;
+
+    /// Nothing if no debug information covers the body.
+    fn source_map(&self) -> Option<SourceMap<'_>>;
+
+    /// The functions that were inlined into this one, at any depth.
+    fn inlined_callees(&self) -> Vec<String>;
+
+    /// The other functions that hold a copy of this one. Nothing without debug information.
+    fn inlined_into(&self) -> Option<Vec<Arc<str>>>;
+
+    /// The statistics of its own code, which are kept for the next call.
+    fn details(&self) -> Result<Arc<Details>, Unavailable>;
+
+    /// The details, and what the rest of the program adds to them.
+    fn full_details(&self) -> Result<FullDetails, Unavailable>;
+
+    /// Builds the program's call graph on all cores. Without this, the first question builds it on one.
+    fn prepare_call_graph(&self);
+
+    /// Says where a method's `self` arrives, for builds whose debug information has no parameters.
+    fn set_receiver(&mut self, receiver: Receiver);
+
+    /// Says that its program is the standalone build, whose call graph is not that of the real one.
+    fn set_standalone(&mut self);
+}
+
+/// The direct calls of one callee.
+pub struct CallSites {
+    pub callee: String,
+    pub count: u32,
+}
+
+impl Body {
+    /// For the features that only WebAssembly has.
+    pub fn wasm(&self) -> &wasm::ProgramBody {
+        let Self::Wasm(body) = self;
+        body
+    }
+
+    pub fn wasm_mut(&mut self) -> &mut wasm::ProgramBody {
+        let Self::Wasm(body) = self;
+        body
+    }
+
+    /// The bytes that would go with these bodies, their own included. Nothing where the call graph is not that
+    /// of a real, whole program.
+    pub fn retained_bytes<'a>(bodies: impl Iterator<Item = &'a Self>) -> Option<u64> {
+        let subjects: Vec<Subject> = bodies.map(|body| body.wasm().subject()).collect();
+        Subject::retained_bytes_of(&subjects)
+    }
+}
+
+impl Deref for Body {
+    type Target = dyn Code;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Wasm(body) => body,
+        }
+    }
+}
+
+impl DerefMut for Body {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        match self {
+            Self::Wasm(body) => body,
+        }
+    }
+}
+
+impl BodyId {
+    pub(super) fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}

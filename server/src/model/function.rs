@@ -1,0 +1,185 @@
+//! A function: what identifies it, and one outcome for each kind of code.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Identity, Instance, Outcome, Overload, State};
+use crate::base::text::{Change, Text};
+use crate::code::{Counts, FunctionName};
+use crate::debuginfo::dwarf::SourceLine;
+use crate::language::SourceFunction;
+
+#[derive(Clone)]
+pub struct Function {
+    pub name: FunctionName,
+    pub definition: Definition,
+    pub place: Place,
+    /// Never empty, and no two are of the same kind.
+    outcomes: SmallVec<[Outcome; 1]>,
+}
+
+/// How a function comes to be in its file.
+#[derive(Clone)]
+pub enum Definition {
+    /// It is written out in Rust, C or C++.
+    Source(Arc<SourceFunction>),
+    /// A macro wrote it, so only the debug information knows of it.
+    Generated,
+    /// The file is a binary or WebAssembly text, and lists the function itself.
+    Module {
+        /// Tells apart the modules or objects of one file.
+        module: usize,
+        /// Among the functions of that module.
+        index: u32,
+        /// Where a binary's debug information says that it was written.
+        origin: Option<SourceLine>,
+    },
+}
+
+/// Where a function stands in its file's text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Name(Range<usize>),
+    /// In the strings of the embedded module that has this keyword.
+    Embedded(Range<usize>),
+    /// The file is a binary.
+    None,
+}
+
+impl Function {
+    pub fn new(name: FunctionName, definition: Definition, place: Place, outcome: Outcome) -> Self {
+        Self { name, definition, place, outcomes: smallvec![outcome] }
+    }
+
+    pub fn of_source(source: &Arc<SourceFunction>, outcome: Outcome) -> Self {
+        let place = Place::Name(source.name_range.clone());
+        Self::new(source.name.as_str().into(), Definition::Source(Arc::clone(source)), place, outcome)
+    }
+
+    /// The outcome that lenses and reports show, which is the first that the function was given.
+    pub fn outcome(&self) -> &Outcome {
+        &self.outcomes[0]
+    }
+
+    pub fn outcome_mut(&mut self) -> &mut Outcome {
+        &mut self.outcomes[0]
+    }
+
+    /// Adds what another build made of the same function. Outcomes of one kind of code are combined.
+    pub fn add_outcomes_of(&mut self, other: Self) {
+        for outcome in other.outcomes {
+            match self.outcomes.iter_mut().find(|known| known.kind == outcome.kind) {
+                Some(known) => known.combine(outcome),
+                None => self.outcomes.push(outcome),
+            }
+        }
+    }
+
+    pub fn state(&self) -> &State {
+        &self.outcome().state
+    }
+
+    pub fn instances(&self) -> &[Instance] {
+        &self.outcome().instances
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.outcome().stale
+    }
+
+    /// The sum over its instances, if it has any.
+    pub fn counts(&self) -> Option<Counts> {
+        self.outcome().counts()
+    }
+
+    pub fn source(&self) -> Option<&SourceFunction> {
+        match &self.definition {
+            Definition::Source(source) => Some(source),
+            Definition::Generated | Definition::Module { .. } => None,
+        }
+    }
+
+    /// A source file counts as one module.
+    pub fn module(&self) -> usize {
+        match self.definition {
+            Definition::Module { module, .. } => module,
+            Definition::Source(_) | Definition::Generated => 0,
+        }
+    }
+
+    /// Says which module of its file holds it. This means nothing for a source file.
+    pub fn set_module(&mut self, number: usize) {
+        if let Definition::Module { module, .. } = &mut self.definition {
+            *module = number;
+        }
+    }
+
+    pub fn index(&self) -> Option<u32> {
+        match self.definition {
+            Definition::Module { index, .. } => Some(index),
+            Definition::Source(_) | Definition::Generated => None,
+        }
+    }
+
+    pub fn origin(&self) -> Option<&SourceLine> {
+        match &self.definition {
+            Definition::Module { origin, .. } => origin.as_ref(),
+            Definition::Source(_) | Definition::Generated => None,
+        }
+    }
+
+    /// The line of its name, counted from 1. `text` is that of its file.
+    pub fn line(&self, text: &Text) -> Option<usize> {
+        match &self.place {
+            Place::Name(name) => Some(text.line_of(name.start) + 1),
+            Place::Embedded(_) | Place::None => None,
+        }
+    }
+
+    /// As the source has it, or in a module as the body does.
+    pub fn signature(&self) -> Option<String> {
+        match &self.definition {
+            Definition::Source(source) => Some(source.signature.clone()),
+            Definition::Generated => None,
+            Definition::Module { .. } => self.outcome().instances.first().map(|instance| instance.body.signature()),
+        }
+    }
+
+    /// The Rust `impl` that it stands in, such as `Display for List<T>`.
+    pub fn implementation(&self) -> Option<String> {
+        self.source()?.implementation()
+    }
+
+    /// Follows a change that lies before it in its text. An embedded body keeps its place in its own text.
+    pub fn shift(&mut self, change: Change) {
+        match &mut self.place {
+            Place::Name(name) => {
+                *name = change.shift_range(name);
+                self.outcome_mut().shift(change);
+            }
+            Place::Embedded(keyword) => *keyword = change.shift_range(keyword),
+            Place::None => {}
+        }
+    }
+}
+
+impl Identity for Function {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn overload(&self) -> Overload {
+        Overload { signature: self.signature(), implementation: self.implementation() }
+    }
+}
+
+impl Place {
+    pub fn range(&self) -> Option<&Range<usize>> {
+        match self {
+            Self::Name(range) | Self::Embedded(range) => Some(range),
+            Self::None => None,
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! What became of a function in one kind of code.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+use super::State;
+use crate::base::text::Change;
+use crate::code::{Body, CodeKind, Counts, FunctionName};
+
+#[derive(Clone)]
+pub struct Outcome {
+    pub kind: CodeKind,
+    pub state: State,
+    /// Its bodies. Those of a failed function are what it had when it was last whole.
+    pub instances: Vec<Instance>,
+    /// The instances come from the standalone build.
+    pub standalone: bool,
+    /// The state and the instances come from an older text.
+    pub stale: bool,
+}
+
+/// One of the bodies that a function was compiled to.
+#[derive(Clone)]
+pub struct Instance {
+    pub name: FunctionName,
+    pub kind: InstanceKind,
+    pub body: Body,
+    /// The function's own text, if the body was assembled from WebAssembly text.
+    pub text_range: Option<Range<usize>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum InstanceKind {
+    /// The function, an instance of a generic, or a variant of a constructor or destructor.
+    Function,
+    /// A closure, lambda or async body.
+    Closure,
+    /// A thunk, or a shim of rustc or wasm-bindgen.
+    Adapter,
+}
+
+impl Outcome {
+    pub fn new(kind: CodeKind, state: State, instances: Vec<Instance>) -> Self {
+        Self { kind, state, instances, standalone: false, stale: false }
+    }
+
+    pub fn measured(kind: CodeKind, instance: Instance) -> Self {
+        Self::new(kind, State::Measured, vec![instance])
+    }
+
+    pub fn failed(kind: CodeKind, reason: Arc<str>) -> Self {
+        Self::new(kind, State::Failed { reason }, Vec::new())
+    }
+
+    /// The sum over its instances, if it has any.
+    pub fn counts(&self) -> Option<Counts> {
+        if self.instances.is_empty() {
+            return None;
+        }
+        Some(self.instances.iter().map(|instance| instance.body.counts()).sum())
+    }
+
+    /// The function's own code was inlined or dropped, and only closures that it made have bodies.
+    pub fn has_only_closures(&self) -> bool {
+        !self.instances.is_empty() && self.instances.iter().all(|instance| instance.kind == InstanceKind::Closure)
+    }
+
+    /// Takes the bodies of the standalone build, if the real build has left the function none.
+    pub fn fill_from_standalone(&mut self, standalone: &Self) {
+        if !self.state.is_bodiless() || standalone.instances.is_empty() {
+            return;
+        }
+        self.instances.clone_from(&standalone.instances);
+        for instance in &mut self.instances {
+            instance.body.set_standalone();
+        }
+        self.standalone = true;
+        self.stale |= standalone.stale;
+    }
+
+    /// Adds what another unit made of the same function, as happens to those of a header.
+    pub(super) fn combine(&mut self, mut other: Self) {
+        if precedence(&other.state) > precedence(&self.state) {
+            std::mem::swap(self, &mut other);
+        }
+        match (&mut self.state, &other.state) {
+            (State::Measured, State::Measured) => {
+                // Instances of one name are one to the linker.
+                let known: FxHashSet<&FunctionName> = self.instances.iter().map(|instance| &instance.name).collect();
+                other.instances.retain(|instance| !known.contains(&instance.name));
+                self.instances.append(&mut other.instances);
+                self.stale |= other.stale;
+            }
+            (State::Inlined { into }, State::Inlined { into: more }) => {
+                let hosts: IndexSet<&String> = into.iter().chain(more.iter()).collect();
+                *into = hosts.into_iter().cloned().collect();
+            }
+            _ => {}
+        }
+        if self.instances.is_empty() && other.standalone {
+            self.fill_from_standalone(&other);
+        }
+    }
+
+    /// Follows a change that lies before the function. Stale instances refer to an older text, and stay.
+    pub(super) fn shift(&mut self, change: Change) {
+        if self.stale {
+            return;
+        }
+        for instance in &mut self.instances {
+            if let Some(range) = &mut instance.text_range {
+                *range = change.shift_range(range);
+            }
+        }
+    }
+}
+
+impl Instance {
+    /// The one body of a function of a binary.
+    pub fn new(name: FunctionName, body: Body) -> Self {
+        Self { name, kind: InstanceKind::Function, body, text_range: None }
+    }
+
+    /// In its WebAssembly module, which is how a run knows it.
+    pub fn wasm_index(&self) -> u32 {
+        self.body.wasm().index
+    }
+}
+
+/// Of two states of one function, the one that says more about its code wins.
+fn precedence(state: &State) -> u8 {
+    match state {
+        State::Measured => 3,
+        State::Merged { .. } => 2,
+        State::Inlined { .. } => 1,
+        State::NotEmitted | State::Unbuilt { .. } | State::Failed { .. } => 0,
+    }
+}
