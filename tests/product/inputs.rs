@@ -89,7 +89,7 @@ fn a_path_outside_the_working_directory_is_absolute() {
     let project = Project::new(&[("../outside.wat", "(module)")]);
     assert_eq!(
         paths(&project.report(&["../outside.wat"])),
-        [project.root.with_file_name("outside.wat").to_str().unwrap()]
+        [project.root.with_file_name("outside.wat").to_str().unwrap().replace(std::path::MAIN_SEPARATOR, "/")]
     );
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Client, Project, case};
+use crate::support::{Client, Project, case, path_of};
 
 const TEXT: &str = "(module
   (memory 1)
@@ -104,7 +104,7 @@ fn the_lens_opens_the_listing_also_after_its_function_has_moved() {
     client.edit(&uri, (2, 0), (2, 0), "(func $new)\n\n\n");
     let result = client.execute(command["command"].as_str().unwrap(), command["arguments"].clone());
     let shown = client.next("window/showDocument");
-    let text = std::fs::read_to_string(shown["uri"].as_str().unwrap().strip_prefix("file://").unwrap()).unwrap();
+    let text = std::fs::read_to_string(path_of(shown["uri"].as_str().unwrap())).unwrap();
     assert_eq!(result["text"], text);
     for part in [";; twice", "v0: i32 = i32.const 0", "v1: i32 = call $load v0", "v2: i32 = call $load v1"] {
         assert!(text.contains(part), "no {part} in {text}");

@@ -16,6 +16,7 @@ pub use lens::LensNumbers;
 use process::{PATIENCE, output_within};
 use serde_json::Value;
 use tempfile::TempDir;
+use tower_lsp_server::ls_types::Uri;
 
 /// A folder of inputs, with a cache of its own beside it.
 pub struct Project {
@@ -33,7 +34,7 @@ pub struct Output {
 impl Project {
     pub fn new(files: &[(&str, &str)]) -> Self {
         let home = tempfile::tempdir().unwrap();
-        let root = home.path().canonicalize().unwrap().join("project");
+        let root = real_path(home.path()).join("project");
         fs::create_dir(&root).unwrap();
         let project = Self { root, variables: Vec::new(), home };
         files.iter().for_each(|(path, content)| project.write(path, content));
@@ -118,7 +119,12 @@ impl Project {
     }
 
     pub fn uri(&self, path: &str) -> String {
-        format!("file://{}", self.root.join(path).display())
+        let path = self.root.join(path);
+        if cfg!(windows) {
+            // A drive and backslashes need a spelling of their own.
+            return Uri::from_file_path(path).unwrap().as_str().to_owned();
+        }
+        format!("file://{}", path.display())
     }
 }
 
@@ -126,6 +132,17 @@ impl Output {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
     }
+}
+
+/// A path without links, as a user would write it. Windows puts `\\?\` before a canonical path.
+fn real_path(path: &Path) -> PathBuf {
+    let canonical = path.canonicalize().unwrap();
+    PathBuf::from(canonical.to_str().unwrap().trim_start_matches(r"\\?\"))
+}
+
+/// The file that a URI names.
+pub fn path_of(uri: &str) -> PathBuf {
+    uri.parse::<Uri>().unwrap().to_file_path().unwrap().into_owned()
 }
 
 /// The text of a file in `tests/cases`.

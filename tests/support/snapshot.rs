@@ -1,7 +1,7 @@
 //! Compares what irlens answers with the files in `tests/snapshots`, whose README gives the rules.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use serde_json::{Value, json};
 
@@ -103,11 +103,9 @@ impl<'a> Snapshots<'a> {
             Value::String(text) if is_words => *text = "<words>".to_owned(),
             Value::String(text) if text == env!("CARGO_PKG_VERSION") => *text = "<version>".to_owned(),
             Value::String(text) => {
-                let root = self.project.root.to_str().unwrap();
-                *text = text.replace(&self.project.uri(""), "file:///PROJECT/").replace(root, "/PROJECT");
-                if cfg!(windows) {
-                    *text = text.replace('\\', "/");
-                }
+                let root = self.project.root.to_str().unwrap().replace(MAIN_SEPARATOR, "/");
+                *text = text.replace(MAIN_SEPARATOR, "/");
+                *text = text.replace(&self.project.uri(""), "file:///PROJECT/").replace(&root, "/PROJECT");
             }
             Value::Array(items) => {
                 for item in items {
