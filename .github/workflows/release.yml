@@ -16,15 +16,16 @@ jobs:
   build:
     name: ${{ matrix.platform }}
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
         # Each builds natively, so that the program can be run before it is packed.
         include:
-          # The oldest runners, since a program needs the glibc that it was built with.
-          - { platform: linux-x64, runner: ubuntu-22.04 }
-          - { platform: linux-arm64, runner: ubuntu-22.04-arm }
+          # The container's glibc is older than the runner's, so that the program starts on older systems too.
+          - { platform: linux-x64, runner: ubuntu-24.04, container: "rust:1.95-bookworm" }
+          - { platform: linux-arm64, runner: ubuntu-24.04-arm, container: "rust:1.95-bookworm" }
           - { platform: darwin-x64, runner: macos-15-intel }
           - { platform: darwin-arm64, runner: macos-15 }
           # With a static C runtime, users need no Visual C++ redistributable.
@@ -46,9 +47,15 @@ jobs:
         run: |
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
           cargo build --release --locked --bin irlens
+      - name: Check that the glibc which the manual names is enough
+        if: runner.os == 'Linux'
+        run: |
+          newest=$({ echo GLIBC_2.35; objdump -T target/release/irlens | grep -o 'GLIBC_[0-9.]*'; } | sort -V | tail -n 1)
+          echo "The program needs $newest or later."
+          [ "$newest" = GLIBC_2.35 ]
       - name: Check and pack
         run: .github/package-release target/release/irlens${{ matrix.suffix }} ${{ matrix.platform }} dist "$GITHUB_REF_NAME"
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.platform }}
           path: dist/*
@@ -60,7 +67,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - name: Write the checksums
