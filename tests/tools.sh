@@ -43,6 +43,22 @@ int main() {}' | "$clang" --target=wasm32-wasi -fno-exceptions -x c++ - -o /dev/
     debian_packages clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32 libc++-19-dev-wasm32 libc++abi-19-dev-wasm32
 }
 
+# find_clangd: prints the path of clangd, which it installs from Debian unless there is one.
+find_clangd() {
+    type -P clangd-19 clangd >/dev/null || debian_packages clangd-19
+    type -P clangd-19 || type -P clangd
+}
+
+# find_rust_analyzer: prints the path of rust-analyzer: this Rust's if it has or can get one, else Debian's.
+find_rust_analyzer() {
+    if rust-analyzer --version >/dev/null 2>&1 || timeout 120 rustup component add rust-analyzer >/dev/null 2>&1; then
+        type -P rust-analyzer
+    else
+        debian_packages rust-web-analyzer
+        echo /usr/bin/rust-analyzer
+    fi
+}
+
 # wasm_rust: prints the bin folder of a Rust that has the wasm32 target: this one if it can, else conda-forge's.
 wasm_rust() {
     local target=wasm32-unknown-unknown

@@ -170,6 +170,33 @@ function Editor:take_warning()
   ]])
 end
 
+---Presses K until the hover holds every one of `parts`, since a server that is loading has no answer yet.
+---@param parts string[]
+function Editor:await_hover(parts)
+  self:await_that(('a hover with %s'):format(vim.inspect(parts)), function()
+    local shown = self:lua([[
+      local function hover_window()
+        local window = vim.b.lsp_floating_preview
+        return window and vim.api.nvim_win_is_valid(window) and window
+      end
+      vim.cmd.normal('K')
+      local window = vim.wait(1000, hover_window) and hover_window()
+      if not window then
+        return ''
+      end
+      local lines = vim.api.nvim_buf_get_lines(vim.api.nvim_win_get_buf(window), 0, -1, true)
+      vim.api.nvim_win_close(window, true)
+      return table.concat(lines, '\n')
+    ]])
+    for _, part in ipairs(parts) do
+      if not shown:find(part, 1, true) then
+        return false
+      end
+    end
+    return true
+  end)
+end
+
 ---@return string
 function Editor:buffer_text()
   return table.concat(self:eval('getline(1, "$")'), '\n')
