@@ -61,6 +61,12 @@ export class Client extends lsp.LanguageClient {
     super.error(message, data, false);
   }
 
+  /** The library passes on its own trace level `compact`, which the protocol lacks and a server may refuse. */
+  protected override fillInitializeParams(params: lsp.InitializeParams): void {
+    super.fillInitializeParams(params);
+    if (params.trace === "compact") params.trace = "messages";
+  }
+
   /**
    * The library would make a VS Code command of each of the server's. The extension has its own, which also
    * work while the server is down, and `irlens.trust` must not be within reach of links and other extensions.

@@ -49,6 +49,11 @@ export class Editor {
     return this.page.locator(".notifications-toasts .notification-list-item-message");
   }
 
+  /** The lines in sight of the output channel that is open. */
+  get output(): Locator {
+    return this.page.locator(".part.panel .view-line");
+  }
+
   get activeTab(): Locator {
     return this.page.locator(".editor-group-container.active .tab.active .label-name");
   }
@@ -101,6 +106,19 @@ export class Editor {
     await this.page.locator(".explorer-folders-view").hover();
     await this.page.getByRole("button", { name: "Refresh Explorer" }).click();
     await this.open(name);
+  }
+
+  /** Opens a file of any folder, by its path in the workspace. */
+  async openPath(file: string): Promise<void> {
+    await this.run("Go to File...");
+    await this.page.locator(".quick-input-box input").fill(path.join(this.workspace, file));
+    await this.choose(path.basename(file));
+    await this.activeTab.getByText(path.basename(file)).waitFor();
+  }
+
+  /** Clicks a row of the list that a command has opened. */
+  async choose(label: string): Promise<void> {
+    await this.page.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first().click();
   }
 
   async run(command: string): Promise<void> {

@@ -6,6 +6,7 @@ import path from "node:path";
 import { after, before, describe } from "node:test";
 
 import { deltaScenarios } from "./delta-scenarios";
+import { logScenarios } from "./log-scenarios";
 import { expectRunRefused, runScenarios } from "./run-scenarios";
 import { editor, scenario } from "./scenario";
 import { binaryExporting, environment, eventually, expectMatch, expectTexts, textsOf, writeFiles } from "./support";
@@ -155,12 +156,7 @@ describe("the extension", () => {
   viewScenarios();
   runScenarios();
   deltaScenarios();
-
-  scenario("runs the doctor", async () => {
-    await editor.run("irlens: Run Doctor");
-    await expectMatch(editor.page.locator(".part.panel .view-line"), /clang/);
-    await editor.run("View: Toggle Panel Visibility");
-  });
+  logScenarios();
 
   scenario("says once that the server is missing, or is no server", async () => {
     await editor.open("cells.wat");
