@@ -1,7 +1,9 @@
 // Runs `irlens doctor` and shows what it prints.
 
 import { execFile } from "node:child_process";
+import * as fs from "node:fs";
 import * as os from "node:os";
+import * as path from "node:path";
 import * as vscode from "vscode";
 
 import { MANAGE_TRUST, showError, showInformation } from "./messages";
@@ -32,11 +34,19 @@ export class Doctor implements vscode.Disposable {
 }
 
 function examine(program: string): Promise<{ text: string; error: Error | null }> {
-  const document = vscode.window.activeTextEditor?.document;
-  const folder =
-    (document && vscode.workspace.getWorkspaceFolder(document.uri)) ?? vscode.workspace.workspaceFolders?.[0];
-  const options = { cwd: folder?.uri.fsPath ?? os.homedir(), timeout: 120_000, windowsHide: true };
+  const options = { cwd: folderToExamine(), timeout: 120_000, windowsHide: true };
   return new Promise((resolve) => {
     execFile(program, ["doctor"], options, (error, stdout, stderr) => resolve({ text: stdout + stderr, error }));
   });
+}
+
+/** The nearest `irlens.toml` and `rust-toolchain.toml` choose a file's compilers, so the doctor runs in its folder. */
+function folderToExamine(): string {
+  // While a panel such as the doctor's own has the focus, the active editor is no file.
+  for (const editor of [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors]) {
+    if (editor?.document.uri.scheme !== "file") continue;
+    const folder = path.dirname(editor.document.uri.fsPath);
+    if (fs.existsSync(folder)) return folder;
+  }
+  return vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? os.homedir();
 }

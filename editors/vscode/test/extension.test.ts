@@ -6,6 +6,7 @@ import path from "node:path";
 import { after, before, describe } from "node:test";
 
 import { deltaScenarios } from "./delta-scenarios";
+import { doctorScenarios } from "./doctor-scenarios";
 import { logScenarios } from "./log-scenarios";
 import { expectRunRefused, runScenarios } from "./run-scenarios";
 import { editor, scenario } from "./scenario";
@@ -156,6 +157,7 @@ describe("the extension", () => {
   viewScenarios();
   runScenarios();
   deltaScenarios();
+  doctorScenarios();
   logScenarios();
 
   scenario("says once that the server is missing, or is no server", async () => {
