@@ -11,6 +11,7 @@ mod documents;
 mod function_view;
 mod hostile_names;
 mod inputs;
+mod layers;
 mod limits;
 mod live_editing;
 mod protocol;

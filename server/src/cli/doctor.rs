@@ -30,7 +30,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let findings = Toolchains::new(CacheSettings::from_environment()?, Settings::default()).doctor(&folder)?;
     write_results(|out| match arguments.format {
         Format::Text => write_text(out, &findings),
-        Format::Json => write_json(out, &serde_json::json!({ "version": crate::report::VERSION, "tools": findings })),
+        Format::Json => {
+            write_json(out, &serde_json::json!({ "version": crate::model::JSON_VERSION, "tools": findings }))
+        }
     })?;
     Ok(ExitCode::SUCCESS)
 }

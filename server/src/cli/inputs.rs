@@ -11,7 +11,8 @@ use super::{FAILURE, print_error, print_warning};
 use crate::analysis::{Analysed, AnalysedFile, Builder, Input, Workspace, find_inputs};
 use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
-use crate::report::{File, Message, Paths};
+use crate::model::Message;
+use crate::report::{File, Paths};
 use crate::toolchain::Settings;
 
 #[derive(clap::Args)]

@@ -138,7 +138,7 @@ fn write_document(mut report: Report, view: &FunctionView) -> anyhow::Result<()>
         }));
     }
     let document = Document {
-        version: report::VERSION,
+        version: crate::model::JSON_VERSION,
         path: &file.path,
         function: &file.functions[0],
         graph: &view.graphs,

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{Both, Caveat, Changes, Comparison, Entry, Pair, Usage, Version};
 use crate::base::wording::quantity;
 use crate::code::{Counts, FunctionName, Metric, Totals};
-use crate::report::VERSION;
+use crate::model::JSON_VERSION;
 
 /// What changed between two versions.
 #[derive(Serialize)]
@@ -99,7 +99,7 @@ impl Diff {
             notes.push("Changes by opcode need saved reports made with --details.".to_owned());
         }
         let totals = Both { old: old.totals, new: new.totals };
-        Self { version: VERSION, functions, totals, comparable, opcodes, notes, hidden: 0 }
+        Self { version: JSON_VERSION, functions, totals, comparable, opcodes, notes, hidden: 0 }
     }
 
     pub fn changed_functions(&self) -> usize {

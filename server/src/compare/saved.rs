@@ -13,8 +13,7 @@ use super::build::BuildSettings;
 use super::version::{Facts, FileVersion, FunctionVersion, Opcodes, SavedBody, SavedFacts, Version};
 use crate::base::text::Text;
 use crate::code::{Counts, FunctionName, Totals};
-use crate::model::{Provenance, State, StateKind};
-use crate::report::{Message, VERSION};
+use crate::model::{JSON_VERSION, Message, Provenance, State, StateKind};
 
 pub struct SavedReport {
     pub version: Version,
@@ -126,9 +125,9 @@ impl SavedReport {
         let header: Header = serde_json::from_str(json).context(REFUSAL)?;
         match header.version.as_ref().and_then(Value::as_u64) {
             None | Some(0) => bail!("{REFUSAL}: it has no `version` that is a whole number from 1"),
-            Some(version) if version > VERSION.into() => {
+            Some(version) if version > JSON_VERSION.into() => {
                 bail!(
-                    "the report has version {version}, and this irlens reads up to version {VERSION}: use a newer irlens"
+                    "the report has version {version}, and this irlens reads up to version {JSON_VERSION}: use a newer irlens"
                 )
             }
             Some(_) => {}

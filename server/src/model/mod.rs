@@ -3,6 +3,7 @@
 mod file;
 mod function;
 mod matching;
+mod message;
 mod naming;
 mod outcome;
 mod state;
@@ -10,8 +11,12 @@ mod state;
 pub use file::{FileAnalysis, Provenance};
 pub use function::{Definition, Function, Place};
 pub use matching::{Groups, Identity, Matcher, Overload, Side};
+pub use message::Message;
 pub use naming::{is_index, is_short_for};
 pub use outcome::{Instance, InstanceKind, Outcome};
 pub use state::{State, StateKind};
 
 pub use crate::base::problem::{Location, Problem, Severity};
+
+/// Of the JSON forms of reports and diffs. Adding a key does not raise it.
+pub const JSON_VERSION: u32 = 1;

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::base::escape::printable;
 use crate::base::wording::quantity;
 use crate::compare::{Breach, BreachKind};
-use crate::report::VERSION;
+use crate::model::JSON_VERSION;
 
 /// Its JSON form is public: see `docs/changes.md`.
 #[derive(Serialize)]
@@ -47,7 +47,7 @@ const RULES: [(BreachKind, &str, &str); 4] = [
 
 impl Check {
     pub fn new() -> Self {
-        Self { version: VERSION, budgets: 0, breaches: Vec::new(), errors: Vec::new(), warnings: Vec::new() }
+        Self { version: JSON_VERSION, budgets: 0, breaches: Vec::new(), errors: Vec::new(), warnings: Vec::new() }
     }
 
     /// The breaches of the budget that stands at a line of a file.

@@ -11,7 +11,7 @@ use crate::base::escape::{printable, spreadsheet_text};
 use crate::base::wording::quantity;
 use crate::code::wasm::details::Stats;
 use crate::code::{Kind, Metric};
-use crate::report::VERSION;
+use crate::model::JSON_VERSION;
 
 /// The JSON form.
 #[derive(Serialize)]
@@ -38,7 +38,7 @@ struct KindRow {
 
 impl<'a> StatsDocument<'a> {
     pub fn new(stats: &'a Stats, weval_log: &'a [WevalRow]) -> Self {
-        Self { version: VERSION, stats, kinds: kind_rows(stats), weval_log }
+        Self { version: JSON_VERSION, stats, kinds: kind_rows(stats), weval_log }
     }
 }
 

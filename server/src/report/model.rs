@@ -14,7 +14,7 @@ use super::explanation::Explanation;
 use super::paths::Paths;
 use super::run::RunSummary;
 use super::sort::among_first;
-use super::{Group, Message, Sort};
+use super::{Group, Sort};
 use crate::analysis::{Analysed, AnalysedFile, FunctionSummary, Input, Workspace};
 use crate::base::text::Text;
 use crate::code::wasm::execute::Executed;
@@ -22,15 +22,12 @@ use crate::code::{Body, BodyId, Counts, FunctionName, Totals};
 use crate::debuginfo::dwarf::SourceLine;
 use crate::language::SourceCounts;
 use crate::model;
-use crate::model::{FileAnalysis, Provenance, Severity, State, StateKind};
-
-/// Of the JSON forms. Adding a key does not raise it.
-pub const VERSION: u32 = 1;
+use crate::model::{FileAnalysis, JSON_VERSION, Message, Provenance, Severity, State, StateKind};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Report {
-    #[cfg_attr(test, schemars(extend("const" = VERSION)))]
+    #[cfg_attr(test, schemars(extend("const" = JSON_VERSION)))]
     version: u32,
     pub files: Vec<File>,
     /// Bodies that builds drew from outside the inputs.
@@ -145,7 +142,8 @@ pub struct Instance {
 impl Report {
     pub fn new(files: Vec<File>, external: &[model::Instance]) -> Self {
         let external = external.iter().map(Instance::new).collect();
-        Self { version: VERSION, files, external, groups: None, totals: Totals::default(), run: None }.with_totals()
+        Self { version: JSON_VERSION, files, external, groups: None, totals: Totals::default(), run: None }
+            .with_totals()
     }
 
     pub fn filter(mut self, keep: impl Fn(&str) -> bool) -> Self {

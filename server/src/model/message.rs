@@ -1,12 +1,12 @@
-//! An error or warning of a file, in the report and on standard error.
+//! An error or a warning with its line and column, as reports hold it and as standard error shows it.
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Location, Problem};
 use crate::base::escape::printable;
 use crate::base::text::Text;
-use crate::model::{Location, Problem};
 
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -25,7 +25,7 @@ pub struct Message {
 }
 
 impl Message {
-    pub(super) fn new(problem: &Problem, text: &Text) -> Self {
+    pub fn new(problem: &Problem, text: &Text) -> Self {
         let (line, column, offset) = match &problem.location {
             Location::Text(range) => {
                 let (line, column) = text.line_and_column(range.start);
