@@ -13,7 +13,7 @@ use super::{write_json, write_results};
 use crate::analysis::{LoopControl, Run};
 use crate::code::Metric;
 use crate::render;
-use crate::render::{Listing, TableOptions};
+use crate::render::{ReportRows, TableOptions};
 use crate::report::{GroupBy, Report, Sort};
 
 #[derive(clap::Args)]
@@ -91,8 +91,8 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
     }
 
     let listing = || match report.groups.as_ref().zip(arguments.group_by) {
-        Some((groups, by)) => Listing::of_groups(&report, groups, by),
-        None => Listing::of_functions(&report, sort),
+        Some((groups, by)) => ReportRows::of_groups(&report, groups, by),
+        None => ReportRows::of_functions(&report, sort),
     };
     match (arguments.rows.format, &report.groups) {
         (Format::Json, _) if io::stdout().is_terminal() => write_json(out, &report),

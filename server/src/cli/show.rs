@@ -15,7 +15,7 @@ use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
 use crate::code::Cost;
 use crate::render::{self, CostlyLine, Extent, FunctionView, Graph};
-use crate::report::{self, Report};
+use crate::report::{FunctionRow, Report};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -55,7 +55,7 @@ struct Document<'a> {
     version: u32,
     path: &'a str,
     #[serde(flatten)]
-    function: &'a report::Function,
+    function: &'a FunctionRow,
     graph: &'a [Graph],
     costliest_lines: Vec<LineCost<'a>>,
 }

@@ -3,11 +3,11 @@
 use super::digest::{NameStyle, digest};
 use crate::base::escape::shorten;
 use crate::code::wasm::details::{Details, FullDetails};
-use crate::report::Function;
+use crate::report::FunctionRow;
 
 const NAMES: NameStyle = NameStyle { write: |name| shorten(name, 60).into_owned(), limit: 4 };
 
-impl Function {
+impl FunctionRow {
     /// For the table and Markdown. The names in them are not escaped yet.
     pub(super) fn detail_lines(&self) -> Vec<String> {
         let mut lines = Vec::new();

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use rayon::prelude::*;
 
-use crate::report::{Function, Report};
+use crate::report::{FunctionRow, Report};
 
 /// In the JSON of a report without functions, one for each file. No string can hold it, as its quotes would be escaped.
 const EMPTY_LIST: &str = r#""functions":[]"#;
@@ -14,7 +14,8 @@ const JOBS_PER_BATCH: usize = 16;
 
 /// The same bytes as `serde_json::to_writer` gives, and a line end.
 pub fn write_compact_json(out: &mut dyn Write, report: &mut Report) -> io::Result<()> {
-    let lists: Vec<Vec<Function>> = report.files.iter_mut().map(|file| std::mem::take(&mut file.functions)).collect();
+    let lists: Vec<Vec<FunctionRow>> =
+        report.files.iter_mut().map(|file| std::mem::take(&mut file.functions)).collect();
     let frame = serde_json::to_string(report)?;
     report.files.iter_mut().zip(lists).for_each(|(file, functions)| file.functions = functions);
 
@@ -29,7 +30,7 @@ pub fn write_compact_json(out: &mut dyn Write, report: &mut Report) -> io::Resul
     writeln!(out, "{rest}")
 }
 
-fn write_items(out: &mut dyn Write, functions: &[Function]) -> io::Result<()> {
+fn write_items(out: &mut dyn Write, functions: &[FunctionRow]) -> io::Result<()> {
     let mut separator = "";
     for batch in functions.chunks(FUNCTIONS_PER_JOB * JOBS_PER_BATCH) {
         let lists: Vec<Vec<u8>> =

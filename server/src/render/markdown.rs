@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
-use super::listing::Listing;
+use super::rows::ReportRows;
 use crate::base::escape::code_span;
 use crate::base::wording::quantity;
 use crate::code::{Counts, Metric};
 
-pub fn write_markdown(mut out: impl Write, listing: &Listing) -> io::Result<()> {
+pub fn write_markdown(mut out: impl Write, listing: &ReportRows) -> io::Result<()> {
     let is_shown = [
         listing.rows.iter().any(|row| row.location.is_some()),
         listing.rows.iter().any(|row| row.retained_bytes.is_some()),

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use console::{Alignment, Style};
 
 use super::columns::{Column, Columns};
-use super::listing::{Listing, Row};
+use super::rows::{ReportRows, Row};
 use crate::base::escape::{printable, shorten};
 use crate::base::wording::grouped;
 use crate::code::{Counts, Metric};
@@ -20,7 +20,7 @@ pub struct TableOptions {
     pub width: Option<usize>,
 }
 
-pub fn write_table(mut out: impl Write, listing: &Listing, options: &TableOptions) -> io::Result<()> {
+pub fn write_table(mut out: impl Write, listing: &ReportRows, options: &TableOptions) -> io::Result<()> {
     let rows = &listing.rows[..options.rows.min(listing.rows.len())];
     let mut columns = number_columns(rows, listing.total(), options);
     if rows.iter().any(|row| row.location.is_some()) {
@@ -59,7 +59,7 @@ fn number_columns(rows: &[Row], total: Option<Counts>, options: &TableOptions) -
     columns
 }
 
-fn names(rows: &[Row], listing: &Listing) -> Vec<String> {
+fn names(rows: &[Row], listing: &ReportRows) -> Vec<String> {
     let name = |row: &Row| match row.note.as_str() {
         "" => printable(row.name).into_owned(),
         note => printable(&format!("{} ({note})", row.name)).into_owned(),

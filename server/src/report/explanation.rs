@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{File, Function, Report, Sort};
+use super::{File, FunctionRow, Report, Sort};
 use crate::code::wasm::details::FullDetails;
 use crate::code::{Body, FunctionName};
 use crate::model::FileAnalysis;
@@ -41,7 +41,7 @@ impl Report {
     /// for rows that will not be shown.
     pub fn add_details(&mut self, only_largest: Option<(usize, Sort)>) {
         self.prepare();
-        let mut functions: Vec<&mut Function> = self.files.iter_mut().flat_map(|file| &mut file.functions).collect();
+        let mut functions: Vec<&mut FunctionRow> = self.files.iter_mut().flat_map(|file| &mut file.functions).collect();
         if let Some((count, sort)) = only_largest {
             functions.sort_by_key(|function| function.rank(sort));
             functions.truncate(count);
@@ -59,7 +59,7 @@ impl Report {
     /// The bodies that the totals count, if the files were made [`File::with_bodies`].
     pub fn analysed_bodies(&self) -> Vec<&Body> {
         self.prepare();
-        self.bodies().filter_map(|(_, _, instance)| instance.body.as_deref()).collect()
+        self.bodies().filter_map(|counted| counted.instance.body.as_deref()).collect()
     }
 
     fn prepare(&self) {
@@ -70,7 +70,7 @@ impl Report {
     }
 }
 
-impl Function {
+impl FunctionRow {
     /// With the instance's name if there are several.
     pub fn explanations(&self) -> impl Iterator<Item = (Option<&FunctionName>, &Explanation)> {
         let own = self.explanation.as_deref().map(|explanation| (None, explanation));
@@ -82,7 +82,9 @@ impl Function {
 
 impl Explanation {
     fn new(body: &Body) -> Self {
-        let details = body.full_details();
-        Self { details_reason: details.as_ref().err().map(ToString::to_string), details: details.ok().map(Box::new) }
+        match body.full_details() {
+            Ok(details) => Self { details: Some(Box::new(details)), details_reason: None },
+            Err(reason) => Self { details: None, details_reason: Some(reason.to_string()) },
+        }
     }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{File, Function, Instance, Report};
+use super::document::CountedBody;
+use super::{File, FunctionRow, InstanceRow, Report};
 use crate::analysis::{generic_name, module_name};
-use crate::code::{Counts, Totals};
+use crate::code::Counts;
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum GroupBy {
@@ -41,20 +42,22 @@ impl GroupBy {
 
     /// By name. They sum to the report's totals.
     pub fn groups(self, report: &Report) -> Vec<Group> {
-        let mut bodies: BTreeMap<String, (Vec<&Instance>, bool)> = BTreeMap::new();
-        for (file, function, instance) in report.bodies() {
-            let (members, stale) = bodies.entry(self.key(file, function, instance)).or_default();
-            members.push(instance);
-            *stale |= function.stale;
+        let mut groups: BTreeMap<String, Group> = BTreeMap::new();
+        for CountedBody { file, function, instance } in report.bodies() {
+            let group = groups.entry(self.key(file, function, instance)).or_insert_with_key(|name| Group {
+                name: name.clone(),
+                functions: 0,
+                counts: Counts::default(),
+                stale: false,
+            });
+            group.functions += 1;
+            group.counts = group.counts + instance.counts;
+            group.stale |= function.stale;
         }
-        let group = |(name, (bodies, stale)): (String, (Vec<&Instance>, bool))| {
-            let Totals { functions, counts } = bodies.into_iter().collect();
-            Group { name, functions, counts, stale }
-        };
-        bodies.into_iter().map(group).collect()
+        groups.into_values().collect()
     }
 
-    fn key(self, file: &File, function: &Function, instance: &Instance) -> String {
+    fn key(self, file: &File, function: &FunctionRow, instance: &InstanceRow) -> String {
         let path = || function.origin.as_ref().map_or(&file.path, |origin| &origin.path).clone();
         match self {
             Self::File => path(),

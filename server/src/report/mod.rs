@@ -1,14 +1,19 @@
-//! The report's data model, which is serialised as it stands, and its grouping and sorting.
+//! The report, which is serialised as it stands. Its JSON form is public: see `docs/report.md`.
 
+mod document;
 mod explanation;
+mod file;
+mod function;
 mod group;
-mod model;
 mod paths;
 mod run;
+mod selection;
 mod sort;
 
+pub use document::Report;
+pub use file::File;
+pub use function::{FunctionRow, InstanceRow};
 pub use group::{Group, GroupBy};
-pub use model::{File, Function, Instance, Report};
 pub use paths::Paths;
 pub use run::RunLine;
 pub use sort::Sort;

@@ -1,16 +1,13 @@
 //! The executed counts in a report. Their JSON form is public: see `docs/running.md`.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::num::NonZeroU64;
 
 use serde::Serialize;
 
 use super::paths::Paths;
-use super::sort::among_first;
 use super::{File, Report};
 use crate::analysis::{LoopControl, Run};
-use crate::code::Metric;
 use crate::code::wasm::execute::{Ending, Executed, Work};
 use crate::model::{Function, Instance};
 
@@ -76,20 +73,6 @@ impl Report {
         let kept = run.subject.bodies().into_iter().filter(is_kept).map(|(_, body)| body.wasm_index()).collect();
         report.run = Some(RunSummary::new(run, paths, &kept));
         report.filter(keep)
-    }
-
-    /// Sorts each file's functions by what they executed, and keeps the `top` ones of all. Of equals, the earlier stay.
-    pub fn by_executed(mut self, by: Metric, top: Option<usize>) -> Self {
-        let rank =
-            |executed: &Option<Box<Executed>>| Reverse(executed.as_ref().map(|executed| executed.work.count(by)));
-        self.files.iter_mut().for_each(|file| file.functions.sort_by_key(|function| rank(&function.executed)));
-        self.external.sort_by_key(|body| rank(&body.executed));
-        let listed = self.functions().map(|(_, function)| rank(&function.executed));
-        let ranks = listed.chain(self.external.iter().map(|body| rank(&body.executed))).collect();
-        let mut is_kept = among_first(top.unwrap_or(usize::MAX), ranks);
-        self.files.iter_mut().for_each(|file| file.functions.retain(|_| is_kept()));
-        self.external.retain(|_| is_kept());
-        self.with_totals()
     }
 }
 

@@ -60,13 +60,3 @@ impl ValueEnum for Sort {
         }
     }
 }
-
-/// Says of each of `ranks` in turn whether it is among the first `count` in their order. Of equals, the earlier are.
-pub(super) fn among_first<R: Ord>(count: usize, ranks: Vec<R>) -> impl FnMut() -> bool {
-    let mut order: Vec<(R, usize)> = ranks.into_iter().zip(0..).collect();
-    order.sort_unstable();
-    let mut is_kept = vec![false; order.len()];
-    order.iter().take(count).for_each(|&(_, position)| is_kept[position] = true);
-    let mut answers = is_kept.into_iter();
-    move || answers.next() == Some(true)
-}

@@ -16,7 +16,7 @@ use crate::code::wasm::execute::{Executed, Work};
 use crate::render::columns::{Column, Columns};
 use crate::render::csv::into_io_error;
 use crate::render::markdown::cell;
-use crate::report::{File, Function, Instance, Report, RunLine};
+use crate::report::{File, FunctionRow, InstanceRow, Report, RunLine};
 
 const MAX_HOT_LINES: usize = 10;
 const MAX_INLINED: usize = 5;
@@ -38,7 +38,7 @@ pub struct RunListing<'a> {
 pub struct RunRow<'a> {
     name: &'a str,
     /// `None` for a body from outside the inputs.
-    place: Option<(&'a File, &'a Function)>,
+    place: Option<(&'a File, &'a FunctionRow)>,
     executed: Executed,
 }
 
@@ -49,7 +49,7 @@ impl<'a> RunListing<'a> {
             Some(RunRow { name: &place.1.name, place: Some(place), executed: **place.1.executed.as_ref()? })
         });
         let outside =
-            |body: &'a Instance| Some(RunRow { name: &body.name, place: None, executed: **body.executed.as_ref()? });
+            |body: &'a InstanceRow| Some(RunRow { name: &body.name, place: None, executed: **body.executed.as_ref()? });
         let mut rows: Vec<RunRow> = listed.chain(report.external.iter().filter_map(outside)).collect();
         rows.retain(|row| row.executed.work.blocks > 0);
         rows.sort_by_key(|row| Reverse(row.executed.work.count(by)));

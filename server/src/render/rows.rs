@@ -1,11 +1,13 @@
 //! A report as the rows that the table and Markdown show: one for each function, or for each group.
 
+use indexmap::IndexSet;
+
 use crate::base::wording::quantity;
 use crate::code::{Counts, Metric, Totals};
 use crate::model::StateKind;
-use crate::report::{File, Function, Group, GroupBy, Report, Sort};
+use crate::report::{File, FunctionRow, Group, GroupBy, Report, Sort};
 
-pub struct Listing<'a> {
+pub struct ReportRows<'a> {
     /// What a row is.
     pub subject: &'static str,
     pub rows: Vec<Row<'a>>,
@@ -28,9 +30,9 @@ pub struct Row<'a> {
     pub is_in_totals: bool,
 }
 
-impl<'a> Listing<'a> {
+impl<'a> ReportRows<'a> {
     pub fn of_functions(report: &'a Report, sort: Option<Sort>) -> Self {
-        let row = |(file, function): (&File, &'a Function)| Row {
+        let row = |(file, function): (&File, &'a FunctionRow)| Row {
             name: &function.name,
             note: note(file, function, report.files.len() > 1),
             location: match (&function.origin, function.line) {
@@ -74,7 +76,7 @@ impl<'a> Listing<'a> {
     }
 }
 
-fn note(file: &File, function: &Function, has_other_files: bool) -> String {
+fn note(file: &File, function: &FunctionRow, has_other_files: bool) -> String {
     let state = match (function.state, &function.reason) {
         (StateKind::Measured, _) => None,
         (StateKind::Unbuilt, Some(reason)) => Some(reason.to_string()),
@@ -107,8 +109,7 @@ fn footnotes(report: &Report) -> Vec<String> {
             Metric::Insts.phrase(&counts)
         ));
     }
-    for note in report.files.iter().filter_map(|file| file.build.as_ref()?.note.as_ref()) {
-        footnotes.extend((!footnotes.contains(note)).then(|| note.clone()));
-    }
+    let notes: IndexSet<&String> = report.files.iter().filter_map(|file| file.build.as_ref()?.note.as_ref()).collect();
+    footnotes.extend(notes.into_iter().cloned());
     footnotes
 }

@@ -1,0 +1,61 @@
+//! A whole report, and the bodies that its totals count.
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::run::RunSummary;
+use super::{File, FunctionRow, Group, InstanceRow};
+use crate::code::Totals;
+use crate::model::{Instance, JSON_VERSION};
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Report {
+    #[cfg_attr(test, schemars(extend("const" = JSON_VERSION)))]
+    version: u32,
+    pub files: Vec<File>,
+    /// Bodies that builds drew from outside the inputs.
+    pub external: Vec<InstanceRow>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub groups: Option<Vec<Group>>,
+    /// Of the bodies that are listed, each once, and none of the standalone build.
+    pub totals: Totals,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunSummary>,
+}
+
+/// A body that the totals count, with the function that it is listed under.
+pub(super) struct CountedBody<'a> {
+    pub file: &'a File,
+    pub function: &'a FunctionRow,
+    pub instance: &'a InstanceRow,
+}
+
+impl Report {
+    pub fn new(files: Vec<File>, external: &[Instance]) -> Self {
+        let external = external.iter().map(InstanceRow::new).collect();
+        Self { version: JSON_VERSION, files, external, groups: None, totals: Totals::default(), run: None }
+            .with_totals()
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = (&File, &FunctionRow)> + Clone {
+        self.files.iter().flat_map(|file| file.functions.iter().map(move |function| (file, function)))
+    }
+
+    /// Each body once. A shared one goes with the function that it was compiled from, if that is listed.
+    pub(super) fn bodies(&self) -> impl Iterator<Item = CountedBody<'_>> {
+        let real = self.functions().filter(|(_, function)| !function.standalone);
+        let owners = real.clone().filter(|(_, function)| function.same_as.is_none());
+        let merged = real.filter(|(_, function)| function.same_as.is_some());
+        let bodies = owners.chain(merged).flat_map(|(file, function)| {
+            function.instances.iter().map(move |instance| CountedBody { file, function, instance })
+        });
+        let mut seen = FxHashSet::default();
+        bodies.filter(move |body| seen.insert(body.instance.body_id))
+    }
+
+    pub(super) fn with_totals(self) -> Self {
+        let totals = self.bodies().map(|body| body.instance).collect();
+        Self { totals, ..self }
+    }
+}

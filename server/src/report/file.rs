@@ -1,0 +1,98 @@
+//! What a report says of one file.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::{FunctionRow, Paths};
+use crate::analysis::{Analysed, AnalysedFile, Input, Workspace};
+use crate::base::text::Text;
+use crate::model::{FileAnalysis, Message, Provenance, Severity};
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct File {
+    pub path: String,
+    /// Only in the server, where a path alone does not say which workspace folder it is in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uri: Option<String>,
+    pub build: Option<Build>,
+    /// It is no part of what ships, such as a test or a build script.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub left_out: bool,
+    /// The tools that a binary says made it.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub tools: BTreeSet<String>,
+    pub errors: Vec<Message>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Message>,
+    pub functions: Vec<FunctionRow>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Build {
+    compiler: Option<String>,
+    target: Option<String>,
+    optimization: Option<String>,
+    command: Vec<String>,
+    /// The code generation options that cargo gave rustc.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    rustc_flags: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    artifact: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub matched_by: Option<&'static str>,
+}
+
+impl File {
+    pub fn is_stale(&self) -> bool {
+        self.functions.iter().any(|function| function.stale)
+    }
+
+    /// `text` is what the analysis was made from.
+    pub fn new(path: String, analysis: &FileAnalysis, text: &Text, paths: &Paths) -> Self {
+        let messages = |severity| {
+            let problems = analysis.problems.iter().filter(|problem| problem.severity == severity);
+            problems.map(|problem| Message::new(problem, text)).collect()
+        };
+        Self {
+            path,
+            uri: None,
+            build: analysis.provenance.as_deref().map(|provenance| Build::new(provenance, paths)),
+            left_out: analysis.is_left_out(),
+            tools: analysis.tools.clone(),
+            errors: messages(Severity::Error),
+            warnings: messages(Severity::Warning),
+            functions: analysis.functions.iter().map(|function| FunctionRow::new(function, text, paths)).collect(),
+        }
+    }
+
+    /// Those of the inputs, at less cost than through their whole analyses.
+    pub fn list<T: Send>(
+        workspace: &Workspace,
+        inputs: &[Input],
+        paths: &Paths,
+        keep: impl Fn(&Path, Self) -> T + Sync,
+    ) -> Option<Analysed<T>> {
+        workspace.summarize(inputs, |AnalysedFile { path, text, analysis }, summaries| {
+            let mut file = Self::new(paths.show(&path), &analysis, &text, paths);
+            file.functions.par_extend(summaries.into_par_iter().map(|summary| FunctionRow::of_summary(summary, paths)));
+            keep(&path, file)
+        })
+    }
+}
+
+impl Build {
+    fn new(provenance: &Provenance, paths: &Paths) -> Self {
+        let Provenance { compiler, target, optimization, command, rustc_flags, note, artifact, is_by_name } =
+            provenance.clone();
+        let matched_by = artifact.as_ref().map(|_| if is_by_name { "name" } else { "dwarf" });
+        let artifact = artifact.as_deref().map(|path| paths.show(path));
+        Self { compiler, target, optimization, command, rustc_flags, note, artifact, matched_by }
+    }
+}

@@ -1,0 +1,180 @@
+//! A report's rows for a function and for each of its bodies.
+
+use std::cmp::Reverse;
+use std::num::NonZeroU64;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::explanation::Explanation;
+use super::{Paths, Sort};
+use crate::analysis::FunctionSummary;
+use crate::base::text::Text;
+use crate::code::wasm::execute::Executed;
+use crate::code::{Body, BodyId, Counts, FunctionName, Totals};
+use crate::debuginfo::dwarf::SourceLine;
+use crate::language::SourceCounts;
+use crate::model::{Function, Instance, State, StateKind};
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Function"))]
+pub struct FunctionRow {
+    pub name: FunctionName,
+    signature: Option<String>,
+    /// The Rust `impl` that it stands in, such as `Display for List<T>`.
+    #[serde(rename = "impl", skip_serializing_if = "Option::is_none")]
+    implementation: Option<String>,
+    pub module: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    index: Option<u32>,
+    pub line: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub origin: Option<Box<Origin>>,
+    #[cfg_attr(test, schemars(with = "String", extend("enum" = StateKind::ALL)))]
+    pub state: StateKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub same_as: Option<Arc<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    inlined_into: Option<Arc<[String]>>,
+    pub standalone: bool,
+    pub stale: bool,
+    pub counts: Option<Counts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retained_bytes: Option<u64>,
+    /// The sum over its instances.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executed: Option<Box<Executed>>,
+    /// The insts that ran on its lines inside functions that it was inlined into.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executed_inline: Option<NonZeroU64>,
+    source: Option<SourceCounts>,
+    pub instances: Vec<InstanceRow>,
+    #[serde(flatten)]
+    pub explanation: Option<Box<Explanation>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Origin {
+    pub path: String,
+    pub line: u32,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Instance"))]
+pub struct InstanceRow {
+    pub name: FunctionName,
+    pub counts: Counts,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executed: Option<Box<Executed>>,
+    #[serde(flatten)]
+    pub explanation: Option<Box<Explanation>>,
+    #[serde(skip)]
+    pub(super) body_id: BodyId,
+    /// Kept only for a report with details.
+    #[serde(skip)]
+    pub(super) body: Option<Box<Body>>,
+}
+
+impl FunctionRow {
+    pub(super) fn new(function: &Function, text: &Text, paths: &Paths) -> Self {
+        let outcome = function.outcome();
+        let mut row = Self {
+            implementation: function.implementation(),
+            module: function.module(),
+            index: function.index(),
+            line: function.line(text),
+            origin: function.origin().map(|origin| Origin::new(origin, paths)),
+            standalone: outcome.standalone,
+            source: function.source().map(|source| source.counts),
+            ..Self::without_counts(function.name.clone(), &outcome.state)
+        };
+        // The last numbers of a broken function are for its lens alone.
+        if outcome.state.obstacle().is_some() {
+            row.signature = function.source().map(|source| source.signature.clone());
+            return row;
+        }
+        row.signature = function.signature();
+        row.stale = outcome.stale;
+        row.counts = outcome.counts();
+        row.instances = outcome.instances.iter().map(InstanceRow::new).collect();
+        row
+    }
+
+    pub(super) fn of_summary(summary: FunctionSummary, paths: &Paths) -> Self {
+        let FunctionSummary { name, module, index, origin, body } = summary;
+        let row = match body {
+            Ok(body) => Self {
+                signature: Some(body.signature),
+                counts: Some(body.counts),
+                instances: vec![InstanceRow::of_body(name.clone(), body.counts, body.id)],
+                ..Self::without_counts(name, &State::Measured)
+            },
+            Err(error) => Self::without_counts(name, &State::Failed { reason: error.message }),
+        };
+        Self { module, index: Some(index), origin: origin.map(|origin| Origin::new(&origin, paths)), ..row }
+    }
+
+    fn without_counts(name: FunctionName, state: &State) -> Self {
+        Self {
+            name,
+            signature: None,
+            implementation: None,
+            module: 0,
+            index: None,
+            line: None,
+            origin: None,
+            state: state.kind(),
+            reason: state.obstacle().cloned(),
+            same_as: if let State::Merged { same_as } = state { Some(Arc::clone(same_as)) } else { None },
+            inlined_into: if let State::Inlined { into } = state { Some(Arc::clone(into)) } else { None },
+            standalone: false,
+            stale: false,
+            counts: None,
+            retained_bytes: None,
+            executed: None,
+            executed_inline: None,
+            source: None,
+            instances: Vec::new(),
+            explanation: None,
+        }
+    }
+
+    /// Its counts stay the sum over those that are kept.
+    pub fn keep_instances(&mut self, keep: impl Fn(&str) -> bool) {
+        self.instances.retain(|instance| keep(&instance.name));
+        self.counts = self.counts.map(|_| self.instances.iter().map(|instance| instance.counts).sum());
+    }
+
+    pub fn rank(&self, sort: Sort) -> Reverse<Option<u64>> {
+        sort.rank(self.counts, self.retained_bytes)
+    }
+}
+
+impl Origin {
+    fn new(origin: &SourceLine, paths: &Paths) -> Box<Self> {
+        Box::new(Self { path: paths.show(&origin.file), line: origin.line })
+    }
+}
+
+impl InstanceRow {
+    pub(super) fn new(instance: &Instance) -> Self {
+        Self::of_body(instance.name.clone(), instance.body.counts(), instance.body.id())
+    }
+
+    fn of_body(name: FunctionName, counts: Counts, body_id: BodyId) -> Self {
+        Self { name, counts, executed: None, body_id, explanation: None, body: None }
+    }
+}
+
+impl<'a> FromIterator<&'a InstanceRow> for Totals {
+    fn from_iter<I: IntoIterator<Item = &'a InstanceRow>>(bodies: I) -> Self {
+        let mut totals = Self::default();
+        for body in bodies {
+            totals.add_body(body.counts);
+        }
+        totals
+    }
+}

@@ -1,0 +1,65 @@
+//! Chooses and orders the rows of a report.
+
+use std::cmp::Reverse;
+
+use super::{Report, Sort};
+use crate::code::Metric;
+use crate::code::wasm::execute::Executed;
+
+impl Report {
+    pub fn filter(mut self, keep: impl Fn(&str) -> bool) -> Self {
+        for file in &mut self.files {
+            file.functions.retain(|function| keep(&function.name));
+        }
+        self.external.retain(|instance| keep(&instance.name));
+        self.with_totals()
+    }
+
+    /// Within each file, largest first.
+    pub fn sort(&mut self, sort: Sort) {
+        for file in &mut self.files {
+            file.functions.sort_by_key(|function| function.rank(sort));
+        }
+    }
+
+    /// Keeps the largest functions of all files. Of equals, the earlier stay.
+    pub fn top(mut self, count: usize, sort: Sort) -> Self {
+        let ranks: Vec<_> = self.functions().map(|(_, function)| function.rank(sort)).collect();
+        let mut is_kept = among_first(count, &ranks).into_iter();
+        for file in &mut self.files {
+            file.functions.retain(|_| is_kept.next() == Some(true));
+        }
+        self.external.sort_by_key(|instance| Reverse(sort.metric().of(&instance.counts)));
+        self.external.truncate(count);
+        self.with_totals()
+    }
+
+    /// Sorts each file's functions by what they executed, and keeps the `top` ones of all. Of equals, the earlier stay.
+    pub fn by_executed(mut self, by: Metric, top: Option<usize>) -> Self {
+        let rank = |executed: Option<&Executed>| Reverse(executed.map(|executed| executed.work.count(by)));
+        for file in &mut self.files {
+            file.functions.sort_by_key(|function| rank(function.executed.as_deref()));
+        }
+        self.external.sort_by_key(|body| rank(body.executed.as_deref()));
+
+        let mut ranks: Vec<_> = self.functions().map(|(_, function)| rank(function.executed.as_deref())).collect();
+        ranks.extend(self.external.iter().map(|body| rank(body.executed.as_deref())));
+        let mut is_kept = among_first(top.unwrap_or(usize::MAX), &ranks).into_iter();
+        for file in &mut self.files {
+            file.functions.retain(|_| is_kept.next() == Some(true));
+        }
+        self.external.retain(|_| is_kept.next() == Some(true));
+        self.with_totals()
+    }
+}
+
+/// For each of `ranks`, whether it is among the first `count` in their order. Of equals, the earlier come first.
+fn among_first<R: Ord>(count: usize, ranks: &[R]) -> Vec<bool> {
+    let mut order: Vec<usize> = (0..ranks.len()).collect();
+    order.sort_by_key(|&position| &ranks[position]);
+    let mut is_kept = vec![false; ranks.len()];
+    for &position in order.iter().take(count) {
+        is_kept[position] = true;
+    }
+    is_kept
+}
