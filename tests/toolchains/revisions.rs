@@ -43,6 +43,14 @@ fn check_language(extension: &str, function: impl Fn(&str, u32, bool) -> String)
 }
 
 #[test]
+fn a_unique_name_holds_through_a_new_parameter_type() {
+    let overloads = "int g(int x) { return x + 2; }\nint g(int x, int y) { return x + y; }\n";
+    let project = committed(&[("a.cpp", &format!("int f(int x) {{ return x + 1; }}\n{overloads}"))]);
+    project.write("a.cpp", format!("{overloads}int f(unsigned x) {{ return (x + 1) ^ 9; }}\n"));
+    assert_eq!(changes(&since_head(&project)), ["changed a.cpp f 2 4"]);
+}
+
+#[test]
 fn wat() {
     check_language("wat", |name, _, is_large| sized(name, if is_large { 4 } else { 2 }));
 }

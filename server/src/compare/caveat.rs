@@ -1,12 +1,12 @@
 //! Why a difference between two counts does not mean what it seems to.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::version::{Entry, FileVersion};
+use super::version::{Entry, FileVersion, FunctionVersion};
 use super::{Pair, build};
 use crate::analysis::generic_name;
 use crate::code::Metric;
@@ -32,28 +32,33 @@ pub enum Caveat {
 
 const MAX_NAMES: usize = 3;
 
+/// The functions that have a body now and had none before.
+#[derive(Default)]
+struct NewBodies<'a> {
+    /// The names of their bodies, as calls spell them.
+    names: FxHashSet<&'a str>,
+    /// For a function's or a body's name, the pairs of those that used to be inlined into it, by position.
+    formerly_inlined: FxHashMap<&'a str, Vec<usize>>,
+}
+
 pub(super) fn add_to(pairs: &mut [Pair], old: &[FileVersion], new: &[FileVersion]) {
-    let caveats: Vec<_> = {
-        let all = &*pairs;
-        let new_bodies = LazyCell::new(|| new_bodies(all));
-        let inlined = LazyCell::new(|| formerly_inlined(all));
-        let damaged = [old, new].map(|files| Vec::from_iter(files.iter().filter(|file| file.is_damaged)));
-        let caveat = |pair: &Pair| match (pair.old, pair.new) {
-            (Some(old), Some(new)) => incomparable(old, new).or_else(|| {
-                let has_shrunk = Metric::ALL.iter().any(|&metric| pair.difference(metric).is_some_and(|by| by < 0));
-                let has_calls = new.function.counts?.calls > 0;
-                (has_shrunk && has_calls).then(|| moved_code(old, new, &new_bodies, &inlined))?
-            }),
-            _ => {
-                let Entry { file, function } = pair.entry();
-                let may_be_hidden = damaged[usize::from(pair.new.is_none())].iter().any(|other| other.key == file.key);
-                let reason = function.obstacle().or(may_be_hidden.then_some("the other version is damaged"));
-                reason.map(|reason| Caveat::Unmeasured(reason.to_owned()))
-            }
+    let (damaged_before, damaged_now) = (damaged_files(old), damaged_files(new));
+    // Most comparisons have no function that shrank, and so never need these.
+    let new_bodies = OnceCell::new();
+    for position in 0..pairs.len() {
+        let pair = &pairs[position];
+        let caveat = match (pair.old, pair.new) {
+            (None, _) => without_partner(pair.entry(), &damaged_before),
+            (_, None) => without_partner(pair.entry(), &damaged_now),
+            (Some(old), Some(new)) => match incomparable(old, new) {
+                None if has_shrunk_and_calls(pair) => {
+                    moved_code(old.function, new.function, new_bodies.get_or_init(|| NewBodies::of(pairs)), pairs)
+                }
+                caveat => caveat,
+            },
         };
-        all.iter().map(caveat).collect()
-    };
-    pairs.iter_mut().zip(caveats).for_each(|(pair, caveat)| pair.caveat = caveat);
+        pairs[position].caveat = caveat;
+    }
 }
 
 impl Caveat {
@@ -91,47 +96,78 @@ fn incomparable(old: Entry, new: Entry) -> Option<Caveat> {
     (old != new).then_some(Caveat::State { old, new })
 }
 
+fn damaged_files(files: &[FileVersion]) -> FxHashSet<&str> {
+    files.iter().filter(|file| file.is_damaged).map(|file| file.key.as_str()).collect()
+}
+
+/// `damaged` are the other version's files that may hide a partner.
+fn without_partner(entry: Entry, damaged: &FxHashSet<&str>) -> Option<Caveat> {
+    if let Some(reason) = entry.function.obstacle() {
+        return Some(Caveat::Unmeasured(reason.to_owned()));
+    }
+    damaged.contains(entry.file.key.as_str()).then(|| Caveat::Unmeasured("the other version is damaged".to_owned()))
+}
+
+fn has_shrunk_and_calls(pair: &Pair) -> bool {
+    let has_shrunk = Metric::ALL.iter().any(|&metric| pair.difference(metric).is_some_and(|by| by < 0));
+    has_shrunk && pair.counts().new.is_some_and(|counts| counts.calls > 0)
+}
+
 /// For a function that has shrunk: whether its code has only gone behind a call.
-fn moved_code(old: Entry, new: Entry, new_bodies: &FxHashSet<&str>, inlined: &[(&str, &[String])]) -> Option<Caveat> {
-    let (old, new) = (old.function, new.function);
+fn moved_code(old: &FunctionVersion, new: &FunctionVersion, new_bodies: &NewBodies, pairs: &[Pair]) -> Option<Caveat> {
     let has_more_calls = new.counts?.calls > old.counts?.calls;
-    let is_host = |host: &String| *host == *old.name || old.body_names().contains(&host.as_str());
-    let mut once_held = inlined.iter().filter(|(_, hosts)| hosts.iter().any(is_host)).map(|&(name, _)| name);
-    let Some((before, after)) = old.callees().zip(new.callees()) else {
-        let callees: Vec<String> = once_held.map(str::to_owned).collect();
-        let guess = (has_more_calls && new.is_source()).then_some(Caveat::MoreCalls);
-        return if callees.is_empty() { guess } else { Some(Caveat::NoLongerInlines(callees)) };
+    let once_held = new_bodies.once_held_by(old);
+    let (Some(calls_before), Some(calls_now)) = (old.callees(), new.callees()) else {
+        if once_held.is_empty() {
+            return (has_more_calls && new.is_source()).then_some(Caveat::MoreCalls);
+        }
+        let names = once_held.into_iter().map(|position| pairs[position].entry().function.name.to_string());
+        return Some(Caveat::NoLongerInlines(names.collect()));
     };
-    let gained = after.iter().filter(|&(name, sites)| before.get(name).is_none_or(|before| before < sites));
-    let held: BTreeSet<String> = old.inlined().iter().map(|name| generic_name(name)).collect();
-    let callees: Vec<String> =
-        gained.map(|(name, _)| name.clone()).filter(|name| held.contains(&generic_name(name))).collect();
-    if !callees.is_empty() {
-        return Some(Caveat::NoLongerInlines(callees));
+
+    let inlined_before: BTreeSet<String> = old.inlined().iter().map(|name| generic_name(name)).collect();
+    let mut no_longer_inlined = Vec::new();
+    for (name, sites) in &calls_now {
+        let has_more_sites = calls_before.get(name).is_none_or(|before| before < sites);
+        if has_more_sites && inlined_before.contains(&generic_name(name)) {
+            no_longer_inlined.push(name.clone());
+        }
     }
-    let callees: Vec<String> = after.into_keys().filter(|name| new_bodies.contains(name.as_str())).collect();
-    match once_held.next() {
-        _ if callees.is_empty() => None,
-        Some(_) => Some(Caveat::NoLongerInlines(callees)),
-        None => has_more_calls.then_some(Caveat::NowCalls(callees)),
+    if !no_longer_inlined.is_empty() {
+        return Some(Caveat::NoLongerInlines(no_longer_inlined));
+    }
+
+    let new_callees: Vec<String> = calls_now.into_keys().filter(|name| new_bodies.names.contains(&**name)).collect();
+    if new_callees.is_empty() {
+        None
+    } else if once_held.is_empty() {
+        has_more_calls.then_some(Caveat::NowCalls(new_callees))
+    } else {
+        Some(Caveat::NoLongerInlines(new_callees))
     }
 }
 
-/// The names of the bodies of functions that had none.
-fn new_bodies<'a>(pairs: &[Pair<'a>]) -> FxHashSet<&'a str> {
-    pairs.iter().filter(|pair| has_new_body(pair)).flat_map(|pair| pair.entry().function.body_names()).collect()
-}
+impl<'a> NewBodies<'a> {
+    fn of(pairs: &[Pair<'a>]) -> Self {
+        let mut bodies = Self::default();
+        for (position, pair) in pairs.iter().enumerate() {
+            let Some(new) = pair.new.filter(|new| new.function.state == State::Measured) else { continue };
+            let old_state = pair.old.map(|old| &old.function.state);
+            if old_state.is_none_or(State::is_bodiless) {
+                bodies.names.extend(new.function.body_names());
+            }
+            if let Some(State::Inlined { into }) = old_state {
+                for host in into.iter() {
+                    bodies.formerly_inlined.entry(host).or_default().push(position);
+                }
+            }
+        }
+        bodies
+    }
 
-/// The functions that lived only inside others and now have a body, each with those others.
-fn formerly_inlined<'a>(pairs: &[Pair<'a>]) -> Vec<(&'a str, &'a [String])> {
-    let hosts = |pair: &Pair<'a>| match &pair.old?.function.state {
-        State::Inlined { into } => Some((&*pair.entry().function.name, &**into)),
-        _ => None,
-    };
-    pairs.iter().filter(|pair| has_new_body(pair)).filter_map(hosts).collect()
-}
-
-fn has_new_body(pair: &Pair) -> bool {
-    pair.new.is_some_and(|new| new.function.state == State::Measured)
-        && pair.old.is_none_or(|old| old.function.state.is_bodiless())
+    /// The positions of the pairs whose old side was inlined into `host`.
+    fn once_held_by(&self, host: &FunctionVersion) -> BTreeSet<usize> {
+        let names = host.body_names().into_iter().chain([&*host.name]);
+        names.filter_map(|name| self.formerly_inlined.get(name)).flatten().copied().collect()
+    }
 }

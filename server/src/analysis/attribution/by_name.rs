@@ -5,6 +5,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::SourceFile;
+use super::line_index::LineIndex;
 use super::name::{Name, is_conversion, short_type, type_path};
 use super::signature::{self, Agreement};
 use crate::language::{Language, SourceFunction};
@@ -28,8 +29,17 @@ pub(super) struct Functions<'a> {
     /// For each file, in the order of its outline.
     pub by_file: Vec<Vec<Candidate<'a>>>,
     by_last_name: FxHashMap<String, Vec<Target>>,
+    /// One for each file.
+    lines: Vec<FileLines>,
     /// For each file, the crates that it is known to be part of.
     pub crates: Vec<FxHashSet<String>>,
+}
+
+/// Where the functions of one file stand.
+#[derive(Default)]
+struct FileLines {
+    all: LineIndex,
+    by_last_name: FxHashMap<String, LineIndex>,
 }
 
 impl<'a> Functions<'a> {
@@ -41,23 +51,44 @@ impl<'a> Functions<'a> {
             for (index, function) in file.outline.functions.iter().enumerate() {
                 let target = Target { file: file_index, function: index };
                 let name = Name::parse(&function.name);
-                let last = lookup_key(name.last());
-                let export = function.export_name.as_deref().filter(|&export| export != last);
-                for key in [last].into_iter().chain(export) {
+                let candidate = Candidate { target, function, file, path: name.path };
+                for key in candidate.lookup_keys() {
                     by_last_name.entry(key.to_owned()).or_default().push(target);
                 }
-                candidates.push(Candidate { target, function, file, path: name.path });
+                candidates.push(candidate);
             }
             by_file.push(candidates);
         }
         let crates = files.iter().map(|file| file.crate_name.iter().map(|&n| n.to_owned()).collect());
-        Functions { by_file, by_last_name, crates: crates.collect() }
+        let lines = by_file.iter().map(|candidates| FileLines::new(candidates)).collect();
+        Functions { by_file, by_last_name, lines, crates: crates.collect() }
     }
 
     /// The functions of all files whose names end like this.
-    pub fn named(&self, last: &str) -> impl Iterator<Item = &Candidate<'a>> {
+    fn named(&self, last: &str) -> impl Iterator<Item = &Candidate<'a>> {
         let targets = self.by_last_name.get(lookup_key(last)).into_iter().flatten();
         targets.map(|target| &self.by_file[target.file][target.function])
+    }
+
+    /// The functions of one file whose names end like this.
+    pub fn named_in(&self, file: usize, last: &str) -> Vec<&Candidate<'a>> {
+        let Some(lines) = self.lines[file].by_last_name.get(lookup_key(last)) else { return Vec::new() };
+        lines.all().map(|function| &self.by_file[file][function]).collect()
+    }
+
+    /// Likewise, but only those that stand on a line.
+    pub fn named_around(&self, file: usize, last: &str, line: u32) -> Vec<&Candidate<'a>> {
+        let Some(lines) = self.lines[file].by_last_name.get(lookup_key(last)) else { return Vec::new() };
+        lines.around(line).map(|function| &self.by_file[file][function]).collect()
+    }
+
+    pub fn around(&self, file: usize, line: u32) -> impl Iterator<Item = &Candidate<'a>> {
+        self.lines[file].all.around(line).map(move |function| &self.by_file[file][function])
+    }
+
+    /// The functions of a file that end on a line or later.
+    pub fn at_or_after(&self, file: usize, line: u32) -> impl Iterator<Item = &Candidate<'a>> {
+        self.lines[file].all.at_or_after(line).map(move |function| &self.by_file[file][function])
     }
 
     /// The functions that a symbol could stand for. More than one makes it ambiguous.
@@ -70,7 +101,9 @@ impl<'a> Functions<'a> {
         };
         let matches = |candidate: &&Candidate| match candidate.file.outline.language {
             Language::Rust if is_plain => candidate.function.export_name.as_deref() == Some(last),
-            Language::Rust => name.signature.is_none() && candidate.has_trait_of(name) && self.is_home(candidate, name),
+            Language::Rust => {
+                name.signature.is_none() && candidate.has_trait_of(name) && self.has_full_path(candidate, name)
+            }
             Language::C | Language::Cpp if is_plain => candidate.path.len() == 1,
             Language::C | Language::Cpp => {
                 name.signature.is_some()
@@ -83,7 +116,7 @@ impl<'a> Functions<'a> {
     }
 
     /// Whether a Rust symbol's whole path, from the crate on, is the candidate's.
-    pub fn is_home(&self, candidate: &Candidate, name: &Name) -> bool {
+    pub fn has_full_path(&self, candidate: &Candidate, name: &Name) -> bool {
         let mut paths = [&name.path].into_iter().chain(&name.trait_home);
         paths.any(|path| {
             candidate.ends(path)
@@ -94,7 +127,30 @@ impl<'a> Functions<'a> {
     }
 }
 
+impl FileLines {
+    fn new(candidates: &[Candidate]) -> Self {
+        let mut in_order: Vec<&Candidate> = candidates.iter().collect();
+        in_order.sort_by_key(|candidate| candidate.function.range.start);
+        let mut index = Self::default();
+        for candidate in in_order {
+            let (range, outline) = (&candidate.function.range, candidate.file.outline);
+            let lines = outline.line_of(range.start)..=outline.line_of(range.end);
+            for key in candidate.lookup_keys() {
+                index.by_last_name.entry(key.to_owned()).or_default().push(candidate.target.function, lines.clone());
+            }
+            index.all.push(candidate.target.function, lines);
+        }
+        index
+    }
+}
+
 impl Candidate<'_> {
+    /// The end of its name, and the symbol that it is exported under if that differs.
+    fn lookup_keys(&self) -> impl Iterator<Item = &str> {
+        let last = lookup_key(self.path.last().map_or("", String::as_str));
+        [last].into_iter().chain(self.function.export_name.as_deref().filter(|&export| export != last))
+    }
+
     /// Whether a path ends in the candidate's.
     pub fn ends(&self, path: &[String]) -> bool {
         let mut pairs = path.iter().rev().zip(self.path.iter().rev());

@@ -58,18 +58,17 @@ pub(super) fn find(functions: &Functions, place: &DeclarationSite) -> Match {
 /// For a file whose lines say nothing: the declaration's namesakes anywhere in it.
 pub(super) fn find_in_file(functions: &Functions, place: &DeclarationSite) -> Match {
     let last = place.name.last();
-    let in_file =
-        functions.named(last.strip_prefix(SHIM_PREFIX).unwrap_or(last)).filter(|c| c.target.file == place.file);
-    match in_file.collect::<Vec<_>>()[..] {
+    let namesakes = functions.named_in(place.file, last.strip_prefix(SHIM_PREFIX).unwrap_or(last));
+    match namesakes[..] {
         [only] if last.starts_with(SHIM_PREFIX) => Match::One(only.target),
-        ref namesakes => choose(functions, namesakes.to_vec(), &place.name),
+        _ => choose(functions, namesakes, &place.name),
     }
 }
 
 /// The function with a closure whose name does not lead to it, as in the initialiser of a local
 /// `static`.
 pub(super) fn around_closure(functions: &Functions, place: &DeclarationSite) -> Option<Target> {
-    let mut around = functions.by_file[place.file].iter().filter(|candidate| {
+    let mut around = functions.around(place.file, place.line).filter(|candidate| {
         let is_in_path = candidate.path.last().is_some_and(|last| place.name.path.contains(last));
         let mut closures = candidate.function.closures.iter();
         (is_in_path || (place.name.path.is_empty() && !candidate.function.shares_line))
@@ -79,11 +78,11 @@ pub(super) fn around_closure(functions: &Functions, place: &DeclarationSite) -> 
 }
 
 fn function(functions: &Functions, place: &DeclarationSite) -> Match {
-    let in_header = |candidate: &&Candidate| {
+    let mut namesakes = functions.named_around(place.file, place.name.last(), place.line);
+    namesakes.retain(|candidate| {
         let header = candidate.function.range.start..candidate.function.body_start;
-        candidate.target.file == place.file && covers(candidate, &header, place.line)
-    };
-    let namesakes: Vec<_> = functions.named(place.name.last()).filter(in_header).collect();
+        covers(candidate, &header, place.line)
+    });
     match namesakes[..] {
         [] => renamed(functions, place).map_or(Match::Unsure(Vec::new()), Match::One),
         [only] if is_alone(only, place.line) => Match::One(only.target),
@@ -109,10 +108,7 @@ fn renamed(functions: &Functions, place: &DeclarationSite) -> Option<Target> {
 }
 
 fn closure(functions: &Functions, place: &DeclarationSite) -> Match {
-    let around = functions.named(place.name.last()).filter(|candidate| {
-        candidate.target.file == place.file && covers(candidate, &candidate.function.range, place.line)
-    });
-    let around: Vec<_> = around.collect();
+    let around = functions.named_around(place.file, place.name.last(), place.line);
     match around[..] {
         [only] if !only.function.shares_line => Match::One(only.target),
         _ => choose(functions, around, &place.name),
@@ -123,10 +119,7 @@ fn closure(functions: &Functions, place: &DeclarationSite) -> Match {
 /// a method that is on the `impl`, but the shim is nested in the method.
 fn shim(functions: &Functions, place: &DeclarationSite, wrapped: &str) -> Match {
     let parent = place.name.path.iter().rev().nth(1);
-    let mut candidates = functions.by_file[place.file]
-        .iter()
-        .filter(|candidate| candidate.file.outline.line_of(candidate.function.range.end) >= place.line);
-    let found = candidates.find(|candidate| {
+    let found = functions.at_or_after(place.file, place.line).find(|candidate| {
         let (function, last) = (candidate.function, candidate.path.last());
         if function.self_type.is_some() {
             return parent == last;
@@ -156,7 +149,7 @@ fn choose(functions: &Functions, namesakes: Vec<&Candidate>, name: &Name) -> Mat
     {
         agreeing.push(only);
     }
-    let agreeing = keep_best(agreeing, |c| (functions.is_home(c, name), c.path.len()));
+    let agreeing = keep_best(agreeing, |c| (functions.has_full_path(c, name), c.path.len()));
     let targets = |candidates: &[&Candidate]| candidates.iter().map(|c| c.target).collect();
     match &closest(agreeing, name)[..] {
         [only] => Match::One(only.target),

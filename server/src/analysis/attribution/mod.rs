@@ -9,6 +9,7 @@ mod by_name;
 mod by_place;
 mod generated;
 mod join;
+mod line_index;
 mod name;
 mod signature;
 #[cfg(test)]

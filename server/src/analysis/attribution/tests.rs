@@ -243,3 +243,14 @@ fn names_for_grouping() {
         assert_eq!((&*generic_name(symbol), module_name(symbol).as_deref()), (generic, module), "{symbol}");
     }
 }
+
+/// A search through all namesakes for each of them would take minutes.
+#[test]
+fn each_of_ten_thousand_overloads_finds_its_body() {
+    let numbers = 0..10_000;
+    let text: String = numbers.clone().map(|number| format!("void f(T{number}) {{}}\n")).collect();
+    let bodies: Vec<String> = numbers.clone().map(|number| format!("f(T{number}) @a.cpp:{}", number + 1)).collect();
+    let expected: Vec<String> = numbers.map(|number| format!("f: [{number}]")).collect();
+    let [bodies, expected] = [&bodies, &expected].map(|lines| Vec::from_iter(lines.iter().map(String::as_str)));
+    check(&[("a.cpp", &text)], &bodies, &expected);
+}

@@ -1,5 +1,7 @@
 //! What a build shows of one function, and what follows about how it was emitted.
 
+use rustc_hash::FxHashSet;
+
 use super::{BodyIndex, Emission, MatchedBody};
 use crate::model::InstanceKind;
 
@@ -17,7 +19,8 @@ impl Traces {
     /// `owner` gives the name of the function that a body was compiled from.
     pub fn emission(mut self, owner: impl Fn(BodyIndex) -> String) -> Emission {
         // A recursive function, or one variant of a destructor in another.
-        self.hosts.retain(|&host| self.own.iter().all(|instance| instance.body != host));
+        let own_bodies: FxHashSet<BodyIndex> = self.own.iter().map(|instance| instance.body).collect();
+        self.hosts.retain(|host| !own_bodies.contains(host));
         let mut inlined_into: Vec<String> = self.hosts.into_iter().map(&owner).collect();
         inlined_into.sort();
         inlined_into.dedup();
