@@ -1,13 +1,14 @@
 //! Joins a profile with the functions and source lines of its module.
 
 mod lines;
+mod module_file;
 mod names;
 mod runnable;
 
 use lines::Line;
 pub use runnable::Runnable;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
@@ -69,6 +70,7 @@ struct BodyRun {
     entered: Vec<u64>,
     /// The offsets of the insts that are left out of the ops, ascending.
     not_ops: Vec<u32>,
+    warning: Option<String>,
 }
 
 impl Run {
@@ -89,10 +91,10 @@ impl Run {
         let outcome = execute::run(&subject.blocks, invocation, Arc::new(move || cancel.is_cancelled()));
         let Outcome { profile, ending } = outcome.with_context(|| format!("cannot run {}", subject.path.display()))?;
         let mut run = Self::new(subject, &profile, Some(ending), request.loop_control);
-        run.warnings.extend(
-            skips_start
-                .then(|| "it is a WASI command, so any constructors that its `_start` calls have not run".to_owned()),
-        );
+        if skips_start {
+            let warning = "it is a WASI command, so any constructors that its `_start` calls have not run";
+            run.warnings.push(warning.to_owned());
+        }
         Ok(run)
     }
 
@@ -106,13 +108,12 @@ impl Run {
     ) -> anyhow::Result<Self> {
         let mut sum: Option<Profile> = None;
         for file in files {
-            let mut add = || {
-                let bytes = std::fs::read(file).map_err(|error| anyhow!(cannot_read(&error)))?;
-                let profile = Profile::parse(Text::decode(&bytes).as_str())?;
-                sum = Some(if let Some(sum) = sum.take() { sum.plus(profile)? } else { profile });
-                anyhow::Ok(())
-            };
-            add().with_context(|| file.display().to_string())?;
+            let in_file = || file.display().to_string();
+            let profile = read_profile(file).with_context(in_file)?;
+            sum = Some(match sum {
+                Some(sum) => sum.plus(profile).with_context(in_file)?,
+                None => profile,
+            });
         }
         let profile = sum.context("no profile was named")?;
         let subject = Runnable::of_profile(workspace, named, searched, &profile)?;
@@ -122,18 +123,18 @@ impl Run {
 
     /// `profile` has been fitted to the subject. `ending` is known of a run of our own.
     fn new(subject: Runnable, profile: &Profile, ending: Option<Ending>, loop_control: LoopControl) -> Self {
-        let measure = |(_, instance): &(_, &Instance)| {
-            let (body, warning) = BodyRun::new(instance, &subject, profile, loop_control);
-            ((instance.wasm_index(), body), warning)
-        };
-        let (bodies, warnings): (Vec<_>, Vec<_>) = subject.bodies().par_iter().map(measure).unzip();
-        let bodies = bodies.into_iter().collect();
+        let instances: Vec<&Instance> = subject.bodies().map(|body| body.instance).collect();
+        let measure = |instance: &&Instance| BodyRun::new(instance, &subject, profile, loop_control);
+        let runs: Vec<BodyRun> = instances.par_iter().map(measure).collect();
+        let mut warnings = subject.warnings(profile.within);
+        warnings.extend(runs.iter().filter_map(|body| body.warning.clone()));
+        let bodies = instances.iter().map(|instance| instance.wasm_index()).zip(runs).collect();
         let lines = lines::all(&subject, &bodies);
         Self {
             ending: ending.or_else(|| profile.partial.clone().map(Ending::CutShort)),
             within: profile.within.map(|function| subject.blocks.name(function)),
             loop_control,
-            warnings: subject.warnings(profile.within).into_iter().chain(warnings.into_iter().flatten()).collect(),
+            warnings,
             inline_insts: lines::inline_insts(&subject.files, &lines),
             lines,
             bodies,
@@ -197,31 +198,31 @@ impl LoopControl {
 }
 
 impl BodyRun {
-    fn new(
-        instance: &Instance,
-        subject: &Runnable,
-        profile: &Profile,
-        loop_control: LoopControl,
-    ) -> (Self, Option<String>) {
+    fn new(instance: &Instance, subject: &Runnable, profile: &Profile, loop_control: LoopControl) -> Self {
         let index = instance.wasm_index();
         let entered: Vec<u64> = profile.entered(&subject.blocks, index).collect();
         let blocks = subject.blocks.of(index);
-        let not_ops = match loop_control {
-            LoopControl::LeftOut if entered[0] > 0 => instance.body.wasm().loop_control_offsets(),
-            _ => Ok(Vec::new()),
-        };
-        let warning = not_ops
-            .as_ref()
-            .err()
-            .map(|reason| format!("the ops of `{}` still include its loop control, since {reason}", instance.name));
-        let not_ops = not_ops.unwrap_or_default();
+        let (mut not_ops, mut warning) = (Vec::new(), None);
+        if loop_control == LoopControl::LeftOut && entered[0] > 0 {
+            match instance.body.wasm().loop_control_offsets() {
+                Ok(offsets) => not_ops = offsets,
+                Err(reason) => {
+                    let name = &instance.name;
+                    warning = Some(format!("the ops of `{name}` still include its loop control, since {reason}"));
+                }
+            }
+        }
         let mut work = Work { blocks: entered.iter().sum(), ..Work::default() };
         for (block, &times) in blocks.iter().zip(&entered) {
-            block
-                .insts
-                .iter()
-                .for_each(|inst| work.add_inst(inst, times, not_ops.binary_search(&inst.offset).is_err()));
+            for inst in &block.insts {
+                work.add_inst(inst, times, not_ops.binary_search(&inst.offset).is_err());
+            }
         }
-        (Self { executed: Executed { entries: entered[0], work }, entered, not_ops }, warning)
+        Self { executed: Executed { entries: entered[0], work }, entered, not_ops, warning }
     }
+}
+
+fn read_profile(file: &Path) -> anyhow::Result<Profile> {
+    let bytes = std::fs::read(file).map_err(|error| anyhow!(cannot_read(&error)))?;
+    Profile::parse(Text::decode(&bytes).as_str())
 }

@@ -24,6 +24,14 @@ pub struct SourcePlace {
     pub line: usize,
 }
 
+/// Where one operator came from.
+#[derive(Default, PartialEq, Eq)]
+pub struct OperatorSource {
+    pub place: Option<SourcePlace>,
+    /// The function that it was inlined from.
+    pub inlined_from: Option<String>,
+}
+
 /// The texts that places refer to.
 pub struct SourceTexts<'a> {
     own: &'a Text,
@@ -57,18 +65,13 @@ impl<'a> SourceTexts<'a> {
 
     /// Whether a place's line may now hold other text than was compiled.
     pub fn is_outdated(&self, place: &SourcePlace) -> bool {
-        self.built.zip(place.file.as_deref()).is_some_and(|(built, file)| {
-            modified(file) > Some(built) || self.overlay.get(file).is_some_and(|buffer| differs_from_file(buffer, file))
-        })
+        let (Some(built), Some(file)) = (self.built, place.file.as_deref()) else { return false };
+        modified(file) > Some(built) || self.overlay.get(file).is_some_and(|buffer| differs_from_file(buffer, file))
     }
 
     /// Nothing if its file cannot be read.
     pub fn line(&mut self, place: &SourcePlace) -> Option<&str> {
-        let read = |path: &Arc<Path>| {
-            let is_plain = || path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
-            let is_readable = self.overlay.get(path).is_some() || is_plain();
-            Some(Text::decode(&is_readable.then(|| self.overlay.read(path))?.ok()?))
-        };
+        let read = |path: &Arc<Path>| read_source(path, self.overlay);
         let text = match &place.file {
             Some(path) => self.others.entry(Arc::clone(path)).or_insert_with_key(read).as_ref()?,
             None => self.own,
@@ -93,12 +96,12 @@ impl<'a> SourceLines<'a> {
         Some(Self::Text(instance.body.wasm().operator_offsets().into_iter().zip(lines).collect()))
     }
 
-    /// With the function that the operator was inlined from.
-    pub fn at(&self, offset: u32) -> (Option<SourcePlace>, Option<String>) {
+    pub fn at(&self, offset: u32) -> OperatorSource {
         match self {
             Self::Text(lines) => {
                 let found = lines.binary_search_by_key(&offset, |&(offset, _)| offset).ok();
-                (found.map(|position| SourcePlace { file: None, line: lines[position].1 }), None)
+                let place = found.map(|position| SourcePlace { file: None, line: lines[position].1 });
+                OperatorSource { place, inlined_from: None }
             }
             Self::Dwarf { map, own_file } => {
                 let InstructionSource { line, inlined_from } = map.at(offset);
@@ -106,8 +109,17 @@ impl<'a> SourceLines<'a> {
                     file: (Some(&*line.file) != *own_file).then(|| Arc::clone(&line.file)),
                     line: line.line as usize - 1,
                 });
-                (place, inlined_from.map(|callee| callee.display_name()))
+                OperatorSource { place, inlined_from: inlined_from.map(|callee| callee.display_name()) }
             }
         }
     }
+}
+
+fn read_source(path: &Path, overlay: &Overlay) -> Option<Text> {
+    let is_readable =
+        overlay.get(path).is_some() || path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MAX_FILE_BYTES);
+    if !is_readable {
+        return None;
+    }
+    Some(Text::decode(&overlay.read(path).ok()?))
 }

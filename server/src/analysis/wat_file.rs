@@ -10,8 +10,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::binary::analyse_binary;
-use super::wat_module::{WatModule, error_at};
+use super::wat_module::{FieldAnalysis, WatModule, error_at};
 use crate::base::text::{Change, Text};
+use crate::code::FunctionName;
 use crate::code::wasm::Program;
 use crate::code::wasm::wat::{
     Content, Embedded, Fault, ModuleOutline, Outline, Reread, check_script, read_embedded, token_at,
@@ -48,53 +49,50 @@ impl WatFile {
     pub fn update(&mut self, text: &Text, change: Change) {
         let old_keywords = self.outline.modules.iter().map(|module| change.follow(module.keyword)).collect();
         let reread = self.outline.update_within_function(text, change);
-        if reread.as_ref().and_then(|reread| self.replace_function(reread, change)).is_none() {
+        let is_done = reread.as_ref().is_some_and(|reread| self.try_replace_function(reread, change));
+        if !is_done {
             self.rebuild(text.as_str(), change, old_keywords, reread.is_some());
         }
     }
 
     /// A keystroke in a body: measures that function, and of the others only moves the places.
-    /// Does nothing and gives `None` if more may have changed.
-    fn replace_function(&mut self, reread: &Reread, change: Change) -> Option<()> {
+    /// Does nothing and gives `false` if more may have changed.
+    fn try_replace_function(&mut self, reread: &Reread, change: Change) -> bool {
+        if !reread.is_alone || self.script_fault.is_some() {
+            return false;
+        }
         let outline = &self.outline.modules[reread.module];
-        let (Content::Fields(fields), [Module::Fields(module), later @ ..], true, None) =
-            (&outline.content, &mut self.modules[reread.module..], reread.is_alone, &self.script_fault)
-        else {
-            return None;
-        };
+        let Content::Fields(fields) = &outline.content else { return false };
+        let [Module::Fields(module), later_modules @ ..] = &mut self.modules[reread.module..] else { return false };
         let field = &fields[reread.field];
-        let [first, edited] = [outline.range.start, field.range.start].map(|offset| {
-            let is_before = |function: &Function| function.place.range().is_some_and(|name| name.start < offset);
-            self.analysis.functions.partition_point(is_before)
-        });
+        let first = functions_before(&self.analysis, outline.range.start);
+        let edited = functions_before(&self.analysis, field.range.start);
+
         let old_program = Arc::clone(&module.program);
-        let (mut function, problem) = module.replace_function(edited - first, field, reread, change)?;
-        for later in later {
+        let Some(FieldAnalysis { function: Some(mut function), problem }) =
+            module.replace_function(edited - first, field, reread, change)
+        else {
+            return false;
+        };
+        for later in later_modules {
             if let Module::Fields(later) = later {
                 later.shift_from(0, change);
             }
         }
 
         let FileAnalysis { functions, problems, wasm_programs, .. } = Arc::make_mut(&mut self.analysis);
+        replace_problem(problems, &function.name, field.range.start, problem, change);
         function.set_module(functions[edited].module());
         take_last_numbers(&mut function, &functions[edited]);
         functions[edited] = function;
-        functions[edited + 1..].iter_mut().for_each(|later| later.shift(change));
-        let own_functions = &mut functions[first..][..module.context.functions.len()];
-        move_to_program(own_functions, &module.program);
+        for later in &mut functions[edited + 1..] {
+            later.shift(change);
+        }
+        move_to_program(&mut functions[first..][..module.context.functions.len()], &module.program);
         if let Some(program) = wasm_programs.iter_mut().find(|program| Arc::ptr_eq(program, &old_program)) {
             *program = Arc::clone(&module.program);
         }
-
-        let name = &functions[edited].name;
-        let is_own = |problem: &Problem| problem.function.as_ref().is_some_and(|of| Arc::ptr_eq(of, name.shared()));
-        let is_later =
-            |problem: &Problem| matches!(&problem.location, Location::Text(at) if at.start > field.range.start);
-        let own = problems.iter().position(|problem| is_own(problem) || is_later(problem)).unwrap_or(problems.len());
-        let later = own + usize::from(problems.get(own).is_some_and(is_own));
-        problems[later..].iter_mut().for_each(|later| later.shift(change));
-        problems.splice(own..later, problem);
-        Some(())
+        true
     }
 
     /// `old_keywords` says where those of the modules are now.
@@ -152,6 +150,30 @@ impl WatFile {
         }
         analysis
     }
+}
+
+/// How many functions have their name before an offset.
+fn functions_before(analysis: &FileAnalysis, offset: usize) -> usize {
+    analysis.functions.partition_point(|function| function.place.range().is_some_and(|name| name.start < offset))
+}
+
+/// Puts `new` in the place of the problem of the edited function, which starts at `start`, and moves the later problems.
+fn replace_problem(
+    problems: &mut Vec<Problem>,
+    function: &FunctionName,
+    start: usize,
+    new: Option<Problem>,
+    change: Change,
+) {
+    // Two functions may have equal names, but they never share the same copy of one.
+    let is_own = |problem: &Problem| problem.function.as_ref().is_some_and(|name| Arc::ptr_eq(name, function.shared()));
+    let is_later = |problem: &Problem| matches!(&problem.location, Location::Text(at) if at.start > start);
+    let own = problems.iter().position(|problem| is_own(problem) || is_later(problem)).unwrap_or(problems.len());
+    let first_later = own + usize::from(problems.get(own).is_some_and(is_own));
+    for later in &mut problems[first_later..] {
+        later.shift(change);
+    }
+    problems.splice(own..first_later, new);
 }
 
 fn analyse_embedded(text: &str) -> FileAnalysis {

@@ -40,32 +40,25 @@ struct AssembledBody {
     measured: Arc<MeasuredBody>,
 }
 
+/// What one field adds to the analysis of its file.
+pub struct FieldAnalysis {
+    pub function: Option<Function>,
+    pub problem: Option<Problem>,
+}
+
 impl WatModule {
     /// `earlier` is what stood in its place before the text changed.
     pub fn new(text: &str, fields: &[Field], earlier: Option<(&Self, Change)>) -> Self {
-        let mut untouched: FxHashMap<Range<usize>, &Entry> = FxHashMap::default();
-        if let Some((module, change)) = earlier {
-            untouched
-                .extend(module.entries.iter().filter_map(|entry| Some((change.carry(&entry.field.range)?, entry))));
-        }
-        let carry = |field: &Field| {
-            let entry = untouched.get(&field.range)?;
-            let is_same = (entry.field.kind, entry.field.balance) == (field.kind, field.balance);
-            is_same.then(|| Entry { field: field.clone(), ..(*entry).clone() })
-        };
-        let mut entries: Vec<Option<Entry>> = fields.iter().map(carry).collect();
-        let new = entries.iter_mut().zip(fields).filter(|(entry, _)| entry.is_none());
-        for_each(new.collect(), |(entry, field)| {
-            let declaration = Arc::new(Declaration::new(&text[field.range.clone()], field));
-            *entry = Some(Entry { field: field.clone(), declaration, result: None });
-        });
-        let mut entries: Vec<Entry> = entries.into_iter().flatten().collect();
-
+        let mut entries = entries_for(text, fields, earlier);
         let kept = earlier.map(|(module, _)| module).filter(|module| module.declares_the_same(&entries));
-        let context = kept.map_or_else(
-            || Arc::new(Context::new(&entries.iter().map(|entry| Arc::clone(&entry.declaration)).collect::<Vec<_>>())),
-            |module| Arc::clone(&module.context),
-        );
+        let context = match kept {
+            Some(module) => Arc::clone(&module.context),
+            None => {
+                let declarations: Vec<_> = entries.iter().map(|entry| Arc::clone(&entry.declaration)).collect();
+                Arc::new(Context::new(&declarations))
+            }
+        };
+        // With other declarations every body must be validated again.
         let functions = entries.iter_mut().enumerate().filter(|(_, entry)| entry.declaration.defines_function);
         let due = functions.zip(&context.functions).filter(|((_, entry), _)| kept.is_none() || entry.result.is_none());
         for_each(due.collect(), |((position, entry), function)| {
@@ -83,7 +76,7 @@ impl WatModule {
         field: &Field,
         reread: &Reread,
         change: Change,
-    ) -> Option<(Function, Option<Problem>)> {
+    ) -> Option<FieldAnalysis> {
         let (text, origin, position) = (&*reread.excerpt, reread.excerpt_start, reread.field);
         let in_excerpt = Field { range: field.range.start - origin..field.range.end - origin, ..*field };
         let declaration = Arc::new(Declaration::new(&text[in_excerpt.range.clone()], field));
@@ -97,20 +90,23 @@ impl WatModule {
         self.bodies.set(rank, entry.body());
         self.program = program(&self.context, &self.bodies);
 
-        let (function, mut problem) = self.analyse_field(&entry, position, Some(declared), text);
-        let mut function = function.expect("it was measured");
-        function.shift(Change::prefix(origin));
-        problem.iter_mut().for_each(|problem| problem.shift(Change::prefix(origin)));
+        let mut analysis = self.analyse_field(&entry, position, Some(declared), text);
+        if let Some(function) = &mut analysis.function {
+            function.shift(Change::prefix(origin));
+        }
+        if let Some(problem) = &mut analysis.problem {
+            problem.shift(Change::prefix(origin));
+        }
         self.entries[position] = Entry { field: field.clone(), ..entry };
         self.shift_from(position + 1, change);
-        Some((function, problem))
+        Some(analysis)
     }
 
     /// Moves the fields from a position on, all of which stand after the change.
     pub fn shift_from(&mut self, position: usize, change: Change) {
-        self.entries[position..]
-            .iter_mut()
-            .for_each(|entry| entry.field.range = change.shift_range(&entry.field.range));
+        for entry in &mut self.entries[position..] {
+            entry.field.range = change.shift_range(&entry.field.range);
+        }
     }
 
     /// `keyword` is where a fault of the module as a whole is shown.
@@ -119,7 +115,7 @@ impl WatModule {
         let mut declared = self.context.functions.iter();
         for (position, entry) in self.entries.iter().enumerate() {
             let declared = entry.result.as_ref().map(|_| declared.next().expect("the context has each function"));
-            let (function, problem) = self.analyse_field(entry, position, declared, text);
+            let FieldAnalysis { function, problem } = self.analyse_field(entry, position, declared, text);
             if let Some(mut function) = function {
                 function.set_module(analysis.modules);
                 analysis.functions.push(function);
@@ -130,14 +126,13 @@ impl WatModule {
         analysis.wasm_programs.push(Arc::clone(&self.program));
     }
 
-    /// What a field adds to the analysis.
     fn analyse_field(
         &self,
         entry: &Entry,
         position: usize,
         declared: Option<&DeclaredFunction>,
         text: &str,
-    ) -> (Option<Function>, Option<Problem>) {
+    ) -> FieldAnalysis {
         let range = &entry.field.range;
         let mut fault = self.context.fault(position, &entry.declaration).map(|(fault, _)| fault);
         let mut function = None;
@@ -157,7 +152,7 @@ impl WatModule {
             function: declared.map(|declared| Arc::clone(declared.name.shared())),
             ..error_at(text, (range.start + fault.offset).min(range.end), fault.message)
         });
-        (function, problem)
+        FieldAnalysis { function, problem }
     }
 
     /// `range` is that of the function's field.
@@ -241,6 +236,29 @@ impl Entry {
         };
         Some(Fault { offset, message })
     }
+}
+
+/// One for each field. A field that the change left alone keeps its entry, and the others are declared anew.
+fn entries_for(text: &str, fields: &[Field], earlier: Option<(&WatModule, Change)>) -> Vec<Entry> {
+    let mut untouched: FxHashMap<Range<usize>, &Entry> = FxHashMap::default();
+    if let Some((module, change)) = earlier {
+        untouched.extend(module.entries.iter().filter_map(|entry| Some((change.carry(&entry.field.range)?, entry))));
+    }
+    let mut entries: Vec<Option<Entry>> = vec![None; fields.len()];
+    let mut new = Vec::new();
+    for (slot, field) in entries.iter_mut().zip(fields) {
+        match untouched.get(&field.range) {
+            Some(&entry) if entry.field.kind == field.kind && entry.field.balance == field.balance => {
+                *slot = Some(Entry { field: field.clone(), ..entry.clone() });
+            }
+            _ => new.push((slot, field)),
+        }
+    }
+    for_each(new, |(slot, field)| {
+        let declaration = Arc::new(Declaration::new(&text[field.range.clone()], field));
+        *slot = Some(Entry { field: field.clone(), declaration, result: None });
+    });
+    entries.into_iter().flatten().collect()
 }
 
 pub fn error_at(text: &str, offset: usize, message: String) -> Problem {

@@ -47,6 +47,12 @@ pub enum Family {
     Overhead,
 }
 
+/// The rows of one family by name, and their sum.
+pub struct FamilyRows {
+    pub total: Kind,
+    pub rows: Vec<(&'static str, Kind)>,
+}
+
 impl Kinds {
     /// By name.
     pub fn rows(&self) -> impl Iterator<Item = (&'static str, &Kind)> {
@@ -83,16 +89,21 @@ impl Kinds {
         rows
     }
 
-    /// Each family's total with its rows. Those with the most bytes come first.
-    pub fn families(&self) -> Vec<(Kind, Vec<(&'static str, Kind)>)> {
-        let mut rows: Vec<_> = self.0.iter().map(|(&name, &kind)| (name, kind)).collect();
-        rows.sort_by_key(|(_, kind)| (kind.family, Reverse(kind.bytes)));
-        let with_total = |rows: &[(&'static str, Kind)]| {
-            let (count, bytes) = rows.iter().fold((0, 0), |sum, (_, kind)| (sum.0 + kind.count, sum.1 + kind.bytes));
-            (Kind { count, bytes, ..rows[0].1 }, rows.to_vec())
-        };
-        let mut families: Vec<_> = rows.chunk_by(|a, b| a.1.family == b.1.family).map(with_total).collect();
-        families.sort_by_key(|(total, _)| Reverse(total.bytes));
+    /// The families with the most bytes come first, and so do the rows of each.
+    pub fn families(&self) -> Vec<FamilyRows> {
+        let mut by_family: BTreeMap<Family, FamilyRows> = BTreeMap::new();
+        for (name, &kind) in self.rows() {
+            let empty = FamilyRows { total: Kind { count: 0, bytes: 0, ..kind }, rows: Vec::new() };
+            let family = by_family.entry(kind.family).or_insert(empty);
+            family.total.count += kind.count;
+            family.total.bytes += kind.bytes;
+            family.rows.push((name, kind));
+        }
+        let mut families: Vec<FamilyRows> = by_family.into_values().collect();
+        for family in &mut families {
+            family.rows.sort_by_key(|(_, kind)| Reverse(kind.bytes));
+        }
+        families.sort_by_key(|family| Reverse(family.total.bytes));
         families
     }
 

@@ -22,7 +22,7 @@ pub use binary::{
 pub use body::{Body, BodyId, Code};
 pub use counts::{Counts, Totals};
 pub use kind::CodeKind;
-pub use kinds::{Family, Kind, Kinds};
-pub use listing::{Cost, EdgeKind, Listing, ListingEdge};
+pub use kinds::{Family, FamilyRows, Kind, Kinds};
+pub use listing::{Cost, EdgeKind, Listing, ListingBlock, ListingEdge};
 pub use metric::Metric;
 pub use name::FunctionName;

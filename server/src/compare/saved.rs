@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::build::BuildSettings;
 use super::version::{Facts, FileVersion, FunctionVersion, Opcodes, SavedBody, SavedFacts, Version};
 use crate::base::text::Text;
-use crate::code::{Counts, FunctionName, Totals};
+use crate::code::{Counts, FunctionName, Metric, Totals};
 use crate::model::{JSON_VERSION, Message, Provenance, State, StateKind};
 
 pub struct SavedReport {
@@ -136,7 +136,7 @@ impl SavedReport {
         let functions = files.iter().flat_map(|file| &file.functions);
         let mut counts =
             functions.flat_map(|function| function.instances.iter().map(|body| body.counts).chain(function.counts));
-        if counts.any(|counts| crate::code::Metric::ALL.iter().any(|metric| metric.of(&counts) > MAX_COUNT)) {
+        if counts.any(|counts| Metric::ALL.iter().any(|metric| metric.of(&counts) > MAX_COUNT)) {
             bail!("{REFUSAL}: it has a count that no function can have");
         }
         let errors = files.iter().flat_map(|file| file.errors.iter().map(|error| error.text(&file.path))).collect();

@@ -103,7 +103,7 @@ impl FunctionView {
         match instance.body.listing() {
             Ok(listing) => {
                 let lines = SourceLines::new(function, instance, texts);
-                let mut code = code::Code::new(&listing, lines.as_ref(), texts, function.is_stale(), entered);
+                let mut code = code::ListingWriter::new(&listing, lines.as_ref(), texts, function.is_stale(), entered);
                 if extent == Extent::Everything {
                     code.add_costliest_lines(self);
                 }

@@ -4,7 +4,7 @@ use console::{Alignment, measure_text_width, pad_str};
 
 use crate::base::escape::printable;
 use crate::code::wasm::details::Tables;
-use crate::code::{Kind, Kinds};
+use crate::code::{FamilyRows, Kind, Kinds};
 
 /// Things that are only counted.
 pub struct Tally {
@@ -38,7 +38,7 @@ pub fn kinds_grid(kinds: &Kinds) -> Vec<String> {
         vec![name, kind.count.to_string(), mean, kind.bytes.to_string(), share]
     };
     let mut rows = Vec::new();
-    for (total, members) in kinds.families() {
+    for FamilyRows { total, rows: members } in kinds.families() {
         rows.push(cells(total.family.name().to_owned(), total));
         rows.extend(members.into_iter().map(|(name, kind)| cells(format!("  {name}"), kind)));
     }

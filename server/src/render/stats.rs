@@ -10,7 +10,7 @@ use super::weval::{self, WevalRow};
 use crate::base::escape::{printable, spreadsheet_text};
 use crate::base::wording::quantity;
 use crate::code::wasm::details::Stats;
-use crate::code::{Kind, Metric};
+use crate::code::{FamilyRows, Kind, Metric};
 use crate::model::JSON_VERSION;
 
 /// The JSON form.
@@ -113,8 +113,8 @@ fn kind_rows(stats: &Stats) -> Vec<KindRow> {
     };
     let families = stats.tables.opcodes.families().into_iter();
     families
-        .map(|(total, members)| KindRow {
-            opcodes: members.into_iter().map(new).collect(),
+        .map(|FamilyRows { total, rows }| KindRow {
+            opcodes: rows.into_iter().map(new).collect(),
             ..new((total.family.name(), total))
         })
         .collect()

@@ -9,7 +9,6 @@ use super::paths::Paths;
 use super::{File, Report};
 use crate::analysis::{LoopControl, Run};
 use crate::code::wasm::execute::{Ending, Executed, Work};
-use crate::model::{Function, Instance};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -67,10 +66,12 @@ impl Report {
         for (listed, instance) in report.external.iter_mut().zip(&run.subject.external) {
             listed.executed = Some(Box::new(run.executed(instance)));
         }
-        let is_kept = |(owner, body): &(Option<(_, &Function)>, &Instance)| {
-            keep(owner.map_or(&body.name, |(_, function)| &function.name))
-        };
-        let kept = run.subject.bodies().into_iter().filter(is_kept).map(|(_, body)| body.wasm_index()).collect();
+        let mut kept = HashSet::new();
+        for body in run.subject.bodies() {
+            if keep(body.owner.map_or(&body.instance.name, |owner| &owner.function.name)) {
+                kept.insert(body.instance.wasm_index());
+            }
+        }
         report.run = Some(RunSummary::new(run, paths, &kept));
         report.filter(keep)
     }

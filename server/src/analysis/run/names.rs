@@ -1,5 +1,7 @@
 //! The body that a user means by a name.
 
+use std::collections::BTreeMap;
+
 use anyhow::{bail, ensure};
 
 use super::Runnable;
@@ -7,47 +9,60 @@ use crate::code::FunctionName;
 use crate::debuginfo::is_symbol_of;
 use crate::model::{Function, Instance, is_index, is_short_for};
 
-/// Whether a body, with the function that it is listed under, is the one that is meant.
-type Fits<'a> = &'a dyn Fn(Option<&Function>, &Instance) -> bool;
+/// The ways in which a name can mean a body.
+#[derive(Clone, Copy)]
+enum NameMatch {
+    Function,
+    BodyOrIndex,
+    /// An export may be a wrapper that the linker made, so the function's own name goes first.
+    Export,
+    Short,
+}
+
+/// A closer match hides the looser ones.
+const CLOSEST_FIRST: [NameMatch; 4] =
+    [NameMatch::Function, NameMatch::BodyOrIndex, NameMatch::Export, NameMatch::Short];
 
 impl Runnable {
     /// By an export's name, the body's own, its function's, the end of either, or `func[INDEX]`.
     pub fn body_named(&self, wanted: &str) -> anyhow::Result<u32> {
-        let functions = self.files.iter().flat_map(|file| &file.analysis.functions);
-        let listed =
-            functions.clone().flat_map(|function| function.instances().iter().map(move |body| (Some(function), body)));
-        let all: Vec<_> = listed.chain(self.external.iter().map(|body| (None, body))).collect();
+        let functions = || self.files.iter().flat_map(|file| &file.analysis.functions);
+        // A merged body stands here once for each of its functions.
+        let mut all: Vec<(Option<&Function>, &Instance)> = Vec::new();
+        for function in functions() {
+            all.extend(function.instances().iter().map(|instance| (Some(function), instance)));
+        }
+        all.extend(self.external.iter().map(|instance| (None, instance)));
+
         let bare = wanted.strip_prefix('$').unwrap_or(wanted);
-        let ends_with = |name: &str| is_short_for(bare, name);
         let exported = self.export_named(wanted);
-        // The closer kinds of match hide the looser. An export may be a wrapper that the linker made.
-        let ways: [Fits; 4] = [
-            &|function, _| function.is_some_and(|function| *function.name == *bare),
-            &|_, body| *body.name == *bare || is_index(bare, body.wasm_index()),
-            &|_, body| Some(body.wasm_index()) == exported,
-            &|function, body| function.is_some_and(|function| ends_with(&function.name)) || ends_with(&body.name),
-        ];
-        for fits in ways {
-            let mut found: Vec<&Instance> =
-                all.iter().filter(|&&(function, body)| fits(function, body)).map(|&(_, body)| body).collect();
-            found.sort_by_key(|body| body.wasm_index());
-            found.dedup_by_key(|body| body.wasm_index());
-            let choice = |body: &&Instance| {
-                let file = body.body.source_map().and_then(|map| map.file()?.file_name());
-                let place = file.map(|file| format!(" in {}", file.display())).unwrap_or_default();
-                format!("{} (`{}`{place})", FunctionName::unnamed(body.wasm_index()), body.name)
-            };
-            match found[..] {
-                [] => {}
-                [only] => return Ok(only.wasm_index()),
-                _ => bail!(
-                    "`{wanted}` has several bodies; choose one of {}",
-                    found.iter().map(choice).collect::<Vec<_>>().join(", ")
-                ),
+        for way in CLOSEST_FIRST {
+            let mut found: BTreeMap<u32, &Instance> = BTreeMap::new();
+            for &(function, instance) in &all {
+                let index = instance.wasm_index();
+                let fits = match way {
+                    NameMatch::Function => function.is_some_and(|function| *function.name == *bare),
+                    NameMatch::BodyOrIndex => *instance.name == *bare || is_index(bare, index),
+                    NameMatch::Export => Some(index) == exported,
+                    NameMatch::Short => {
+                        is_short_for(bare, &instance.name)
+                            || function.is_some_and(|function| is_short_for(bare, &function.name))
+                    }
+                };
+                if fits {
+                    found.entry(index).or_insert(instance);
+                }
+            }
+            if found.len() > 1 {
+                let choices: Vec<String> = found.into_values().map(as_choice).collect();
+                bail!("`{wanted}` has several bodies; choose one of {}", choices.join(", "));
+            }
+            if let Some((index, _)) = found.pop_first() {
+                return Ok(index);
             }
         }
         ensure!(
-            !functions.into_iter().any(|function| ends_with(&function.name)),
+            !functions().any(|function| is_short_for(bare, &function.name)),
             "`{wanted}` has no body of its own in the program, since it was inlined, merged with its twin or is never called; \
             mark it `noinline`, or choose its caller"
         );
@@ -70,4 +85,11 @@ impl Runnable {
         let mut symbols = exports.iter().filter(|(name, _)| is_symbol_of(name, wanted));
         exact.or_else(|| symbols.next().filter(|_| symbols.next().is_none())).map(|&(_, function)| function)
     }
+}
+
+/// Such as ``func[3] (`step` in a.c)``.
+fn as_choice(instance: &Instance) -> String {
+    let file = instance.body.source_map().and_then(|map| map.file()?.file_name());
+    let place = file.map(|file| format!(" in {}", file.display())).unwrap_or_default();
+    format!("{} (`{}`{place})", FunctionName::unnamed(instance.wasm_index()), instance.name)
 }

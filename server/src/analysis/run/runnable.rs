@@ -4,22 +4,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, bail, ensure};
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
 
+use super::module_file::ModuleFile;
 use crate::analysis::binary::analyse_binary;
 use crate::analysis::inputs::{Input, InputKind, cannot_read, find_inputs};
 use crate::analysis::source::{Measurement, files_of};
-use crate::analysis::wat_file::WatFile;
 use crate::analysis::workspace::{AnalysedFile, Workspace};
 use crate::base::overlay::Overlay;
 use crate::base::paths::real_path;
 use crate::base::text::Text;
 use crate::code::Bytes;
+use crate::code::wasm::Program;
 use crate::code::wasm::execute::{Blocks, Profile};
-use crate::code::wasm::wat::assemble_module;
-use crate::code::wasm::{Binary, Program};
 use crate::config::Config;
-use crate::model::{Function, Instance, Location, Severity};
+use crate::model::{Function, Instance};
 use crate::toolchain::Places;
 
 /// All the instances here are bodies of the one module, and each of its bodies is among them.
@@ -29,11 +28,31 @@ pub struct Runnable {
     pub blocks: Blocks,
     pub files: Vec<AnalysedFile>,
     pub external: Vec<Instance>,
+    /// Where each body is first listed, by its function index.
+    positions: IndexMap<u32, Position>,
     /// If the files are source.
     measurement: Option<Arc<Measurement>>,
 }
 
-type Owner<'a> = Option<(&'a AnalysedFile, &'a Function)>;
+#[derive(Clone, Copy)]
+pub struct ListedBody<'a> {
+    /// `None` for an external body.
+    pub owner: Option<Owner<'a>>,
+    pub instance: &'a Instance,
+}
+
+/// The function that a body is listed under.
+#[derive(Clone, Copy)]
+pub struct Owner<'a> {
+    pub file: &'a AnalysedFile,
+    pub function: &'a Function,
+}
+
+#[derive(Clone, Copy)]
+enum Position {
+    Owned { file: usize, function: usize, instance: usize },
+    External(usize),
+}
 
 impl Runnable {
     /// `paths` name a module and perhaps the source that it was built from, or else the source to build.
@@ -52,7 +71,7 @@ impl Runnable {
         }
         match kind {
             InputKind::Source => Self::link(workspace, first, &sources_among(&inputs), export),
-            _ => Self::read(workspace, first, &sources_among(&inputs)),
+            _ => Self::with_sources(workspace, ModuleFile::read(first)?, &sources_among(&inputs)),
         }
     }
 
@@ -77,11 +96,8 @@ impl Runnable {
         for path in &paths {
             modules.extend(Config::find(&real_path(path))?.artifacts);
         }
-        let is_its_module = |path: &&PathBuf| Self::fingerprint_of(path) == Some(profile.fingerprint);
-        // Of a module and its stripped copy, the larger has the names.
-        let size = |path: &&PathBuf| path.metadata().map(|file| file.len()).ok();
-        if let Some(module) = modules.iter().filter(is_its_module).max_by_key(size) {
-            return Self::read(workspace, module, &sources_among(&inputs));
+        if let Some(module) = ModuleFile::with_fingerprint(&modules, profile.fingerprint) {
+            return Self::with_sources(workspace, module, &sources_among(&inputs));
         }
         let is_source = |path: &PathBuf| InputKind::from_extension(path) == Some(InputKind::Source);
         if named.first().is_some_and(|first| is_source(first) || manifest_at(first).is_some()) {
@@ -104,25 +120,17 @@ impl Runnable {
 
     /// Of the module in a file, if it has one.
     pub fn fingerprint_of(path: &Path) -> Option<[u64; 2]> {
-        Some(Blocks::fingerprint_of(&module_bytes(path).ok()?.0))
+        Some(ModuleFile::read(path).ok()?.fingerprint())
     }
 
     /// A text or a binary as it is on disk.
     pub fn of_module(path: &Path) -> anyhow::Result<Self> {
-        let (bytes, text) = module_bytes(path)?;
-        let bytes = Arc::new(bytes);
-        if let Some(file) = text {
-            return Ok(Self::alone(blocks_of(path, &bytes, None)?, file));
-        }
-        let analysis = Arc::new(analyse_binary(&bytes));
-        let blocks = blocks_of(path, &bytes, analysis.wasm_programs.first())?;
-        Ok(Self::alone(blocks, AnalysedFile { path: path.to_owned(), text: Arc::default(), analysis }))
+        Self::alone(ModuleFile::read(path)?)
     }
 
     /// A text that has been analysed already.
     pub fn of_text(file: AnalysedFile) -> anyhow::Result<Self> {
-        let bytes = Arc::new(assemble(&file)?);
-        Ok(Self::alone(blocks_of(&file.path, &bytes, None)?, file))
+        Self::alone(ModuleFile::of_text(file)?)
     }
 
     /// Whether what it says of one of its files is true of that file's text now, and of all that went into it.
@@ -132,39 +140,49 @@ impl Runnable {
     }
 
     pub fn add_places(&self, places: &mut Places) {
-        self.measurement.iter().for_each(|measurement| measurement.add_places(places));
+        if let Some(measurement) = &self.measurement {
+            measurement.add_places(places);
+        }
     }
 
     /// Each body once, with the function that it is listed under.
-    pub fn bodies(&self) -> Vec<(Owner<'_>, &Instance)> {
-        let functions =
-            self.files.iter().flat_map(|file| file.analysis.functions.iter().map(move |function| (file, function)));
-        let listed =
-            functions.flat_map(|owner| owner.1.instances().iter().map(move |instance| (Some(owner), instance)));
-        let mut seen = FxHashSet::default();
-        let all = listed.chain(self.external.iter().map(|instance| (None, instance)));
-        all.filter(|(_, instance)| seen.insert(instance.wasm_index())).collect()
+    pub fn bodies(&self) -> impl Iterator<Item = ListedBody<'_>> {
+        self.positions.values().map(|&position| self.body_at(position))
     }
 
     /// Why a run, counted `within` a function or whole, may not show what the user expects.
     pub fn warnings(&self, within: Option<u32>) -> Vec<String> {
-        let note = self.files.first().and_then(|file| file.analysis.provenance.as_ref()?.note.clone());
-        let stale = self.files.iter().filter(|file| file.is_stale()).map(|file| {
-            format!(
-                "{} may have changed since {} was built, so its numbers and lines are stale",
-                file.path.display(),
-                self.path.display()
-            )
-        });
-        let restricted = self.bodies().into_iter().find(|(_, body)| Some(body.wasm_index()) == within);
-        let inlined = restricted.and_then(|(_, body)| {
-            let hosts = body.body.inlined_into().filter(|hosts| !hosts.is_empty())?.join("`, `");
-            Some(format!(
-                "`{}` was also inlined into `{hosts}`, and what runs there is no call of it; mark it `noinline`",
-                body.name
-            ))
-        });
-        note.into_iter().chain(stale.take(1)).chain(inlined).collect()
+        let mut warnings = Vec::new();
+        if let Some(provenance) = self.files.first().and_then(|file| file.analysis.provenance.as_ref()) {
+            warnings.extend(provenance.note.clone());
+        }
+        if let Some(file) = self.files.iter().find(|file| file.is_stale()) {
+            let (file, module) = (file.path.display(), self.path.display());
+            warnings
+                .push(format!("{file} may have changed since {module} was built, so its numbers and lines are stale"));
+        }
+        if let Some(&position) = within.and_then(|index| self.positions.get(&index)) {
+            let Instance { name, body, .. } = self.body_at(position).instance;
+            let hosts = body.inlined_into().unwrap_or_default();
+            if !hosts.is_empty() {
+                let hosts = hosts.join("`, `");
+                warnings.push(format!(
+                    "`{name}` was also inlined into `{hosts}`, and what runs there is no call of it; mark it `noinline`"
+                ));
+            }
+        }
+        warnings
+    }
+
+    fn body_at(&self, position: Position) -> ListedBody<'_> {
+        match position {
+            Position::Owned { file, function, instance } => {
+                let file = &self.files[file];
+                let function = &file.analysis.functions[function];
+                ListedBody { owner: Some(Owner { file, function }), instance: &function.instances()[instance] }
+            }
+            Position::External(position) => ListedBody { owner: None, instance: &self.external[position] },
+        }
     }
 
     fn link(workspace: &Workspace, source: &Path, others: &[PathBuf], export: Option<&str>) -> anyhow::Result<Self> {
@@ -178,44 +196,67 @@ impl Runnable {
         let linked = workspace.builder.link(source, others, export, workspace.overlay, workspace.monitor.cancel());
         let (bytes, measurement) =
             linked.with_context(|| format!("cannot build {}", source.file_name().unwrap_or_default().display()))?;
-        Self::of_sources(source, bytes, measurement, workspace.overlay)
+        Self::of_measurement(source, &Arc::new(bytes), measurement, workspace.overlay)
     }
 
     /// A binary stands for `sources` if it maps to any of them.
-    fn read(workspace: &Workspace, path: &Path, sources: &[PathBuf]) -> anyhow::Result<Self> {
+    fn with_sources(workspace: &Workspace, module: ModuleFile, sources: &[PathBuf]) -> anyhow::Result<Self> {
         let mut folders = sources.first().into_iter().flat_map(|first| first.ancestors().skip(1));
-        let root = folders.find(|folder| sources.iter().all(|source| source.starts_with(folder)));
-        let measurement = root.and_then(|root| workspace.builder.artifact(path, root, sources).ok());
-        match measurement.filter(|found| sources.iter().any(|source| found.covers(source))) {
-            Some(measurement) => Self::of_sources(path, module_bytes(path)?.0, measurement, workspace.overlay),
-            None => Self::of_module(path),
+        if let Some(root) = folders.find(|folder| sources.iter().all(|source| source.starts_with(folder)))
+            && let Ok(measurement) = workspace.builder.artifact(&module.path, root, sources)
+            && sources.iter().any(|source| measurement.covers(source))
+        {
+            return Self::of_measurement(&module.path, &module.bytes, measurement, workspace.overlay);
         }
+        Self::alone(module)
     }
 
-    fn alone(blocks: Blocks, file: AnalysedFile) -> Self {
-        Self { path: file.path.clone(), blocks, files: vec![file], external: Vec::new(), measurement: None }
+    fn alone(ModuleFile { path, bytes, text }: ModuleFile) -> anyhow::Result<Self> {
+        if let Some(file) = text {
+            return Ok(Self::new(&path, blocks_of(&path, &bytes, None)?, vec![file]));
+        }
+        let analysis = Arc::new(analyse_binary(&bytes));
+        let blocks = blocks_of(&path, &bytes, analysis.wasm_programs.first())?;
+        Ok(Self::new(&path, blocks, vec![AnalysedFile { path: path.clone(), text: Arc::default(), analysis }]))
     }
 
     /// `measurement` was made from `bytes`.
-    fn of_sources(
+    fn of_measurement(
         path: &Path,
-        bytes: Vec<u8>,
+        bytes: &Bytes,
         measurement: Arc<Measurement>,
         overlay: &Overlay,
     ) -> anyhow::Result<Self> {
-        let blocks = blocks_of(path, &Arc::new(bytes), measurement.wasm_program())?;
-        let files = files_of(&measurement, &real_path(path), overlay);
-        let external = measurement.external(|_| true).cloned().collect();
-        let all_bodies = measurement.wasm_program().map(Program::bodies).unwrap_or_default();
-        let mut runnable = Self { path: path.to_owned(), blocks, files, external, measurement: Some(measurement) };
+        let blocks = blocks_of(path, bytes, measurement.wasm_program())?;
+        let mut runnable = Self::new(path, blocks, files_of(&measurement, &real_path(path), overlay));
+        for instance in measurement.external(|_| true) {
+            runnable.add_external(instance.clone());
+        }
         // Shims and the like are hidden from a report, but what they execute must be in the total.
-        let listed: FxHashSet<u32> = runnable.bodies().iter().map(|(_, instance)| instance.wasm_index()).collect();
-        for body in all_bodies {
-            if !listed.contains(&body.wasm().index) {
-                runnable.external.push(Instance::new(body.wasm().name(), body));
+        for body in measurement.wasm_program().map(Program::bodies).unwrap_or_default() {
+            if !runnable.positions.contains_key(&body.wasm().index) {
+                runnable.add_external(Instance::new(body.wasm().name(), body));
             }
         }
+        runnable.measurement = Some(measurement);
         Ok(runnable)
+    }
+
+    fn new(path: &Path, blocks: Blocks, files: Vec<AnalysedFile>) -> Self {
+        let mut positions = IndexMap::new();
+        for (file, analysed) in files.iter().enumerate() {
+            for (function, listed) in analysed.analysis.functions.iter().enumerate() {
+                for (instance, body) in listed.instances().iter().enumerate() {
+                    positions.entry(body.wasm_index()).or_insert(Position::Owned { file, function, instance });
+                }
+            }
+        }
+        Self { path: path.to_owned(), blocks, files, external: Vec::new(), positions, measurement: None }
+    }
+
+    fn add_external(&mut self, instance: Instance) {
+        self.positions.entry(instance.wasm_index()).or_insert(Position::External(self.external.len()));
+        self.external.push(instance);
     }
 }
 
@@ -235,29 +276,4 @@ fn blocks_of(path: &Path, bytes: &Bytes, program: Option<&Arc<Program>>) -> anyh
         None => Blocks::new(bytes),
     };
     blocks.with_context(|| path.display().to_string())
-}
-
-/// With the file as it was analysed, if it is a text.
-fn module_bytes(path: &Path) -> anyhow::Result<(Vec<u8>, Option<AnalysedFile>)> {
-    let bytes = std::fs::read(path).map_err(|error| anyhow!("{}: {}", path.display(), cannot_read(&error)))?;
-    if InputKind::from_extension(path) != Some(InputKind::Wat) || bytes.starts_with(Binary::MAGIC) {
-        return Ok((bytes, None));
-    }
-    let text = Arc::new(Text::decode(&bytes));
-    let analysis = Arc::clone(WatFile::new(text.as_str()).analysis());
-    let file = AnalysedFile { path: path.to_owned(), text, analysis };
-    Ok((assemble(&file)?, Some(file)))
-}
-
-/// The analysis words an error better than the assembler does.
-fn assemble(AnalysedFile { path, text, analysis }: &AnalysedFile) -> anyhow::Result<Vec<u8>> {
-    if let Some(problem) = analysis.problems.iter().find(|problem| problem.severity == Severity::Error) {
-        let line = if let Location::Text(range) = &problem.location {
-            format!(":{}", text.line_of(range.start) + 1)
-        } else {
-            String::new()
-        };
-        bail!("{}{line}: {}", path.display(), problem.message);
-    }
-    assemble_module(text.as_str()).map_err(|fault| anyhow!("{}: {}", path.display(), fault.message))
 }

@@ -10,6 +10,34 @@ use crate::report::File;
 
 const MAX_LISTED: usize = 10;
 
+/// The ways in which a name can mean a function.
+#[derive(Clone, Copy)]
+enum NameMatch {
+    Exact,
+    WithoutDollar,
+    Index,
+    Instance,
+    EndOfPath,
+    WithoutParameters,
+}
+
+impl NameMatch {
+    /// A closer match hides the looser ones.
+    const CLOSEST_FIRST: [Self; 6] =
+        [Self::Exact, Self::WithoutDollar, Self::Index, Self::Instance, Self::EndOfPath, Self::WithoutParameters];
+
+    fn fits(self, wanted: &str, function: &Function) -> bool {
+        match self {
+            Self::Exact => *function.name == *wanted,
+            Self::WithoutDollar => wanted.strip_prefix('$') == Some(&function.name),
+            Self::Index => function.index().is_some_and(|index| is_index(wanted, index)),
+            Self::Instance => function.instances().iter().any(|instance| *instance.name == *wanted),
+            Self::EndOfPath => is_short_for(wanted, &function.name) && function.name.ends_with(wanted),
+            Self::WithoutParameters => is_short_for(wanted, &function.name),
+        }
+    }
+}
+
 /// With its position in the file. If an instance was named, it has only that one.
 pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyhow::Result<(usize, Function)> {
     let wanted = arguments.function.as_str();
@@ -19,28 +47,20 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
         arguments.line.is_none_or(|line| listed.line == Some(line))
             && arguments.module.is_none_or(|module| listed.module == module)
     };
-    let matching = |fits: &dyn Fn(&Function) -> bool| -> Vec<usize> {
-        (0..file.functions.len()).filter(|&position| fits(&analysis.functions[position])).filter(is_in_place).collect()
-    };
-    let is_named_instance = |name: &str| name == wanted;
-    // The closer kinds of match hide the looser.
-    let ways: [&dyn Fn(&Function) -> bool; 6] = [
-        &|function| *function.name == *wanted,
-        &|function| *function.name == *bare,
-        &|function| function.index().is_some_and(|index| is_index(wanted, index)),
-        &|function| function.instances().iter().any(|instance| is_named_instance(&instance.name)),
-        &|function| is_short_for(wanted, &function.name) && function.name.ends_with(wanted),
-        &|function| is_short_for(wanted, &function.name),
-    ];
-    let found = ways.into_iter().map(matching).find(|found| !found.is_empty()).unwrap_or_default();
+    let mut found: Vec<usize> = Vec::new();
+    for way in NameMatch::CLOSEST_FIRST {
+        found = (0..file.functions.len()).filter(is_in_place).collect();
+        found.retain(|&position| way.fits(wanted, &analysis.functions[position]));
+        if !found.is_empty() {
+            break;
+        }
+    }
     let (name, path) = (printable(wanted), printable(&file.path));
     match found[..] {
         [position] => {
             let mut function = analysis.functions[position].clone();
-            if *function.name != *wanted
-                && function.instances().iter().any(|instance| is_named_instance(&instance.name))
-            {
-                function.outcome_mut().instances.retain(|instance| is_named_instance(&instance.name));
+            if !NameMatch::Exact.fits(wanted, &function) && NameMatch::Instance.fits(wanted, &function) {
+                function.outcome_mut().instances.retain(|instance| *instance.name == *wanted);
             }
             Ok((position, function))
         }

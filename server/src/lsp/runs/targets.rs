@@ -47,7 +47,7 @@ pub async fn targets(session: &Arc<Session>, argument: Value) -> Result<Value> {
 fn of_module(subject: &Runnable, with_private: bool) -> Vec<Target> {
     let (blocks, exports) = (&subject.blocks, subject.blocks.exports());
     let program = (blocks.entry().is_some() || blocks.has_start()).then(Target::default);
-    let private = subject.bodies().into_iter().map(|(_, body)| (&*body.name, body.wasm_index()));
+    let private = subject.bodies().map(|body| (&*body.instance.name, body.instance.wasm_index()));
     let private =
         private.filter(|&(_, function)| with_private && exports.iter().all(|&(_, export)| export != function));
     let callable = exports.iter().copied().filter(|&export| Some(export) != blocks.entry()).chain(private);

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::FunctionView;
 use super::heat::{BlockHeat, HOT_LINE, Heat};
-use crate::analysis::{SourceLines, SourcePlace, SourceTexts};
+use crate::analysis::{OperatorSource, SourceLines, SourcePlace, SourceTexts};
 use crate::base::escape::{MAX_SOURCE_WIDTH, excerpt, shorten};
-use crate::code::{Cost, FunctionName, Listing, ListingEdge};
+use crate::code::{Cost, FunctionName, Listing, ListingBlock, ListingEdge};
 
 const MAX_COSTLY_LINES: usize = 10;
 
@@ -43,7 +43,7 @@ pub struct CostlyLine {
     pub cost: Cost,
 }
 
-pub(super) struct Code<'c, 't> {
+pub(super) struct ListingWriter<'c, 't> {
     listing: &'c Listing,
     lines: Option<&'c SourceLines<'c>>,
     texts: &'c mut SourceTexts<'t>,
@@ -53,7 +53,7 @@ pub(super) struct Code<'c, 't> {
     heat: Option<Heat<'c>>,
 }
 
-impl<'c, 't> Code<'c, 't> {
+impl<'c, 't> ListingWriter<'c, 't> {
     pub fn new(
         listing: &'c Listing,
         lines: Option<&'c SourceLines>,
@@ -63,7 +63,7 @@ impl<'c, 't> Code<'c, 't> {
     ) -> Self {
         let mut costs: BTreeMap<SourcePlace, Cost> = BTreeMap::new();
         for line in listing.blocks.iter().flat_map(|block| &block.lines).filter(|line| line.cost.insts > 0) {
-            if let Some(place) = lines.zip(line.offset).and_then(|(lines, offset)| lines.at(offset).0) {
+            if let Some(place) = lines.zip(line.offset).and_then(|(lines, offset)| lines.at(offset).place) {
                 let cost = costs.entry(place).or_default();
                 *cost = cost.plus(line.cost);
             }
@@ -99,38 +99,60 @@ impl<'c, 't> Code<'c, 't> {
         }
     }
 
-    pub fn add_listing(self, view: &mut FunctionView, name: &FunctionName) -> Graph {
+    pub fn add_listing(mut self, view: &mut FunctionView, name: &FunctionName) -> Graph {
         view.push("", None);
         let mut blocks = Vec::new();
         for (id, block) in self.listing.blocks.iter().enumerate() {
             let first = view.lines.len();
             let heat = self.heat.as_ref().map(|heat| heat.of_block(id, block.cost().insts));
             view.push(&format!("{}{}", block.header, heat.map(BlockHeat::mark).unwrap_or_default()), None);
-            let (mut current, mut target) = ((None, None), None);
-            for line in &block.lines {
-                let origin = self.lines.zip(line.offset).map(|(lines, offset)| lines.at(offset));
-                if let Some(origin) = origin.filter(|origin| *origin != current) {
-                    let quoted = origin.0.as_ref().map(|place| quote(self.texts, place, self.is_stale));
-                    let text;
-                    (text, target) = quoted.unwrap_or_else(|| ("(no source line)".to_owned(), None));
-                    let inlined =
-                        origin.1.as_ref().map(|callee| format!("  (inlined: {})", shorten(callee, MAX_SOURCE_WIDTH)));
-                    let is_hot = heat.is_some_and(|heat| heat.hot)
-                        && self.heat.as_ref().zip(origin.0.as_ref()).is_some_and(|(heat, place)| heat.is_hot(place));
-                    view.push(
-                        &format!("  ;; {text}{}{}", inlined.unwrap_or_default(), if is_hot { HOT_LINE } else { "" }),
-                        target.clone(),
-                    );
-                    current = origin;
-                }
-                let marks = if line.marks.is_empty() { String::new() } else { format!("  ;; {}", line.marks) };
-                view.push(&format!("  {}{marks}", line.text), line.offset.and(target.clone()));
-            }
+            self.add_block_lines(view, block, heat.is_some_and(|heat| heat.hot));
             let lines = view.lines[first..].iter().map(|line| line.text.clone()).collect();
             let (phis, loop_depth) = (block.phis, block.loop_depth);
             blocks.push(GraphBlock { id, cost: block.cost(), phis, loop_depth, heat, line: first, lines });
         }
         Graph { name: name.clone(), blocks, edges: self.listing.edges.clone(), costly_lines: self.costly_lines }
+    }
+
+    /// Each run of operators from one source line stands under a quote of that line.
+    fn add_block_lines(&mut self, view: &mut FunctionView, block: &ListingBlock, is_block_hot: bool) {
+        let mut quoted = OperatorSource::default();
+        let mut target = None;
+        for line in &block.lines {
+            if let (Some(lines), Some(offset)) = (self.lines, line.offset) {
+                let source = lines.at(offset);
+                if source != quoted {
+                    target = self.add_quote(view, &source, is_block_hot);
+                    quoted = source;
+                }
+            }
+            let marks = if line.marks.is_empty() { String::new() } else { format!("  ;; {}", line.marks) };
+            view.push(&format!("  {}{marks}", line.text), line.offset.and(target.clone()));
+        }
+    }
+
+    /// Gives the place, if an editor can go there.
+    fn add_quote(
+        &mut self,
+        view: &mut FunctionView,
+        source: &OperatorSource,
+        is_block_hot: bool,
+    ) -> Option<SourcePlace> {
+        let (mut text, target) = match &source.place {
+            Some(place) => quote(self.texts, place, self.is_stale),
+            None => ("(no source line)".to_owned(), None),
+        };
+        if let Some(callee) = &source.inlined_from {
+            text.push_str(&format!("  (inlined: {})", shorten(callee, MAX_SOURCE_WIDTH)));
+        }
+        if let (Some(heat), Some(place)) = (&self.heat, &source.place)
+            && is_block_hot
+            && heat.is_hot(place)
+        {
+            text.push_str(HOT_LINE);
+        }
+        view.push(&format!("  ;; {text}"), target.clone());
+        target
     }
 }
 

@@ -37,7 +37,7 @@ impl<'a> Heat<'a> {
         for (block, times) in listing.blocks.iter().zip(entered) {
             for line in &block.lines {
                 heat.insts += line.cost.insts * times;
-                if let Some(place) = lines.zip(line.offset).and_then(|(lines, offset)| lines.at(offset).0) {
+                if let Some(place) = lines.zip(line.offset).and_then(|(lines, offset)| lines.at(offset).place) {
                     *heat.by_line.entry(place).or_default() += line.cost.insts * times;
                 }
             }

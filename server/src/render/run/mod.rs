@@ -14,7 +14,7 @@ use crate::code::wasm::execute::Ending;
 /// Such as `app.wat executed 90 insts in 2 functions. It returned 45.`
 pub fn run_headline(run: &Run) -> String {
     let name = run.subject.path.file_name().unwrap_or_default().display();
-    let functions = run.subject.bodies().iter().filter(|(_, body)| run.executed(body).entries > 0).count() as u64;
+    let functions = run.subject.bodies().filter(|body| run.executed(body.instance).entries > 0).count() as u64;
     let counts =
         format!("{name} executed {} insts in {}.", grouped(run.total().work.insts), quantity(functions, "function"));
     printable(&[vec![counts], run_notes(run)].concat().join(" ")).into_owned()
