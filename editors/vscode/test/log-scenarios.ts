@@ -16,8 +16,9 @@ export function logScenarios(): void {
     await editor.create("traced.wat", "(module\n  (func $traced)\n)\n");
     editor.setWorkspaceSettings({ "irlens.trace.server": "compact", "irlens.lens.counts": ["blocks"] });
     await expectMatch(editor.lenses, /^2 blocks$/);
-    await setChannelLevel("Trace");
     await editor.run("irlens: Show Log");
+    await expectMatch(editor.output, /\[info\]/);
+    await setChannelLevel("Trace");
     await editor.run("irlens: Restart Server");
 
     // Only the new server can answer for this edit.
