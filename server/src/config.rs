@@ -2,15 +2,20 @@
 
 mod budget;
 
+use std::fmt;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
-use std::{fmt, fs, io};
 
+use globset::GlobSet;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 pub use budget::{Budget, Growth, Limits};
+
+use crate::base::paths::folder_of;
+use crate::inputs::{FileKind, Memo, Recorder};
 
 pub const FILE_NAME: &str = "irlens.toml";
 const LEVELS: &[&str] = &["O0", "O1", "O2", "O3", "Os", "Oz"];
@@ -25,6 +30,10 @@ pub struct Config {
     pub file: Option<PathBuf>,
     /// Builds made elsewhere.
     pub artifacts: Vec<PathBuf>,
+    /// Globs of the files and folders that are not measured unless they are named, such as `contrib/**`.
+    #[serde(deserialize_with = "path_globs")]
+    #[cfg_attr(test, schemars(with = "Vec<String>", skip_serializing_if = "GlobSet::is_empty"))]
+    exclude: GlobSet,
     /// Seconds for one run of a compiler.
     build_timeout: Option<NonZeroU32>,
     pub clang: ClangConfig,
@@ -86,16 +95,23 @@ pub struct ConfigError {
 
 impl Config {
     /// The nearest `irlens.toml` at or above an absolute path, or the defaults.
-    pub fn find(path: &Path) -> Result<Config, ConfigError> {
-        let Some(file) = Config::places(path).find(|file| file.is_file()) else {
-            return Ok(Config::default());
-        };
-        let text = fs::read_to_string(&file).map_err(|error: io::Error| ConfigError {
-            file: file.clone(),
-            line: None,
-            message: error.to_string(),
-        })?;
-        Config::parse(&file, &text)
+    pub fn find(path: &Path) -> Result<Arc<Config>, ConfigError> {
+        let folder = if path.is_dir() { path } else { folder_of(path) };
+        Recorder::unrecorded(|recorder| Config::of_folder(folder, recorder))
+    }
+
+    /// Likewise, for a result that is kept.
+    pub fn of_folder(folder: &Path, recorder: &Recorder) -> Result<Arc<Config>, ConfigError> {
+        static BY_FOLDER: LazyLock<Memo<PathBuf, Config, ConfigError>> = LazyLock::new(Memo::default);
+        BY_FOLDER.get(&folder.to_owned(), recorder, |recorder| {
+            let Some(file) = Config::places(folder).find(|file| recorder.kind(file) == FileKind::File) else {
+                return Ok(Config::default());
+            };
+            let unreadable = |message| ConfigError { file: file.clone(), line: None, message };
+            let content = recorder.content(&file).map_err(|error| unreadable(error.to_string()))?;
+            let text = std::io::read_to_string(&content[..]).map_err(|error| unreadable(error.to_string()))?;
+            Config::parse(&file, &text)
+        })
     }
 
     /// Everywhere that `find` looks, nearest first.
@@ -106,6 +122,13 @@ impl Config {
     /// The folder that relative paths start from.
     pub fn folder(&self) -> Option<&Path> {
         self.file.as_deref()?.parent()
+    }
+
+    /// Whether `exclude` matches an absolute path, or a folder above it.
+    pub fn excludes(&self, path: &Path) -> bool {
+        let Some(relative) = self.folder().and_then(|folder| path.strip_prefix(folder).ok()) else { return false };
+        !self.exclude.is_empty()
+            && relative.ancestors().any(|part| part != Path::new("") && self.exclude.is_match(part))
     }
 
     /// How long one run of a compiler may take.
@@ -162,6 +185,14 @@ fn budgets<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<Budget>, D::Error>
     Ok(Vec::deserialize(value)?.into_iter().map(placed).collect())
 }
 
+fn path_globs<'de, D: Deserializer<'de>>(value: D) -> Result<GlobSet, D::Error> {
+    let mut globs = GlobSet::builder();
+    for text in Vec::<String>::deserialize(value)? {
+        globs.add(budget::path_glob(text.trim_end_matches('/')).map_err(D::Error::custom)?);
+    }
+    globs.build().map_err(D::Error::custom)
+}
+
 fn wasm_target<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
     let target = String::deserialize(value)?;
     if !target.starts_with("wasm") {
@@ -198,6 +229,8 @@ fn clang_flags<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Er
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     fn parse(text: &str) -> Result<Config, ConfigError> {
@@ -238,6 +271,17 @@ mod tests {
         assert_eq!(config.clang.path.unwrap(), Path::new("/p/sdk/clang"));
         let by_name = parse("clang.path = 'clang-19'").unwrap();
         assert_eq!(by_name.clang.path.unwrap(), Path::new("clang-19"));
+    }
+
+    #[test]
+    fn exclude_matches_files_and_the_folders_above_them() {
+        let config = parse("exclude = ['contrib/', './gen/*.c', '**/*_test.c']").unwrap();
+        for excluded in ["/p/contrib/a/b.c", "/p/gen/a.c", "/p/a_test.c", "/p/src/a_test.c"] {
+            assert!(config.excludes(Path::new(excluded)), "{excluded}");
+        }
+        for kept in ["/p/src/contrib/a.c", "/p/gen/deep/a.c", "/p/a.c", "/contrib/a.c"] {
+            assert!(!config.excludes(Path::new(kept)), "{kept}");
+        }
     }
 
     #[test]

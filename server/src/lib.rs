@@ -11,6 +11,7 @@ mod config;
 mod debuginfo;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod inputs;
 mod language;
 mod lsp;
 mod model;

@@ -176,3 +176,37 @@ fn a_missing_one_is_named() {
     assert_eq!(output.status, 2);
     assert!(output.stderr.contains("dist/app.wasm: cannot read it"), "{}", output.stderr);
 }
+
+#[test]
+fn it_is_stale_once_any_included_file_is_newer() {
+    for name in ["ops.h", "ops.def", "ops.inc", "ops.inl", "tables/ops.txt"] {
+        let project = linked("-g");
+        project.write(&format!("src/{name}"), "#define STEP 1\n");
+        project.write("src/b.c", format!("#include \"{name}\"\n{}", B.replace('1', "STEP")));
+        link(&project, "-g");
+        assert_eq!(function(&project.report(&["src/b.c"]), "second")["stale"], false, "{name}");
+        let included = fs::File::options().write(true).open(project.root.join("src").join(name)).unwrap();
+        included.set_modified(SystemTime::now() + Duration::from_secs(60)).unwrap();
+        assert_eq!(function(&project.report(&["src/b.c"]), "second")["stale"], true, "{name}");
+    }
+}
+
+#[test]
+fn damaged_debug_information_is_named_and_calls_nothing_not_emitted() {
+    let project = linked("-g");
+    let intact = fs::read(project.root.join("app.wasm")).unwrap();
+    let section = intact.windows(11).position(|window| window == b".debug_info").unwrap() + 11;
+    let mut damaged_copies = 0;
+    for offset in (section..section + 60).step_by(3) {
+        let mut bytes = intact.clone();
+        bytes[offset] = 0xff;
+        project.write("app.wasm", bytes);
+        if project.run(&["report", "app.wasm"]).stderr.contains("damaged") {
+            damaged_copies += 1;
+            let output = project.run(&["report", "src/a.c", "--format", "json"]);
+            assert!(output.stderr.contains("app.wasm") && output.stderr.contains("damaged"), "{}", output.stderr);
+            assert_ne!(function(&output.json(), "first")["state"], "not_emitted");
+        }
+    }
+    assert!(damaged_copies > 0);
+}

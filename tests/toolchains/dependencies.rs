@@ -7,12 +7,12 @@ use serde_json::json;
 use crate::support::{Client, Project, four_counts, function};
 use crate::trusted;
 
-const MAIN: &str = "#include \"h.h\"\nint f(int *p) { return X; }\n";
+pub const MAIN: &str = "#include \"h.h\"\nint f(int *p) { return X; }\n";
 /// One load, and two loads with their sum.
-const SMALL: &str = "#define X p[0]\n";
-const LARGE: &str = "#define X p[0] + p[1]\n";
+pub const SMALL: &str = "#define X p[0]\n";
+pub const LARGE: &str = "#define X p[0] + p[1]\n";
 
-fn editing(project: &Project, path: &str, trigger: &str) -> (Client, String) {
+pub fn editing(project: &Project, path: &str, trigger: &str) -> (Client, String) {
     let settings =
         json!({ "lens": { "counts": ["insts"] }, "delta": { "base": "off" }, "build": { "trigger": trigger } });
     let (mut client, uri) = (trusted(project, settings), project.uri(path));
@@ -20,7 +20,7 @@ fn editing(project: &Project, path: &str, trigger: &str) -> (Client, String) {
     (client, uri)
 }
 
-fn await_title(client: &mut Client, uri: &str, ending: &str) {
+pub fn await_title(client: &mut Client, uri: &str, ending: &str) {
     client.titles_when(uri, |titles| titles[0].ends_with(ending));
 }
 

@@ -2,10 +2,12 @@
 #![cfg(unix)]
 
 use std::fs;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::support::{Project, function};
+use crate::rust::manifest;
+use crate::support::{Project, assemble, function};
 use crate::watched::{ONE, ONE_LENS, TWO, TWO_LENS, compiles, hanging_child, wait_for_the_end_of, with_watched_clang};
 use crate::{settled, trusted};
 
@@ -120,4 +122,28 @@ fn hints_wait_for_the_build_if_the_client_cannot_refresh_them() {
     let range = json!({ "start": { "line": 0, "character": 0 }, "end": { "line": 1, "character": 0 } });
     let hints = client.request("textDocument/inlayHint", json!({ "textDocument": { "uri": uri }, "range": range }));
     assert_eq!(hints[0]["label"], TWO_LENS);
+}
+
+#[test]
+fn a_c_file_and_a_module_do_not_wait_for_a_crate() {
+    let script = "fn main() { std::fs::write(STARTED, \"\").unwrap(); loop { std::thread::park(); } }";
+    let project = Project::new(&[("Cargo.toml", &manifest("demo", "")), ("c/a.c", ONE)]);
+    project.write("build.rs", script.replace("STARTED", &format!("{:?}", project.beside("started"))));
+    project.write("m.wasm", assemble("(module (func $g))"));
+    let modules = 2 * std::thread::available_parallelism().unwrap().get();
+    project.write("src/lib.rs", String::from_iter((0..modules).map(|number| format!("mod m{number};"))));
+    (0..modules).for_each(|number| project.write(&format!("src/m{number}.rs"), "fn f() {}"));
+    let mut client = trusted(&project, json!({}));
+    (0..modules).for_each(|number| client.open(&project.uri(&format!("src/m{number}.rs")), "fn f() {}"));
+    client.send_request("workspace/executeCommand", json!({ "command": "irlens.workspaceMetrics" }));
+    let deadline = Instant::now() + Duration::from_secs(100);
+    while !project.beside("started").exists() {
+        assert!(Instant::now() < deadline, "the build script never started");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+
+    client.open(&project.uri("c/a.c"), ONE);
+    assert_eq!(settled(&mut client, &project.uri("c/a.c")), [format!("0: {ONE_LENS}")]);
+    let report = client.execute("irlens.workspaceMetrics", json!([{ "uris": [project.uri("m.wasm")] }]));
+    assert_eq!(function(&report, "g")["state"], "measured");
 }

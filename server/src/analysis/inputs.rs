@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
 
+use crate::base::paths::{folder_of, real_path};
 use crate::base::text::Text;
 use crate::code::CodeKind;
+use crate::config::Config;
 use crate::debuginfo::archive;
-use crate::language::Language;
-use crate::toolchain::is_foreign;
+use crate::inputs::{Checker, Recorder, is_foreign};
+use crate::language::LanguageEntry;
 
 /// Offsets in a module are 32 bits wide, and no engine loads a larger one.
 const MAX_WEBASSEMBLY_BYTES: u64 = 1 << 30;
@@ -38,11 +40,14 @@ pub enum InputKind {
 impl InputKind {
     /// The kinds that are picked up below a folder.
     pub fn from_extension(path: &Path) -> Option<Self> {
-        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
-            "wat" | "wast" => Some(Self::Wat),
-            "wasm" => Some(Self::Binary),
-            _ => Language::of_file(path, "").map(|_| Self::Source),
+        if path.extension()?.eq_ignore_ascii_case("wasm") {
+            return Some(Self::Binary);
         }
+        LanguageEntry::of_file(path, "").map(Self::of_language)
+    }
+
+    pub fn of_language(entry: &LanguageEntry) -> Self {
+        if entry.language().is_some() { Self::Source } else { Self::Wat }
     }
 
     pub fn check_size(self, bytes: u64) -> Result<Self, String> {
@@ -92,14 +97,14 @@ pub fn find_inputs(paths: &[PathBuf]) -> Vec<Input> {
         }
     }
     let mut seen = HashSet::new();
-    inputs.retain(|input| seen.insert(input.path.canonicalize().unwrap_or_else(|_| input.path.clone())));
+    inputs.retain(|input| seen.insert(dunce::canonicalize(&input.path).unwrap_or_else(|_| input.path.clone())));
     inputs
 }
 
-/// A file of C or C++ that others include.
-pub(super) fn is_header(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-    extension.starts_with('h') || matches!(extension.as_str(), "inl" | "ipp" | "tpp")
+/// Whether the `irlens.toml` above an absolute path leaves it out. A faulty one is reported where it is built with.
+pub fn is_excluded(path: &Path, checker: &Checker) -> bool {
+    let config = Recorder::record(checker, |recorder| Config::of_folder(folder_of(path), recorder)).value;
+    config.is_ok_and(|config| config.excludes(path))
 }
 
 /// Whether an editor's buffer holds other text than its file, or has no file.
@@ -117,7 +122,14 @@ pub(super) fn cannot_read(error: &std::io::Error) -> String {
 fn walk(folder: &Path) -> impl Iterator<Item = Input> {
     let mut builder = WalkBuilder::new(folder);
     builder.hidden(false).ignore(false).require_git(false).sort_by_file_name(Ord::cmp);
-    builder.filter_entry(|entry| !is_left_out(entry)).build().filter_map(|entry| match entry {
+    let (named, real, checker) = (folder.to_owned(), real_path(folder), Checker::of_saved_files());
+    // Naming a folder that is excluded asks for all of it.
+    let may_exclude = !is_excluded(&real, &checker);
+    builder.filter_entry(move |entry| {
+        let path = real.join(entry.path().strip_prefix(&named).unwrap_or(entry.path()));
+        !(is_left_out(entry) || may_exclude && is_excluded(&path, &checker))
+    });
+    builder.build().filter_map(|entry| match entry {
         Ok(entry) => {
             let kind = InputKind::from_extension(entry.path())?;
             // A pipe would block the read, but a dangling link is worth its message.
@@ -136,5 +148,5 @@ fn walk(folder: &Path) -> impl Iterator<Item = Input> {
 }
 
 fn is_left_out(entry: &DirEntry) -> bool {
-    is_foreign(entry) || entry.file_name() == ".git"
+    entry.file_type().is_some_and(|kind| kind.is_dir()) && is_foreign(entry.path()) || entry.file_name() == ".git"
 }

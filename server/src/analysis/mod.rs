@@ -18,7 +18,7 @@ pub use binary::FunctionSummary;
 pub use binary::analyse_binary;
 pub use inputs::{Input, InputKind, differs_from_file, find_inputs};
 pub use run::{LoopControl, Request, Run, RunAge, Runnable};
-pub use source::{Absence, Builder, Evidence, Measurement, SourceText, analyse_source};
+pub use source::{BuildRequest, Builder, Choice, FileBuilds, Measurements, NoBuild, SourceText, UnitBuilds};
 pub use source_lines::{OperatorSource, SourceLines, SourcePlace, SourceTexts};
 pub use wat_file::WatFile;
 pub use weval_log::{ConfiguredLog, WevalLog, WevalNote};

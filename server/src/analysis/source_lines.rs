@@ -10,8 +10,8 @@ use crate::base::overlay::Overlay;
 use crate::base::text::Text;
 use crate::code::wasm::wat::operator_offsets;
 use crate::debuginfo::dwarf::{InstructionSource, SourceMap};
+use crate::inputs::modified;
 use crate::model::{Function, Instance, InstanceKind, Place};
-use crate::toolchain::modified;
 
 /// Debug information can name any file, and nobody writes source of this size.
 const MAX_FILE_BYTES: u64 = 32 << 20;

@@ -9,8 +9,8 @@ use crate::base::paths::{in_real_folder, real_path};
 use crate::base::text::Text;
 use crate::code::wasm::details::{Fit, Joined, Logged, ProgramAnalysis, join_log, parse_log};
 use crate::config::Config;
+use crate::inputs::modified;
 use crate::model::{FileAnalysis, Function};
-use crate::toolchain::modified;
 
 /// A checkout or a copy writes files in any order, and some file systems round their times.
 const SAME_MOMENT: Duration = Duration::from_secs(2);
@@ -67,7 +67,7 @@ impl ConfiguredLog {
         let config = Config::find(&in_real_folder(path)).ok()?;
         let artifact = file.provenance.as_ref().and_then(|provenance| provenance.artifact.as_deref());
         let module = real_path(artifact.unwrap_or(path));
-        let log = config.weval.into_iter().find(|entry| real_path(&entry.module) == module)?.log;
+        let log = config.weval.iter().find(|entry| real_path(&entry.module) == module)?.log.clone();
         let fit = if function.is_stale() {
             Fit::Stale("the function has changed".to_owned())
         } else if artifact.is_none() && !text.as_str().is_empty() {

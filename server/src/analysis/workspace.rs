@@ -3,6 +3,7 @@
 mod revision;
 mod sources;
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,14 +12,16 @@ use rayon::prelude::*;
 use super::binary::{FunctionSummary, analyse_binary, summarize_binary};
 use super::inputs::{Input, InputKind, cannot_read};
 use super::reading::read_file;
-use super::source::Builder;
+use super::source::{Builder, Measurements};
 use super::wat_file::WatFile;
 use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
 use crate::base::panics::contain;
 use crate::base::text::Text;
 use crate::code::{Bytes, CodeKind};
+use crate::inputs::Inputs;
 use crate::model::{FileAnalysis, Function, Instance};
+use crate::toolchain::Unit;
 
 pub struct Workspace<'a> {
     pub builder: &'a Builder,
@@ -26,6 +29,8 @@ pub struct Workspace<'a> {
     pub overlay: &'a Overlay,
     /// If no compiler may be started, why not, in a few words.
     pub no_build: Option<&'static str>,
+    /// The last good builds of open documents, which stand in for a failed one as they do in the lenses.
+    pub last_good: &'a HashMap<Unit, Measurements>,
     pub monitor: &'a dyn Monitor,
 }
 
@@ -48,6 +53,8 @@ pub struct Analysed<T> {
     pub files: Vec<T>,
     /// The bodies that builds drew from outside the inputs.
     pub external: Vec<Instance>,
+    /// What the builds rest on.
+    pub inputs: Vec<Arc<Inputs>>,
 }
 
 impl AnalysedFile {
@@ -90,10 +97,10 @@ impl Workspace<'_> {
         inputs: &[Input],
         work: impl Fn(PathBuf, Content) -> T + Sync,
     ) -> Option<Analysed<T>> {
-        // Threads of its own, since they wait for compilers, and a keystroke must not wait for them.
+        let sources = sources::Sources::measure(self, inputs);
+        // Threads of its own, so that a keystroke does not queue behind a large binary.
         let pool = rayon::ThreadPoolBuilder::new().build().expect("threads can be started");
         pool.install(|| {
-            let sources = sources::Sources::measure(self, inputs);
             let files = inputs.par_iter().filter(|input| !sources.is_artifact(&input.path)).map(|input| {
                 if self.monitor.cancel().is_cancelled() {
                     return None;
@@ -106,7 +113,11 @@ impl Workspace<'_> {
                 self.monitor.finished(1);
                 Some(kept)
             });
-            Some(Analysed { files: files.collect::<Option<_>>()?, external: sources.external() })
+            Some(Analysed {
+                files: files.collect::<Option<_>>()?,
+                external: sources.external(),
+                inputs: sources.inputs.clone(),
+            })
         })
     }
 }

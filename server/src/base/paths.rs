@@ -1,11 +1,10 @@
 //! The one spelling of a path under which a file is known.
 
-use std::fs;
 use std::path::{self, Path, PathBuf};
 
 /// The absolute path without links, also of a file that does not exist.
 pub fn real_path(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| in_real_folder(path))
+    dunce::canonicalize(path).unwrap_or_else(|_| in_real_folder(path))
 }
 
 /// Leaves a linked file where it is: compilers look for its includes and modules beside the link.

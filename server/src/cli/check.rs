@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::ensure;
 
@@ -48,7 +49,7 @@ enum Format {
 #[derive(Default)]
 struct Configs {
     by_folder: HashMap<PathBuf, Option<PathBuf>>,
-    by_file: BTreeMap<PathBuf, Config>,
+    by_file: BTreeMap<PathBuf, Arc<Config>>,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
@@ -121,7 +122,7 @@ impl Configs {
     /// Notes which settings a folder has, without making their budgets due.
     fn add_known(&mut self, folder: &Path) -> anyhow::Result<()> {
         if !self.by_folder.contains_key(folder) {
-            self.by_folder.insert(folder.to_owned(), Config::find(folder)?.file);
+            self.by_folder.insert(folder.to_owned(), Config::find(folder)?.file.clone());
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! `irlens doctor`
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -15,6 +16,9 @@ pub struct Arguments {
     /// How to print what was found
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Examine this compiler, as the editor does with the setting `clang.path`
+    #[arg(long, value_name = "PATH")]
+    clang: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -27,7 +31,8 @@ enum Format {
 /// A missing tool is no failure: few users need them all.
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let folder = std::env::current_dir().context("cannot find the working directory")?;
-    let findings = Toolchains::new(CacheSettings::from_environment()?, Settings::default()).doctor(&folder)?;
+    let settings = Settings { clang: arguments.clang.clone(), relocation: None };
+    let findings = Toolchains::new(CacheSettings::from_environment()?, settings).doctor(&folder)?;
     write_results(|out| match arguments.format {
         Format::Text => write_text(out, &findings),
         Format::Json => {

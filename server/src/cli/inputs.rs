@@ -1,6 +1,6 @@
 //! What the commands that measure files share.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -60,7 +60,13 @@ fn with_inputs<T>(named: &Inputs, work: impl FnOnce(&Workspace, &[Input], &Paths
 pub fn with_workspace<T>(files: Option<usize>, no_build: bool, work: impl FnOnce(&Workspace) -> T) -> T {
     let (builder, overlay) = (&Builder::new(Settings::default()), &Overlay::default());
     with_progress(files, |monitor| {
-        work(&Workspace { builder, overlay, no_build: no_build.then_some("not built"), monitor })
+        work(&Workspace {
+            builder,
+            overlay,
+            no_build: no_build.then_some("not built"),
+            last_good: &HashMap::new(),
+            monitor,
+        })
     })
 }
 

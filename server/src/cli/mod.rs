@@ -17,12 +17,14 @@ mod versions;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use console::style;
 
 use crate::base::escape::printable;
+use crate::base::log::{Level, Log};
 
 /// Wrong usage, or an input that could not be measured. clap uses the same status.
 const FAILURE: u8 = 2;
@@ -42,6 +44,9 @@ enum Command {
         /// Accepted for clients that pass it; there is no other transport
         #[arg(long)]
         stdio: bool,
+        /// Append the log to this file, besides writing it to standard error
+        #[arg(long, value_name = "PATH")]
+        log_file: Option<PathBuf>,
     },
     /// Print the counts of each function
     Report(report::Arguments),
@@ -68,8 +73,21 @@ pub fn main() -> ExitCode {
     if let Some(status) = crate::toolchain::run_as_wrapper() {
         return status;
     }
-    let result = match Arguments::parse().command {
-        Command::Serve { .. } => crate::lsp::serve(),
+    perform(Arguments::parse().command).unwrap_or_else(|error| {
+        print_error(format!("{error:#}").lines().map(printable).collect::<Vec<_>>().join("\n"));
+        ExitCode::from(FAILURE)
+    })
+}
+
+fn perform(command: Command) -> anyhow::Result<ExitCode> {
+    let level = Level::from_environment()?;
+    let server_level = level.unwrap_or(Level::Info);
+    let _log = match &command {
+        Command::Serve { log_file, .. } => Some(Log::start(server_level, log_file.as_deref())),
+        _ => level.map(|level| Log::start(level, None)),
+    };
+    match command {
+        Command::Serve { .. } => crate::lsp::serve(server_level),
         Command::Report(arguments) => report::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Stats(arguments) => stats::run(&arguments),
@@ -79,11 +97,7 @@ pub fn main() -> ExitCode {
         Command::Instrument(arguments) => instrument::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),
-    };
-    result.unwrap_or_else(|error| {
-        print_error(format!("{error:#}").lines().map(printable).collect::<Vec<_>>().join("\n"));
-        ExitCode::from(FAILURE)
-    })
+    }
 }
 
 /// A reader that has seen enough, such as `head`, is no error.

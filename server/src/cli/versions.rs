@@ -11,6 +11,7 @@ use crate::base::cancel::Cancel;
 use crate::base::escape::printable;
 use crate::base::paths::{in_real_folder, real_path};
 use crate::compare::{FileVersion, SavedReport, Version};
+use crate::inputs::Recorder;
 use crate::report::File;
 use crate::toolchain::Revision;
 
@@ -64,7 +65,7 @@ impl<'a> Revisions<'a> {
         let mut files = Vec::new();
         for (revision, named) in &self.inputs {
             files.extend(with_workspace(None, inputs.no_build, |workspace| {
-                workspace.analyse_revision(revision, named)
+                Recorder::unrecorded(|recorder| workspace.analyse_revision(revision, named, recorder))
             })?);
         }
         let mut seen = HashSet::new();

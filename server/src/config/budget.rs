@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{Glob, GlobBuilder, GlobMatcher};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
@@ -150,8 +150,11 @@ impl<'de> Deserialize<'de> for Growth {
 
 fn file_glob<'de, D: Deserializer<'de>>(value: D) -> Result<Option<GlobMatcher>, D::Error> {
     let glob = String::deserialize(value)?;
-    let built = GlobBuilder::new(glob.trim_start_matches("./")).literal_separator(true).build();
-    Ok(Some(built.map_err(D::Error::custom)?.compile_matcher()))
+    Ok(Some(path_glob(&glob).map_err(D::Error::custom)?.compile_matcher()))
+}
+
+pub(super) fn path_glob(text: &str) -> Result<Glob, globset::Error> {
+    GlobBuilder::new(text.trim_start_matches("./")).literal_separator(true).build()
 }
 
 fn name_glob<'de, D: Deserializer<'de>>(value: D) -> Result<Option<GlobMatcher>, D::Error> {

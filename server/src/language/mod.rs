@@ -6,30 +6,26 @@
 
 mod c_family;
 mod counts;
+mod directives;
 mod pieces;
 mod prepare;
 mod rust;
+mod table;
 #[cfg(test)]
 mod tests;
 mod tokens;
 mod walk;
 
 use std::ops::Range;
-use std::path::Path;
 
 use tree_sitter::{InputEdit, Parser, Point, Tree};
 
 pub use counts::SourceCounts;
+pub use directives::{Directive, looks_like_file_name, scan as scan_directives};
+pub use table::{Driver, FileType, LANGUAGES, Language, LanguageEntry, Role};
 pub use walk::MAX_SCOPES;
 
 use crate::base::text::Change;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Language {
-    Rust,
-    C,
-    Cpp,
-}
 
 /// Outlines successive versions of one text, parsing only what changed between them.
 pub struct Outliner {
@@ -98,31 +94,10 @@ pub enum ClosureKind {
     Lambda,
 }
 
-impl Language {
-    /// The language of a source file. A `.h` is C++ if its text uses something that C lacks.
-    pub fn of_file(path: &Path, text: &str) -> Option<Language> {
-        let extension = path.extension()?.to_str()?;
-        Some(match extension.to_ascii_lowercase().as_str() {
-            "rs" => Language::Rust,
-            // Compilers take `.C` for C++, but it is also how some file systems spell `.c`.
-            "c" if extension == "c" => Language::C,
-            "c" | "h" if prepare::looks_like_cpp(text) => Language::Cpp,
-            "c" | "h" => Language::C,
-            "cc" | "cpp" | "cxx" | "c++" | "hh" | "hpp" | "hxx" | "h++" | "inl" | "ipp" | "tpp" => Language::Cpp,
-            _ => return None,
-        })
-    }
-}
-
 impl Outliner {
     pub fn new(language: Language) -> Outliner {
-        let grammar = match language {
-            Language::Rust => tree_sitter_rust::LANGUAGE,
-            Language::C => tree_sitter_c::LANGUAGE,
-            Language::Cpp => tree_sitter_cpp::LANGUAGE,
-        };
         let mut parser = Parser::new();
-        parser.set_language(&grammar.into()).expect("the linked grammars suit the linked parser");
+        parser.set_language(&language.grammar().into()).expect("the linked grammars suit the linked parser");
         Outliner { language, parser, previous: None }
     }
 

@@ -1,3 +1,5 @@
+use std::path::Path;
+
 use super::Language::{C, Cpp, Rust};
 use super::*;
 

@@ -4,37 +4,29 @@ use std::slice;
 
 use tower_lsp_server::ls_types::{Diagnostic, NumberOrString};
 
-use super::baseline::{Baseline, current_version};
+use super::analyser::DocumentView;
+use super::baseline::current_version;
 use super::diagnostics::diagnostic;
-use super::document::{Document, Snapshot};
-use super::session::Session;
 use crate::base::escape::printable;
-use crate::base::paths::in_real_folder;
+use crate::base::paths::folder_of;
 use crate::compare::{Base, BreachKind, Entry, Verdict};
-use crate::config::{Budget, Config, FILE_NAME};
+use crate::config::{Budget, Config, ConfigError, FILE_NAME};
+use crate::inputs::Recorder;
 use crate::model::{Location, Problem};
 
 /// Growth is measured against the baseline of the lenses.
-pub fn warnings(
-    session: &Session,
-    document: &Document,
-    snapshot: &Snapshot,
-    baseline: Option<&Baseline>,
-) -> Vec<Diagnostic> {
-    let Some(path) = document.path.as_deref().map(in_real_folder) else { return Vec::new() };
-    let config = Config::find(&path).unwrap_or_else(|error| {
-        session.say_once(&error.to_string());
-        Config::default()
-    });
-    let relative = config.folder().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(&path);
+pub fn warnings(view: &DocumentView, recorder: &Recorder) -> Result<Vec<Diagnostic>, ConfigError> {
+    let Some(path) = view.document.path() else { return Ok(Vec::new()) };
+    let config = Config::of_folder(folder_of(path), recorder)?;
+    let relative = config.folder().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
     let budgets: Vec<&Budget> = config.budgets.iter().filter(|budget| budget.covers_file(relative)).collect();
-    if budgets.is_empty() {
-        return Vec::new();
+    if budgets.is_empty() || config.excludes(path) {
+        return Ok(Vec::new());
     }
-    let current = current_version(snapshot);
+    let current = current_version(view);
     let files = slice::from_ref(&current);
-    let baseline = baseline.filter(|_| budgets.iter().any(|budget| budget.needs_base()));
-    let comparison = baseline.map(|baseline| (baseline.compare(&current), &baseline.name));
+    let baseline = if budgets.iter().any(|budget| budget.needs_base()) { view.baseline() } else { None };
+    let comparison = baseline.as_ref().map(|baseline| (baseline.compare(&current), &baseline.name));
     let base = comparison.as_ref().map(|(comparison, name)| Base { pairs: &comparison.pairs, name });
 
     let mut warnings = Vec::new();
@@ -49,9 +41,9 @@ pub fn warnings(
             };
             let Some(name) = entry.and_then(|entry| entry.function.name_range()) else { continue };
             let message = format!("{scope}{} ({FILE_NAME}:{})", printable(&breach.message), budget.line);
-            let warning = diagnostic(&Problem::warning(Location::Text(name), message), snapshot);
+            let warning = diagnostic(&Problem::warning(Location::Text(name), message), view);
             warnings.push(Diagnostic { code: Some(NumberOrString::String("budget".to_owned())), ..warning });
         }
     }
-    warnings
+    Ok(warnings)
 }

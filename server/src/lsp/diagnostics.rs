@@ -2,17 +2,17 @@
 
 use tower_lsp_server::ls_types::{Diagnostic, DiagnosticSeverity};
 
-use super::document::Snapshot;
+use super::analyser::DocumentView;
 use crate::model::{Location, Problem, Severity};
 
-pub fn diagnostics(snapshot: &Snapshot) -> Vec<Diagnostic> {
-    snapshot.analysis.problems.iter().map(|problem| diagnostic(problem, snapshot)).collect()
+pub fn diagnostics(view: &DocumentView) -> Vec<Diagnostic> {
+    view.analysis.problems.iter().map(|problem| diagnostic(problem, view)).collect()
 }
 
-pub fn diagnostic(problem: &Problem, snapshot: &Snapshot) -> Diagnostic {
+pub fn diagnostic(problem: &Problem, view: &DocumentView) -> Diagnostic {
     let range = if let Location::Text(range) = &problem.location { range } else { &(0..0) };
     Diagnostic {
-        range: snapshot.encoding.range(snapshot.text, range),
+        range: view.encoding().range(view.text, range),
         severity: Some(match problem.severity {
             Severity::Error => DiagnosticSeverity::ERROR,
             Severity::Warning => DiagnosticSeverity::WARNING,

@@ -1,149 +1,160 @@
-//! Wakes a document's tasks when a file that they rest on changes behind the editor's back.
+//! Tells the session when an input changes behind the editor's back.
 //!
 //! The operating system tells of changes, so nothing runs at rest. Not every client can watch files, and none
-//! would tell of a header outside the workspace. An event only says when to look: what is stale is decided on reading.
+//! would tell of a header outside the workspace. An event only says when to check: what is stale is decided on reading.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, Weak};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use notify::{ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
-use tokio::sync::Notify;
+use notify::{ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
-use super::lock;
-use crate::base::paths::{folder_of, in_real_folder, real_path};
-use crate::toolchain::Places;
+use crate::base::paths::{folder_of, real_path};
+use crate::inputs::{Aspect, FileKind, Input, Inputs, Names};
 
-/// A save or a checkout is a burst of events, and is looked at once.
-pub const SETTLING_TIME: Duration = Duration::from_millis(100);
-
-pub struct Disk {
-    /// With the folders that it watches.
-    watcher: Result<Mutex<(RecommendedWatcher, HashSet<PathBuf>)>, String>,
-    listeners: Arc<Listeners>,
+pub struct Watcher {
+    /// Or why there is none.
+    system: Result<RecommendedWatcher, String>,
+    watched_folders: HashSet<PathBuf>,
+    followed: HashSet<Input>,
+    /// Shared with the thread that hears of changes, so that the others wake nobody.
+    interest: Arc<Mutex<Interest>>,
 }
 
+/// The changes that matter. All paths are in real folders.
 #[derive(Default)]
-struct Listeners {
-    all: Mutex<Vec<Weak<Listener>>>,
-    generation: AtomicU64,
+struct Interest {
+    /// With every folder and link on the way to an input, since those can be replaced too.
+    paths: HashSet<PathBuf>,
+    listings: HashSet<(PathBuf, Names)>,
 }
 
-/// One task's interest in the disk.
+/// Finds the real folder of many paths, with one look at each folder.
 #[derive(Default)]
-pub struct Listener {
-    /// Real paths. The files include every folder and link on the way to them, since those can be replaced too.
-    places: Mutex<Places>,
-    woken: Notify,
+struct Resolver {
+    interest: Interest,
+    real_folders: HashMap<PathBuf, PathBuf>,
+    seen: HashSet<PathBuf>,
 }
 
-impl Disk {
-    pub fn new() -> Self {
-        let listeners = Arc::<Listeners>::default();
-        let told = Arc::clone(&listeners);
-        let on_event = move |event: notify::Result<Event>| match event {
-            Ok(event) if !event.need_rescan() => {
-                told.wake(|places| event.paths.iter().any(|path| concerns(path, places)));
+impl Watcher {
+    pub fn new(on_change: impl Fn() + Send + 'static) -> Self {
+        let interest = Arc::<Mutex<Interest>>::default();
+        let shared = Arc::clone(&interest);
+        let on_event = move |event: notify::Result<Event>| {
+            let matters = match event {
+                Ok(event) if !event.need_rescan() => {
+                    let interest = shared.lock().unwrap_or_else(PoisonError::into_inner);
+                    event.paths.iter().any(|path| interest.takes_in(path))
+                }
+                // Events were lost.
+                _ => true,
+            };
+            if matters {
+                on_change();
             }
-            // Events were lost.
-            _ => told.wake(|_| true),
         };
         // Without reads, or our own would wake us.
-        let watcher =
-            RecommendedWatcher::new(on_event, notify::Config::default().with_event_kinds(EventKindMask::CORE));
-        let watcher = watcher.map(|watcher| Mutex::new((watcher, HashSet::new())));
-        Self { watcher: watcher.map_err(|error| cannot_watch(&error)), listeners }
+        let system = RecommendedWatcher::new(on_event, notify::Config::default().with_event_kinds(EventKindMask::CORE));
+        let system = system.map_err(|error| cannot_watch(&error));
+        Self { system, watched_folders: HashSet::new(), followed: HashSet::new(), interest }
     }
 
-    pub fn listener(&self) -> Arc<Listener> {
-        let (listener, mut all) = (Arc::default(), lock(&self.listeners.all));
-        all.retain(|other| other.strong_count() > 0);
-        all.push(Arc::downgrade(&listener));
-        listener
+    /// Adds the inputs of some records to those that are followed. It blocks. An error is a message for the user.
+    pub fn follow_also(&mut self, records: &[Arc<Inputs>]) -> Result<(), String> {
+        let more = self.resolve_new(records);
+        let mut folders = more.folders();
+        folders.retain(|folder| !self.watched_folders.contains(folder));
+        let mut interest = self.interest.lock().unwrap_or_else(PoisonError::into_inner);
+        interest.paths.extend(more.paths);
+        interest.listings.extend(more.listings);
+        drop(interest);
+        self.watch(folders)
     }
 
-    /// From now on, a change in these places wakes the listener. It blocks, and is due again after each
-    /// waking, since folders come and go. An error is a message for the user.
-    pub fn follow(&self, listener: &Listener, places: Places) -> Result<(), String> {
-        let places = with_ancestors(places);
-        let own = folders_to_watch(&places);
-        if std::mem::replace(&mut *lock(&listener.places), places.clone()) != places {
-            self.listeners.generation.fetch_add(1, SeqCst);
+    /// Follows these and nothing else. That is due after each change, since folders and links come and go.
+    pub fn follow_only(&mut self, records: &[Arc<Inputs>]) -> Result<(), String> {
+        self.followed.clear();
+        let interest = self.resolve_new(records);
+        let folders = interest.folders();
+        *self.interest.lock().unwrap_or_else(PoisonError::into_inner) = interest;
+        let system = self.system.as_mut().map_err(|message| message.clone())?;
+        for unwanted in self.watched_folders.drain().filter(|folder| !folders.contains(folder)) {
+            _ = system.unwatch(&unwanted);
         }
+        self.watch(folders)
+    }
 
-        let (watcher, watched) = &mut *lock(self.watcher.as_ref().map_err(String::clone)?);
-        let wanted: HashSet<PathBuf> =
-            self.listeners.living().iter().flat_map(|other| folders_to_watch(&lock(&other.places))).collect();
-        watched.extract_if(|folder| !wanted.contains(folder)).for_each(|folder| _ = watcher.unwatch(&folder));
-        for folder in own {
-            match watcher.watch(&folder, RecursiveMode::NonRecursive) {
-                Ok(()) => _ = watched.insert(folder),
+    fn resolve_new(&mut self, records: &[Arc<Inputs>]) -> Interest {
+        let mut resolver = Resolver::default();
+        Inputs::visit(records.iter().map(Arc::as_ref), |input, _| {
+            if !self.followed.contains(input) {
+                self.followed.insert(input.clone());
+                resolver.add(input);
+            }
+        });
+        resolver.interest
+    }
+
+    fn watch(&mut self, folders: HashSet<PathBuf>) -> Result<(), String> {
+        let system = self.system.as_mut().map_err(|message| message.clone())?;
+        // The folder above one that is missing tells of its arrival.
+        for folder in folders.into_iter().filter(|folder| folder.is_dir()) {
+            match system.watch(&folder, RecursiveMode::NonRecursive) {
+                Ok(()) => _ = self.watched_folders.insert(folder),
                 Err(error) if matches!(error.kind, ErrorKind::MaxFilesWatch) => return Err(cannot_watch(&error)),
-                // The folder above one that is missing tells of its arrival.
                 Err(_) => {}
             }
         }
         Ok(())
     }
+}
 
-    /// Network file systems send no events.
-    pub fn wake_all(&self) {
-        self.listeners.wake(|_| true);
+impl Interest {
+    fn takes_in(&self, path: &Path) -> bool {
+        let is_listed = |names: &Names| {
+            // What has gone may have been a folder.
+            let kind = || if path.is_file() { FileKind::File } else { FileKind::Folder };
+            self.listings.contains(&(folder_of(path).to_owned(), *names))
+                && (names.take(path, FileKind::File) || names.take(path, kind()))
+        };
+        self.paths.contains(path) || Names::ALL.iter().any(is_listed)
     }
 
-    /// While it stays the same, so does all that is followed.
-    pub fn generation(&self) -> u64 {
-        self.listeners.generation.load(SeqCst)
+    /// Files are watched through their folders, since editors save by replacing them.
+    fn folders(&self) -> HashSet<PathBuf> {
+        let parents: HashSet<&Path> = self.paths.iter().filter_map(|path| path.parent()).collect();
+        parents.into_iter().map(Path::to_owned).chain(self.listings.iter().map(|(folder, _)| folder.clone())).collect()
     }
 }
 
-impl Listeners {
-    fn living(&self) -> Vec<Arc<Listener>> {
-        lock(&self.all).iter().filter_map(Weak::upgrade).collect()
-    }
-
-    fn wake(&self, is_concerned: impl Fn(&Places) -> bool) {
-        for listener in self.living().iter().filter(|listener| is_concerned(&lock(&listener.places))) {
-            self.generation.fetch_add(1, SeqCst);
-            listener.wake();
+impl Resolver {
+    fn add(&mut self, input: &Input) {
+        let Input::Path(path, aspect) = input else { return };
+        if let Aspect::Listing(names) = aspect {
+            self.interest.listings.insert((real_path(path), *names));
+        }
+        let mut pending = vec![path.clone()];
+        while let Some(path) = pending.pop() {
+            for step in path.ancestors() {
+                if !self.seen.insert(step.to_owned()) {
+                    break;
+                }
+                let step = self.in_real_folder(step);
+                // A link's target may lead through more links.
+                if self.interest.paths.insert(step.clone())
+                    && let Ok(target) = step.read_link()
+                {
+                    pending.push(folder_of(&step).join(target));
+                }
+            }
         }
     }
-}
 
-impl Listener {
-    pub fn wake(&self) {
-        self.woken.notify_one();
+    fn in_real_folder(&mut self, path: &Path) -> PathBuf {
+        let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return path.to_owned() };
+        self.real_folders.entry(folder.to_owned()).or_insert_with(|| real_path(folder)).join(name)
     }
-
-    pub async fn woken(&self) {
-        self.woken.notified().await;
-        tokio::time::sleep(SETTLING_TIME).await;
-    }
-}
-
-fn concerns(path: &Path, places: &Places) -> bool {
-    places.files.contains(path) || path.parent().is_some_and(|folder| places.folders.contains(folder))
-}
-
-fn with_ancestors(places: Places) -> Places {
-    let (mut files, mut seen) = (HashSet::new(), HashSet::new());
-    let mut pending: Vec<PathBuf> = places.files.iter().chain(&places.folders).cloned().collect();
-    while let Some(path) = pending.pop() {
-        for step in path.ancestors().take_while(|&step| seen.insert(step.to_owned())).map(in_real_folder) {
-            // A link's target may lead through more links.
-            let is_new = files.insert(step.clone());
-            pending.extend(step.read_link().ok().filter(|_| is_new).map(|target| folder_of(&step).join(target)));
-        }
-    }
-    Places { files, folders: places.folders.iter().map(|folder| real_path(folder)).collect() }
-}
-
-/// Files are watched through their folders, since editors save by replacing them.
-fn folders_to_watch(places: &Places) -> HashSet<PathBuf> {
-    let parents: HashSet<&Path> = places.files.iter().filter_map(|file| file.parent()).collect();
-    parents.into_iter().map(Path::to_owned).chain(places.folders.iter().cloned()).collect()
 }
 
 fn cannot_watch(error: &notify::Error) -> String {

@@ -1,124 +1,82 @@
-//! An open document, in any of our languages.
+//! What identifies an open document, in any of our languages.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use serde::Deserialize;
 use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, TextDocumentItem, Uri};
 
-use super::baseline::Baselines;
 use super::positions::Encoding;
-use super::session::Session;
-use super::source_document::SourceDocument;
-use super::uri::file_path;
-use super::wat_document::WatDocument;
+use super::uri::{DocumentKey, file_path};
 use crate::analysis::InputKind;
+use crate::base::paths::{in_real_folder, real_path};
 use crate::base::text::{Change, Text};
-use crate::language;
-use crate::model::FileAnalysis;
+use crate::language::LanguageEntry;
 
+/// None of this changes while the document is open.
 pub struct Document {
     /// As the client spells it.
     pub uri: Uri,
-    pub path: Option<PathBuf>,
-    pub language: Language,
-    pub content: Content,
-    pub baselines: Baselines,
+    pub key: DocumentKey,
+    pub language: &'static LanguageEntry,
+    /// `None` for one such as `untitled:`.
+    pub file: Option<DocumentFile>,
 }
 
-pub enum Content {
-    Wat(Box<WatDocument>),
-    Source(Arc<SourceDocument>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Language {
-    Wat,
-    Rust,
-    C,
-    Cpp,
-}
-
-/// A document's text together with what was found in exactly that text.
-pub struct Snapshot<'a> {
-    pub text: &'a Text,
-    pub analysis: &'a Arc<FileAnalysis>,
-    pub version: i32,
-    pub encoding: Encoding,
-}
-
-impl Language {
-    /// By its extension alone. A binary has none.
-    pub fn of_path(path: &Path) -> Option<Self> {
-        (InputKind::from_extension(path)? != InputKind::Binary)
-            .then(|| Self::of_grammar(language::Language::of_file(path, "")))
-    }
-
-    fn of_grammar(grammar: Option<language::Language>) -> Self {
-        match grammar {
-            None => Self::Wat,
-            Some(language::Language::Rust) => Self::Rust,
-            Some(language::Language::C) => Self::C,
-            Some(language::Language::Cpp) => Self::Cpp,
-        }
-    }
+pub struct DocumentFile {
+    /// In its real folder. Compilers look for a linked file's neighbours beside the link.
+    pub path: PathBuf,
+    pub real_path: PathBuf,
 }
 
 impl Document {
     /// `None` for a language that is not ours. The extension decides where it can, as on the command line.
-    pub fn open(item: TextDocumentItem, encoding: Encoding) -> Option<Self> {
+    pub fn new(item: &TextDocumentItem) -> Option<Self> {
         let path = file_path(&item.uri);
-        let by_extension = path.as_deref().and_then(|path| match InputKind::from_extension(path)? {
-            InputKind::Wat => Some(None),
-            InputKind::Source => Some(language::Language::of_file(path, &item.text)),
-            InputKind::Binary => None,
-        });
-        let grammar = match (by_extension, item.language_id.as_str()) {
-            (Some(grammar), _) => grammar,
-            (None, "wat" | "wast") => None,
-            (None, "rust") => Some(language::Language::Rust),
-            (None, "c") => Some(language::Language::C),
-            (None, "cpp") => Some(language::Language::Cpp),
-            (None, _) => return None,
-        };
-        let language = Language::of_grammar(grammar);
-        let text = Text::new(item.text);
-        let content = match grammar {
-            None => Content::Wat(Box::new(WatDocument::new(text, item.version, encoding))),
-            Some(grammar) => {
-                Content::Source(Arc::new(SourceDocument::new(path.clone(), grammar, text, item.version, encoding)))
-            }
-        };
-        Some(Self { uri: item.uri, path, language, content, baselines: Baselines::default() })
+        let by_extension = path.as_deref().and_then(|path| LanguageEntry::of_file(path, &item.text));
+        Some(Self {
+            uri: item.uri.clone(),
+            key: DocumentKey::new(&item.uri),
+            language: by_extension.or_else(|| LanguageEntry::of_editor_id(&item.language_id))?,
+            file: path.map(|path| DocumentFile { path: in_real_folder(&path), real_path: real_path(&path) }),
+        })
     }
 
-    pub fn as_source(&self) -> Option<&Arc<SourceDocument>> {
-        if let Content::Source(source) = &self.content { Some(source) } else { None }
+    /// Rust, C or C++, as opposed to WebAssembly text.
+    pub fn is_source(&self) -> bool {
+        self.language.language().is_some()
     }
 
-    /// Returns at once.
-    pub fn edit(&self, edits: Vec<TextDocumentContentChangeEvent>, version: i32) {
-        match &self.content {
-            Content::Wat(wat) => wat.queue_edits(edits, version),
-            Content::Source(source) => source.edit(edits, version),
-        }
+    pub fn path(&self) -> Option<&Path> {
+        self.file.as_ref().map(|file| file.path.as_path())
     }
 
-    /// Blocks while the text is analysed, but never for a build.
-    pub fn read<T>(&self, session: &Session, read: impl FnOnce(Snapshot) -> T) -> T {
-        match &self.content {
-            Content::Wat(wat) => wat.read(read),
-            Content::Source(source) => source.read(&session.overlay(), read),
+    pub fn real_path(&self) -> Option<&Path> {
+        self.file.as_ref().map(|file| file.real_path.as_path())
+    }
+
+    /// `None` if no compiler could be given it. Compilers go by the extension, and a file with another, such as
+    /// `.inc`, can only be included.
+    pub fn compilable_file(&self) -> Option<&DocumentFile> {
+        self.file.as_ref().filter(|file| InputKind::from_extension(&file.path) == Some(InputKind::Source))
+    }
+}
+
+impl fmt::Display for Document {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.path() {
+            Some(path) => path.display().fmt(formatter),
+            None => formatter.write_str(self.uri.as_str()),
         }
     }
 }
 
 /// All the edits as one change, or `None` if there are none.
 pub fn apply_edits(text: &mut Text, edits: Vec<TextDocumentContentChangeEvent>, encoding: Encoding) -> Option<Change> {
-    let apply = |edit: TextDocumentContentChangeEvent| {
+    let mut total: Option<Change> = None;
+    for edit in edits {
         let range = edit.range.map_or(0..text.end(), |range| encoding.offsets(text, range));
-        text.replace(range, &edit.text)
-    };
-    edits.into_iter().map(apply).reduce(Change::then)
+        let change = text.replace(range, &edit.text);
+        total = Some(total.map_or(change, |total| total.then(change)));
+    }
+    total
 }

@@ -1,48 +1,77 @@
 //! `textDocument/hover`
 
-use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position};
+use std::sync::Arc;
 
+use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position, Range, Uri};
+
+use super::analyser::DocumentView;
 use super::baseline::{Baseline, current_version};
-use super::document::Document;
-use super::session::Session;
+use super::in_background;
+use super::main_loop::SessionHandle;
+use super::runs::DocumentRun;
 use crate::analysis::ConfiguredLog;
-use crate::model::Place;
+use crate::compare::FileVersion;
+use crate::model::{FileAnalysis, Function, Place};
 use crate::render::{delta_paragraph, weval_paragraph};
 
+/// What a hover needs of its document.
+struct Hovered {
+    analysis: Arc<FileAnalysis>,
+    /// The position among its functions.
+    function: usize,
+    name: Range,
+    versions: Option<(Arc<Baseline>, FileVersion)>,
+    weval_log: Option<ConfiguredLog>,
+    run: Option<DocumentRun>,
+}
+
 /// For the function whose name is at a position.
-pub fn hover(session: &Session, document: &Document, position: Position) -> Option<Hover> {
-    let (analysis, found, range, versions, log, run) = document.read(session, |snapshot| {
-        let offset = snapshot.encoding.offset(snapshot.text, position);
-        snapshot.analysis.functions.iter().enumerate().find_map(|(found, function)| match &function.place {
-            Place::Name(name) if (name.start..=name.end).contains(&offset) => {
-                let versions = Baseline::of(session, document, &snapshot).map(|old| (old, current_version(&snapshot)));
-                let path = document.path.as_deref();
-                let log = path.and_then(|path| ConfiguredLog::find(path, snapshot.text, snapshot.analysis, function));
-                let run = session.runs.of(session, document, &snapshot);
-                Some((
-                    snapshot.analysis.clone(),
-                    found,
-                    snapshot.encoding.range(snapshot.text, name),
-                    versions,
-                    log,
-                    run,
-                ))
-            }
-            _ => None,
-        })
-    })?;
+pub async fn hover(session: &SessionHandle, uri: &Uri, position: Position) -> Result<Option<Hover>> {
+    let Some(hovered) = session.read(uri, move |view| Hovered::find(view, position)).await?.flatten() else {
+        return Ok(None);
+    };
     // Building the SSA form can take a while, so the document has been let go of.
-    let delta = versions.and_then(|(baseline, current)| {
-        let comparison = baseline.compare(&current);
-        delta_paragraph(&comparison, &comparison.pairs[found], &baseline.name)
-    });
-    let ran = run.as_ref().and_then(|run| run.of(found)?.paragraph());
-    let mut value = crate::render::hover(&analysis.functions[found], &analysis, ran.into_iter().chain(delta));
-    for note in log.iter().flat_map(|log| log.notes(&analysis, &analysis.functions[found])) {
-        value = format!("{value}\n\n{}", weval_paragraph(&note));
-    }
-    Some(Hover {
-        contents: HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value }),
-        range: Some(range),
+    in_background(move || {
+        let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: hovered.markdown() });
+        Some(Hover { contents, range: Some(hovered.name) })
     })
+    .await
+}
+
+impl Hovered {
+    fn find(view: &DocumentView, position: Position) -> Option<Self> {
+        let offset = view.encoding().offset(view.text, position);
+        let is_hovered = |function: &Function| matches!(&function.place, Place::Name(name) if (name.start..=name.end).contains(&offset));
+        let found = view.analysis.functions.iter().position(is_hovered)?;
+        let function = &view.analysis.functions[found];
+        Some(Self {
+            analysis: Arc::clone(view.analysis),
+            function: found,
+            name: view.encoding().range(view.text, function.place.range()?),
+            versions: view.baseline().map(|baseline| (baseline, current_version(view))),
+            weval_log: view
+                .document
+                .path()
+                .and_then(|path| ConfiguredLog::find(path, view.text, view.analysis, function)),
+            run: DocumentRun::of_view(view),
+        })
+    }
+
+    fn markdown(&self) -> String {
+        let function = &self.analysis.functions[self.function];
+        let mut paragraphs = Vec::new();
+        if let Some(ran) = self.run.as_ref().and_then(|run| run.of(self.function)) {
+            paragraphs.extend(ran.paragraph());
+        }
+        if let Some((baseline, current)) = &self.versions {
+            let comparison = baseline.compare(current);
+            paragraphs.extend(delta_paragraph(&comparison, &comparison.pairs[self.function], &baseline.name));
+        }
+        let mut markdown = crate::render::hover(function, &self.analysis, paragraphs.into_iter());
+        for note in self.weval_log.iter().flat_map(|log| log.notes(&self.analysis, function)) {
+            markdown = format!("{markdown}\n\n{}", weval_paragraph(&note));
+        }
+        markdown
+    }
 }

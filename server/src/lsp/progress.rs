@@ -2,15 +2,15 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, Weak};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tower_lsp_server::ls_types::ProgressToken;
 
-use super::lock;
-use super::session::Session;
+use super::main_loop::SessionHandle;
+use super::snapshot::Editor;
 use crate::analysis::Monitor;
 use crate::base::cancel::Cancel;
 
@@ -33,41 +33,48 @@ pub struct Guard {
 
 /// Those that are under way.
 #[derive(Default)]
-pub struct Progresses(Mutex<Vec<Weak<Progress>>>);
+pub struct Progresses(Vec<Weak<Progress>>);
 
 impl Progresses {
-    /// A cancelled request is dropped, and with it this guard, which ends the work and the progress.
-    pub fn start(&self, session: &Arc<Session>, given: Option<ProgressToken>, title: &'static str) -> Guard {
-        let (guard, mut running) = (Progress::start(session, given, title), lock(&self.0));
-        running.retain(|earlier| earlier.strong_count() > 0);
-        running.push(Arc::downgrade(&guard.progress));
-        guard
-    }
-
     /// For the cancel button of a progress.
     pub fn cancel(&self, token: &ProgressToken) {
-        let running = lock(&self.0);
-        let matching = running.iter().filter_map(Weak::upgrade).filter(|progress| progress.token == *token);
-        matching.for_each(|progress| progress.cancel.cancel());
+        for progress in self.0.iter().filter_map(Weak::upgrade).filter(|progress| progress.token == *token) {
+            progress.cancel.cancel();
+        }
+    }
+
+    fn add(&mut self, progress: Weak<Progress>) {
+        self.0.retain(|earlier| earlier.strong_count() > 0);
+        self.0.push(progress);
     }
 }
 
-impl Progress {
-    /// Without a token from the client, makes one if the client allows that.
-    fn start(session: &Arc<Session>, given: Option<ProgressToken>, title: &'static str) -> Guard {
-        static TOKENS: AtomicUsize = AtomicUsize::new(0);
-        let is_given = given.is_some();
-        let progress = Arc::new(Self {
-            token: given.unwrap_or_else(|| ProgressToken::String(format!("irlens/{}", TOKENS.fetch_add(1, Relaxed)))),
-            expected: AtomicUsize::new(0),
-            finished: AtomicUsize::new(0),
-            cancel: Cancel::default(),
-        });
-        let (running, ended) = oneshot::channel();
-        let reporter = tokio::spawn(report(Arc::clone(session), Arc::clone(&progress), is_given, title, ended));
-        Guard { progress, running: Some(running), reporter: is_given.then_some(reporter) }
-    }
+/// Without a token from the client, makes one if the client allows that. A cancelled request is dropped, and with it
+/// this guard, which ends the work and the progress.
+pub fn start(session: &SessionHandle, given: Option<ProgressToken>, title: &'static str) -> Guard {
+    static TOKENS: AtomicUsize = AtomicUsize::new(0);
+    let is_given = given.is_some();
+    let progress = Arc::new(Progress {
+        token: given.unwrap_or_else(|| ProgressToken::String(format!("irlens/{}", TOKENS.fetch_add(1, Relaxed)))),
+        expected: AtomicUsize::new(0),
+        finished: AtomicUsize::new(0),
+        cancel: Cancel::default(),
+    });
+    let registered = Arc::downgrade(&progress);
+    let editor = session.ask(|session| {
+        session.progresses.add(registered);
+        Arc::clone(&session.snapshot().editor)
+    });
+    let ((running, ended), reported) = (oneshot::channel(), Arc::clone(&progress));
+    let reporter = tokio::spawn(async move {
+        if let Ok(editor) = editor.await {
+            report(&editor, &reported, is_given, title, ended).await;
+        }
+    });
+    Guard { progress, running: Some(running), reporter: is_given.then_some(reporter) }
+}
 
+impl Progress {
     pub fn expect(&self, files: usize) {
         self.expected.store(files, Relaxed);
     }
@@ -104,19 +111,13 @@ impl Drop for Guard {
     }
 }
 
-async fn report(
-    session: Arc<Session>,
-    progress: Arc<Progress>,
-    is_given: bool,
-    title: &str,
-    mut ended: oneshot::Receiver<()>,
-) {
-    let may_create = session.capabilities.window.as_ref().and_then(|window| window.work_done_progress) == Some(true);
-    if !is_given && (!may_create || session.client.create_work_done_progress(progress.token.clone()).await.is_err()) {
+async fn report(editor: &Editor, progress: &Progress, is_given: bool, title: &str, mut ended: oneshot::Receiver<()>) {
+    let may_create = editor.capabilities.window.as_ref().and_then(|window| window.work_done_progress) == Some(true);
+    if !is_given && (!may_create || editor.client.create_work_done_progress(progress.token.clone()).await.is_err()) {
         return;
     }
     let shown =
-        session.client.progress(progress.token.clone(), title).with_percentage(0).with_cancel_button().begin().await;
+        editor.client.progress(progress.token.clone(), title).with_percentage(0).with_cancel_button().begin().await;
     while tokio::time::timeout(REPORT_INTERVAL, &mut ended).await.is_err() {
         let (finished, expected) = (progress.finished.load(Relaxed), progress.expected.load(Relaxed));
         if let Some(percentage) = (100 * finished).checked_div(expected) {

@@ -2,74 +2,90 @@
 
 use std::sync::{Arc, OnceLock};
 
+use futures::FutureExt;
+use futures::future::BoxFuture;
 use serde_json::Value;
-use tower_lsp_server::jsonrpc::{Error, Result};
+use serde_json::value::RawValue;
+use tower_lsp_server::jsonrpc::{Error, Request, Result};
 use tower_lsp_server::ls_types::*;
 use tower_lsp_server::{Client, LanguageServer};
 
-use super::baseline::{PIN_COMMAND, UNPIN_COMMAND};
-use super::document::Document;
-use super::progress::Progresses;
+use super::baseline::{self, PIN_COMMAND, UNPIN_COMMAND};
+use super::main_loop::SessionHandle;
+use super::positions::Encoding;
+use super::runs::Runs;
 use super::session::Session;
-use super::show_function::{self, Views};
-use super::workspace_metrics::{self, Reports};
-use super::{code_lens, hover, in_background, runs};
+use super::snapshot::Editor;
+use super::{code_lens, hover, parse, runs, show_function, workspace_metrics};
+use crate::base::log::Level;
 
 const TRUST_COMMAND: &str = "irlens.trust";
 
 pub struct Server {
     client: Client,
+    log_level: Level,
     /// Set by `initialize`, before which the library lets nothing else through.
-    session: OnceLock<Arc<Session>>,
-    progresses: Progresses,
-    reports: Reports,
-    views: Arc<Views>,
+    session: OnceLock<SessionHandle>,
 }
 
 impl Server {
-    pub fn new(client: Client) -> Self {
-        Self {
-            client,
-            session: OnceLock::new(),
-            progresses: Progresses::default(),
-            reports: Reports::default(),
-            views: Arc::default(),
-        }
+    pub fn new(client: Client, log_level: Level) -> Self {
+        Self { client, log_level, session: OnceLock::new() }
     }
 
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
-        self.progresses.cancel(&params.token);
+        self.session().send(move |session| session.progresses.cancel(&params.token));
     }
 
-    pub async fn list_lenses(&self, params: CodeLensParams) -> Result<Option<Value>> {
-        let lenses = |session: &Session, document: &Document| {
-            document.read(session, |snapshot| code_lens::lenses(session, document, &snapshot))
-        };
-        self.with_document(&params.text_document.uri, lenses).await
+    /// The handler of a request whose result can be very large, and so is written as JSON at once. `None` for any
+    /// other, which goes through the library.
+    pub fn handle_large(&self, request: &Request) -> Option<BoxFuture<'static, Result<Box<RawValue>>>> {
+        let (session, params) = (self.session.get()?.clone(), request.params()?);
+        match request.method() {
+            "textDocument/codeLens" => {
+                let params = parse::<CodeLensParams>(params.clone());
+                Some(async move { code_lens::lenses(&session, &params?.text_document.uri).await }.boxed())
+            }
+            "workspace/executeCommand" if params["command"] == workspace_metrics::COMMAND => {
+                let command = parse(params.clone()).map(CommandCall::new);
+                let handler = async move {
+                    let CommandCall { argument, token, .. } = command?;
+                    workspace_metrics::run(&session, argument, token).await
+                };
+                Some(handler.boxed())
+            }
+            _ => None,
+        }
     }
 
-    fn session(&self) -> &Arc<Session> {
+    fn session(&self) -> &SessionHandle {
         self.session.get().expect("the server is initialized")
     }
+}
 
-    /// `None` if the document is not open.
-    async fn with_document<T: Send + 'static>(
-        &self,
-        uri: &Uri,
-        work: impl FnOnce(&Session, &Document) -> T + Send + 'static,
-    ) -> Result<Option<T>> {
-        let session = Arc::clone(self.session());
-        let Some(document) = session.document(uri) else { return Ok(None) };
-        session.check_disk(uri);
-        in_background(move || Some(work(&session, &document))).await
+/// Each of our commands takes at most one argument.
+struct CommandCall {
+    command: String,
+    argument: Value,
+    token: Option<ProgressToken>,
+}
+
+impl CommandCall {
+    fn new(params: ExecuteCommandParams) -> Self {
+        let argument = params.arguments.into_iter().next().unwrap_or_default();
+        Self { command: params.command, argument, token: params.work_done_progress_params.work_done_token }
     }
 }
 
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let session = self.session.get_or_init(|| Session::start(self.client.clone(), params));
+        let encoding = Encoding::negotiate(&params.capabilities);
+        let editor =
+            Arc::new(Editor { client: self.client.clone(), capabilities: params.capabilities.clone(), encoding });
+        self.session
+            .get_or_init(|| SessionHandle::start(|handle| Session::new(handle, editor, params, self.log_level)));
         Ok(InitializeResult {
-            capabilities: capabilities(session),
+            capabilities: capabilities(encoding),
             server_info: Some(ServerInfo {
                 name: "irlens".to_owned(),
                 version: Some(env!("CARGO_PKG_VERSION").to_owned()),
@@ -83,76 +99,58 @@ impl LanguageServer for Server {
     }
 
     async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.session().open(params.text_document);
+        self.session().send(move |session| session.open(params.text_document));
     }
 
     async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        self.session().edit(params);
+        self.session().send(move |session| session.edit(params));
     }
 
     async fn did_save(&self, params: DidSaveTextDocumentParams) {
-        self.session().save(&params.text_document.uri);
+        self.session().send(move |session| session.save(&params.text_document.uri));
     }
 
     async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.session().close(&params.text_document.uri);
+        self.session().send(move |session| session.close(&params.text_document.uri));
     }
 
     /// Some clients send other servers' settings too, and some send none to say that they have changed.
     async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
-        if let Some(settings) = params.settings.get("irlens") {
-            self.session().change_settings(settings);
+        if let Some(settings) = params.settings.get("irlens").cloned() {
+            self.session().send(move |session| session.change_settings(&settings));
         }
     }
 
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
-        self.session().change_folders(&params.event);
+        self.session().send(move |session| session.change_folders(&params.event));
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
-        code_lens::wait_if_hints_cannot_be_refreshed(self.session(), &params.text_document.uri).await;
-        let hints = move |session: &Session, document: &Document| {
-            document.read(session, |snapshot| code_lens::inlay_hints(params.range, session, document, &snapshot))
-        };
-        self.with_document(&params.text_document.uri, hints).await
+        code_lens::inlay_hints(self.session(), params).await
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
         let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
-        let hover = move |session: &Session, document: &Document| hover::hover(session, document, position);
-        Ok(self.with_document(&text_document.uri, hover).await?.flatten())
+        hover::hover(self.session(), &text_document.uri, position).await
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-        let argument = params.arguments.into_iter().next().unwrap_or_default();
-        let token = params.work_done_progress_params.work_done_token;
-        match params.command.as_str() {
-            workspace_metrics::COMMAND => {
-                self.reports.run(self.session(), &self.progresses, argument, token).await.map(Some)
-            }
-            show_function::COMMAND => self.views.show(self.session(), argument).await.map(Some),
-            PIN_COMMAND => {
-                let session = Arc::clone(self.session());
-                in_background(move || session.pins.pin(&session, argument)).await?.map(Some)
-            }
-            UNPIN_COMMAND => self.session().pins.unpin(self.session(), argument).map(Some),
-            runs::RUN => runs::run(self.session(), &self.progresses, argument, token).await.map(Some),
-            runs::TARGETS => runs::targets(self.session(), argument).await.map(Some),
-            runs::LOAD_PROFILE => runs::load_profile(self.session(), &self.progresses, argument, token).await.map(Some),
-            runs::CLEAR => {
-                runs::clear(self.session());
-                Ok(None)
-            }
-            TRUST_COMMAND => {
-                self.session().trust();
-                Ok(None)
-            }
+        let (session, CommandCall { command, argument, token }) = (self.session(), CommandCall::new(params));
+        match command.as_str() {
+            show_function::COMMAND => show_function::show(session, argument).await.map(Some),
+            PIN_COMMAND => baseline::pin(session, argument).await.map(Some),
+            UNPIN_COMMAND => baseline::unpin(session, argument).await.map(Some),
+            runs::RUN => runs::run(session, argument, token).await.map(Some),
+            runs::TARGETS => runs::targets(session, argument).await.map(Some),
+            runs::LOAD_PROFILE => runs::load_profile(session, argument, token).await.map(Some),
+            runs::CLEAR => session.ask(|session| session.change_runs(Runs::clear)).await.map(|()| None),
+            TRUST_COMMAND => session.ask(Session::trust).await.map(|()| None),
             other => Err(Error::invalid_params(format!("unknown command `{other}`"))),
         }
     }
 }
 
-fn capabilities(session: &Session) -> ServerCapabilities {
+fn capabilities(encoding: Encoding) -> ServerCapabilities {
     let sync = TextDocumentSyncOptions {
         open_close: Some(true),
         change: Some(TextDocumentSyncKind::INCREMENTAL),
@@ -162,7 +160,7 @@ fn capabilities(session: &Session) -> ServerCapabilities {
     let folders =
         WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
     ServerCapabilities {
-        position_encoding: Some(session.encoding.kind()),
+        position_encoding: Some(encoding.kind()),
         text_document_sync: Some(sync.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         inlay_hint_provider: Some(OneOf::Left(true)),

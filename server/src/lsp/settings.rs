@@ -7,24 +7,26 @@ use serde::Deserialize;
 use serde::de::Error as _;
 use serde_json::Value;
 
-use super::document::Language;
+use crate::base::log::Level;
 use crate::code::Metric;
+use crate::language::{LANGUAGES, LanguageEntry};
 use crate::render::DEFAULT_LENS_COUNTS;
 use crate::toolchain;
 
 const MAX_DEBOUNCE_MS: u64 = 60_000;
 
-#[derive(Debug, PartialEq)]
+#[derive(PartialEq)]
 pub struct Settings {
     pub lenses: bool,
     pub inlay_hints: bool,
     pub counts: Vec<Metric>,
     pub min_insts: u64,
-    pub languages: Vec<Language>,
+    pub languages: Vec<&'static LanguageEntry>,
     pub trigger: Trigger,
     pub debounce: Duration,
     pub clang: Option<PathBuf>,
     pub delta_base: DeltaBase,
+    pub log_level: Option<Level>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -48,11 +50,12 @@ impl Default for Settings {
             inlay_hints: false,
             counts: DEFAULT_LENS_COUNTS.to_vec(),
             min_insts: 0,
-            languages: vec![Language::Wat, Language::Rust, Language::C, Language::Cpp],
+            languages: LANGUAGES.iter().collect(),
             trigger: Trigger::Change,
             debounce: Duration::from_millis(300),
             clang: None,
             delta_base: DeltaBase::Save,
+            log_level: None,
         }
     }
 }
@@ -103,11 +106,12 @@ impl Settings {
                     revision => DeltaBase::Revision(revision.to_owned()),
                 }
             }
+            "log.level" => self.log_level = Deserialize::deserialize(value)?,
             // The client's own.
             name if name.starts_with("server.") || name.starts_with("trace.") => {}
             // Lua has one value for an empty list and an empty table.
-            "" | "lens" | "inlayHints" | "build" | "clang" | "delta" if value.as_array().is_some_and(Vec::is_empty) => {
-            }
+            "" | "lens" | "inlayHints" | "build" | "clang" | "delta" | "log"
+                if value.as_array().is_some_and(Vec::is_empty) => {}
             _ => return refuse("there is no such setting"),
         }
         Ok(())

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,10 +11,11 @@ use tempfile::TempDir;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{MessageType, ShowDocumentParams, Uri};
 
+use super::main_loop::SessionHandle;
 use super::runs::DocumentRun;
-use super::session::Session;
+use super::snapshot::{Editor, Snapshot};
 use super::uri::file_path;
-use super::{in_background, lock};
+use super::{in_background, internal_error};
 use crate::analysis::{InputKind, SourceTexts, analyse_webassembly, find_inputs};
 use crate::base::paths::real_path;
 use crate::base::text::Text;
@@ -41,7 +42,21 @@ struct Target {
 /// The folders of the last views, which go when the server does.
 #[derive(Default)]
 pub struct Views {
-    folders: Mutex<VecDeque<TempDir>>,
+    folders: VecDeque<TempDir>,
+}
+
+/// A file with the function to show.
+struct Subject {
+    text: Arc<Text>,
+    analysis: Arc<FileAnalysis>,
+    run: Option<DocumentRun>,
+}
+
+/// A view that has been written.
+struct Written {
+    folder: TempDir,
+    path: PathBuf,
+    result: Value,
 }
 
 /// What a lens passes, to be read as a [`Target`].
@@ -60,93 +75,99 @@ impl<'a> Argument<'a> {
     }
 }
 
-impl Views {
-    pub async fn show(self: &Arc<Self>, session: &Arc<Session>, argument: Value) -> Result<Value> {
-        let target: Target = serde_json::from_value(argument)
-            .map_err(|error| Error::invalid_params(format!("expected `{{uri, name}}` or `{{uri, line}}`: {error}")))?;
-        let (views, reader) = (Arc::clone(self), Arc::clone(session));
-        let (path, mut result) = in_background(move || {
-            let (source, analysis, run) = read(&reader, &target.uri)?;
-            let found = target.find(&analysis, &source);
-            let function = found.ok_or_else(|| match &target.name {
-                Some(name) => Error::invalid_params(format!("there is no function `{name}` any more")),
-                None => Error::invalid_params("there is no function on or above this line"),
-            })?;
-            let overlay = reader.overlay();
-            let ran = run.as_ref().and_then(|run| run.of(analysis.functions.element_offset(function)?));
-            // Linking may change a body, and only the one that ran has the run's blocks.
-            let (shown, file) = match ran.filter(|ran| !ran.is_stale && !ran.analysed_function().instances().is_empty())
-            {
-                Some(ran) => (ran.analysed_function(), &ran.analysed_file().analysis),
-                None => (function, &analysis),
-            };
-            let mut texts =
-                SourceTexts::new(&source, &overlay).measured_from(&file_path(&target.uri).unwrap_or_default());
-            let mut view = FunctionView::new(shown, file, &mut texts, Extent::Everything, ran);
-            if let Some(path) = file_path(&target.uri) {
-                view.add_weval_log(&path, &source, &analysis, function);
-            }
-            let text = view.text();
-            let path = views.write(&function.name, &text).map_err(|error| Error {
-                message: format!("cannot write the listing to a temporary file: {error}").into(),
-                ..Error::internal_error()
-            })?;
-            Ok::<_, Error>((
-                path,
-                json!({ "text": text, "graph": view.graphs, "sources": sources(&view, &target.uri) }),
-            ))
-        })
-        .await??;
+pub async fn show(handle: &SessionHandle, argument: Value) -> Result<Value> {
+    let target: Target = serde_json::from_value(argument)
+        .map_err(|error| Error::invalid_params(format!("expected `{{uri, name}}` or `{{uri, line}}`: {error}")))?;
+    let open = handle.read(&target.uri, |view| Subject {
+        text: Arc::new(view.text.clone()),
+        analysis: Arc::clone(view.analysis),
+        run: DocumentRun::of_view(view),
+    });
+    let (open, session) = (open.await?, handle.snapshot().await?);
+    let editor = Arc::clone(&session.editor);
+    let written = in_background(move || {
+        let subject = match open {
+            Some(subject) => subject,
+            None => Subject::read(&target.uri, &session)?,
+        };
+        subject.write_view(&target, &session)
+    });
+    let Written { folder, path, mut result } = written.await??;
+    handle.send(|session| session.views.keep(folder));
+    let uri = Uri::from_file_path(&path).ok_or_else(Error::internal_error)?;
+    result["uri"] = json!(uri);
+    tokio::spawn(open_in_client(editor, uri, path));
+    Ok(result)
+}
 
-        let uri = Uri::from_file_path(&path).ok_or_else(Error::internal_error)?;
-        result["uri"] = json!(uri);
-        tokio::spawn(open_in_client(Arc::clone(session), uri, path));
-        Ok(result)
+impl Views {
+    fn keep(&mut self, folder: TempDir) {
+        self.folders.push_front(folder);
+        self.folders.truncate(MAX_KEPT_VIEWS);
+    }
+}
+
+impl Subject {
+    /// A WebAssembly file as it is on disk. A binary is never open.
+    fn read(uri: &Uri, session: &Snapshot) -> Result<Self> {
+        let input = file_path(uri).filter(|path| path.is_file()).and_then(|path| find_inputs(&[path]).pop());
+        let input = input.filter(|input| input.kind != Ok(InputKind::Source));
+        let input = input.ok_or_else(|| Error::invalid_params("that document is not open"))?;
+        let (text, analysis) = analyse_webassembly(&input);
+        Ok(Self { run: DocumentRun::of_closed(&input.path, &analysis, &session.runs), text, analysis })
     }
 
-    /// Each view gets a folder of its own, so that the file can bear the function's name and no editor
-    /// shows an older listing that it has kept under the same path.
-    fn write(&self, name: &str, text: &str) -> io::Result<PathBuf> {
-        let folder = TempDir::with_prefix("irlens-")?;
-        let plain = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
-        let stem: String = name.chars().take(MAX_FILE_STEM).map(plain).collect();
-        let path = folder.path().join(format!("{stem}.irlens"));
-        std::fs::write(&path, text)?;
-        let mut folders = lock(&self.folders);
-        folders.push_front(folder);
-        folders.truncate(MAX_KEPT_VIEWS);
-        Ok(path)
+    fn write_view(&self, target: &Target, session: &Snapshot) -> Result<Written> {
+        let position = target.find(&self.analysis, &self.text).ok_or_else(|| match &target.name {
+            Some(name) => Error::invalid_params(format!("there is no function `{name}` any more")),
+            None => Error::invalid_params("there is no function on or above this line"),
+        })?;
+        let function = &self.analysis.functions[position];
+        let ran = self.run.as_ref().and_then(|run| run.of(position));
+        // Linking may change a body, and only the one that ran has the run's blocks.
+        let (shown, file) = match ran.filter(|ran| !ran.is_stale && !ran.analysed_function().instances().is_empty()) {
+            Some(ran) => (ran.analysed_function(), &ran.analysed_file().analysis),
+            None => (function, &self.analysis),
+        };
+        let source_path = file_path(&target.uri);
+        let mut texts =
+            SourceTexts::new(&self.text, &session.overlay).measured_from(&source_path.clone().unwrap_or_default());
+        let mut view = FunctionView::new(shown, file, &mut texts, Extent::Everything, ran);
+        if let Some(path) = &source_path {
+            view.add_weval_log(path, &self.text, &self.analysis, function);
+        }
+        let text = view.text();
+        let (folder, path) = write_file(&function.name, &text)
+            .map_err(|error| internal_error(format!("cannot write the listing to a temporary file: {error}")))?;
+        let result = json!({ "text": text, "graph": view.graphs, "sources": sources(&view, &target.uri) });
+        Ok(Written { folder, path, result })
     }
 }
 
 impl Target {
-    fn find<'a>(&self, analysis: &'a FileAnalysis, text: &Text) -> Option<&'a Function> {
+    /// The function's position in its file.
+    fn find(&self, analysis: &FileAnalysis, text: &Text) -> Option<usize> {
         let line = |function: &Function| function.place.range().map_or(0, |name| text.line_of(name.start));
-        let fits = |function: &&Function| {
-            self.name.as_deref().map_or(line(function) <= self.line, |name| *function.name == *name)
+        let fits = |function: &Function| match &self.name {
+            Some(name) => *function.name == **name,
+            None => line(function) <= self.line,
         };
-        let candidates = analysis.functions.iter().filter(fits);
-        candidates.min_by_key(|function| (line(function).abs_diff(self.line), function.index() != self.index))
+        let candidates = analysis.functions.iter().enumerate().filter(|(_, function)| fits(function));
+        let nearest =
+            candidates.min_by_key(|(_, function)| (line(function).abs_diff(self.line), function.index() != self.index));
+        nearest.map(|(position, _)| position)
     }
 }
 
-/// An open document, or else a WebAssembly file as it is on disk. A binary is never open.
-fn read(session: &Session, uri: &Uri) -> Result<(Arc<Text>, Arc<FileAnalysis>, Option<DocumentRun>)> {
-    if let Some(document) = session.document(uri) {
-        return Ok(document.read(session, |snapshot| {
-            (
-                Arc::new(snapshot.text.clone()),
-                Arc::clone(snapshot.analysis),
-                session.runs.of(session, &document, &snapshot),
-            )
-        }));
-    }
-    let input = file_path(uri).filter(|path| path.is_file()).and_then(|path| find_inputs(&[path]).pop());
-    let input = input.filter(|input| input.kind != Ok(InputKind::Source));
-    let input = input.ok_or_else(|| Error::invalid_params("that document is not open"))?;
-    let (text, analysis) = analyse_webassembly(&input);
-    let run = session.runs.of_closed(&input.path, &analysis);
-    Ok((text, analysis, run))
+/// Each view gets a folder of its own, so that the file can bear the function's name and no editor
+/// shows an older listing that it has kept under the same path.
+fn write_file(name: &str, text: &str) -> io::Result<(TempDir, PathBuf)> {
+    let folder = TempDir::with_prefix("irlens-")?;
+    let plain = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
+    let stem: String = name.chars().take(MAX_FILE_STEM).map(plain).collect();
+    let path = folder.path().join(format!("{stem}.irlens"));
+    std::fs::write(&path, text)?;
+    Ok((folder, path))
 }
 
 /// Where each line of a view leads. `own` is the function's document.
@@ -162,11 +183,11 @@ fn sources(view: &FunctionView, own: &Uri) -> Vec<Value> {
     view.lines.iter().enumerate().filter_map(entry).collect()
 }
 
-async fn open_in_client(session: Arc<Session>, uri: Uri, path: PathBuf) {
-    let window = session.capabilities.window.as_ref();
+async fn open_in_client(editor: Arc<Editor>, uri: Uri, path: PathBuf) {
+    let window = editor.capabilities.window.as_ref();
     let can_show = window.and_then(|window| window.show_document.as_ref()).is_some_and(|show| show.support);
     let params = ShowDocumentParams { uri, external: Some(false), take_focus: Some(true), selection: None };
-    if !can_show || session.client.show_document(params).await != Ok(true) {
-        session.client.show_message(MessageType::INFO, format!("irlens wrote the listing to {}", path.display())).await;
+    if !can_show || editor.client.show_document(params).await != Ok(true) {
+        editor.client.show_message(MessageType::INFO, format!("irlens wrote the listing to {}", path.display())).await;
     }
 }

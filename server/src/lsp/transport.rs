@@ -3,17 +3,21 @@
 //! This stands in for the library's own loop, which ends at one malformed message, stalls behind a few
 //! slow requests, outlives the end of its input, and cannot tell how it was ended.
 
+use std::collections::HashMap;
 use std::io;
 use std::panic::AssertUnwindSafe;
 use std::process::ExitCode;
 use std::sync::mpsc;
 
 use anyhow::Context;
+use futures::future::{AbortHandle, abortable};
 use futures::{FutureExt, SinkExt, StreamExt};
 use serde::Serialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use tokio::sync::mpsc::{Sender, channel};
-use tower_lsp_server::jsonrpc::{Error, Id, Request, Response};
+use tokio::task::JoinHandle;
+use tower_lsp_server::jsonrpc::{self, Error, Id, Request, Response};
 use tower_lsp_server::{ClientSocket, LspService};
 use tower_service::Service;
 use waitpid_any::WaitHandle;
@@ -36,6 +40,17 @@ enum Incoming {
 /// `None` asks the writer to finish.
 #[derive(Clone)]
 struct Outbox(mpsc::Sender<Option<Vec<u8>>>);
+
+/// The requests under way that [`Server::handle_large`] has taken, which the library cannot cancel.
+#[derive(Default)]
+struct LargeRequests(HashMap<Id, (AbortHandle, JoinHandle<()>)>);
+
+#[derive(Serialize)]
+struct LargeResponse {
+    jsonrpc: &'static str,
+    id: Id,
+    result: Box<RawValue>,
+}
 
 pub async fn run(service: LspService<Server>, socket: ClientSocket) -> anyhow::Result<ExitCode> {
     let (sender, outgoing) = mpsc::channel();
@@ -73,6 +88,7 @@ async fn dispatch(
     let (sender, mut inbox) = channel(MAX_WAITING_MESSAGES);
     read_in_background(sender.clone());
     let mut was_shut_down = false;
+    let mut large_requests = LargeRequests::default();
     while let Some(message) = inbox.recv().await {
         match message.context("cannot read the client's messages")? {
             Incoming::Malformed(error) => outbox.send(&Response::from_error(Id::Null, error)),
@@ -85,16 +101,60 @@ async fn dispatch(
                 if request.method() == "initialize" {
                     watch_editor(&request, sender.clone());
                 }
-                std::future::poll_fn(|context| service.poll_ready(context)).await?;
-                let mut task = Box::pin(answer(request.id().cloned(), service.call(request), outbox.clone()));
-                // Each handler runs up to its first `await` before the next message is looked at.
-                if futures::poll!(&mut task).is_pending() {
-                    tokio::spawn(task);
+                if request.method() == "$/cancelRequest" {
+                    large_requests.cancel(&request);
+                }
+                let large = request.id().filter(|_| !was_shut_down).zip(service.inner().handle_large(&request));
+                if let Some((id, handler)) = large {
+                    large_requests.start(id.clone(), handler, outbox.clone()).await;
+                } else {
+                    std::future::poll_fn(|context| service.poll_ready(context)).await?;
+                    start_in_order(answer(request.id().cloned(), service.call(request), outbox.clone())).await;
                 }
             }
         }
     }
     Ok(Some(if was_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE }))
+}
+
+/// Runs a handler up to its first wait, so that it has sent its event before the next message is looked at.
+/// `None` if it has ended already.
+async fn start_in_order(handler: impl Future<Output = ()> + Send + 'static) -> Option<JoinHandle<()>> {
+    let mut handler = Box::pin(handler);
+    futures::poll!(&mut handler).is_pending().then(|| tokio::spawn(handler))
+}
+
+impl LargeRequests {
+    async fn start(
+        &mut self,
+        id: Id,
+        handler: impl Future<Output = jsonrpc::Result<Box<RawValue>>> + Send + 'static,
+        outbox: Outbox,
+    ) {
+        self.0.retain(|_, (_, task)| !task.is_finished());
+        let ((handler, abort), key) = (abortable(AssertUnwindSafe(handler).catch_unwind()), id.clone());
+        let task = start_in_order(async move {
+            let result = match handler.await {
+                Ok(Ok(result)) => result,
+                Ok(Err(payload)) => Err(internal_error(Panic::from(payload))),
+                Err(_aborted) => Err(Error::request_cancelled()),
+            };
+            match result {
+                Ok(result) => outbox.send(&LargeResponse { jsonrpc: "2.0", id, result }),
+                Err(error) => outbox.send(&Response::from_error(id, error)),
+            }
+        });
+        if let Some(task) = task.await {
+            self.0.insert(key, (abort, task));
+        }
+    }
+
+    fn cancel(&mut self, notification: &Request) {
+        let id = notification.params().and_then(|params| serde_json::from_value(params["id"].clone()).ok());
+        if let Some((abort, _)) = id.and_then(|id: Id| self.0.remove(&id)) {
+            abort.abort();
+        }
+    }
 }
 
 /// A handler that panics fails its own request.
@@ -103,7 +163,7 @@ async fn answer<E>(id: Option<Id>, handling: impl Future<Output = Result<Option<
         Ok(response) => response.ok().flatten(),
         Err(payload) => id.map(|id| Response::from_error(id, internal_error(Panic::from(payload)))),
     };
-    response.iter().for_each(|response| outbox.respond(response));
+    response.iter().for_each(|response| outbox.send(response));
 }
 
 fn read_in_background(inbox: Sender<io::Result<Incoming>>) {
@@ -132,9 +192,7 @@ fn watch_editor(initialize: &Request, inbox: Sender<io::Result<Incoming>>) -> Op
 fn parse(content: &[u8]) -> Incoming {
     let Ok(mut message) = wire::parse_json(content) else { return Incoming::Malformed(Error::parse_error()) };
     uri::repair_all(&mut message);
-    if message["method"] == "textDocument/codeLens" {
-        message["method"] = super::code_lens::OWN_METHOD.into();
-    }
+    drop_trace(&mut message);
     let parsed = if message.get("method").is_some() {
         // Some clients send `"params": null` where the protocol has no parameters at all.
         message
@@ -148,11 +206,17 @@ fn parse(content: &[u8]) -> Incoming {
     parsed.unwrap_or_else(|_| Incoming::Malformed(Error::invalid_request()))
 }
 
-impl Outbox {
-    fn respond(&self, response: &Response) {
-        _ = self.0.send(Some(wire::encode_response(response)));
+/// Clients that are built on vscode-languageclient may ask for the trace `compact`, which the protocol lacks. The
+/// library would then refuse to initialize, and we send no trace anyway.
+fn drop_trace(message: &mut Value) {
+    if message["method"] == "initialize"
+        && let Some(params) = message.get_mut("params").and_then(Value::as_object_mut)
+    {
+        params.remove("trace");
     }
+}
 
+impl Outbox {
     /// If the client has gone, the end of input follows.
     fn send(&self, message: &impl Serialize) {
         _ = self.0.send(Some(serde_json::to_vec(message).expect("messages are JSON values")));

@@ -6,13 +6,11 @@ use std::sync::LazyLock;
 use regex::bytes::{Captures, Regex};
 use serde::Serialize;
 use serde_json::Value;
-use tower_lsp_server::jsonrpc::Response;
+use serde_json::value::RawValue;
 
 /// Well above the 170 MB of text that the largest real binaries print as.
 const MAX_MESSAGE_BYTES: u64 = 1 << 30;
 const MAX_HEADER_LINE_BYTES: u64 = 4096;
-/// The only key of a result that [`prewritten`] made.
-const PREWRITTEN: &str = "$prewritten";
 
 /// The next message's content, or `None` at the end of input. After an error, no message can be found again.
 pub fn read_message(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
@@ -45,20 +43,9 @@ pub fn write_message(output: &mut impl Write, content: &[u8]) -> io::Result<()> 
     output.flush()
 }
 
-/// A large result as finished JSON. The library takes only a tree of values, which costs many times as much.
-pub fn prewritten(result: &impl Serialize) -> Value {
-    let json = serde_json::to_string(result).expect("results are JSON values");
-    Value::Object([(PREWRITTEN.to_owned(), json.into())].into_iter().collect())
-}
-
-pub fn encode_response(response: &Response) -> Vec<u8> {
-    match response.result().and_then(|result| result[PREWRITTEN].as_str()) {
-        Some(json) => {
-            let id = serde_json::to_vec(response.id()).expect("an id is a JSON value");
-            [br#"{"jsonrpc":"2.0","id":"#, &id[..], br#","result":"#, json.as_bytes(), b"}"].concat()
-        }
-        None => serde_json::to_vec(response).expect("messages are JSON values"),
-    }
+/// A large result as finished JSON. A tree of values, which is all that the library takes, costs many times as much.
+pub fn to_json(result: &impl Serialize) -> Box<RawValue> {
+    serde_json::value::to_raw_value(result).expect("results are JSON values")
 }
 
 /// An editor's buffer may hold half a surrogate pair, or bytes that are not UTF-8. Dropping that edit would

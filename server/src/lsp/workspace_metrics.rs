@@ -2,31 +2,29 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{ProgressToken, Uri};
 
-use super::builds::NOT_TRUSTED;
-use super::document::{Document, Language};
-use super::progress::{Progress, Progresses};
-use super::session::Session;
+use super::document::Document;
+use super::main_loop::SessionHandle;
+use super::progress::{self, Progress};
+use super::snapshot::Snapshot;
 use super::uri::file_path;
-use super::{in_background, lock, wire};
-use crate::analysis::{Input, InputKind, Monitor, Workspace, differs_from_file, find_inputs};
+use super::{in_background, wire};
+use crate::analysis::{Input, InputKind, Measurements, Monitor, differs_from_file, find_inputs};
 use crate::base::paths::real_path;
+use crate::language::LanguageEntry;
 use crate::render::html_page;
 use crate::report::{File, Paths, Report};
+use crate::toolchain::Unit;
 
 pub const COMMAND: &str = "irlens.workspaceMetrics";
-
-#[derive(Default)]
-pub struct Reports {
-    /// One at a time: the threads of two could each hold a unit that the other's wait for.
-    turn: Arc<Mutex<()>>,
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -44,92 +42,133 @@ enum Format {
     Html,
 }
 
-impl Reports {
-    pub async fn run(
-        &self,
-        session: &Arc<Session>,
-        progresses: &Progresses,
-        argument: Value,
-        token: Option<ProgressToken>,
-    ) -> Result<Value> {
-        let options: Option<Options> = crate::lsp::parse(argument)?;
-        let Options { uris, format } = options.unwrap_or_default();
-        let as_path =
-            |uri: &Uri| file_path(uri).ok_or_else(|| Error::invalid_params(format!("{} is not a file", uri.as_str())));
-        let named = uris.map(|uris| uris.iter().map(as_path).collect::<Result<Vec<_>>>()).transpose()?;
-
-        let guard = progresses.start(session, token, "Measuring the workspace");
-        let progress = guard.progress();
-        let (session, turn) = (Arc::clone(session), Arc::clone(&self.turn));
-        let result = in_background(move || {
-            let _turn = lock(&turn);
-            let report = build(&session, named, &progress)?;
-            Some(match format {
-                Format::Json => wire::prewritten(&report),
-                Format::Html => html_page(&report).into(),
-            })
-        });
-        let result = result.await?;
-        guard.finish().await;
-        result.ok_or_else(Error::request_cancelled)
-    }
+/// What a report is made of.
+struct Contents {
+    session: Snapshot,
+    last_good: HashMap<Unit, Measurements>,
+    /// By real path. Compilers read open source files through the overlay.
+    inputs: IndexMap<PathBuf, Input>,
+    /// How the client spells those that are open.
+    client_uris: HashMap<PathBuf, String>,
+    /// The other open documents, which are measured already.
+    files: Vec<File>,
 }
 
-fn build(session: &Session, named: Option<Vec<PathBuf>>, progress: &Progress) -> Option<Report> {
-    let folders = session.folders();
-    let paths = Paths::new(&folders);
-    let mut inputs = find_inputs(named.as_ref().unwrap_or(&folders));
-    let languages = &session.settings().languages;
-    inputs.retain(|input| {
-        input.is_named || Language::of_path(&input.path).is_none_or(|language| languages.contains(&language))
+/// Whether an open document belongs in the report.
+#[derive(Clone, Copy, PartialEq)]
+enum Membership {
+    Always,
+    /// A file from elsewhere that is only being read is no part of the workspace.
+    IfUnsaved,
+    Never,
+}
+
+pub async fn run(handle: &SessionHandle, argument: Value, token: Option<ProgressToken>) -> Result<Box<RawValue>> {
+    let options: Option<Options> = super::parse(argument)?;
+    let Options { uris, format } = options.unwrap_or_default();
+    let as_path =
+        |uri: &Uri| file_path(uri).ok_or_else(|| Error::invalid_params(format!("{} is not a file", uri.as_str())));
+    let named = uris.map(|uris| uris.iter().map(as_path).collect::<Result<Vec<_>>>()).transpose()?;
+
+    let guard = progress::start(handle, token, "Measuring the workspace");
+    let contents = Contents::gather(handle, named).await?;
+    let progress = guard.progress();
+    let result = in_background(move || {
+        let report = contents.measure(&progress)?;
+        Some(match format {
+            Format::Json => wire::to_json(&report),
+            Format::Html => wire::to_json(&html_page(&report)),
+        })
     });
-    let mut positions: HashMap<PathBuf, usize> = inputs.iter().map(|input| real_path(&input.path)).zip(0..).collect();
-
-    // Compilers read open source files through the overlay. Other documents are measured already.
-    let mut files = Vec::new();
-    let mut client_uris = HashMap::new();
-    for document in session.documents().into_iter().filter(|document| languages.contains(&document.language)) {
-        let path = file_path(&document.uri);
-        let position = path.as_deref().and_then(|path| positions.get(&real_path(path)).copied());
-        let joins = || named.is_none() && (folders.is_empty() && path.is_some() || is_unsaved(session, &document));
-        if position.is_none() && !joins() {
-            continue;
-        }
-        if let Some(source) = document.as_source().and_then(|source| source.path()) {
-            inputs.extend(position.is_none().then(|| Input {
-                path: source.to_owned(),
-                kind: Ok(InputKind::Source),
-                is_named: false,
-            }));
-            positions.entry(real_path(source)).or_insert(inputs.len() - 1);
-            client_uris.insert(real_path(source), document.uri.to_string());
-        } else {
-            path.iter().for_each(|path| _ = positions.remove(&real_path(path)));
-            let shown = path.map_or_else(|| document.uri.to_string(), |path| paths.show(&path));
-            let file = document.read(session, |snapshot| File::new(shown, snapshot.analysis, snapshot.text, &paths));
-            files.push(File { uri: Some(document.uri.to_string()), ..file });
-        }
-    }
-    inputs.retain(|input| positions.contains_key(&real_path(&input.path)));
-
-    progress.expect(inputs.len());
-    let workspace = Workspace {
-        builder: &session.builder(),
-        overlay: &session.overlay(),
-        no_build: (!session.is_trusted()).then(|| NOT_TRUSTED.reason()),
-        monitor: progress,
-    };
-    let analysed = File::list(&workspace, &inputs, &paths, |path, file| {
-        let uri = client_uris.get(&real_path(path)).cloned().or_else(|| Some(Uri::from_file_path(path)?.to_string()));
-        File { uri, ..file }
-    })?;
-    files.extend(analysed.files);
-    files.sort_by(|a, b| (&a.path, &a.uri).cmp(&(&b.path, &b.uri)));
-    (!progress.cancel().is_cancelled()).then(|| Report::new(files, &analysed.external))
+    let result = result.await?;
+    guard.finish().await;
+    result.ok_or_else(Error::request_cancelled)
 }
 
-/// A file from elsewhere that is only being read is no part of the workspace, nor is a `git:` view of one.
-fn is_unsaved(session: &Session, document: &Document) -> bool {
-    let Some(path) = file_path(&document.uri) else { return document.uri.scheme().as_str() == "untitled" };
-    document.read(session, |snapshot| differs_from_file(snapshot.text.as_str(), &path))
+impl Contents {
+    async fn gather(handle: &SessionHandle, named: Option<Vec<PathBuf>>) -> Result<Self> {
+        let known = handle.ask(|session| {
+            (session.snapshot().clone(), session.builds.last_good(), Vec::from_iter(session.documents().cloned()))
+        });
+        let (session, last_good, documents) = known.await?;
+        let (is_named, searched) = (named.is_some(), session.clone());
+        let inputs = in_background(move || find_served_inputs(named, &searched)).await?;
+        let mut contents = Self { session, last_good, inputs, client_uris: HashMap::new(), files: Vec::new() };
+        for document in documents {
+            let membership = match document.real_path() {
+                Some(path) if contents.inputs.contains_key(path) => Membership::Always,
+                _ if is_named => Membership::Never,
+                Some(_) if contents.session.folders.is_empty() => Membership::Always,
+                Some(_) => Membership::IfUnsaved,
+                // A `git:` view of a file is no part of the workspace either.
+                None if document.uri.scheme().as_str() == "untitled" => Membership::Always,
+                None => Membership::Never,
+            };
+            if membership != Membership::Never {
+                contents.add_document(handle, &document, membership).await?;
+            }
+        }
+        Ok(contents)
+    }
+
+    async fn add_document(
+        &mut self,
+        handle: &SessionHandle,
+        document: &Arc<Document>,
+        membership: Membership,
+    ) -> Result<()> {
+        if membership == Membership::IfUnsaved {
+            let is_unsaved = handle.read(&document.uri, |view| {
+                view.document.path().is_some_and(|path| differs_from_file(view.text.as_str(), path))
+            });
+            if is_unsaved.await? != Some(true) {
+                return Ok(());
+            }
+        }
+        let named_path = file_path(&document.uri);
+        if let (Some(file), Some(path)) = (document.compilable_file(), named_path.clone()) {
+            let input = Input { path, kind: Ok(InputKind::Source), is_named: false };
+            self.inputs.entry(file.real_path.clone()).or_insert(input);
+            self.client_uris.insert(file.real_path.clone(), document.uri.to_string());
+            return Ok(());
+        }
+        let listed = handle.read(&document.uri, |view| {
+            let (paths, uri) = (Paths::new(&view.session.folders), view.document.uri.to_string());
+            let shown = named_path.map_or_else(|| uri.clone(), |path| paths.show(&path));
+            File { uri: Some(uri), ..File::new(shown, view.analysis, view.text, &paths) }
+        });
+        if let Some(file) = listed.await? {
+            self.files.push(file);
+            if let Some(path) = document.real_path() {
+                self.inputs.shift_remove(path);
+            }
+        }
+        Ok(())
+    }
+
+    /// `None` if it was cancelled.
+    fn measure(mut self, progress: &Progress) -> Option<Report> {
+        let inputs = Vec::from_iter(self.inputs.into_values());
+        progress.expect(inputs.len());
+        let workspace = self.session.workspace(&self.last_good, progress);
+        let analysed = File::list(&workspace, &inputs, &Paths::new(&self.session.folders), |path, file| {
+            let own_uri = || Some(Uri::from_file_path(path)?.to_string());
+            File { uri: self.client_uris.get(&real_path(path)).cloned().or_else(own_uri), ..file }
+        })?;
+        self.files.extend(analysed.files);
+        self.files.sort_by(|a, b| (&a.path, &a.uri).cmp(&(&b.path, &b.uri)));
+        (!progress.cancel().is_cancelled()).then(|| Report::new(self.files, &analysed.external))
+    }
+}
+
+/// By real path.
+fn find_served_inputs(named: Option<Vec<PathBuf>>, session: &Snapshot) -> IndexMap<PathBuf, Input> {
+    let mut inputs = IndexMap::new();
+    for input in find_inputs(named.as_deref().unwrap_or(&session.folders)) {
+        let language = LanguageEntry::of_file(&input.path, "");
+        if input.is_named || language.is_none_or(|language| session.settings.languages.contains(&language)) {
+            inputs.insert(real_path(&input.path), input);
+        }
+    }
+    inputs
 }

@@ -68,6 +68,14 @@ impl Outcome {
         !self.instances.is_empty() && self.instances.iter().all(|instance| instance.kind == InstanceKind::Closure)
     }
 
+    /// Lets its last good numbers stand for the present ones.
+    pub fn take_as_current(&mut self) {
+        self.stale = false;
+        if self.state.obstacle().is_some() && !self.instances.is_empty() {
+            self.state = State::Measured;
+        }
+    }
+
     /// Takes the bodies of the standalone build, if the real build has left the function none.
     pub fn fill_from_standalone(&mut self, standalone: &Self) {
         if !self.state.is_bodiless() || standalone.instances.is_empty() {

@@ -13,7 +13,7 @@ pub struct Paths {
 
 impl Paths {
     pub fn new(bases: &[PathBuf]) -> Self {
-        let real = bases.iter().filter_map(|base| base.canonicalize().ok());
+        let real = bases.iter().filter_map(|base| dunce::canonicalize(base).ok());
         Self { bases: bases.iter().cloned().chain(real).collect(), shown: Mutex::default() }
     }
 
@@ -27,7 +27,8 @@ impl Paths {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         // The same folder may be spelled with `..`, or through a link.
         let plain = Some(absolute.clone()).filter(|path| !path.components().any(|part| part == Component::ParentDir));
-        let real = absolute.parent().and_then(|folder| Some(folder.canonicalize().ok()?.join(absolute.file_name()?)));
+        let real =
+            absolute.parent().and_then(|folder| Some(dunce::canonicalize(folder).ok()?.join(absolute.file_name()?)));
         let below =
             |path: &PathBuf| self.bases.iter().find_map(|base| path.strip_prefix(base).ok()).map(Path::to_owned);
         plain.iter().chain(&real).find_map(below).or(plain).or(real).unwrap_or(absolute)

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::cache::Record;
-use super::inputs::{Digest, Inputs, Places};
-use crate::base::overlay::Overlay;
+use crate::base::digest::Digest;
 use crate::base::paths::real_path;
+use crate::inputs::{Aspect, Input, Inputs};
 
 pub struct Build {
     /// A WebAssembly object, or an archive of them such as an rlib.
     pub output: Vec<u8>,
     pub info: BuildInfo,
-    inputs: Inputs,
+    /// Sources, headers, manifests, settings and the compiler.
+    pub inputs: Arc<Inputs>,
     sources: BTreeMap<PathBuf, Digest>,
 }
 
@@ -36,16 +38,6 @@ pub struct BuildInfo {
 }
 
 impl Build {
-    /// Whether sources, headers, manifests and settings are still what was compiled.
-    /// Costs a `stat` for each, and reads only those that changed lately.
-    pub fn is_current(&self, overlay: &Overlay) -> bool {
-        self.inputs.are_current(overlay)
-    }
-
-    pub fn add_places(&self, places: &mut Places) {
-        self.inputs.add_places(places);
-    }
-
     /// The real paths of the user's files that went into the build.
     pub fn sources(&self) -> impl Iterator<Item = &Path> {
         self.sources.keys().map(PathBuf::as_path)
@@ -55,14 +47,18 @@ impl Build {
         self.sources.contains_key(&real_path(path))
     }
 
-    /// Whether this is the content that the compiler saw, a byte-order mark aside.
-    pub fn has_compiled(&self, path: &Path, content: &[u8]) -> bool {
-        self.sources.get(&real_path(path)) == Some(&Digest::of(content))
+    /// Whether this is the content that the compiler saw at a real path, a byte-order mark aside.
+    pub fn has_compiled(&self, real_path: &Path, content: Option<&[u8]>) -> bool {
+        self.sources.get(real_path) == Some(&content.map_or(Digest::ABSENT, Digest::of))
     }
 
-    pub(super) fn new(record: Record<BuildInfo>) -> Build {
-        let Record { value, bytes, inputs } = record;
-        let sources = inputs.sources().map(|(path, digest)| (real_path(path), digest)).collect();
-        Build { output: bytes, info: value, inputs, sources }
+    pub(super) fn new(record: Record<BuildInfo>, inputs: Arc<Inputs>) -> Build {
+        let mut sources = BTreeMap::new();
+        for (input, digest) in inputs.all() {
+            if let Input::Path(path, Aspect::Source) = input {
+                sources.insert(path.clone(), digest);
+            }
+        }
+        Build { output: record.bytes, info: record.value, inputs, sources }
     }
 }

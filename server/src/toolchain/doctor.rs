@@ -8,7 +8,7 @@ use super::cache::{Cache, CacheSettings};
 use super::clang::{self, Language};
 use super::error::{BuildError, Failure};
 use super::install::{self, Package};
-use super::{Job, rust};
+use super::{Job, Toolchains, rust};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Finding {
@@ -26,7 +26,7 @@ pub enum Status {
     Missing { problem: String, install: Option<String> },
 }
 
-pub(super) fn examine(driver: &clang::Driver, folder: &Path, job: &Job) -> Vec<Finding> {
+pub(super) fn examine(toolchains: &Toolchains, folder: &Path, job: &Job) -> Vec<Finding> {
     // An unusable cache must not hide the compilers, whose probes are kept in it.
     let cache = job.cache.scratch().map(|_| {
         let [used, bound] = [job.cache.used_bytes(), job.cache.max_bytes()].map(|b| b / 1_000_000);
@@ -36,10 +36,9 @@ pub(super) fn examine(driver: &clang::Driver, folder: &Path, job: &Job) -> Vec<F
         let settings = CacheSettings { folder: folder.path().to_owned(), max_bytes: u64::MAX };
         (Cache::new(settings), folder)
     });
-    let job =
-        &Job { cache: temporary.as_ref().map_or(job.cache, |(cache, _)| cache), config: job.config.clone(), ..*job };
-    let mut findings = examine_clang(driver, job);
-    findings.extend(examine_rust(folder, job));
+    let job = &Job { cache: temporary.as_ref().map_or(job.cache, |(cache, _)| cache), ..*job };
+    let mut findings = examine_clang(&toolchains.clang, job);
+    findings.extend(examine_rust(&toolchains.rust, folder, job));
     findings.push(finding("cache", cache.unwrap_or_else(|error| explained(error.into()))));
     findings
 }
@@ -67,7 +66,7 @@ fn examine_clang(driver: &clang::Driver, job: &Job) -> Vec<Finding> {
             tool,
             match compiler {
                 Ok(clang) => match &clang.wasi_headers {
-                    Some(folder) => found(folder, Some(clang.target)),
+                    Some(folder) => found(folder, Some(clang.target.clone())),
                     None => missing("the host's headers stand in", install::command_for(package, Some(&clang.version))),
                 },
                 Err(_) => missing("needs clang", install::command_for(package, None)),
@@ -77,9 +76,9 @@ fn examine_clang(driver: &clang::Driver, job: &Job) -> Vec<Finding> {
     findings
 }
 
-fn examine_rust(folder: &Path, job: &Job) -> Vec<Finding> {
+fn examine_rust(driver: &rust::Driver, folder: &Path, job: &Job) -> Vec<Finding> {
     let absent = || missing("not found", install::command_for_rust());
-    let cargo = match rust::cargo(folder) {
+    let cargo = match rust::cargo(folder, job.inputs) {
         Ok(mut command) => match job.run(command.arg("--version")) {
             Ok(output) if output.status.success() => {
                 let text = String::from_utf8_lossy(&output.stdout);
@@ -90,17 +89,17 @@ fn examine_rust(folder: &Path, job: &Job) -> Vec<Finding> {
         },
         Err(_) => absent(),
     };
-    let target = rust::target(folder, job);
-    let (rustc, library) = match rust::Rustc::find(folder, job) {
+    let target = driver.discovery.target(folder, job);
+    let (rustc, library) = match driver.discovery.rustc(folder, job) {
         Ok(rustc) => (
             found(&rustc.path, Some(rustc.version.clone())),
-            match rustc.library_for(&target) {
+            match rustc.library_for(&target, job.inputs) {
                 Ok(library) => found(&library, None),
                 Err(_) => missing("not installed", install::command_for_target(&target, &rustc.sysroot)),
             },
         ),
         Err(error) => (
-            if rust::has_rustc() { explained(error) } else { absent() },
+            if rust::has_rustc(job.inputs) { explained(error) } else { absent() },
             missing("needs rustc", install::command_for_target(&target, Path::new(""))),
         ),
     };

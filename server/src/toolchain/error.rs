@@ -1,9 +1,11 @@
 //! The ways in which there can be no build.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Output;
 use std::time::Duration;
+
+use crate::config::ConfigError;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum BuildError {
@@ -37,19 +39,27 @@ pub struct Failure {
     /// 1-based.
     pub line: Option<u32>,
     pub message: String,
-    /// Where a header that was not found would be.
-    pub awaited: Vec<PathBuf>,
+}
+
+impl From<ConfigError> for BuildError {
+    fn from(error: ConfigError) -> BuildError {
+        Unavailable::new("error in irlens.toml", error).into()
+    }
 }
 
 impl Unavailable {
-    pub(super) fn new(reason: &'static str, message: impl ToString) -> Unavailable {
+    pub fn new(reason: &'static str, message: impl ToString) -> Unavailable {
         Unavailable { reason, message: message.to_string() }
     }
 }
 
 impl Failure {
     pub fn new(message: impl ToString) -> Failure {
-        Failure { file: None, line: None, message: message.to_string(), awaited: Vec::new() }
+        Failure { file: None, line: None, message: message.to_string() }
+    }
+
+    pub fn in_file(file: &Path, message: impl ToString) -> Failure {
+        Failure { file: Some(file.to_owned()), ..Failure::new(message) }
     }
 
     /// For a program that named no place: what it said, from its first error on.

@@ -1,5 +1,6 @@
 //! Running a child so that it, and all that it starts, ends when we want it to or when we do.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::process::{Child, Command, Output, Stdio};
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 use super::error::{BuildError, Unavailable};
 use crate::base::cancel::Cancel;
+use crate::base::escape::printable;
 
 impl Cancel {
     pub(super) fn check(&self) -> Result<(), BuildError> {
@@ -25,6 +27,21 @@ pub(super) fn run(command: &mut Command, timeout: Duration, cancel: &Cancel) -> 
     })?;
     cancel.check()?;
     output.ok_or(BuildError::TimedOut(timeout))
+}
+
+/// A line for the log: how a command ended, how long it took, and the command as a shell would take it.
+pub(super) fn account(command: &Command, duration: Duration, result: &Result<Output, BuildError>) -> String {
+    let ending = match result {
+        Ok(output) if output.status.success() => "succeeded".to_owned(),
+        Ok(output) => format!("ended with {}", output.status),
+        Err(BuildError::Cancelled) => "was cancelled".to_owned(),
+        Err(BuildError::TimedOut(_)) => "timed out".to_owned(),
+        Err(_) => "could not start".to_owned(),
+    };
+    let words: Vec<_> =
+        [command.get_program()].into_iter().chain(command.get_args()).map(OsStr::to_string_lossy).collect();
+    let line = shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default();
+    format!("a command {ending} after {} ms: {}", duration.as_millis(), printable(&line))
 }
 
 /// Gives nothing if the child had to be ended.

@@ -18,8 +18,9 @@ use crate::code::Bytes;
 use crate::code::wasm::Program;
 use crate::code::wasm::execute::{Blocks, Profile};
 use crate::config::Config;
+use crate::inputs::{Checker, Recorder};
 use crate::model::{Function, Instance};
-use crate::toolchain::Places;
+use crate::toolchain::LinkRequest;
 
 /// All the instances here are bodies of the one module, and each of its bodies is among them.
 pub struct Runnable {
@@ -94,7 +95,7 @@ impl Runnable {
             }
         }
         for path in &paths {
-            modules.extend(Config::find(&real_path(path))?.artifacts);
+            modules.extend(Config::find(&real_path(path))?.artifacts.iter().cloned());
         }
         if let Some(module) = ModuleFile::with_fingerprint(&modules, profile.fingerprint) {
             return Self::with_sources(workspace, module, &sources_among(&inputs));
@@ -134,14 +135,15 @@ impl Runnable {
     }
 
     /// Whether what it says of one of its files is true of that file's text now, and of all that went into it.
-    pub fn is_current(&self, file: &AnalysedFile, text: &Text, overlay: &Overlay) -> bool {
+    pub fn is_current(&self, file: &AnalysedFile, text: &Text, checker: &Checker) -> bool {
         Text::without_mark(file.text.as_str()) == Text::without_mark(text.as_str())
-            && self.measurement.as_ref().is_none_or(|measurement| measurement.is_current(&file.path, overlay))
+            && self.measurement.as_ref().is_none_or(|measurement| measurement.is_current(&file.path, checker))
     }
 
-    pub fn add_places(&self, places: &mut Places) {
+    /// Records all that [`Self::is_current`] looks at.
+    pub fn record_inputs(&self, file: &AnalysedFile, recorder: &Recorder) {
         if let Some(measurement) = &self.measurement {
-            measurement.add_places(places);
+            measurement.record_inputs(&file.path, recorder);
         }
     }
 
@@ -193,7 +195,10 @@ impl Runnable {
             std::fs::metadata(source).map_err(|error| anyhow!("{}: {}", source.display(), cannot_read(&error)))?;
         }
         workspace.monitor.started(source);
-        let linked = workspace.builder.link(source, others, export, workspace.overlay, workspace.monitor.cancel());
+        let linked = Recorder::record(&Checker::new(workspace.overlay.clone()), |recorder| {
+            workspace.builder.link(&LinkRequest { source, others, export }, recorder, workspace.monitor.cancel())
+        })
+        .value;
         let (bytes, measurement) =
             linked.with_context(|| format!("cannot build {}", source.file_name().unwrap_or_default().display()))?;
         Self::of_measurement(source, &Arc::new(bytes), measurement, workspace.overlay)
@@ -206,7 +211,7 @@ impl Runnable {
             && let Ok(measurement) = workspace.builder.artifact(&module.path, root, sources)
             && sources.iter().any(|source| measurement.covers(source))
         {
-            return Self::of_measurement(&module.path, &module.bytes, measurement, workspace.overlay);
+            return Self::of_measurement(&module.path, &module.bytes, Arc::new(measurement), workspace.overlay);
         }
         Self::alone(module)
     }

@@ -3,70 +3,73 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::builder::Absence;
+use super::builds::{FileBuilds, Measurements, NoBuild};
 use super::carry::CarriedFile;
-use super::measurement::Measurement;
 use super::text::SourceText;
-use crate::base::overlay::Overlay;
+use crate::inputs::Checker;
 use crate::language::{Language, MAX_SCOPES};
-use crate::model::{FileAnalysis, Function, Location, Outcome, Problem, State};
+use crate::model::{FileAnalysis, Function, Location, Outcome, Problem, Provenance, State};
 use crate::toolchain::BuildError;
 
-/// A real build, and the standalone one that goes with it. Either may be from an older text.
-#[derive(Clone)]
-pub struct Evidence {
-    pub real: Arc<Measurement>,
-    pub standalone: Option<Arc<Measurement>>,
-}
-
-/// `path` is the file's real one. A header may be known to several builds, of which the first is its own.
-/// `absence` says why what the builds lack, or have only from an older text, is not there.
-pub fn analyse_source(
-    path: &Path,
-    source: &SourceText,
-    evidence: &[Evidence],
-    absence: Option<&Absence>,
-    overlay: &Overlay,
-) -> FileAnalysis {
-    let mut known = CarriedFile::empty(source);
-    for Evidence { real, standalone } in evidence {
-        let Some(mut carried) = CarriedFile::new(real, path, source, overlay) else { continue };
-        if let Some(standalone) = standalone
-            && let Some(standalone) = CarriedFile::new(standalone, path, source, overlay)
-        {
-            carried.fill_from_standalone(&standalone);
+impl FileBuilds {
+    /// `path` is the file's real one.
+    pub fn analyse(&self, path: &Path, source: &SourceText, checker: &Checker) -> FileAnalysis {
+        let mut known = CarriedFile::empty(source);
+        let mut problems: Vec<Problem> = line_end_warning(source).into_iter().chain(nesting_error(source)).collect();
+        let mut is_current = !self.is_superseded;
+        for Measurements { real, standalone } in &self.measurements {
+            is_current &= real.is_current(path, checker);
+            let Some(mut carried) = CarriedFile::new(real, path, source, checker) else { continue };
+            if let Some(standalone) = standalone
+                && let Some(standalone) = CarriedFile::new(standalone, path, source, checker)
+            {
+                carried.fill_from_standalone(&standalone);
+            }
+            known.add(carried);
+            problems.extend(real.warnings.iter().cloned());
         }
-        known.add(carried);
+        // Any one of a header's builds can change what all of them add up to.
+        if !is_current {
+            for function in known.outlined.iter_mut().flatten().chain(&mut known.others) {
+                function.outcome_mut().stale = true;
+            }
+        }
+
+        let kind = self.measurements.first().map(|built| built.real.kind).unwrap_or_default();
+        let unknown = Outcome::new(kind, self.state_of_unknown(is_current), Vec::new());
+        let mut functions = Vec::with_capacity(known.outlined.len() + known.others.len());
+        for (definition, function) in source.functions.iter().zip(known.outlined) {
+            functions.push(function.unwrap_or_else(|| Function::of_source(definition, unknown.clone())));
+        }
+        functions.extend(known.others);
+        functions.sort_by_key(|function| function.place.range().map(|range| range.start));
+
+        FileAnalysis {
+            functions,
+            problems,
+            modules: 1,
+            provenance: self.provenance(path),
+            obstacle: self.error().map(BuildError::to_string),
+            ..FileAnalysis::default()
+        }
     }
 
-    let kind = evidence.first().map(|evidence| evidence.real.kind).unwrap_or_default();
-    let unknown = Outcome::new(kind, state_of_unknown(path, evidence, absence, overlay), Vec::new());
-    let mut functions = Vec::with_capacity(known.outlined.len() + known.others.len());
-    for (definition, function) in source.functions.iter().zip(known.outlined) {
-        functions.push(function.unwrap_or_else(|| Function::of_source(definition, unknown.clone())));
+    /// The state of a function that no build knows.
+    fn state_of_unknown(&self, is_current: bool) -> State {
+        match &self.no_build {
+            Some(failed @ NoBuild::Error(BuildError::Failed(_))) => State::Failed { reason: failed.reason().into() },
+            Some(no_build) => State::Unbuilt { reason: no_build.reason().into() },
+            // The build did not read the file, as when a `cfg` leaves its module out.
+            None if is_current => State::NotEmitted,
+            None => State::Unbuilt { reason: "not in the last build".into() },
+        }
     }
-    functions.extend(known.others);
-    functions.sort_by_key(|function| function.place.range().map(|range| range.start));
 
-    let measured_file = evidence.iter().find_map(|evidence| evidence.real.files.get(path));
-    FileAnalysis {
-        functions,
-        problems: line_end_warning(source).into_iter().chain(nesting_error(source)).collect(),
-        modules: 1,
-        provenance: measured_file.map(|file| Arc::clone(&file.provenance)),
-        obstacle: if let Some(Absence::Build(error)) = absence { Some(error.to_string()) } else { None },
-        ..FileAnalysis::default()
-    }
-}
-
-/// The state of a function that no build knows.
-fn state_of_unknown(path: &Path, evidence: &[Evidence], absence: Option<&Absence>, overlay: &Overlay) -> State {
-    match absence {
-        Some(absence @ Absence::Build(BuildError::Failed(_))) => State::Failed { reason: absence.reason().into() },
-        Some(absence) => State::Unbuilt { reason: absence.reason().into() },
-        // The build did not read the file, as when a `cfg` leaves its module out.
-        None if evidence.iter().all(|evidence| evidence.real.is_current(path, overlay)) => State::NotEmitted,
-        None => State::Unbuilt { reason: "not in the last build".into() },
+    fn provenance(&self, path: &Path) -> Option<Arc<Provenance>> {
+        let own = &self.measurements.iter().find_map(|built| built.real.files.get(path))?.provenance;
+        let Some(note) = &self.note else { return Some(Arc::clone(own)) };
+        let note = own.note.as_ref().map_or_else(|| note.clone(), |first| format!("{first}; {note}"));
+        Some(Arc::new(Provenance { note: Some(note), ..Provenance::clone(own) }))
     }
 }
 

@@ -1,29 +1,20 @@
 //! Builds made elsewhere, mapped to source through their debug information or else by name.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::SystemTime;
 
-use super::measurement::{Basis, Candidate, Measurement};
+use super::freshness::Project;
+use super::measurement::{Artifact, Candidate, Measurement};
 use super::text::Outlines;
 use crate::analysis::attribution;
-use crate::analysis::inputs::{InputKind, cannot_read, differs_from_file, is_header};
-use crate::base::overlay::Overlay;
+use crate::analysis::inputs::{InputKind, cannot_read};
 use crate::base::paths::real_path;
-use crate::base::text::Text;
 use crate::code::{self, Symbols};
-use crate::model::{Provenance, Severity};
-use crate::toolchain::{Stamp, is_rust, modified};
-
-pub struct Artifact {
-    pub path: PathBuf,
-    stamp: Option<Stamp>,
-    built: Option<SystemTime>,
-    /// The headers and Rust modules near its sources. Debug information does not name those without code.
-    pub shared: Vec<PathBuf>,
-}
+use crate::inputs::{Checker, Recorder, modified};
+use crate::language::Driver;
+use crate::model::{Location, Problem, Provenance, Severity, State};
 
 /// `sources` are the real paths of the files that it may have been built from, and `root` is their project's.
 pub fn measure_artifact(
@@ -33,12 +24,8 @@ pub fn measure_artifact(
     outlines: &Outlines,
 ) -> Result<Measurement, String> {
     InputKind::Binary.check_size_of(path)?;
-    let artifact = Artifact {
-        path: path.to_owned(),
-        stamp: Stamp::of(path),
-        built: modified(path),
-        shared: shared_files(root, sources),
-    };
+    let inputs = Recorder::record(&Checker::of_saved_files(), |recorder| recorder.stamp(path)).inputs;
+    let built = modified(path);
     let mut binary = code::read(&Arc::new(fs::read(path).map_err(|error| cannot_read(&error))?), Symbols::Keep);
     // A function that is cut off would read as not emitted.
     if let Some(problem) = binary.info.problems.iter().find(|problem| problem.severity == Severity::Error) {
@@ -54,8 +41,9 @@ pub fn measure_artifact(
     let candidate = |path: &PathBuf| {
         let other_paths = if is_by_name { Vec::new() } else { spellings.remove(path)? };
         let source = outlines.of(path, &fs::read(path).ok()?)?;
-        let crate_name = (is_by_name && is_rust(path)).then(|| crate_name(path)).flatten();
-        Some(Candidate { path: path.clone(), other_paths, source, crate_name, is_newer: !artifact.is_newer_than(path) })
+        let crate_name =
+            (is_by_name && Driver::of_file(path) == Some(Driver::Cargo)).then(|| crate_name(path)).flatten();
+        Some(Candidate { path: path.clone(), other_paths, source, crate_name, is_newer: modified(path) > built })
     };
     let candidates = sources.iter().filter_map(candidate).collect();
     let provenance = Provenance {
@@ -63,58 +51,38 @@ pub fn measure_artifact(
         artifact: Some(path.to_owned()),
         ..Provenance::default()
     };
-    let mut measurement = Measurement::new(&binary, &bodies, candidates, provenance, Basis::Artifact(artifact));
+    let mut measurement = Measurement::new(&binary, &bodies, candidates, provenance);
     if is_by_name {
         measurement.files.retain(|_, file| file.outcomes().any(|outcome| !outcome.instances.is_empty()));
     }
+    // What is left of the problems says that names or debug information are damaged.
+    for damage in &binary.info.problems {
+        doubt_absences(&mut measurement);
+        let message = format!("{}: {}", path.display(), damage.message);
+        measurement.warnings.push(Problem::warning(Location::Elsewhere, message));
+    }
+    let freshness = Project { root, sources }.freshness(measurement.files.keys(), built);
+    measurement.artifact = Some(Artifact { path: path.to_owned(), freshness });
+    measurement.inputs = inputs;
     Ok(measurement)
 }
 
-impl Artifact {
-    pub fn is_unchanged(&self) -> bool {
-        Stamp::of(&self.path) == self.stamp
+/// A function that damaged debug information does not mention may have a body all the same.
+fn doubt_absences(measurement: &mut Measurement) {
+    for file in measurement.files.values_mut() {
+        for outcome in file.outlined.iter_mut().filter(|outcome| outcome.state.is_bodiless()) {
+            outcome.state = State::Unbuilt { reason: "the artifact is damaged".into() };
+        }
     }
-
-    /// Besides the file itself, that takes in those whose text can be compiled into it.
-    pub fn is_newer_than_sources(&self, measurement: &Measurement, path: &Path, overlay: &Overlay) -> bool {
-        let is_saved = |source: &Path, buffer: &str| match measurement.files.get(source) {
-            Some(file) => Text::without_mark(buffer) == file.source.text.as_str(),
-            None => !differs_from_file(buffer, source),
-        };
-        let shared = self.shared.iter().map(PathBuf::as_path).filter(|other| is_header(other) != is_rust(path));
-        let mut relevant = shared.chain([path]);
-        relevant.all(|source| {
-            self.is_newer_than(source) && overlay.get(source).is_none_or(|buffer| is_saved(source, buffer))
-        })
-    }
-
-    fn is_newer_than(&self, source: &Path) -> bool {
-        modified(source).zip(self.built).is_some_and(|(written, built)| written <= built)
-    }
-}
-
-fn shared_files(root: &Path, sources: &[PathBuf]) -> Vec<PathBuf> {
-    let folders: BTreeSet<&Path> = sources.iter().filter_map(|source| source.parent()).collect();
-    let ships = |folder: &&Path| {
-        !folder
-            .strip_prefix(root)
-            .unwrap_or(folder)
-            .iter()
-            .any(|part| part == "tests" || part == "benches" || part == "examples")
-    };
-    let entries =
-        folders.into_iter().filter(ships).flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path());
-    entries
-        .filter(|path| InputKind::from_extension(path) == Some(InputKind::Source) && (is_header(path) || is_rust(path)))
-        .collect()
 }
 
 /// For each source file, the paths in the debug information that mean it.
 fn spellings(recorded: &[&Path], root: &Path, sources: &[PathBuf]) -> HashMap<PathBuf, Vec<PathBuf>> {
     let mut spellings: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
+    let known: HashSet<&PathBuf> = sources.iter().collect();
     for &path in recorded {
         let real = real_path(&root.join(path));
-        if sources.contains(&real) {
+        if known.contains(&real) {
             spellings.entry(real).or_default().push(path.to_owned());
         }
     }

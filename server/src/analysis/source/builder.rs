@@ -1,44 +1,47 @@
-//! Gets measurements: from the artifacts that `irlens.toml` names, or by compiling.
+//! The one build policy: an artifact if `irlens.toml` names one, else the real build, and then the standalone one.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
 use super::artifact::measure_artifact;
+use super::builds::{Choice, Measurements, NoBuild, UnitBuilds};
 use super::measurement::Measurement;
 use super::text::{Outlines, SourceText};
 use crate::analysis::inputs::{InputKind, find_inputs};
 use crate::base::cancel::Cancel;
-use crate::base::overlay::Overlay;
-use crate::base::paths::real_path;
+use crate::base::panics::contain;
+use crate::base::paths::{folder_of, real_path};
+use crate::base::slots::Slots;
 use crate::config::Config;
-use crate::toolchain::{BuildError, CacheSettings, Relocation, Settings, Toolchains, Unavailable, Unit, Variant};
+use crate::inputs::{Memo, Recorder};
+use crate::toolchain::{
+    BuildError, CacheSettings, Failure, LinkRequest, Relocation, Settings, Toolchains, Unavailable, Unit, Variant,
+};
 
 /// Shared by everything that builds in one process, so that no unit is built twice at a time.
 pub struct Builder {
     toolchains: Result<Toolchains, Unavailable>,
     settings: Settings,
     outlines: Outlines,
-    units: Slots<Unit, UnitSlot>,
-    artifacts: Slots<PathBuf, Weak<Measurement>>,
+    /// A measurement lives as long as a document or a report uses it. The buffers and the saved files may each
+    /// have one.
+    units: Slots<(Unit, Variant), Vec<Weak<Measurement>>>,
+    artifacts: Memo<ConfiguredArtifact, Measurement, BuildError>,
 }
 
-/// Why a file has no measurement, or none that is current.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Absence {
-    /// No build was tried, for the reason in these few words.
-    NotBuilt(&'static str),
-    Build(BuildError),
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct ConfiguredArtifact {
+    path: PathBuf,
+    /// The folder of the `irlens.toml` that names it.
+    project: PathBuf,
 }
 
-/// A lock for each key, which is held for the length of its work.
-type Slots<K, V> = Mutex<HashMap<K, Arc<Mutex<V>>>>;
-
-/// Measurements live as long as a document or a report uses them.
-#[derive(Default)]
-struct UnitSlot {
-    real: Weak<Measurement>,
-    standalone: Weak<Measurement>,
+pub struct BuildRequest<'a> {
+    pub unit: &'a Unit,
+    /// The real paths of the files whose functions are wanted.
+    pub files: &'a [PathBuf],
+    /// It stands in if the build fails.
+    pub last_good: Option<&'a Measurements>,
 }
 
 impl Builder {
@@ -49,7 +52,7 @@ impl Builder {
             settings,
             outlines: Outlines::default(),
             units: Slots::default(),
-            artifacts: Slots::default(),
+            artifacts: Memo::default(),
         }
     }
 
@@ -68,107 +71,129 @@ impl Builder {
         self.outlines.remember(path, source);
     }
 
-    pub fn unit_for(&self, path: &Path, overlay: &Overlay, cancel: &Cancel) -> Result<Unit, BuildError> {
-        self.toolchains()?.unit_for(path, overlay, cancel)
-    }
-
-    pub fn measure(
+    /// `no_build` is why no process may be started, if none may. Artifacts need none.
+    pub fn choose(
         &self,
-        unit: &Unit,
-        variant: Variant,
-        overlay: &Overlay,
+        path: &Path,
+        no_build: Option<&'static str>,
+        recorder: &Recorder,
         cancel: &Cancel,
-    ) -> Result<Arc<Measurement>, BuildError> {
-        with_slot(&self.units, unit, |slot| {
-            let last = slot.of(variant);
-            if let Some(current) = last.upgrade().filter(|last| !last.is_outdated(overlay)) {
-                return Ok(current);
-            }
-            let build = self.toolchains()?.build(unit, variant, overlay, cancel)?;
-            let measurement = Arc::new(Measurement::of_build(build, overlay, &self.outlines));
-            *last = Arc::downgrade(&measurement);
-            Ok(measurement)
-        })
+    ) -> Result<Choice, NoBuild> {
+        if let Some(artifact) = self.configured_artifact(&recorder.real_path(path), recorder).map_err(NoBuild::Error)? {
+            return Ok(Choice::Artifact(artifact));
+        }
+        if let Some(reason) = no_build {
+            return Err(NoBuild::NotTried(reason));
+        }
+        let units = contained(path, || self.toolchains()?.units_for(path, recorder, cancel));
+        units.map(Choice::Units).map_err(NoBuild::Error)
     }
 
-    /// See [`Toolchains::link`]. Gives the module with what it holds of each function.
+    /// `on_real_build` is told of a real build that the standalone one is yet to follow.
+    pub fn build(
+        &self,
+        request: &BuildRequest,
+        recorder: &Recorder,
+        cancel: &Cancel,
+        on_real_build: impl FnOnce(UnitBuilds),
+    ) -> UnitBuilds {
+        let real = match self.measure(request.unit, Variant::Real, recorder, cancel) {
+            Ok(real) => real,
+            Err(error) => return UnitBuilds::failed(error, request.last_good),
+        };
+        let with = |standalone: Option<Arc<Measurement>>| UnitBuilds {
+            measurements: Some(Measurements { real: Arc::clone(&real), standalone }),
+            ..UnitBuilds::default()
+        };
+        if !request.files.iter().any(|file| real.needs_standalone(file)) {
+            return with(None);
+        }
+        // Until the standalone build has caught up, its older numbers stand. They say that they are stale.
+        let older = with(request.last_good.and_then(|last| last.standalone.clone()));
+        on_real_build(older.clone());
+        match self.measure(request.unit, Variant::Standalone, recorder, cancel) {
+            Ok(standalone) => with(Some(standalone)),
+            Err(error) => UnitBuilds { standalone_error: Some(error), ..older },
+        }
+    }
+
+    /// Gives the module with what it holds of each function.
     pub fn link(
         &self,
-        source: &Path,
-        others: &[PathBuf],
-        export: Option<&str>,
-        overlay: &Overlay,
+        request: &LinkRequest,
+        recorder: &Recorder,
         cancel: &Cancel,
     ) -> Result<(Vec<u8>, Arc<Measurement>), BuildError> {
-        let build = self.toolchains()?.link(source, others, export, overlay, cancel)?;
-        Ok((build.output.clone(), Arc::new(Measurement::of_build(build, overlay, &self.outlines))))
+        let build = self.toolchains()?.link(request, recorder, cancel)?;
+        Ok((build.output.clone(), Arc::new(Measurement::of_build(&build, recorder, &self.outlines))))
     }
 
-    /// The last good measurement of a unit, if something still uses it.
-    pub fn last_good(&self, unit: &Unit, variant: Variant) -> Option<Arc<Measurement>> {
-        with_slot(&self.units, unit, |slot| slot.of(variant).upgrade())
-    }
-
-    /// Those that the `irlens.toml` above a file names. Reading them starts no process.
-    pub fn configured_artifacts(&self, source: &Path) -> Result<Vec<Arc<Measurement>>, BuildError> {
-        let unavailable = |reason, message| BuildError::Unavailable(Unavailable { reason, message });
-        let config = Config::find(source).map_err(|error| unavailable("error in irlens.toml", error.to_string()))?;
-        let Some(root) = config.folder() else { return Ok(Vec::new()) };
-        let read = |path: &PathBuf| {
-            with_slot(&self.artifacts, path, |last| {
-                if let Some(current) = last.upgrade().filter(|last| !last.is_outdated(&Overlay::default())) {
-                    return Ok(current);
-                }
-                let inputs =
-                    find_inputs(&[root.to_owned()]).into_iter().filter(|input| input.kind == Ok(InputKind::Source));
-                let sources: Vec<PathBuf> = inputs.map(|input| real_path(&input.path)).collect();
-                let measurement = self.artifact(path, root, &sources);
-                let measurement = measurement
-                    .map_err(|cause| unavailable("cannot read the artifact", format!("{}: {cause}", path.display())))?;
-                *last = Arc::downgrade(&measurement);
-                Ok(measurement)
-            })
-        };
-        config.artifacts.iter().map(read).collect()
+    /// The first that covers a file, of those that the `irlens.toml` above it names.
+    pub fn configured_artifact(
+        &self,
+        real_path: &Path,
+        recorder: &Recorder,
+    ) -> Result<Option<Arc<Measurement>>, BuildError> {
+        let config = Config::of_folder(folder_of(real_path), recorder)?;
+        let Some(project) = config.folder() else { return Ok(None) };
+        let mut covering = None;
+        for path in &config.artifacts {
+            let artifact = ConfiguredArtifact { path: path.clone(), project: project.to_owned() };
+            let measurement = self.artifacts.get(&artifact, recorder, |recorder| self.read(&artifact, recorder))?;
+            if covering.is_none() && measurement.covers(real_path) {
+                covering = Some(measurement);
+            }
+        }
+        Ok(covering)
     }
 
     /// `sources` are real paths.
-    pub fn artifact(&self, path: &Path, root: &Path, sources: &[PathBuf]) -> Result<Arc<Measurement>, String> {
-        measure_artifact(path, &real_path(root), sources, &self.outlines).map(Arc::new)
+    pub fn artifact(&self, path: &Path, root: &Path, sources: &[PathBuf]) -> Result<Measurement, String> {
+        measure_artifact(path, &real_path(root), sources, &self.outlines)
     }
 
     pub fn toolchains(&self) -> Result<&Toolchains, BuildError> {
         self.toolchains.as_ref().map_err(|error| error.clone().into())
     }
-}
 
-impl UnitSlot {
-    fn of(&mut self, variant: Variant) -> &mut Weak<Measurement> {
-        match variant {
-            Variant::Real => &mut self.real,
-            Variant::Standalone => &mut self.standalone,
+    fn read(&self, artifact: &ConfiguredArtifact, recorder: &Recorder) -> Result<Measurement, BuildError> {
+        recorder.stamp(&artifact.path);
+        let mut sources = Vec::new();
+        for input in find_inputs(std::slice::from_ref(&artifact.project)) {
+            if input.kind == Ok(InputKind::Source) {
+                sources.push(real_path(&input.path));
+            }
         }
+        self.artifact(&artifact.path, &artifact.project, &sources).map_err(|cause| {
+            Unavailable::new("cannot read the artifact", format!("{}: {cause}", artifact.path.display())).into()
+        })
+    }
+
+    fn measure(
+        &self,
+        unit: &Unit,
+        variant: Variant,
+        recorder: &Recorder,
+        cancel: &Cancel,
+    ) -> Result<Arc<Measurement>, BuildError> {
+        let find_or_build = |known: &mut Vec<Weak<Measurement>>| {
+            known.retain(|measurement| measurement.strong_count() > 0);
+            for measurement in known.iter().filter_map(Weak::upgrade) {
+                if recorder.checker().is_current(&measurement.inputs) {
+                    recorder.add(&measurement.inputs);
+                    return Ok(measurement);
+                }
+            }
+            let build = self.toolchains()?.build(unit, variant, recorder, cancel)?;
+            let measurement = Arc::new(Measurement::of_build(&build, recorder, &self.outlines));
+            known.push(Arc::downgrade(&measurement));
+            Ok(measurement)
+        };
+        contained(unit.root(), || self.units.with(&(unit.clone(), variant), find_or_build))
     }
 }
 
-impl Absence {
-    /// A few words, fit for a lens.
-    pub fn reason(&self) -> &'static str {
-        match self {
-            Self::NotBuilt(reason) => reason,
-            Self::Build(BuildError::Cancelled) => "cancelled",
-            Self::Build(BuildError::TimedOut(_)) => "build timed out",
-            Self::Build(BuildError::Failed(_)) => "build failed",
-            Self::Build(BuildError::Unavailable(error) | BuildError::LeftOut(error)) => error.reason,
-        }
-    }
-}
-
-fn with_slot<K: Clone + Eq + std::hash::Hash, V: Default, T>(
-    slots: &Slots<K, V>,
-    key: &K,
-    work: impl FnOnce(&mut V) -> T,
-) -> T {
-    let slot = Arc::clone(slots.lock().unwrap_or_else(PoisonError::into_inner).entry(key.clone()).or_default());
-    work(&mut slot.lock().unwrap_or_else(PoisonError::into_inner))
+/// A bug that one file meets fails only that file.
+fn contained<T>(file: &Path, work: impl FnOnce() -> Result<T, BuildError>) -> Result<T, BuildError> {
+    contain(work).unwrap_or_else(|panic| Err(Failure::in_file(file, panic).into()))
 }

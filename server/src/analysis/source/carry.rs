@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::measurement::{GeneratedFunction, Measurement};
 use super::text::SourceText;
-use crate::base::overlay::Overlay;
 use crate::base::text::{Change, Text};
+use crate::inputs::Checker;
 use crate::model::{Definition, Function, Groups, Matcher, Outcome, Place, Side};
 
 /// What one or more builds know of a file, with places in its current text.
@@ -36,11 +36,11 @@ impl CarriedFile {
     }
 
     /// `None` if the measurement does not cover the file.
-    pub fn new(measurement: &Measurement, path: &Path, source: &SourceText, overlay: &Overlay) -> Option<Self> {
+    pub fn new(measurement: &Measurement, path: &Path, source: &SourceText, checker: &Checker) -> Option<Self> {
         let file = measurement.files.get(path)?;
         let compiled = &*file.source;
         let is_same_text = Text::without_mark(source.text.as_str()) == Text::without_mark(compiled.text.as_str());
-        let stale = !is_same_text || !measurement.is_current(path, overlay);
+        let stale = !is_same_text || !measurement.is_current(path, checker);
         let carry = |outcome: &Outcome| Outcome { stale, ..outcome.clone() };
 
         let mut matcher = Matcher::new(&compiled.functions, &source.functions);

@@ -4,16 +4,16 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::artifact::Artifact;
+use super::freshness::Freshness;
 use super::text::{Outlines, SourceText};
 use crate::analysis::attribution::{self, Emission, FileAttribution, SourceFile};
-use crate::base::overlay::Overlay;
 use crate::base::paths::real_path;
 use crate::code::{self, Body, CodeKind, FunctionName, MeasuredBinary, Symbols, wasm};
 use crate::debuginfo::dwarf::Receiver;
-use crate::language::Method;
-use crate::model::{Instance, InstanceKind, Outcome, Provenance, State};
-use crate::toolchain::{Build, Places};
+use crate::inputs::{Checker, Inputs, Recorder};
+use crate::language::{Language, Method};
+use crate::model::{Instance, InstanceKind, Outcome, Problem, Provenance, State};
+use crate::toolchain::Build;
 
 pub struct Measurement {
     pub(super) kind: CodeKind,
@@ -22,12 +22,17 @@ pub struct Measurement {
     /// The bodies of no function in `files`.
     external: Vec<Instance>,
     wasm_program: Option<Arc<wasm::Program>>,
-    pub(super) basis: Basis,
+    /// What is wrong with the binary, and so holds for each of the files.
+    pub(super) warnings: Vec<Problem>,
+    /// While these hold, making it again would give the same.
+    pub(super) inputs: Arc<Inputs>,
+    /// Set if it was built elsewhere.
+    pub(super) artifact: Option<Artifact>,
 }
 
-pub(super) enum Basis {
-    Build(Arc<Build>),
-    Artifact(Artifact),
+pub(super) struct Artifact {
+    pub path: PathBuf,
+    pub freshness: Freshness,
 }
 
 pub(super) struct MeasuredFile {
@@ -59,7 +64,15 @@ pub(super) struct Candidate {
 }
 
 impl Measurement {
-    pub(super) fn of_build(build: Arc<Build>, overlay: &Overlay, outlines: &Outlines) -> Self {
+    pub(super) fn of_build(build: &Build, caller: &Recorder, outlines: &Outlines) -> Self {
+        let made = caller.part(|recorder| {
+            recorder.add(&build.inputs);
+            Self::attribute(build, recorder, outlines)
+        });
+        Self { inputs: made.inputs, ..made.value }
+    }
+
+    fn attribute(build: &Build, recorder: &Recorder, outlines: &Outlines) -> Self {
         let mut binary = code::read(&Arc::new(build.output.clone()), Symbols::Keep);
         let bodies = attribution::Build::new(std::mem::take(&mut binary.symbols));
         let mut spellings: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
@@ -68,9 +81,15 @@ impl Measurement {
             spellings.entry(real_path(path)).or_default().push(path.to_owned());
         }
         let candidate = |path: &Path| {
-            // A file that has been saved since would put the bodies on the wrong lines.
-            let content = overlay.read(path).ok().filter(|content| build.has_compiled(path, content))?;
-            let source = outlines.of(path, &content)?;
+            Language::of_file(path, "")?;
+            let content = recorder.overlay().read(path).ok();
+            // A file that has been saved since would put the bodies on the wrong lines. Without that file the
+            // measurement is not whole, even if the file is changed back.
+            if !build.has_compiled(path, content.as_deref()) {
+                recorder.invalidate(path);
+                return None;
+            }
+            let source = outlines.of(path, &content?)?;
             let mut other_paths = spellings.remove(path).unwrap_or_default();
             // A generator's output passes itself off as the generator's input.
             let aliases: Vec<&Path> = source.line_directives().flatten().collect();
@@ -91,7 +110,7 @@ impl Measurement {
             note: info.note,
             ..Provenance::default()
         };
-        Self::new(&binary, &bodies, candidates, provenance, Basis::Build(build))
+        Self::new(&binary, &bodies, candidates, provenance)
     }
 
     pub(super) fn new(
@@ -99,7 +118,6 @@ impl Measurement {
         bodies: &attribution::Build,
         candidates: Vec<Candidate>,
         provenance: Provenance,
-        basis: Basis,
     ) -> Self {
         let files: Vec<SourceFile> = candidates.iter().map(Candidate::as_source_file).collect();
         let attribution = bodies.attribute(&files);
@@ -115,7 +133,15 @@ impl Measurement {
                 external.push(Instance::new(name, body.clone()));
             }
         }
-        Self { kind: binary.info.kind, files, external, wasm_program: binary.info.wasm_program.clone(), basis }
+        Self {
+            kind: binary.info.kind,
+            files,
+            external,
+            wasm_program: binary.info.wasm_program.clone(),
+            warnings: Vec::new(),
+            inputs: Arc::default(),
+            artifact: None,
+        }
     }
 
     /// All that the build holds, if it is WebAssembly.
@@ -125,7 +151,7 @@ impl Measurement {
 
     /// The file that it was read from, if it was built elsewhere.
     pub fn artifact(&self) -> Option<&Path> {
-        if let Basis::Artifact(artifact) = &self.basis { Some(&artifact.path) } else { None }
+        self.artifact.as_ref().map(|artifact| artifact.path.as_path())
     }
 
     /// Whether it says anything of the file at this real path.
@@ -133,43 +159,37 @@ impl Measurement {
         self.files.contains_key(path)
     }
 
-    /// Whether a change to the file at this real path can change what it says.
-    pub fn rests_on(&self, path: &Path) -> bool {
-        match &self.basis {
-            Basis::Build(build) => build.has_read(path),
-            Basis::Artifact(artifact) => self.covers(path) || artifact.shared.iter().any(|shared| shared == path),
-        }
+    pub fn inputs(&self) -> &Arc<Inputs> {
+        &self.inputs
+    }
+
+    pub fn covered_files(&self) -> impl Iterator<Item = &Path> {
+        self.files.keys().map(PathBuf::as_path)
+    }
+
+    pub fn has_functions_of(&self, path: &Path) -> bool {
+        self.files.get(path).is_some_and(|file| file.outcomes().next().is_some())
     }
 
     /// Whether what it says of a file is true of the files and buffers as they are now.
-    pub fn is_current(&self, path: &Path, overlay: &Overlay) -> bool {
-        match &self.basis {
-            Basis::Build(build) => build.is_current(overlay),
-            Basis::Artifact(artifact) => artifact.is_unchanged() && artifact.is_newer_than_sources(self, path, overlay),
-        }
+    pub fn is_current(&self, path: &Path, checker: &Checker) -> bool {
+        let is_fresh = |artifact: &Artifact| {
+            artifact.freshness.get(path).is_some_and(|fresh| fresh.value && checker.is_current(&fresh.inputs))
+        };
+        checker.is_current(&self.inputs) && self.artifact.as_ref().is_none_or(is_fresh)
     }
 
-    /// Whether making it again would give something else.
-    pub fn is_outdated(&self, overlay: &Overlay) -> bool {
-        match &self.basis {
-            Basis::Build(build) => !build.is_current(overlay),
-            Basis::Artifact(artifact) => !artifact.is_unchanged(),
-        }
-    }
-
-    /// Adds those where a change can make it stale or outdated.
-    pub fn add_places(&self, places: &mut Places) {
-        match &self.basis {
-            Basis::Build(build) => build.add_places(places),
-            Basis::Artifact(artifact) => {
-                places.files.extend(artifact.shared.iter().chain([&artifact.path]).cloned());
-            }
+    /// Records all that [`Self::is_current`] looks at.
+    pub fn record_inputs(&self, path: &Path, recorder: &Recorder) {
+        recorder.add(&self.inputs);
+        if let Some(fresh) = self.artifact.as_ref().and_then(|artifact| artifact.freshness.get(path)) {
+            recorder.add(&fresh.inputs);
         }
     }
 
     /// Whether the standalone build could give numbers to a function of this file.
     pub fn needs_standalone(&self, path: &Path) -> bool {
-        matches!(self.basis, Basis::Build(_))
+        self.artifact.is_none()
             && self.files.get(path).is_some_and(|file| file.outcomes().any(|outcome| outcome.state.is_bodiless()))
     }
 

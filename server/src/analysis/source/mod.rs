@@ -1,19 +1,21 @@
 //! Rust, C and C++: joins a file's outline with what builds have made of it.
 //!
 //! A build, ours or one made elsewhere, becomes a [`Measurement`] of the texts that it was compiled from.
-//! [`analyse_source`] lays that over the text as it is now. So places are always current, and numbers say when
+//! [`FileBuilds::analyse`] lays that over the text as it is now. So places are always current, and numbers say when
 //! they are not.
 
 mod analyse;
 mod artifact;
 mod builder;
+mod builds;
 mod carry;
+mod freshness;
 mod measurement;
 mod program;
 mod text;
 
-pub use analyse::{Evidence, analyse_source};
-pub use builder::{Absence, Builder};
+pub use builder::{BuildRequest, Builder};
+pub use builds::{Choice, FileBuilds, Measurements, NoBuild, UnitBuilds};
 pub use measurement::Measurement;
 pub use program::files_of;
 pub use text::SourceText;

@@ -1,103 +1,105 @@
-//! The source files of a report: finds the artifact or the unit of each, and builds each unit once.
+//! The source files of a report: finds the artifact or the units of each, and builds each unit once.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
+use indexmap::IndexMap;
 
 use super::Workspace;
-use crate::analysis::inputs::{Input, InputKind, is_header};
-use crate::analysis::source::{Absence, Evidence, Measurement, SourceText, analyse_source};
-use crate::base::panics::{Panic, contain};
-use crate::base::paths::real_path;
+use crate::analysis::inputs::{Input, InputKind};
+use crate::analysis::source::{BuildRequest, Choice, FileBuilds, Measurement, NoBuild, SourceText, UnitBuilds};
+use crate::base::panics::contain;
+use crate::base::paths::{folder_of, real_path};
 use crate::base::text::Text;
+use crate::base::threads::map_in_parallel;
+use crate::inputs::{Checker, Inputs, Recorded, Recorder};
+use crate::language::Role;
 use crate::model::{FileAnalysis, Instance, Location, Problem};
-use crate::toolchain::{BuildError, Failure, Unit, Variant};
+use crate::toolchain::{BuildError, Failure, Unit};
 
 pub struct Sources<'a> {
     workspace: &'a Workspace<'a>,
     /// By real path.
     files: BTreeMap<PathBuf, SourceFile>,
-    /// Every artifact and build that stands for a file.
-    evidence: Vec<Evidence>,
+    /// By real path, those that stand for a file.
+    artifacts: IndexMap<PathBuf, Arc<Measurement>>,
+    units: IndexMap<Unit, UnitWork>,
+    /// For each header, the positions in `units` of those that turned out to include it.
+    includers: HashMap<PathBuf, Vec<usize>>,
+    /// It is first used after the builds, so that a file which changed under them shows as stale.
+    checker: Checker,
+    /// All that the choices and the builds rest on.
+    pub inputs: Vec<Arc<Inputs>>,
 }
 
 struct SourceFile {
     /// As it was named. Compilers look for a linked file's neighbours beside the link.
     path: PathBuf,
     source: Arc<SourceText>,
-    /// Its own artifact or build, as a position in `Sources::evidence`.
-    own: Option<usize>,
-    absence: Option<Absence>,
-    standalone_error: Option<BuildError>,
+    /// `None` for a header without functions, which is not worth a build.
+    choice: Option<Result<Choice, NoBuild>>,
 }
 
-/// What came of one unit.
-struct Built {
-    evidence: Option<Evidence>,
-    error: Option<BuildError>,
-    standalone_error: Option<BuildError>,
+#[derive(Default)]
+struct UnitWork {
+    /// The real paths of the files that it is built for.
+    files: Vec<PathBuf>,
+    /// How many of them have it as their own.
+    own_files: usize,
+    builds: UnitBuilds,
 }
 
 impl<'a> Sources<'a> {
     pub fn measure(workspace: &'a Workspace, inputs: &[Input]) -> Self {
-        let read = |input: &Input| {
-            let real = real_path(&input.path);
-            let content = workspace.overlay.read(&real).ok()?;
-            // A file that cannot be outlined stays in the report, with no functions and the cause.
-            let (source, absence) = match contain(|| workspace.builder.outline(&input.path, &content)) {
-                Ok(source) => (source?, None),
-                Err(panic) => {
-                    (workspace.builder.outline(&input.path, b"")?, Some(Absence::Build(failure(&real, panic))))
-                }
-            };
-            workspace.builder.remember_outline(&real, &source);
-            Some((real, SourceFile { path: input.path.clone(), source, own: None, absence, standalone_error: None }))
+        let named: Vec<&Input> = inputs.iter().filter(|input| input.kind == Ok(InputKind::Source)).collect();
+        let mut sources = Self {
+            workspace,
+            files: map_in_parallel(&named, |input| SourceFile::read(input, workspace)).into_iter().flatten().collect(),
+            artifacts: IndexMap::new(),
+            units: IndexMap::new(),
+            includers: HashMap::new(),
+            checker: Checker::new(workspace.overlay.clone()),
+            inputs: Vec::new(),
         };
-        let files = inputs.par_iter().filter(|input| input.kind == Ok(InputKind::Source)).filter_map(read).collect();
-        let mut sources = Self { workspace, files, evidence: Vec::new() };
-        if !sources.files.is_empty() {
-            sources.use_artifacts(inputs);
-            sources.build();
-        }
+        let checker = Checker::new(workspace.overlay.clone());
+        sources.use_named_artifacts(inputs);
+        sources.choose(&checker);
+        sources.build(&checker);
         sources
     }
 
     /// Whether a binary among the inputs stands for source files, and so is not listed itself.
     pub fn is_artifact(&self, path: &Path) -> bool {
-        let mut artifacts = self.evidence.iter().filter_map(|evidence| evidence.real.artifact());
-        artifacts.any(|artifact| real_path(artifact) == real_path(path))
+        !self.artifacts.is_empty() && self.artifacts.contains_key(&real_path(path))
     }
 
     /// `None` unless the input is a source file that could be read.
     pub fn analyse(&self, input: &Input) -> Option<(Arc<Text>, Arc<FileAnalysis>)> {
         let real = real_path(&input.path);
         let file = self.files.get(&real)?;
-        // A template in a header has its instances wherever it is used.
-        let is_shared = is_header(&real) && file.absence.is_none();
-        let others = (0..self.evidence.len())
-            .filter(|at| is_shared && file.own != Some(*at) && self.evidence[*at].real.covers(&real));
-        let evidence: Vec<Evidence> = file.own.into_iter().chain(others).map(|at| self.evidence[at].clone()).collect();
-        let mut analysis =
-            analyse_source(&real, &file.source, &evidence, file.absence.as_ref(), self.workspace.overlay);
-        if let Some(Absence::Build(error)) = &file.absence {
+        let builds = self.builds_of(&real, file);
+        let mut analysis = builds.analyse(&real, &file.source, &self.checker);
+        if let Some(error) = builds.error() {
             analysis.problems.extend(self.problem(error, &real, input.is_named));
         }
-        let standalone = file.standalone_error.iter().map(|error| {
-            format!("functions without a body have no counts, since the standalone build failed: {error}")
-        });
-        analysis.problems.extend(standalone.map(|message| Problem::warning(Location::Elsewhere, message)));
+        if let Some(error) = self.own_builds(file).and_then(|own| own.standalone_error.as_ref()) {
+            let message =
+                format!("functions without a body have no counts, since the standalone build failed: {error}");
+            analysis.problems.push(Problem::warning(Location::Elsewhere, message));
+        }
         Some((Arc::clone(&file.source.text), Arc::new(analysis)))
     }
 
     /// Units that draw the same library instance have it once.
     pub fn external(&self) -> Vec<Instance> {
+        let own_units = self.units.values().filter(|work| work.own_files > 0);
+        let built = own_units.filter_map(|work| work.builds.measurements.as_ref()).map(|built| &built.real);
         let mut external: Vec<Instance> = Vec::new();
         let mut seen = HashSet::new();
-        for Evidence { real, .. } in &self.evidence {
+        for measurement in self.artifacts.values().chain(built) {
             let first_new = external.len();
-            let drawn = real.external(|path| self.files.contains_key(path));
+            let drawn = measurement.external(|path| self.files.contains_key(path));
             external.extend(drawn.filter(|instance| !seen.contains(&instance.name)).cloned());
             seen.extend(external[first_new..].iter().map(|instance| instance.name.clone()));
         }
@@ -106,94 +108,112 @@ impl<'a> Sources<'a> {
     }
 
     /// A binary that is named beside source files is taken for their build, if it is the first to map to any of them.
-    fn use_artifacts(&mut self, inputs: &[Input]) {
-        let builder = self.workspace.builder;
+    fn use_named_artifacts(&mut self, inputs: &[Input]) {
         let paths: Vec<PathBuf> = self.files.keys().cloned().collect();
-        let root = paths[0]
-            .ancestors()
-            .skip(1)
-            .find(|folder| paths.iter().all(|path| path.starts_with(folder)))
-            .unwrap_or(Path::new(""));
-        let binaries = inputs.iter().filter(|input| input.is_named && input.kind == Ok(InputKind::Binary));
-        let named: Vec<Arc<Measurement>> =
-            binaries.filter_map(|input| builder.artifact(&input.path, root, &paths).ok()).collect();
-
-        let mut by_folder = HashMap::new();
-        for (real, file) in &mut self.files {
-            let configured = by_folder.entry(real.parent()).or_insert_with(|| builder.configured_artifacts(real));
-            let artifacts = match configured {
-                _ if named.iter().any(|artifact| artifact.covers(real)) => &named,
-                Ok(configured) => configured,
-                Err(error) => {
-                    file.absence = Some(Absence::Build(error.clone()));
-                    continue;
-                }
+        let Some(first) = paths.first() else { return };
+        let is_common = |folder: &&Path| paths.iter().all(|path| path.starts_with(folder));
+        let root = folder_of(first).ancestors().find(is_common).unwrap_or(Path::new(""));
+        for binary in inputs.iter().filter(|input| input.is_named && input.kind == Ok(InputKind::Binary)) {
+            let Ok(artifact) = self.workspace.builder.artifact(&binary.path, root, &paths).map(Arc::new) else {
+                continue;
             };
-            if let Some(artifact) = artifacts.iter().find(|artifact| artifact.covers(real)) {
-                let known = self.evidence.iter().position(|known| Arc::ptr_eq(&known.real, artifact));
-                file.own = Some(known.unwrap_or_else(|| {
-                    self.evidence.push(Evidence { real: Arc::clone(artifact), standalone: None });
-                    self.evidence.len() - 1
-                }));
+            for (real, file) in &mut self.files {
+                if file.choice.is_none() && artifact.covers(real) {
+                    file.choice = Some(Ok(Choice::Artifact(Arc::clone(&artifact))));
+                }
             }
         }
     }
 
-    fn build(&mut self) {
-        let workspace = self.workspace;
-        let is_due = |real: &Path, file: &SourceFile| {
-            file.own.is_none()
-                && file.absence.is_none()
-                && !(is_header(real) && file.source.outline.functions.is_empty())
-        };
-        let total = self.files.len();
-        let due: Vec<_> = self.files.iter_mut().filter(|(real, file)| is_due(real, file)).collect();
-        let find_unit = |file: &SourceFile| {
-            workspace.no_build.map_or(Ok(()), |reason| Err(Absence::NotBuilt(reason)))?;
-            workspace.monitor.started(&file.path);
-            workspace
-                .builder
-                .unit_for(&file.path, workspace.overlay, workspace.monitor.cancel())
-                .map_err(Absence::Build)
-        };
-        let found: Vec<_> = due.par_iter().map(|(_, file)| find_unit(file)).collect();
-
-        let mut positions: HashMap<Unit, usize> = HashMap::new();
-        let mut units: Vec<(Unit, Vec<(&PathBuf, &mut SourceFile)>)> = Vec::new();
-        for ((real, file), unit) in due.into_iter().zip(found) {
-            match unit {
-                Ok(unit) => {
-                    let position = *positions.entry(unit.clone()).or_insert(units.len());
-                    units.extend((position == units.len()).then(|| (unit, Vec::new())));
-                    units[position].1.push((real, file));
+    fn choose(&mut self, checker: &Checker) {
+        let files: Vec<(&PathBuf, &SourceFile)> = self.files.iter().collect();
+        let choices = map_in_parallel(&files, |(real, file)| {
+            Recorder::record(checker, |recorder| file.choose(real, self.workspace, recorder))
+        });
+        for ((real, file), Recorded { value, inputs }) in self.files.iter_mut().zip(choices) {
+            match &value {
+                Some(Ok(Choice::Artifact(artifact))) => {
+                    let path = artifact.artifact().map(real_path).unwrap_or_default();
+                    self.artifacts.entry(path).or_insert_with(|| Arc::clone(artifact));
                 }
-                Err(absence) => file.absence = Some(absence),
+                Some(Ok(Choice::Units(units))) => {
+                    self.units.entry(units.own.clone()).or_default().own_files += 1;
+                    for unit in [&units.own].into_iter().chain(&units.others) {
+                        self.units.entry(unit.clone()).or_default().files.push(real.clone());
+                    }
+                }
+                Some(Err(_)) | None => {}
+            }
+            file.choice = value;
+            self.inputs.push(inputs);
+        }
+        let waiting: usize = self.units.values().map(|work| work.own_files).sum();
+        self.workspace.monitor.finished(self.files.len() - waiting);
+    }
+
+    fn build(&mut self, checker: &Checker) {
+        let Workspace { builder, monitor, last_good, .. } = self.workspace;
+        let units: Vec<(&Unit, &UnitWork)> = self.units.iter().collect();
+        let built = map_in_parallel(&units, |(unit, work)| {
+            monitor.started(unit.root());
+            tracing::info!("building {}, because a report needs it", unit.root().display());
+            let request = BuildRequest { unit, files: &work.files, last_good: last_good.get(*unit) };
+            let built = Recorder::record(checker, |recorder| builder.build(&request, recorder, monitor.cancel(), drop));
+            monitor.finished(work.own_files);
+            built
+        });
+        for (position, (work, Recorded { value, inputs })) in self.units.values_mut().zip(built).enumerate() {
+            for path in value.succeeded().into_iter().flat_map(|built| built.real.covered_files()) {
+                if Role::of_file(path) == Some(Role::Header) {
+                    self.includers.entry(path.to_owned()).or_default().push(position);
+                }
+            }
+            work.builds = value;
+            self.inputs.push(inputs);
+        }
+    }
+
+    fn builds_of(&self, real: &Path, file: &SourceFile) -> FileBuilds {
+        let chosen = match &file.choice {
+            Some(Err(no_build)) => return FileBuilds::none(no_build.clone()),
+            Some(Ok(Choice::Artifact(artifact))) => return self.with_other_artifacts(real, artifact),
+            Some(Ok(Choice::Units(units))) => Vec::from_iter([&units.own].into_iter().chain(&units.others)),
+            None => Vec::new(),
+        };
+        // A template in a header has its instances wherever it is used, also in a unit that no scan led to.
+        let mut others: Vec<&UnitBuilds> = chosen.iter().skip(1).map(|&unit| &self.units[unit].builds).collect();
+        for &position in self.includers.get(real).into_iter().flatten() {
+            if let Some((unit, work)) = self.units.get_index(position)
+                && !chosen.contains(&unit)
+            {
+                others.push(&work.builds);
             }
         }
-        workspace.monitor.finished(total - units.iter().map(|(_, files)| files.len()).sum::<usize>());
+        FileBuilds::of_units(real, self.own_builds(file).unwrap_or(&UnitBuilds::default()), &others)
+    }
 
-        let build = |(unit, files): &(Unit, Vec<(&PathBuf, &mut SourceFile)>)| {
-            workspace.monitor.started(unit.root());
-            let built =
-                contain(|| build_unit(workspace, unit, files.iter().map(|(real, _)| real.as_path()))).unwrap_or_else(
-                    |panic| Built { evidence: None, error: Some(failure(unit.root(), panic)), standalone_error: None },
-                );
-            workspace.monitor.finished(files.len());
-            built
-        };
-        let results: Vec<Built> = units.par_iter().with_max_len(1).map(build).collect();
-        for ((_, files), built) in units.into_iter().zip(results) {
-            for (_, file) in files {
-                file.own = built.evidence.is_some().then_some(self.evidence.len());
-                file.absence = built.error.clone().map(Absence::Build);
-                file.standalone_error.clone_from(&built.standalone_error);
+    /// Several artifacts may each have instances of a header's templates.
+    fn with_other_artifacts(&self, real: &Path, own: &Arc<Measurement>) -> FileBuilds {
+        let mut builds = FileBuilds::only(own);
+        if Role::of_file(real) == Some(Role::Header) {
+            for other in self.artifacts.values().filter(|other| !Arc::ptr_eq(other, own) && other.covers(real)) {
+                builds.measurements.extend(FileBuilds::only(other).measurements);
             }
-            self.evidence.extend(built.evidence);
+        }
+        builds
+    }
+
+    fn own_builds(&self, file: &SourceFile) -> Option<&UnitBuilds> {
+        match &file.choice {
+            Some(Ok(Choice::Units(units))) => Some(&self.units[&units.own].builds),
+            _ => None,
         }
     }
 
     fn problem(&self, error: &BuildError, path: &Path, is_named: bool) -> Option<Problem> {
         let elsewhere = Problem::error(Location::Elsewhere, error.to_string());
+        let has_same_error =
+            |other: &Path| self.files.get(other).is_some_and(|file| self.builds_of(other, file).error() == Some(error));
         match error {
             BuildError::LeftOut(_) => is_named.then_some(elsewhere),
             BuildError::TimedOut(_) => Some(Problem { location: Location::File, ..elsewhere }),
@@ -202,11 +222,7 @@ impl<'a> Sources<'a> {
                     Some(Problem::error(failure.line.map_or(Location::File, Location::Line), failure.message.clone()))
                 }
                 // The file that has the error reports it.
-                Some(at)
-                    if self.files.get(&at).is_some_and(|file| file.absence == Some(Absence::Build(error.clone()))) =>
-                {
-                    None
-                }
+                Some(at) if has_same_error(&at) => None,
                 _ => Some(elsewhere),
             },
             BuildError::Cancelled | BuildError::Unavailable(_) => Some(elsewhere),
@@ -214,29 +230,35 @@ impl<'a> Sources<'a> {
     }
 }
 
-fn failure(file: &Path, panic: Panic) -> BuildError {
-    Failure { file: Some(file.to_owned()), ..Failure::new(panic) }.into()
-}
-
-/// If it fails, an open document's last good build stands in, as it does in the lenses.
-fn build_unit<'a>(workspace: &Workspace, unit: &Unit, mut files: impl Iterator<Item = &'a Path>) -> Built {
-    let Workspace { builder, overlay, monitor, .. } = workspace;
-    match builder.measure(unit, Variant::Real, overlay, monitor.cancel()) {
-        Ok(real) => {
-            let is_needed = files.any(|path| real.needs_standalone(path));
-            let standalone =
-                is_needed.then(|| builder.measure(unit, Variant::Standalone, overlay, monitor.cancel())).transpose();
-            let standalone_error = standalone.as_ref().err().cloned();
-            Built {
-                evidence: Some(Evidence { real, standalone: standalone.ok().flatten() }),
-                error: None,
-                standalone_error,
+impl SourceFile {
+    /// With its real path.
+    fn read(input: &Input, workspace: &Workspace) -> Option<(PathBuf, SourceFile)> {
+        let real = real_path(&input.path);
+        let content = workspace.overlay.read(&real).ok()?;
+        let path = input.path.clone();
+        let file = match contain(|| workspace.builder.outline(&path, &content)) {
+            Ok(source) => SourceFile { source: source?, path, choice: None },
+            // A file that cannot be outlined stays in the report, with no functions and the cause.
+            Err(panic) => {
+                let choice = Some(Err(NoBuild::Error(Failure::in_file(&real, panic).into())));
+                SourceFile { source: workspace.builder.outline(&path, b"")?, path, choice }
             }
+        };
+        workspace.builder.remember_outline(&real, &file.source);
+        Some((real, file))
+    }
+
+    fn choose(&self, real: &Path, workspace: &Workspace, recorder: &Recorder) -> Option<Result<Choice, NoBuild>> {
+        if self.choice.is_some() {
+            return self.choice.clone();
         }
-        Err(error) => {
-            let standalone = builder.last_good(unit, Variant::Standalone);
-            let evidence = builder.last_good(unit, Variant::Real).map(|real| Evidence { real, standalone });
-            Built { evidence, error: Some(error), standalone_error: None }
+        if Role::of_file(real) == Some(Role::Header) && self.source.outline.functions.is_empty() {
+            let artifact = workspace.builder.configured_artifact(real, recorder).map_err(NoBuild::Error);
+            return artifact.map(|artifact| artifact.map(Choice::Artifact)).transpose();
         }
+        if workspace.no_build.is_none() {
+            workspace.monitor.started(&self.path);
+        }
+        Some(workspace.builder.choose(&self.path, workspace.no_build, recorder, workspace.monitor.cancel()))
     }
 }

@@ -1,5 +1,9 @@
 //! WebAssembly: containers, names, the table of what each operator is, and all that is built on them.
 //!
+//! There are two tiers. waffle defines the counts, but lifting a body costs many times as much as validating it, and
+//! its SSA builder recurses and is quadratic. So `count` feeds the lenses and reports, and `ssa` feeds hovers and
+//! details, behind limits. A property test holds the two against each other on generated modules.
+//!
 //! `reader` and `program` implement the interface that every kind of code has.
 
 mod binary;

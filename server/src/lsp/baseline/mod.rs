@@ -1,29 +1,23 @@
-//! What each document's deltas are measured against: its pin, a git revision, or the files on disk.
+//! What a document's deltas are measured against: its pin, a git revision, or the files on disk.
 //!
-//! Asking for a baseline starts no process and waits for none. What needs one is done by the document's
-//! [`Watcher`], and a refresh follows.
+//! Asking for a baseline starts no process and waits for none. What needs one is a task of `builds`.
 
 mod pins;
-mod watcher;
 
 use std::path::Path;
 use std::slice;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-pub use pins::{PIN_COMMAND, Pins, UNPIN_COMMAND};
-pub use watcher::{Revisions, Watcher};
+pub use pins::{PIN_COMMAND, Pin, UNPIN_COMMAND, pin, unpin};
 
-use super::document::{Content, Document, Snapshot};
-use super::lock;
-use super::session::Session;
-use super::settings::DeltaBase;
-use super::source_document::SourceDocument;
-use crate::analysis::{SourceText, WatFile, analyse_source};
-use crate::base::overlay::Overlay;
+use super::analyser::DocumentView;
+use super::document::Document;
+use super::snapshot::Snapshot;
+use crate::analysis::{FileBuilds, SourceText, WatFile};
 use crate::base::text::Text;
 use crate::compare::{Comparison, FileVersion};
+use crate::inputs::{Checker, Stamp};
 use crate::model::FileAnalysis;
-use crate::toolchain::Stamp;
 
 pub struct Baseline {
     file: FileVersion,
@@ -31,17 +25,26 @@ pub struct Baseline {
     pub name: String,
 }
 
-/// What is remembered for one document.
-#[derive(Default)]
-pub struct Baselines {
-    saved: Mutex<Option<(Stamp, Saved)>>,
-    /// With the setting that it was made for.
-    revision: Mutex<Option<(String, Arc<Baseline>)>>,
+/// What the session knows of a document's baseline.
+pub enum BaselineSource {
+    None,
+    Pinned(Arc<Pin>),
+    Revision(Arc<Baseline>),
+    /// The builds of the saved files, which WebAssembly text does without. The file itself has yet to be read.
+    LastSave(FileBuilds),
+    SavedSource {
+        source: Arc<SourceText>,
+        builds: FileBuilds,
+    },
+    Ready(Arc<Baseline>),
 }
 
 /// A document's file, as it was last read.
+#[derive(Default)]
+pub struct SavedFile(Option<(Stamp, SavedContent)>);
+
 #[derive(Clone)]
-enum Saved {
+enum SavedContent {
     Wat(Arc<Baseline>),
     Source(Arc<SourceText>),
 }
@@ -49,77 +52,86 @@ enum Saved {
 const LAST_SAVE: &str = "the last save";
 
 impl Baseline {
-    pub fn of(session: &Session, document: &Document, snapshot: &Snapshot) -> Option<Arc<Self>> {
-        if let Some(pinned) = session.pins.get(session, document, snapshot) {
-            return Some(pinned);
-        }
-        let path = document.path.as_deref()?;
-        match &session.settings().delta_base {
-            DeltaBase::Off => None,
-            DeltaBase::Save => {
-                match (document.baselines.saved(path, session, document, snapshot)?, &document.content) {
-                    (Saved::Wat(baseline), _) => Some(baseline),
-                    (Saved::Source(text), Content::Source(source)) => Self::of_saved_source(source, &text),
-                    (Saved::Source(_), Content::Wat(_)) => None,
-                }
-            }
-            DeltaBase::Revision(name) => {
-                let known = lock(&document.baselines.revision).clone();
-                known.filter(|(made_for, _)| made_for == name && path.exists()).map(|(_, baseline)| baseline)
-            }
-        }
-    }
-
-    /// Its pairs start with one for each function of the snapshot.
-    pub fn compare<'a>(&'a self, current: &'a FileVersion) -> Comparison<'a> {
-        Comparison::new(slice::from_ref(&self.file), slice::from_ref(current))
-    }
-
-    fn new(analysis: &Arc<FileAnalysis>, text: &Text, name: &str) -> Arc<Self> {
+    pub fn new(analysis: &Arc<FileAnalysis>, text: &Text, name: &str) -> Arc<Self> {
         Arc::new(Self { file: FileVersion::new(String::new(), analysis, text), name: name.to_owned() })
     }
 
-    fn of_wat(text: &Text, name: &str) -> Arc<Self> {
+    pub fn of_wat(text: &Text, name: &str) -> Arc<Self> {
         Self::new(WatFile::new(text.as_str()).analysis(), text, name)
     }
 
-    /// The build is laid over the saved text as over any other, so it turns stale when a file is saved.
-    fn of_saved_source(source: &SourceDocument, saved: &SourceText) -> Option<Arc<Self>> {
-        let evidence = Some(lock(&source.saved_evidence).clone()).filter(|evidence| !evidence.is_empty())?;
-        let analysis = analyse_source(source.real_path()?, saved, &evidence, None, &Overlay::default());
-        Some(Self::new(&Arc::new(analysis), &saved.text, LAST_SAVE))
+    /// Its pairs start with one for each function of `current`.
+    pub fn compare<'a>(&'a self, current: &'a FileVersion) -> Comparison<'a> {
+        Comparison::new(slice::from_ref(&self.file), slice::from_ref(current))
     }
 }
 
-impl Baselines {
-    /// Two saves may leave the same stamp.
-    pub fn forget_saved(&self) {
-        *lock(&self.saved) = None;
+impl BaselineSource {
+    /// Completes a baseline of the last save. `text` is the buffer, and the next two are what was made of it.
+    pub fn read_saved_file(
+        &mut self,
+        saved: &mut SavedFile,
+        document: &Document,
+        text: &Text,
+        analysis: &Arc<FileAnalysis>,
+        source: Option<&Arc<SourceText>>,
+        session: &Snapshot,
+    ) {
+        let Self::LastSave(builds) = self else { return };
+        let content = saved.read(document, |path, bytes| {
+            let saved_text = Text::decode(bytes);
+            let is_buffer = saved_text.as_str() == Text::without_mark(text.as_str());
+            Some(match source {
+                Some(source) if is_buffer => SavedContent::Source(Arc::clone(source)),
+                Some(_) => SavedContent::Source(session.builder.outline(path, bytes)?),
+                None if is_buffer => SavedContent::Wat(Baseline::new(analysis, text, LAST_SAVE)),
+                None => SavedContent::Wat(Baseline::of_wat(&saved_text, LAST_SAVE)),
+            })
+        });
+        *self = match content {
+            Some(SavedContent::Wat(baseline)) => Self::Ready(baseline),
+            Some(SavedContent::Source(source)) => Self::SavedSource { source, builds: std::mem::take(builds) },
+            None => Self::None,
+        };
     }
 
-    fn saved(&self, path: &Path, session: &Session, document: &Document, snapshot: &Snapshot) -> Option<Saved> {
-        let now = Stamp::of(path)?;
-        if let Some((_, saved)) = lock(&self.saved).clone().filter(|(then, _)| *then == now) {
-            return Some(saved);
-        }
-        let content = std::fs::read(path).ok()?;
-        let saved = match document.content {
-            Content::Source(_) => Saved::Source(session.builder().outline(path, &content)?),
-            Content::Wat(_) => {
-                let text = Text::decode(&content);
-                // On opening and on saving, the buffer's own analysis serves.
-                Saved::Wat(match text.as_str() == Text::without_mark(snapshot.text.as_str()) {
-                    true => Baseline::new(snapshot.analysis, snapshot.text, LAST_SAVE),
-                    false => Baseline::of_wat(&text, LAST_SAVE),
-                })
+    pub fn baseline(&self, document: &Document) -> Option<Arc<Baseline>> {
+        match self {
+            Self::None | Self::LastSave(_) => None,
+            Self::Pinned(pin) => Some(Arc::clone(&pin.baseline)),
+            Self::Revision(baseline) => document.path()?.exists().then(|| Arc::clone(baseline)),
+            Self::Ready(baseline) => Some(Arc::clone(baseline)),
+            Self::SavedSource { builds, .. } if builds.measurements.is_empty() => None,
+            // The builds are laid over the saved text as over any other, so they turn stale when a file is saved.
+            Self::SavedSource { source, builds } => {
+                let analysis = builds.analyse(document.real_path()?, source, &Checker::of_saved_files());
+                Some(Baseline::new(&Arc::new(analysis), &source.text, LAST_SAVE))
             }
-        };
-        *lock(&self.saved) = Some((now, saved.clone()));
-        Some(saved)
+        }
+    }
+}
+
+impl SavedFile {
+    /// `analyse` is asked only if the file has changed.
+    fn read(
+        &mut self,
+        document: &Document,
+        analyse: impl FnOnce(&Path, &[u8]) -> Option<SavedContent>,
+    ) -> Option<SavedContent> {
+        let path = document.path()?;
+        let stamp = Stamp::of(path)?;
+        if let Some((known, content)) = &self.0
+            && *known == stamp
+        {
+            return Some(content.clone());
+        }
+        let content = analyse(path, &std::fs::read(path).ok()?)?;
+        self.0 = Some((stamp, content.clone()));
+        Some(content)
     }
 }
 
 /// The other side of a comparison with a baseline.
-pub fn current_version(snapshot: &Snapshot) -> FileVersion {
-    FileVersion::new(String::new(), snapshot.analysis, snapshot.text)
+pub fn current_version(view: &DocumentView) -> FileVersion {
+    FileVersion::new(String::new(), view.analysis, view.text)
 }

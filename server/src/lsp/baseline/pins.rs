@@ -1,7 +1,6 @@
 //! The commands `irlens.pinBaseline` and `irlens.unpinBaseline`.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -9,23 +8,19 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::Uri;
 
 use super::Baseline;
-use crate::lsp::document::{Document, Snapshot};
-use crate::lsp::lock;
-use crate::lsp::session::Session;
-use crate::lsp::uri::DocumentKey;
+use crate::lsp::analyser::DocumentView;
+use crate::lsp::main_loop::SessionHandle;
+use crate::model::{FileAnalysis, Function, Severity};
 
 pub const PIN_COMMAND: &str = "irlens.pinBaseline";
 pub const UNPIN_COMMAND: &str = "irlens.unpinBaseline";
 
-/// They outlast the closing of their documents.
-#[derive(Default)]
-pub struct Pins(Mutex<BTreeMap<DocumentKey, Pin>>);
-
-struct Pin {
-    uri: Uri,
-    baseline: Arc<Baseline>,
+/// It outlasts the closing of its document.
+pub struct Pin {
+    pub uri: Uri,
+    pub baseline: Arc<Baseline>,
     /// The text that was pinned, while its build has yet to give all its numbers.
-    awaited: Option<String>,
+    awaited_text: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -33,57 +28,78 @@ struct Target {
     uri: Option<Uri>,
 }
 
-impl Pins {
-    /// Blocks while the documents are analysed.
-    pub fn pin(&self, session: &Session, argument: Value) -> Result<Value> {
-        let documents = match target(argument)? {
-            Some(uri) => {
-                let not_open = || Error::invalid_params(format!("{} is not open", uri.as_str()));
-                vec![session.document(&uri).ok_or_else(not_open)?]
+pub async fn pin(session: &SessionHandle, argument: Value) -> Result<Value> {
+    let named = target(argument)?;
+    let uris = match &named {
+        Some(uri) => vec![uri.clone()],
+        None => session.ask(|session| session.documents().map(|document| document.uri.clone()).collect()).await?,
+    };
+    let mut pins = Vec::new();
+    for uri in &uris {
+        let refusal = match session.read(uri, |view| has_numbers_to_pin(view).then(|| Pin::new(view))).await? {
+            Some(Some(pin)) => {
+                pins.push(pin);
+                continue;
             }
-            None => session.documents(),
+            Some(None) => "has an error and no earlier numbers, so there is nothing to pin",
+            None => "is not open",
         };
-        for document in &documents {
-            let pin = document.read(session, |snapshot| Pin::new(session, document, &snapshot));
-            lock(&self.0).insert(DocumentKey::new(&document.uri), pin);
+        if named.is_some() {
+            return Err(Error::invalid_params(format!("{} {refusal}", uri.as_str())));
         }
-        Ok(changed(session, documents.iter().map(|document| document.uri.clone()).collect()))
     }
+    let uris = Vec::from_iter(pins.iter().map(|pin| pin.uri.clone()));
+    session.ask(|session| session.pin(pins)).await?;
+    Ok(json!({ "uris": uris }))
+}
 
-    pub fn unpin(&self, session: &Session, argument: Value) -> Result<Value> {
-        let key = target(argument)?.as_ref().map(DocumentKey::new);
-        let is_meant = |pinned: &DocumentKey, _: &mut Pin| key.as_ref().is_none_or(|key| key == pinned);
-        let uris = lock(&self.0).extract_if(.., is_meant).map(|(_, pin)| pin.uri).collect();
-        Ok(changed(session, uris))
-    }
-
-    pub(super) fn get(&self, session: &Session, document: &Document, snapshot: &Snapshot) -> Option<Arc<Baseline>> {
-        let mut pins = lock(&self.0);
-        let pin = pins.get_mut(&DocumentKey::new(&document.uri))?;
-        if pin.awaited.as_ref().is_some_and(|awaited| awaited == snapshot.text.as_str()) {
-            *pin = Pin::new(session, document, snapshot);
-        }
-        Some(Arc::clone(&pin.baseline))
-    }
+pub async fn unpin(session: &SessionHandle, argument: Value) -> Result<Value> {
+    let named = target(argument)?;
+    Ok(json!({ "uris": session.ask(move |session| session.unpin(named.as_ref())).await? }))
 }
 
 impl Pin {
-    fn new(session: &Session, document: &Document, snapshot: &Snapshot) -> Self {
-        let baseline = Baseline::new(snapshot.analysis, snapshot.text, "the pinned baseline");
-        let mut lacking = baseline.file.functions.iter().filter(|function| function.counts.is_none());
-        let is_building = session.busy() > 0;
-        let is_awaited =
-            document.as_source().is_some() && lacking.any(|function| is_building || function.obstacle().is_some());
-        Self { uri: document.uri.clone(), awaited: is_awaited.then(|| snapshot.text.as_str().to_owned()), baseline }
+    /// The pin with its numbers as they are now, if it waits for the build of this very text.
+    pub fn completed(&self, view: &DocumentView) -> Option<Pin> {
+        (self.awaited_text.as_ref()? == view.text.as_str()).then(|| Pin::new(view))
     }
+
+    fn new(view: &DocumentView) -> Pin {
+        let lacks_numbers = |function: &Function| {
+            let has_numbers = function.counts().is_some() && !function.is_stale();
+            !has_numbers && (view.is_building || function.is_stale() || function.state().obstacle().is_some())
+        };
+        let is_awaited = view.document.is_source() && view.analysis.functions.iter().any(lacks_numbers);
+        let mut analysis = Arc::clone(view.analysis);
+        // While the file has an error, its last good numbers are the ones that the user sees and means.
+        if has_error(view) && !view.is_building {
+            analysis = Arc::new(as_current(&analysis));
+        }
+        Pin {
+            uri: view.document.uri.clone(),
+            baseline: Baseline::new(&analysis, view.text, "the pinned baseline"),
+            awaited_text: is_awaited.then(|| view.text.as_str().to_owned()),
+        }
+    }
+}
+
+fn has_numbers_to_pin(view: &DocumentView) -> bool {
+    !has_error(view) || view.is_building || view.analysis.functions.iter().any(|function| function.counts().is_some())
+}
+
+fn has_error(view: &DocumentView) -> bool {
+    view.builds.error().is_some() || view.analysis.problems.iter().any(|problem| problem.severity == Severity::Error)
+}
+
+fn as_current(analysis: &FileAnalysis) -> FileAnalysis {
+    let mut analysis = analysis.clone();
+    for function in analysis.functions.iter_mut().filter(|function| function.counts().is_some()) {
+        function.outcome_mut().take_as_current();
+    }
+    analysis
 }
 
 fn target(argument: Value) -> Result<Option<Uri>> {
     let target: Option<Target> = crate::lsp::parse(argument)?;
     Ok(target.and_then(|target| target.uri))
-}
-
-fn changed(session: &Session, uris: Vec<Uri>) -> Value {
-    uris.iter().for_each(|uri| session.updates.results_changed(uri.clone()));
-    json!({ "uris": uris })
 }

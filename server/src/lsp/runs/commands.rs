@@ -1,5 +1,6 @@
 //! The commands that run a document, load a profile, and take their counts away again.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,16 +10,15 @@ use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{ProgressToken, Uri};
 
-use super::key_of;
 use super::output::Output;
+use super::{Runs, key_of};
 use crate::analysis::{AnalysedFile, InputKind, LoopControl, Monitor, Request, Run, Runnable, Workspace};
 use crate::code::Metric;
 use crate::code::wasm::execute::{Grants, Limits};
-use crate::lsp::document::{Document, Language};
-use crate::lsp::progress::Progresses;
-use crate::lsp::session::Session;
+use crate::lsp::main_loop::SessionHandle;
+use crate::lsp::snapshot::Snapshot;
 use crate::lsp::uri::file_path;
-use crate::lsp::{in_background, parse};
+use crate::lsp::{in_background, parse, progress};
 use crate::render::{RunListing, run_headline, write_run_table};
 use crate::report::{Paths, Report};
 
@@ -50,15 +50,16 @@ struct ProfileOptions {
     no_loop_control: bool,
 }
 
-pub async fn run(
-    session: &Arc<Session>,
-    progresses: &Progresses,
-    argument: Value,
-    token: Option<ProgressToken>,
-) -> Result<Value> {
+pub async fn run(handle: &SessionHandle, argument: Value, token: Option<ProgressToken>) -> Result<Value> {
     let options: RunOptions = parse(argument)?;
-    make_run(session, progresses, token, "Running", move |session, workspace, output| {
-        let subject = subject(session, workspace, &options.uri, options.invoke.as_deref())?;
+    // Asked for first, so that a cancellation which follows at once finds the progress.
+    let guard = progress::start(handle, token, "Running");
+    let text = open_text(handle, &options.uri).await?;
+    make_run(handle, guard, move |session, workspace, output| {
+        let subject = match text {
+            Some(text) => Runnable::of_text(text)?,
+            None => find_on_disk(session, workspace, &options.uri, options.invoke.as_deref())?,
+        };
         let request = Request {
             export: options.invoke,
             arguments: options.args,
@@ -78,20 +79,15 @@ pub async fn run(
     .await
 }
 
-pub async fn load_profile(
-    session: &Arc<Session>,
-    progresses: &Progresses,
-    argument: Value,
-    token: Option<ProgressToken>,
-) -> Result<Value> {
+pub async fn load_profile(handle: &SessionHandle, argument: Value, token: Option<ProgressToken>) -> Result<Value> {
     let options: ProfileOptions = parse(argument)?;
-    make_run(session, progresses, token, "Loading the profile", move |session, workspace, _| {
+    make_run(handle, progress::start(handle, token, "Loading the profile"), move |session, workspace, _| {
         let profile = path_of(&options.profile)?;
         // A build's folder is mostly ignored, and so would not be searched.
         let beside =
             profile.parent().into_iter().flat_map(std::fs::read_dir).flatten().flatten().map(|entry| entry.path());
         let beside = beside.filter(|path| path.is_file() && is_binary(path));
-        let searched: Vec<PathBuf> = session.folders().into_iter().chain(beside).collect();
+        let searched: Vec<PathBuf> = session.folders.iter().cloned().chain(beside).collect();
         let named = Vec::from_iter(
             options.uri.as_ref().and_then(file_path).filter(|path| InputKind::from_extension(path).is_some()),
         );
@@ -100,40 +96,32 @@ pub async fn load_profile(
     .await
 }
 
-pub fn clear(session: &Session) {
-    session.runs.clear();
-    session.updates.lenses_changed();
-}
-
 async fn make_run(
-    session: &Arc<Session>,
-    progresses: &Progresses,
-    token: Option<ProgressToken>,
-    title: &'static str,
-    make: impl FnOnce(&Session, &Workspace, &Output) -> anyhow::Result<Run> + Send + 'static,
+    handle: &SessionHandle,
+    guard: progress::Guard,
+    make: impl FnOnce(&Snapshot, &Workspace, &Output) -> anyhow::Result<Run> + Send + 'static,
 ) -> Result<Value> {
-    if !session.is_trusted() {
-        return Err(failure(anyhow::anyhow!("runs and profiles need a trusted workspace")));
-    }
-    let guard = progresses.start(session, token, title);
-    let (progress, session) = (guard.progress(), Arc::clone(session));
-    let result = in_background(move || {
-        let (builder, overlay, output) = (&session.builder(), &session.overlay(), Output::default());
-        let made = make(&session, &Workspace { builder, overlay, no_build: None, monitor: &*progress }, &output);
+    let (session, progress) = (handle.snapshot().await?, guard.progress());
+    let made = in_background(move || {
+        if !session.is_trusted {
+            return Err(failure(anyhow::anyhow!("runs and profiles need a trusted workspace")));
+        }
+        let output = Output::default();
+        let made = make(&session, &session.workspace(&HashMap::new(), &*progress), &output);
         if progress.cancel().is_cancelled() {
             return Err(Error::request_cancelled());
         }
         let run = Arc::new(made.map_err(failure)?);
-        session.runs.keep(&session, &run);
-        session.updates.lenses_changed();
-        Ok(describe(&run, &output, &Paths::new(&session.folders())))
+        Ok((Runs::of_one(&run), summarize(&run, &output, &Paths::new(&session.folders))))
     });
-    let result = result.await?;
+    let made = made.await?;
     guard.finish().await;
-    result
+    let (runs, summary) = made?;
+    handle.ask(|session| session.change_runs(|known| known.add(runs))).await?;
+    Ok(summary)
 }
 
-fn describe(run: &Run, output: &Output, paths: &Paths) -> Value {
+fn summarize(run: &Run, output: &Output, paths: &Paths) -> Value {
     let report = Report::of_run(run, paths, |_| true);
     let mut listing = RunListing::new(&report, run, Metric::Insts);
     listing.keep(MAX_TABLE_ROWS);
@@ -144,21 +132,29 @@ fn describe(run: &Run, output: &Output, paths: &Paths) -> Value {
 }
 
 /// A binary's functions are shown in the source that it maps to.
-fn subject(session: &Session, workspace: &Workspace, uri: &Uri, export: Option<&str>) -> anyhow::Result<Runnable> {
-    if let Some(document) = session.document(uri).filter(|document| document.language == Language::Wat) {
-        return of_text(session, &document);
-    }
+fn find_on_disk(
+    session: &Snapshot,
+    workspace: &Workspace,
+    uri: &Uri,
+    export: Option<&str>,
+) -> anyhow::Result<Runnable> {
     let mut paths = vec![path_of(uri)?];
     if is_binary(&paths[0]) {
-        paths.extend(session.folders());
+        paths.extend(session.folders.iter().cloned());
     }
     Runnable::find(workspace, &paths, export)
 }
 
-pub(super) fn of_text(session: &Session, document: &Document) -> anyhow::Result<Runnable> {
-    let (text, analysis) =
-        document.read(session, |snapshot| (Arc::new(snapshot.text.clone()), Arc::clone(snapshot.analysis)));
-    Runnable::of_text(AnalysedFile { path: key_of(document), text, analysis })
+/// `None` unless it is an open WebAssembly text.
+pub(super) async fn open_text(handle: &SessionHandle, uri: &Uri) -> Result<Option<AnalysedFile>> {
+    let file = handle.read(uri, |view| {
+        (!view.document.is_source()).then(|| AnalysedFile {
+            path: key_of(view.document),
+            text: Arc::new(view.text.clone()),
+            analysis: Arc::clone(view.analysis),
+        })
+    });
+    Ok(file.await?.flatten())
 }
 
 fn is_binary(path: &Path) -> bool {

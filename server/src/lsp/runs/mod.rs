@@ -4,31 +4,26 @@ mod commands;
 mod output;
 mod targets;
 
-pub use commands::{CLEAR, LOAD_PROFILE, RUN, clear, load_profile, run};
+pub use commands::{CLEAR, LOAD_PROFILE, RUN, load_profile, run};
 pub use targets::{TARGETS, targets};
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 
-use super::disk::Listener;
-use super::document::{Document, Snapshot};
-use super::session::Session;
-use super::{in_background, lock};
+use super::analyser::DocumentView;
+use super::document::Document;
 use crate::analysis::{Run, RunAge, Runnable};
 use crate::base::paths::real_path;
+use crate::inputs::Recorder;
 use crate::model::FileAnalysis;
 use crate::render::Ran;
-use crate::toolchain::Places;
 
 /// For each file, the last run that it was part of.
-#[derive(Default)]
-pub struct Runs {
-    files: Mutex<HashMap<PathBuf, Arc<FileRun>>>,
-    /// From the first run on.
-    listener: OnceLock<Arc<Listener>>,
-}
+#[derive(Clone, Default)]
+pub struct Runs(HashMap<PathBuf, FileRun>);
 
+#[derive(Clone)]
 struct FileRun {
     run: Arc<Run>,
     /// Its position in the run's subject.
@@ -37,91 +32,74 @@ struct FileRun {
 
 /// A document's last run, and whether it still holds.
 pub struct DocumentRun {
-    last: Arc<FileRun>,
+    last: FileRun,
     is_stale: bool,
     /// For each function of the document, the position of the one that ran.
     partners: Vec<Option<usize>>,
 }
 
 impl Runs {
-    pub fn of(&self, session: &Session, document: &Document, snapshot: &Snapshot) -> Option<DocumentRun> {
-        let last = {
-            let runs = lock(&self.files);
-            Arc::clone(runs.get(&(!runs.is_empty()).then(|| key_of(document))?)?)
-        };
-        let file = last.run.file(last.file);
-        let age = if last.run.subject.is_current(file, snapshot.text, &session.overlay()) {
-            RunAge::Current
-        } else if file.analysis.functions.len() == snapshot.analysis.functions.len() {
-            RunAge::Edited
-        } else {
-            RunAge::Renumbered
-        };
-        Some(DocumentRun::new(last, snapshot.analysis, age))
+    pub fn clear(&mut self) {
+        self.0.clear();
     }
 
-    /// Of a WebAssembly file that has just been read from disk.
-    pub fn of_closed(&self, path: &Path, analysis: &FileAnalysis) -> Option<DocumentRun> {
-        let last = Arc::clone(lock(&self.files).get(&real_path(path))?);
-        let places = |analysis: &FileAnalysis| {
-            analysis.functions.iter().map(|function| function.place.clone()).collect::<Vec<_>>()
-        };
-        let is_stale = Runnable::fingerprint_of(path) != Some(last.run.subject.blocks.fingerprint())
-            || places(&last.run.file(last.file).analysis) != places(analysis);
-        Some(DocumentRun::new(last, analysis, if is_stale { RunAge::Renumbered } else { RunAge::Current }))
-    }
-
-    fn keep(&self, session: &Arc<Session>, run: &Arc<Run>) {
+    fn of_one(run: &Arc<Run>) -> Self {
+        let mut runs = Self::default();
         for (position, file) in run.subject.files.iter().enumerate() {
             let key = if file.path.is_absolute() { real_path(&file.path) } else { file.path.clone() };
-            lock(&self.files).insert(key, Arc::new(FileRun { run: Arc::clone(run), file: position }));
+            runs.0.insert(key, FileRun { run: Arc::clone(run), file: position });
         }
-        self.follow(session);
+        runs
     }
 
-    /// A file that only the program needs is watched for no document, and its change makes a run stale too.
-    fn follow(&self, session: &Arc<Session>) {
-        let listen = || {
-            let (listener, session) = (session.disk.listener(), Arc::clone(session));
-            let woken = Arc::clone(&listener);
-            tokio::spawn(async move {
-                loop {
-                    woken.woken().await;
-                    session.updates.lenses_changed();
-                    let session = Arc::clone(&session);
-                    _ = in_background(move || session.runs.follow(&session)).await;
-                }
-            });
-            listener
-        };
-        let mut places = Places::default();
-        let files: Vec<Arc<FileRun>> = lock(&self.files).values().cloned().collect();
-        let mut seen = HashSet::new();
-        files
-            .iter()
-            .filter(|file| seen.insert(Arc::as_ptr(&file.run)))
-            .for_each(|file| file.run.subject.add_places(&mut places));
-        session.follow(self.listener.get_or_init(listen), places);
-    }
-
-    fn clear(&self) {
-        lock(&self.files).clear();
+    fn add(&mut self, newer: Self) {
+        self.0.extend(newer.0);
     }
 }
 
 impl DocumentRun {
-    fn new(last: Arc<FileRun>, analysis: &FileAnalysis, age: RunAge) -> Self {
-        Self { partners: last.run.match_functions(last.file, analysis, age), is_stale: age != RunAge::Current, last }
+    pub fn of_view(view: &DocumentView) -> Option<Self> {
+        let last = view.session.runs.0.get(&key_of(view.document))?;
+        let file = last.run.file(last.file);
+        let age = if last.run.subject.is_current(file, view.text, view.checker) {
+            RunAge::Current
+        } else if file.analysis.functions.len() == view.analysis.functions.len() {
+            RunAge::Edited
+        } else {
+            RunAge::Renumbered
+        };
+        Some(Self::new(last, view.analysis, age))
+    }
+
+    /// Of a WebAssembly file that has just been read from disk.
+    pub fn of_closed(path: &Path, analysis: &FileAnalysis, runs: &Runs) -> Option<Self> {
+        let last = runs.0.get(&real_path(path))?;
+        let ran = &last.run.file(last.file).analysis.functions;
+        let has_same_places = ran.iter().map(|old| &old.place).eq(analysis.functions.iter().map(|new| &new.place));
+        let is_same = has_same_places && Runnable::fingerprint_of(path) == Some(last.run.subject.blocks.fingerprint());
+        Some(Self::new(last, analysis, if is_same { RunAge::Current } else { RunAge::Renumbered }))
     }
 
     /// Of the document's function at a position.
     pub fn of(&self, position: usize) -> Option<Ran<'_>> {
-        let FileRun { run, file } = &*self.last;
+        let FileRun { run, file } = &self.last;
         Some(Ran { run, file: *file, function: self.partners[position]?, is_stale: self.is_stale })
+    }
+
+    fn new(last: &FileRun, analysis: &FileAnalysis, age: RunAge) -> Self {
+        let partners = last.run.match_functions(last.file, analysis, age);
+        Self { last: last.clone(), is_stale: age != RunAge::Current, partners }
+    }
+}
+
+/// A file that only the program needs is no input of the document's builds, and its change makes a run stale too.
+pub fn record_inputs(view: &DocumentView, recorder: &Recorder) {
+    if let Some(FileRun { run, file }) = view.session.runs.0.get(&key_of(view.document)) {
+        run.subject.record_inputs(run.file(*file), recorder);
     }
 }
 
 /// A document that is no file goes by its URI.
 fn key_of(document: &Document) -> PathBuf {
-    document.path.as_deref().map_or_else(|| document.uri.as_str().into(), real_path)
+    document.real_path().map_or_else(|| document.uri.as_str().into(), Path::to_owned)
 }

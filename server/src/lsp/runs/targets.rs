@@ -1,16 +1,14 @@
 //! The command `irlens.runTargets`: what a client can offer to run. It builds and runs nothing.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::Uri;
 
-use super::commands::{failure, of_text, path_of};
+use super::commands::{failure, open_text, path_of};
 use crate::analysis::Runnable;
-use crate::lsp::document::Language;
-use crate::lsp::session::Session;
+use crate::language::Language;
+use crate::lsp::main_loop::SessionHandle;
 use crate::lsp::{in_background, parse};
 use crate::model::{Function, State};
 
@@ -29,14 +27,17 @@ struct Target {
     parameters: Option<usize>,
 }
 
-pub async fn targets(session: &Arc<Session>, argument: Value) -> Result<Value> {
-    let (Options { uri }, session) = (parse(argument)?, Arc::clone(session));
+pub async fn targets(session: &SessionHandle, argument: Value) -> Result<Value> {
+    let Options { uri } = parse(argument)?;
+    let in_source =
+        session.read(&uri, |view| Some(of_source(&view.analysis.functions, view.document.language.language()?)));
+    if let Some(targets) = in_source.await?.flatten() {
+        return Ok(json!(targets));
+    }
+    let text = open_text(session, &uri).await?;
     let targets = move || -> anyhow::Result<Vec<Target>> {
-        Ok(match session.document(&uri) {
-            Some(document) if document.language == Language::Wat => of_module(&of_text(&session, &document)?, true),
-            Some(document) => {
-                document.read(&session, |snapshot| of_source(&snapshot.analysis.functions, document.language))
-            }
+        Ok(match text {
+            Some(text) => of_module(&Runnable::of_text(text)?, true),
             None => of_module(&Runnable::of_module(&path_of(&uri)?)?, false),
         })
     };

@@ -14,6 +14,7 @@ use std::fmt::Debug;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use std::{env, thread};
 
@@ -22,10 +23,10 @@ use serde::de::DeserializeOwned;
 use tempfile::{NamedTempFile, TempDir};
 
 use super::error::{BuildError, Unavailable};
-use super::inputs::{Digest, Input, Inputs, Watch};
 use crate::base::cancel::Cancel;
-use crate::base::overlay::Overlay;
+use crate::base::digest::Digest;
 use crate::base::paths::real_path;
+use crate::inputs::{Input, Inputs, Recorder};
 
 #[derive(Debug, Clone)]
 pub struct CacheSettings {
@@ -38,11 +39,10 @@ pub struct Cache {
     max_bytes: u64,
 }
 
-/// A result, with everything beyond its key that it rests on.
+/// A result, as the cache keeps it.
 pub struct Record<T> {
     pub value: T,
     pub bytes: Vec<u8>,
-    pub inputs: Inputs,
 }
 
 /// A folder that is ours alone, and safe from eviction, until this is dropped.
@@ -52,7 +52,6 @@ pub struct LockedFolder {
 }
 
 const INPUT_LISTS_PER_KEY: usize = 8;
-const ATTEMPTS: usize = 3;
 
 impl CacheSettings {
     /// From `IRLENS_CACHE_DIR` and `IRLENS_CACHE_MAX_MB`, else 4 GB in the user's cache folder.
@@ -84,28 +83,29 @@ impl Cache {
         self.max_bytes
     }
 
-    /// The recorded result for a key if its inputs hold, or else that of `work`, which is repeated
-    /// if a file is saved under it. `expected` names files that the work is known to read.
+    /// The recorded result for a key if its inputs hold, or else that of `work`. Either way `caller` comes to rest
+    /// on those inputs. A failure is not stored, since its cause may be one that no input shows.
     pub fn remember<T: Serialize + DeserializeOwned>(
         &self,
         key: &impl Debug,
         expected: &[Input],
-        overlay: &Overlay,
-        mut work: impl FnMut(&Watch) -> Result<Record<T>, BuildError>,
+        caller: &Recorder,
+        work: impl FnMut(&Recorder) -> Result<Record<T>, BuildError>,
     ) -> Result<Record<T>, BuildError> {
         let key = Digest::of_value(&(env!("CARGO_PKG_VERSION"), key));
         let index = self.index(key);
-        if let Some(record) = index.iter().find_map(|names| self.recall(key, names, overlay)) {
-            return Ok(record);
-        }
-        let mut record = work(&Watch::start(expected))?;
-        for _ in 1..ATTEMPTS {
-            if !record.inputs.are_known() {
-                record = work(&Watch::start(record.inputs.names()))?;
+        for names in &index {
+            let present: Inputs = names.iter().map(|name| (name.clone(), caller.checker().digest(name))).collect();
+            if let Some((value, bytes)) = self.read_record(record_name(key, &present)) {
+                caller.add(&Arc::new(present));
+                return Ok(Record { value, bytes });
             }
         }
-        if record.inputs.are_known() {
-            self.store(key, index, &record).map_err(|error| self.unusable(error))?;
+        let made = Recorder::record_steadily(caller.checker(), expected, work);
+        caller.add(&made.inputs);
+        let record = made.value?;
+        if made.inputs.are_known() {
+            self.store(key, index, &record, &made.inputs).map_err(|error| self.unusable(error))?;
         }
         Ok(record)
     }
@@ -183,20 +183,16 @@ impl Cache {
         self.read_record(key).map(|(index, _)| index).unwrap_or_default()
     }
 
-    fn recall<T: DeserializeOwned>(&self, key: Digest, names: &[Input], overlay: &Overlay) -> Option<Record<T>> {
-        let mut inputs = Inputs::default();
-        for name in names {
-            inputs.observe(name.clone(), overlay);
-        }
-        let (value, bytes) = self.read_record(Digest::of_value(&(key, &inputs)))?;
-        Some(Record { value, bytes, inputs })
-    }
-
-    fn store<T: Serialize>(&self, key: Digest, mut index: Vec<Vec<Input>>, record: &Record<T>) -> io::Result<()> {
+    fn store<T: Serialize>(
+        &self,
+        key: Digest,
+        mut index: Vec<Vec<Input>>,
+        record: &Record<T>,
+        inputs: &Inputs,
+    ) -> io::Result<()> {
         self.area("records")?;
-        let name = Digest::of_value(&(key, &record.inputs));
-        let mut written = self.write_record(name, &record.value, &record.bytes)?;
-        let names: Vec<Input> = record.inputs.names().cloned().collect();
+        let mut written = self.write_record(record_name(key, inputs), &record.value, &record.bytes)?;
+        let names: Vec<Input> = inputs.all().into_keys().cloned().collect();
         if index.first() != Some(&names) {
             index.retain(|other| *other != names);
             index.insert(0, names);
@@ -230,9 +226,13 @@ impl Cache {
 }
 
 impl<T> Record<T> {
-    pub fn new(value: T, inputs: Inputs) -> Record<T> {
-        Record { value, bytes: Vec::new(), inputs }
+    pub fn new(value: T) -> Record<T> {
+        Record { value, bytes: Vec::new() }
     }
+}
+
+fn record_name(key: Digest, inputs: &Inputs) -> Digest {
+    Digest::of_value(&(key, inputs.digest()))
 }
 
 /// Marks a file as used. Failing to only makes its eviction come sooner.

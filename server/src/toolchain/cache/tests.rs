@@ -1,4 +1,5 @@
 use super::*;
+use crate::inputs::Aspect;
 
 fn cache(folder: &TempDir, max_bytes: u64) -> Cache {
     Cache::new(CacheSettings { folder: folder.path().join("cache"), max_bytes })
@@ -6,13 +7,13 @@ fn cache(folder: &TempDir, max_bytes: u64) -> Cache {
 
 /// Asks for a record of 1,000 bytes that rests on a file, and tells whether the cache had it.
 fn is_hit(cache: &Cache, key: &str, file: &Path) -> bool {
-    let input = [Input::Source(file.to_owned())];
     let mut is_hit = true;
-    let record = cache.remember(&key, &input, &Overlay::default(), |watch| {
-        is_hit = false;
-        let mut inputs = Inputs::default();
-        watch.record(&mut inputs, input[0].clone());
-        Ok(Record { value: fs::read_to_string(file).ok(), bytes: vec![b'\n'; 1000], inputs })
+    let record = Recorder::unrecorded(|caller| {
+        cache.remember(&key, &[], caller, |recorder| {
+            is_hit = false;
+            recorder.observe(file, Aspect::Source);
+            Ok(Record { value: fs::read_to_string(file).ok(), bytes: vec![b'\n'; 1000] })
+        })
     });
     let record = record.unwrap();
     assert_eq!((record.value, record.bytes), (fs::read_to_string(file).ok(), vec![b'\n'; 1000]));
@@ -52,14 +53,15 @@ fn work_is_repeated_when_a_file_is_saved_under_it() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("a.c");
     fs::write(&file, "one").unwrap();
-    let record = cache(&folder, u64::MAX).remember(&"key", &[], &Overlay::default(), |watch| {
-        let text = fs::read_to_string(&file).unwrap();
-        if text == "one" {
-            fs::write(&file, "two").unwrap();
-        }
-        let mut inputs = Inputs::default();
-        watch.record_read(&mut inputs, Input::Source(file.clone()));
-        Ok(Record::new(text, inputs))
+    let record = Recorder::unrecorded(|caller| {
+        cache(&folder, u64::MAX).remember(&"key", &[], caller, |recorder| {
+            let text = fs::read_to_string(&file).unwrap();
+            if text == "one" {
+                fs::write(&file, "two").unwrap();
+            }
+            recorder.note_read(&file, Aspect::Source);
+            Ok(Record::new(text))
+        })
     });
     assert_eq!(record.unwrap().value, "two");
 }

@@ -8,12 +8,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-/// Arguments for a clang that runs in the scratch folder.
-pub struct Confined {
-    pub arguments: Vec<String>,
-    /// The response files that were expanded, and the files that were copied.
-    pub files_read: Vec<PathBuf>,
-}
+use crate::inputs::Recorder;
 
 /// What the value of a flag is.
 #[derive(Clone, Copy)]
@@ -58,9 +53,9 @@ const LIST_FORWARDERS: [&str; 3] = ["-Wp,", "-Wa,", "-Wl,"];
 /// Response files may name each other in a circle.
 const MAX_RESPONSE_FILES: usize = 64;
 
-/// `flags` are meant for a clang that runs in `project`.
-pub fn confine(flags: &[String], project: &Path, scratch: &Path) -> io::Result<Confined> {
-    let mut rewriter = Rewriter { project, scratch, awaited: None, files_read: Vec::new(), moved: 0 };
+/// Turns flags for a clang that runs in `project` into arguments for one that runs in `scratch`.
+pub fn confine(flags: &[String], project: &Path, scratch: &Path, recorder: &Recorder) -> io::Result<Vec<String>> {
+    let mut rewriter = Rewriter { project, scratch, recorder, awaited: None, expanded: 0, moved: 0 };
     let mut arguments = Vec::new();
     rewriter.rewrite_all(flags, &mut arguments)?;
     // The code and its debug information are then what they would be in the project's folder.
@@ -69,15 +64,17 @@ pub fn confine(flags: &[String], project: &Path, scratch: &Path) -> io::Result<C
         arguments.push(format!("-fmacro-prefix-map={prefix}="));
     }
     arguments.push(format!("-fdebug-compilation-dir={}", project.display()));
-    Ok(Confined { arguments, files_read: rewriter.files_read })
+    Ok(arguments)
 }
 
 struct Rewriter<'a> {
     project: &'a Path,
     scratch: &'a Path,
+    recorder: &'a Recorder<'a>,
     /// Set when the last argument was a flag whose value comes next.
     awaited: Option<Value>,
-    files_read: Vec<PathBuf>,
+    /// How many response files have been read.
+    expanded: usize,
     /// How many paths have been moved into the scratch folder.
     moved: usize,
 }
@@ -114,7 +111,7 @@ impl Rewriter<'_> {
         }
         let value = match kind {
             Value::Text => value.to_owned(),
-            Value::InputFile if !self.project.join(value).is_file() => value.to_owned(),
+            Value::InputFile if !self.recorder.kind(&self.project.join(value)).is_file() => value.to_owned(),
             Value::InputFolder | Value::InputFile => marked(self.project).join(value).display().to_string(),
             Value::ResponseFile => return self.expand(name, value, rewritten),
             Value::Output => self.with_paths_moved(value)?,
@@ -125,8 +122,8 @@ impl Rewriter<'_> {
 
     fn expand(&mut self, flag: &str, name: &str, rewritten: &mut Vec<String>) -> io::Result<()> {
         let file = self.project.join(name);
-        self.files_read.push(file.clone());
-        let content = if self.files_read.len() <= MAX_RESPONSE_FILES { fs::read(&file).ok() } else { None };
+        self.expanded += 1;
+        let content = if self.expanded <= MAX_RESPONSE_FILES { self.recorder.content(&file).ok() } else { None };
         let Some(content) = content else {
             // Clang says what is wrong with it, or finds a configuration among its own.
             let flag = if flag == "@" { "@" } else { "--config=" };
@@ -168,8 +165,7 @@ impl Rewriter<'_> {
         if original.is_dir() {
             fs::create_dir_all(self.scratch.join(&moved))?;
         } else if original.is_file() {
-            fs::write(self.scratch.join(&moved), fs::read(&original)?)?;
-            self.files_read.push(original);
+            fs::write(self.scratch.join(&moved), self.recorder.content(&original)?)?;
         }
         Ok(moved.display().to_string())
     }
@@ -206,7 +202,9 @@ mod tests {
         for (name, text) in [("f.rsp", "\u{feff}-Idata\r\n-MJ/x/y.json"), ("data/p.prof", "profile"), ("k.h", "")] {
             fs::write(project.path().join(name), text).unwrap();
         }
-        let arguments = confine(&shlex::split(flags).unwrap(), project.path(), scratch.path()).unwrap().arguments;
+        let flags = shlex::split(flags).unwrap();
+        let arguments =
+            Recorder::unrecorded(|recorder| confine(&flags, project.path(), scratch.path(), recorder)).unwrap();
         let shown = arguments[..arguments.len() - 2].join(" ");
         assert_eq!(shown.replace(&*project.path().to_string_lossy(), "P"), expected);
         scratch

@@ -1,30 +1,33 @@
 //! `compile_commands.json`.
 
 use std::collections::HashMap;
-use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use serde::Deserialize;
 
 use super::Language;
 use super::flags::{self, Allowed};
-use crate::base::overlay::Overlay;
-use crate::base::paths::{folder_of, in_real_folder, real_path};
-use crate::toolchain::error::Unavailable;
-use crate::toolchain::inputs::{Digest, Input, Inputs};
+use crate::base::digest::Digest;
+use crate::base::paths::{folder_of, in_real_folder};
+use crate::inputs::{FileKind, Memo, Recorder};
+use crate::toolchain::error::{BuildError, Unavailable};
 use crate::toolchain::{Job, Relocation};
 
 #[derive(Default)]
 pub struct Databases {
-    /// Those read so far, each until its file changes.
-    known: Mutex<HashMap<PathBuf, (Digest, Arc<Database>)>>,
+    by_path: Memo<PathBuf, Database, BuildError>,
     /// A database describes this machine, so a checkout is built with that of its working tree.
     relocation: Option<Relocation>,
 }
 
 pub struct Database {
-    pub entries: Vec<Entry>,
+    entries: Vec<Entry>,
+    /// For each file, the position of its first entry. For each folder, that of the first entry of each language
+    /// below it.
+    positions: HashMap<PathBuf, Vec<usize>>,
+    pub digest_of_files: Digest,
 }
 
 #[derive(Deserialize)]
@@ -45,75 +48,87 @@ impl Databases {
         Databases { relocation, ..Databases::default() }
     }
 
-    /// The database for a source file. Every place that was looked at is added to `inputs`.
-    pub fn find(&self, source: &Path, job: &Job, inputs: &mut Inputs) -> Result<Option<Arc<Database>>, Unavailable> {
-        let unusable = |path: &Path, error: String| {
-            Unavailable::new("error in compile_commands.json", format!("cannot read {}: {error}", path.display()))
-        };
+    /// The database for a source file.
+    pub fn find(&self, source: &Path, job: &Job) -> Result<Option<Arc<Database>>, BuildError> {
+        let Some(path) = self.locate(source, job) else { return Ok(None) };
+        let database = job.memoized(&self.by_path, &path, |job| {
+            self.read(&path, job.inputs).map_err(|error| {
+                let message = format!("cannot read {}: {error}", path.display());
+                Unavailable::new("error in compile_commands.json", message).into()
+            })
+        });
+        database.map(Some)
+    }
+
+    fn locate(&self, source: &Path, job: &Job) -> Option<PathBuf> {
         let original =
             |path: &Path| self.relocation.as_ref().map_or_else(|| path.to_owned(), |moved| moved.to_original(path));
-        let configured = job.config.clang.compile_commands.as_deref().map(original);
-        let places = match &configured {
-            Some(folder) if folder.is_dir() => vec![folder.join(FILE_NAME)],
-            Some(file) => vec![file.clone()],
-            None => (folder_of(&original(source)).ancestors())
-                .flat_map(|folder| [folder.join(FILE_NAME), folder.join("build").join(FILE_NAME)])
-                .collect(),
-        };
-        for path in places {
-            let digest = Digest::of_file(&path);
-            inputs.insert(Input::File(path.clone()), digest);
-            if configured.is_none() && !path.is_file() {
-                continue;
-            }
-            let mut known = self.known.lock().unwrap();
-            if let Some((_, database)) = known.get(&path).filter(|(known, _)| *known == digest) {
-                return Ok(Some(database.clone()));
-            }
-            let text = fs::read_to_string(&path).map_err(|error| unusable(&path, error.to_string()))?;
-            let database = Database::parse(&text, folder_of(&real_path(&path)));
-            let mut database = database.map_err(|error| unusable(&path, error.to_string()))?;
-            if let Some(relocation) = &self.relocation {
-                database.entries.iter_mut().for_each(|entry| entry.file = relocation.to_copy(&entry.file));
-            }
-            let database = Arc::new(database);
-            known.insert(path, (digest, database.clone()));
-            return Ok(Some(database));
+        if let Some(configured) = job.config.clang.compile_commands.as_deref().map(original) {
+            let is_folder = job.inputs.kind(&configured) == FileKind::Folder;
+            return Some(if is_folder { configured.join(FILE_NAME) } else { configured });
         }
-        Ok(None)
+        for folder in folder_of(&original(source)).ancestors() {
+            for path in [folder.join(FILE_NAME), folder.join("build").join(FILE_NAME)] {
+                if job.inputs.kind(&path) == FileKind::File {
+                    return Some(path);
+                }
+            }
+        }
+        None
+    }
+
+    fn read(&self, path: &Path, recorder: &Recorder) -> io::Result<Database> {
+        let text = io::read_to_string(&recorder.content(path)?[..])?;
+        let mut entries = parse(&text, folder_of(&recorder.real_path(path)))?;
+        if let Some(relocation) = &self.relocation {
+            for entry in &mut entries {
+                entry.file = relocation.to_copy(&entry.file);
+            }
+        }
+        Ok(Database::new(entries))
     }
 }
 
 impl Database {
-    /// The file's first entry. A file without one borrows from its nearest neighbour.
-    pub fn entry_for(&self, source: &Path) -> Option<&Entry> {
-        let language = Language::of_source(source);
-        self.entries.iter().find(|entry| entry.file == source).or_else(|| {
-            self.entries
-                .iter()
-                .rev()
-                .max_by_key(|entry| (shared_depth(&entry.file, source), Language::of_source(&entry.file) == language))
-        })
+    fn new(entries: Vec<Entry>) -> Database {
+        let mut positions: HashMap<PathBuf, Vec<usize>> = HashMap::new();
+        for (position, entry) in entries.iter().enumerate() {
+            let language = Language::of_source(&entry.file);
+            for path in entry.file.ancestors() {
+                let known = positions.entry(path.to_owned()).or_default();
+                if known.iter().any(|&earlier| Language::of_source(&entries[earlier].file) == language) {
+                    break;
+                }
+                known.push(position);
+            }
+        }
+        let digest_of_files = Digest::of_value(&Vec::from_iter(entries.iter().map(|entry| &entry.file)));
+        Database { entries, positions, digest_of_files }
     }
 
-    fn parse(text: &str, folder: &Path) -> serde_json::Result<Database> {
-        let mut entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
-        entries.retain(|entry| Language::of_source(&entry.file).is_some());
-        for entry in &mut entries {
-            entry.directory = folder.join(&entry.directory);
-            entry.file = in_real_folder(&entry.directory.join(&entry.file));
-        }
-        Ok(Database { entries })
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.entries.iter().map(|entry| entry.file.clone()).collect()
+    }
+
+    pub fn lists(&self, source: &Path) -> bool {
+        self.positions.contains_key(source)
+    }
+
+    /// The file's first entry. A file without one borrows from its nearest neighbour, of its own language if it can.
+    pub fn entry_for(&self, source: &Path) -> Option<&Entry> {
+        let nearest = source.ancestors().find_map(|path| self.positions.get(path)).map_or(&[0][..], Vec::as_slice);
+        let entries: Vec<&Entry> = nearest.iter().filter_map(|&position| self.entries.get(position)).collect();
+        let alike = entries.iter().find(|entry| Language::of_source(&entry.file) == Language::of_source(source));
+        alike.or(entries.first()).copied()
     }
 }
 
 impl Entry {
-    /// The response files that were read are added to `inputs`.
-    pub fn flags(&self, inputs: &mut Inputs) -> Allowed {
+    pub fn flags(&self, recorder: &Recorder) -> Allowed {
         let split = || self.command.as_deref().and_then(shlex::split);
         let arguments = self.arguments.clone().or_else(split).unwrap_or_default();
-        let arguments = self.expand(arguments, RESPONSE_FILE_DEPTH, inputs);
-        let mut allowed = flags::allowed(&arguments, &self.directory);
+        let arguments = self.expand(arguments, RESPONSE_FILE_DEPTH, recorder);
+        let mut allowed = flags::allowed(&arguments, &self.directory, recorder);
         let driver = arguments.first().and_then(|program| Path::new(program).file_name());
         if driver.is_some_and(|name| name.to_string_lossy().contains("++")) {
             allowed.language.get_or_insert(Language::Cpp);
@@ -121,15 +136,13 @@ impl Entry {
         allowed
     }
 
-    fn expand(&self, arguments: Vec<String>, depth: usize, inputs: &mut Inputs) -> Vec<String> {
+    fn expand(&self, arguments: Vec<String>, depth: usize, recorder: &Recorder) -> Vec<String> {
         let mut expanded = Vec::new();
         for argument in arguments {
             match argument.strip_prefix('@').filter(|_| depth > 0) {
                 Some(name) => {
-                    let (path, disk) = (self.directory.join(name), Overlay::default());
-                    inputs.observe(Input::File(path.clone()), &disk);
-                    let inner = shlex::split(&disk.text(&path).replace('\r', "")).unwrap_or_default();
-                    expanded.extend(self.expand(inner, depth - 1, inputs));
+                    let text = recorder.saved_text(&self.directory.join(name)).replace('\r', "");
+                    expanded.extend(self.expand(shlex::split(&text).unwrap_or_default(), depth - 1, recorder));
                 }
                 None => expanded.push(argument),
             }
@@ -138,14 +151,23 @@ impl Entry {
     }
 }
 
-/// How many leading components two paths have in common.
-pub fn shared_depth(one: &Path, other: &Path) -> usize {
-    one.components().zip(other.components()).take_while(|(a, b)| a == b).count()
+/// The entries of C and C++, with absolute paths. `folder` is the database's own.
+fn parse(text: &str, folder: &Path) -> serde_json::Result<Vec<Entry>> {
+    let mut entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    entries.retain(|entry| Language::of_source(&entry.file).is_some());
+    for entry in &mut entries {
+        entry.directory = folder.join(&entry.directory);
+        entry.file = in_real_folder(&entry.directory.join(&entry.file));
+    }
+    Ok(entries)
 }
 
 #[cfg(all(test, unix))]
 mod tests {
+    use std::fs;
+
     use super::*;
+    use crate::base::paths::real_path;
 
     #[test]
     fn flags_come_from_commands_argument_lists_and_response_files() {
@@ -162,10 +184,10 @@ mod tests {
             {"directory": ".", "file": "lib/start.S", "command": "cc -DASSEMBLY"},
             {"directory": "build", "file": "c.c", "command": "cc @outer.rsp @circle.rsp @absent.rsp"}
         ]"#;
-        let database = Database::parse(text, &root).unwrap();
+        let database = Database::new(parse(text, &root).unwrap());
         let check = |file: &str, expected: &[&str]| {
             let entry = database.entry_for(&root.join(file)).unwrap();
-            assert_eq!(entry.flags(&mut Inputs::default()).flags, expected, "{file}");
+            assert_eq!(Recorder::unrecorded(|recorder| entry.flags(recorder)).flags, expected, "{file}");
         };
         check("a.c", &["-DA=\"x\"", &format!("-I{}", root.display())]);
         check("lib/b.cc", &["-DB C"]);

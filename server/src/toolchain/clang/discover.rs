@@ -1,19 +1,19 @@
 //! Finding a clang that can target WebAssembly, and asking it where its headers are.
 
 use std::cmp::Reverse;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
 use super::Language;
 use crate::base::paths::real_path;
-use crate::toolchain::Job;
+use crate::inputs::{Aspect, Names, Recorder, Stamp};
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
-use crate::toolchain::inputs::{Input, Inputs, Stamp};
 use crate::toolchain::install::{self, Package};
+use crate::toolchain::{Job, programs};
 
 /// A clang, as set up for one language.
 #[derive(Debug, Clone)]
@@ -39,8 +39,8 @@ const INCLUDE_VARIABLES: [&str; 3] = ["CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_
 /// That of a WASI SDK, else the newest one installed.
 pub fn best_program(job: &Job) -> Result<PathBuf, BuildError> {
     let sdks = env::var_os("WASI_SDK_PATH").map(PathBuf::from).into_iter().chain(["/opt/wasi-sdk".into()]);
-    let in_sdks = sdks.filter_map(|sdk| which::which(sdk.join("bin/clang")).ok());
-    for programs in [in_sdks.take(1).collect(), installed_programs()] {
+    let in_sdks = sdks.filter_map(|sdk| programs::find(&sdk.join("bin/clang"), job.inputs));
+    for programs in [in_sdks.take(1).collect(), installed_programs(job.inputs)] {
         let mut usable = Vec::new();
         for program in programs {
             match identify(&program, job) {
@@ -75,14 +75,14 @@ impl Compiler {
         let with_target = |target: &str| {
             let system_folders = system_folders(program, Some(target), language, job)?;
             let marker = marker(language);
-            let wasi_headers = system_folders.iter().find(|folder| folder.join(marker).exists());
+            let wasi_headers = system_folders.iter().find(|folder| job.inputs.kind(&folder.join(marker)).is_file());
             Ok::<_, BuildError>(Compiler {
                 path: program.to_owned(),
                 version: version.clone(),
                 target: target.to_owned(),
                 wasi_headers: wasi_headers.cloned(),
                 system_folders,
-                _stamp: Stamp::of(program),
+                _stamp: job.inputs.stamp(program),
             })
         };
         if let Some(target) = &job.config.clang.target {
@@ -111,24 +111,27 @@ fn marker(language: Language) -> &'static str {
     }
 }
 
-fn installed_programs() -> Vec<PathBuf> {
+fn installed_programs(recorder: &Recorder) -> Vec<PathBuf> {
     // Homebrew keeps its LLVM off PATH, and Apple's clang has no WebAssembly.
     let homebrew = ["/opt/homebrew/opt/llvm/bin", "/usr/local/opt/llvm/bin"].map(PathBuf::from);
-    let path = env::var_os("PATH").unwrap_or_default();
-    let folders = env::split_paths(&path).filter(|folder| folder.is_absolute()).chain(homebrew);
     let is_clang = |name: &str| {
         let name = name.trim_end_matches(env::consts::EXE_SUFFIX);
         name == "clang" || name.strip_prefix("clang-").is_some_and(|rest| rest.parse::<f32>().is_ok())
     };
-    let entries = folders.flat_map(fs::read_dir).flatten().flatten();
-    let named = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_clang));
-    named.filter_map(|entry| which::which(entry.path()).ok()).collect()
+    let mut found = Vec::new();
+    for folder in programs::folders_on_path().into_iter().chain(homebrew) {
+        for child in recorder.children(&folder, Names::Clangs).iter() {
+            if child.path.file_name().and_then(|name| name.to_str()).is_some_and(is_clang) {
+                found.extend(programs::find(&child.path, recorder));
+            }
+        }
+    }
+    found
 }
 
 fn identify(program: &Path, job: &Job) -> Result<Identity, BuildError> {
-    let key = ("clang identity", real_path(program), program.file_name(), Stamp::of(program));
-    let record = job.cache.remember(&key, &[], job.overlay, |_| {
-        // A failure is not remembered, since the program may have been killed.
+    let key = ("clang identity", real_path(program), program.file_name(), job.inputs.stamp(program));
+    let record = job.cached(&key, &[], |job| {
         let ask = |question| match job.run(Command::new(program).arg(question))? {
             output if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
             output => Err(BuildError::from(Failure::from_output("it", &output))),
@@ -137,7 +140,7 @@ fn identify(program: &Path, job: &Job) -> Result<Identity, BuildError> {
             version: ask("-dumpversion")?.trim().split('.').map_while(|n| n.parse().ok()).collect(),
             targets_wasm: ask("-print-targets")?.contains("wasm32"),
         };
-        Ok(Record::new(identity, Inputs::default()))
+        Ok(Record::new(identity))
     })?;
     Ok(record.value)
 }
@@ -151,12 +154,12 @@ fn system_folders(
     let mut arguments = Vec::new();
     if let Some(target) = target {
         arguments.push(format!("--target={target}"));
-        arguments.extend(super::flags::sysroot(&job.config));
+        arguments.extend(super::flags::sysroot(job.config));
     }
     arguments.extend(["-E", "-v", "-x", language.name(), "-"].map(String::from));
     let variables = INCLUDE_VARIABLES.map(env::var_os);
-    let key = (program, Stamp::of(program), &arguments, variables);
-    let record = job.cache.remember(&key, &[], job.overlay, |_| {
+    let key = (program, job.inputs.stamp(program), &arguments, variables);
+    let record = job.cached(&key, &[], |job| {
         let output = job.run(Command::new(program).args(&arguments))?;
         if !output.status.success() {
             return Err(Failure::from_output("clang", &output).into());
@@ -171,13 +174,12 @@ fn system_folders(
         // Installing or removing a library changes the answer.
         let ignored = text.lines().filter_map(|line| line.strip_prefix("ignoring nonexistent directory "));
         let ignored = ignored.map(|quoted| Path::new(quoted.trim_matches('"')));
-        let mut inputs = Inputs::default();
         for folder in folders.iter().map(PathBuf::as_path).chain(ignored) {
             for header in ["wasi/api.h", "vector", "c++/v1/vector"] {
-                inputs.observe(Input::File(folder.join(header)), job.overlay);
+                job.inputs.observe(&folder.join(header), Aspect::Presence);
             }
         }
-        Ok(Record::new(folders, inputs))
+        Ok(Record::new(folders))
     })?;
     Ok(record.value)
 }

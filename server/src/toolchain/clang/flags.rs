@@ -6,8 +6,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Language;
-use crate::base::paths::real_path;
 use crate::config::Config;
+use crate::inputs::Recorder;
 
 #[derive(Debug, Default)]
 pub struct Allowed {
@@ -37,7 +37,7 @@ const WASM_FEATURES: &str = "atomics bulk-memory extended-const multivalue mutab
     nontrapping-fptoint reference-types relaxed-simd sign-ext simd128 tail-call";
 
 /// Filters the arguments of a command that ran in `folder`.
-pub fn allowed(arguments: &[String], folder: &Path) -> Allowed {
+pub fn allowed(arguments: &[String], folder: &Path, recorder: &Recorder) -> Allowed {
     let mut allowed = Allowed::default();
     // CMake passes precompiled headers as `-Xclang -include -Xclang FILE`.
     let mut arguments = arguments.iter().map(String::as_str).filter(|argument| *argument != "-Xclang");
@@ -53,10 +53,10 @@ pub fn allowed(arguments: &[String], folder: &Path) -> Allowed {
             })
         };
         if let Some((name, value)) = value_of(FOLDER_FLAGS) {
-            allowed.flags.push(format!("{name}{}", real_path(&folder.join(value)).display()));
+            allowed.flags.push(format!("{name}{}", recorder.real_path(&folder.join(value)).display()));
         } else if let Some((name, value)) = value_of(FILE_FLAGS) {
             // A file that is not in the folder is looked for along the include path.
-            let file = Some(folder.join(value)).filter(|file| file.exists());
+            let file = Some(folder.join(value)).filter(|file| recorder.kind(file).is_file());
             allowed.flags.push(format!("{name}{}", file.unwrap_or(value.into()).display()));
         } else if let Some((name, value)) = value_of(MACRO_FLAGS) {
             allowed.flags.push(format!("{name}{value}"));
@@ -94,8 +94,8 @@ pub fn optimization(flags: &[String]) -> &str {
     flags.iter().rfind(|flag| is_level(flag)).map_or("O0", |flag| &flag[1..])
 }
 
-pub fn include_folders(flags: &[String], folder: &Path) -> Vec<PathBuf> {
-    let flags = allowed(flags, folder).flags;
+pub fn include_folders(flags: &[String], folder: &Path, recorder: &Recorder) -> Vec<PathBuf> {
+    let flags = allowed(flags, folder, recorder).flags;
     let folder_in = |flag: &String| FOLDER_FLAGS.iter().find_map(|name| flag.strip_prefix(name)).map(PathBuf::from);
     flags.iter().filter_map(folder_in).collect()
 }
@@ -134,7 +134,8 @@ mod tests {
     use super::*;
 
     fn check(language: Language, command: &str, expected: &str) {
-        let mut flags = allowed(&shlex::split(command).unwrap(), Path::new("/no/build")).flags;
+        let arguments = shlex::split(command).unwrap();
+        let mut flags = Recorder::unrecorded(|recorder| allowed(&arguments, Path::new("/no/build"), recorder)).flags;
         flags.retain(|flag| suits(flag, language));
         assert_eq!(with_defaults(flags, language), shlex::split(expected).unwrap(), "{command}");
     }

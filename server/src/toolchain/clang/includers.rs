@@ -1,102 +1,150 @@
 //! Guessing, from `#include` lines alone, which files include a header.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex};
-
-use regex::Regex;
+use std::sync::Arc;
 
 use super::Language;
-use super::database::{Database, shared_depth};
-use crate::base::overlay::Overlay;
+use super::database::Database;
+use crate::base::digest::Digest;
 use crate::base::paths::{folder_of, repository_of};
+use crate::inputs::{Ignored, Memo, Names, Walk};
+use crate::language::{Directive, Driver};
 use crate::toolchain::Job;
 use crate::toolchain::error::BuildError;
-use crate::toolchain::inputs::{Digest, is_foreign};
 
-/// The names of the files that each file includes, kept until it changes.
 #[derive(Default)]
-pub struct IncludeScanner(Mutex<HashMap<PathBuf, (Digest, Names)>>);
+pub struct Includers {
+    indexes: Memo<Scope, Index, BuildError>,
+}
 
-type Names = Arc<[OsString]>;
+/// The files that an index is made of.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Scope {
+    Folder(PathBuf),
+    /// The files that a compile database lists, by the digest of their names.
+    Listed(Digest),
+}
+
+/// The `#include` lines of many files, turned round.
+#[derive(Default)]
+struct Index {
+    /// By the last part of the name that is included.
+    inclusions: HashMap<OsString, Vec<Inclusion>>,
+    folders: HashSet<PathBuf>,
+}
+
+struct Inclusion {
+    includer: Arc<Path>,
+    /// The file of that name beside the includer, which is the one that is meant if there is one.
+    sibling: Option<PathBuf>,
+}
+
+/// The lesser is the likelier to be the header's own source file.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_unlisted: bool,
+    has_other_stem: bool,
+    nearness: Reverse<usize>,
+    /// How many headers lie between.
+    distance: usize,
+}
 
 /// Bounds the search where a header lies in a home folder or a huge repository.
-const ENTRIES_VISITED: usize = 20_000;
+const WALK: Walk = Walk { names: Names::Sources, ignored: Ignored::LeftOut, max_entries: 20_000 };
 
-const HEADER_EXTENSIONS: &[&str] = &["h", "hh", "hpp", "hxx", "h++", "inc", "inl", "ipp", "tcc", "tpp"];
-
-impl IncludeScanner {
+impl Includers {
     /// The source files that seem to include a header, directly or not, likeliest first.
-    pub fn candidates(
+    pub fn of(&self, header: &Path, database: Option<&Database>, job: &Job) -> Result<Vec<PathBuf>, BuildError> {
+        let indexes = self.indexes_around(header, database, job)?;
+        let mut ranked = Vec::new();
+        let mut seen = HashSet::from([header]);
+        let mut pending = VecDeque::from([(header, 0)]);
+        while let Some((file, distance)) = pending.pop_front() {
+            for includer in indexes.iter().flat_map(|index| index.includers_of(file)) {
+                if !seen.insert(includer) || job.config.excludes(includer) {
+                    continue;
+                }
+                pending.push_back((includer, distance + 1));
+                if Language::of_source(includer).is_some() {
+                    let rank = Rank {
+                        is_unlisted: !database.is_some_and(|database| database.lists(includer)),
+                        has_other_stem: includer.file_stem() != header.file_stem(),
+                        nearness: Reverse(shared_depth(includer, header)),
+                        distance,
+                    };
+                    ranked.push((rank, includer));
+                }
+            }
+        }
+        ranked.sort();
+        Ok(ranked.into_iter().map(|(_, includer)| includer.to_owned()).collect())
+    }
+
+    fn indexes_around(
         &self,
         header: &Path,
         database: Option<&Database>,
         job: &Job,
-    ) -> Result<Vec<PathBuf>, BuildError> {
-        let entries = database.iter().flat_map(|database| &database.entries);
-        let listed: HashSet<&Path> = entries.map(|entry| &*entry.file).collect();
-        let mut files = nearby_files(header, job);
-        files.extend(listed.iter().map(|&file| file.to_owned()));
-
-        let mut includers: HashMap<OsString, Vec<&Path>> = HashMap::new();
-        for file in &files {
-            job.cancel.check()?;
-            for name in self.names(file, job.overlay).iter() {
-                includers.entry(name.clone()).or_default().push(file);
-            }
-        }
-        let mut reached = vec![(header, 0)];
-        let mut next = 0;
-        while let Some(&(file, distance)) = reached.get(next) {
-            let found = file.file_name().and_then(|name| includers.remove(name));
-            reached.extend(found.into_iter().flatten().map(|includer| (includer, distance + 1)));
-            next += 1;
-        }
-        reached.retain(|(file, _)| Language::of_source(file).is_some());
-        reached.sort_by_key(|&(file, distance)| {
-            let is_twin = file.file_stem() == header.file_stem();
-            (Reverse((listed.contains(file), is_twin, shared_depth(file, header))), distance)
-        });
-        let mut seen = HashSet::new();
-        Ok(reached.into_iter().filter(|(file, _)| seen.insert(*file)).map(|(file, _)| file.to_owned()).collect())
-    }
-
-    fn names(&self, file: &Path, overlay: &Overlay) -> Names {
-        static INCLUDE: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"#[ \t]*include[ \t]*["<]([^">\n]+)"#).unwrap());
-        let digest = match overlay.get_real(file) {
-            Some(text) => Digest::of(text.as_bytes()),
-            None => Digest::of_file(file),
+    ) -> Result<Vec<Arc<Index>>, BuildError> {
+        let of_folder = |folder: &Path| {
+            job.memoized(&self.indexes, &Scope::Folder(folder.to_owned()), |job| {
+                let tree = WALK.below(folder, job.inputs);
+                Ok(Index { folders: tree.folders.into_iter().collect(), ..Index::new(&tree.files, job)? })
+            })
         };
-        if let Some((_, names)) = self.0.lock().unwrap().get(file).filter(|(known, _)| *known == digest) {
-            return names.clone();
+        let folder = folder_of(header);
+        let above_include = folder.ancestors().find(|folder| folder.ends_with("include")).and_then(Path::parent);
+        let project = job.config.folder().or(repository_of(folder)).or(above_include).unwrap_or(folder);
+        let mut indexes = vec![of_folder(project)?];
+        // The header's own folder may be ignored, or beyond the bound.
+        if !indexes[0].folders.contains(folder) {
+            indexes.push(of_folder(folder)?);
         }
-        let text = overlay.text(file);
-        let spelled = INCLUDE.captures_iter(&text);
-        let names: Names = spelled.filter_map(|found| Some(Path::new(&found[1]).file_name()?.to_owned())).collect();
-        self.0.lock().unwrap().insert(file.to_owned(), (digest, names.clone()));
-        names
+        if let Some(database) = database {
+            let scope = Scope::Listed(database.digest_of_files);
+            indexes.push(job.memoized(&self.indexes, &scope, |job| Index::new(&database.files(), job))?);
+        }
+        Ok(indexes)
     }
 }
 
-/// The C and C++ files of the project around a header.
-fn nearby_files(header: &Path, job: &Job) -> BTreeSet<PathBuf> {
-    let folder = folder_of(header);
-    let above_include = folder.ancestors().find(|folder| folder.ends_with("include")).and_then(Path::parent);
-    let project = job.config.folder().or(repository_of(folder)).or(above_include);
-    // The header's own folder comes first, so that the bound cannot cut it off.
-    let mut walk = ignore::WalkBuilder::new(folder);
-    if let Some(project) = project.filter(|project| *project != folder) {
-        walk.add(project);
+impl Index {
+    fn new(files: &[PathBuf], job: &Job) -> Result<Index, BuildError> {
+        let known: HashSet<&Path> = files.iter().map(PathBuf::as_path).collect();
+        let mut index = Index::default();
+        for file in files.iter().filter(|file| Driver::of_file(file) == Some(Driver::Clang)) {
+            job.cancel.check()?;
+            let includer = Arc::from(file.as_path());
+            for directive in job.inputs.directives(file, Driver::Clang).iter() {
+                if let Directive::Include(name) = directive
+                    && let Some(last_part) = Path::new(name).file_name()
+                {
+                    // A header may hand on to one of its own name, as with `#include_next`.
+                    let sibling = Some(folder_of(file).join(name))
+                        .filter(|sibling| sibling != file && known.contains(sibling.as_path()));
+                    let inclusion = Inclusion { includer: Arc::clone(&includer), sibling };
+                    index.inclusions.entry(last_part.to_owned()).or_default().push(inclusion);
+                }
+            }
+        }
+        Ok(index)
     }
-    let entries = walk.filter_entry(|entry| !is_foreign(entry)).build().take(ENTRIES_VISITED);
-    let on_disk = entries.flatten().map(ignore::DirEntry::into_path);
-    let open = job.overlay.iter().map(|(path, _)| path).filter(|path| path.starts_with(project.unwrap_or(folder)));
-    let is_header = |path: &Path| {
-        path.extension().is_some_and(|found| HEADER_EXTENSIONS.iter().any(|e| found.eq_ignore_ascii_case(e)))
-    };
-    let files = on_disk.chain(open.map(Path::to_owned));
-    files.filter(|path| Language::of_source(path).is_some() || is_header(path)).collect()
+
+    fn includers_of(&self, file: &Path) -> Vec<&Path> {
+        let mut includers = Vec::new();
+        for inclusion in file.file_name().and_then(|name| self.inclusions.get(name)).into_iter().flatten() {
+            if inclusion.sibling.as_ref().is_none_or(|sibling| sibling == file) {
+                includers.push(&*inclusion.includer);
+            }
+        }
+        includers
+    }
+}
+
+/// How many leading components two paths have in common.
+fn shared_depth(one: &Path, other: &Path) -> usize {
+    one.components().zip(other.components()).take_while(|(a, b)| a == b).count()
 }

@@ -12,10 +12,10 @@ use super::{Driver, Language, flags};
 use crate::base::paths::{in_real_folder, real_path};
 use crate::code;
 use crate::debuginfo::{demangle, is_symbol_of};
+use crate::inputs::Aspect;
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
-use crate::toolchain::inputs::{Input, Inputs};
 use crate::toolchain::install::{self, Package};
 use crate::toolchain::{Job, Variant};
 
@@ -39,19 +39,18 @@ impl Driver {
         export: Option<&str>,
         job: &Job,
     ) -> Result<Record<BuildInfo>, BuildError> {
-        let mut files = vec![self.root_for(source, job)?];
+        let mut files = vec![self.units_for(source, job)?.own.root];
         for other in others.iter().chain(&job.config.clang.link).map(|other| in_real_folder(other)) {
             files.extend(files.iter().all(|known| real_path(known) != real_path(&other)).then_some(other));
         }
         let (scratch, unusable) = (job.cache.scratch()?, |error| job.cache.unusable(error));
-        let mut inputs = Inputs::default();
         let (mut objects, mut compiled) = (Vec::<OsString>::new(), Vec::new());
         for (position, file) in files.into_iter().enumerate() {
             if file.extension().is_some_and(|extension| extension == "a" || extension == "o") {
-                inputs.observe(Input::File(file.clone()), job.overlay);
+                job.inputs.observe(&file, Aspect::Content);
                 objects.push(file.into());
             } else if position == 0 || Language::of_source(&file).is_some() {
-                let (invocation, mut object) = compile(self.invocation(&file, job, &mut inputs)?, job)?;
+                let (invocation, object) = compile(self.invocation(&file, job)?, job)?;
                 let path = scratch.path().join(format!("{position}.o"));
                 fs::write(&path, &object.bytes).map_err(unusable)?;
                 // Programs share a list of files, so another `main` is linked only if this one needs its file.
@@ -59,7 +58,6 @@ impl Driver {
                     position > 0 && defined_symbols(&object).iter().any(|symbol| MAINS.contains(&&**symbol));
                 objects.extend(is_optional.then(|| "-Wl,--start-lib".into()).into_iter().chain([path.into()]));
                 objects.extend(is_optional.then(|| "-Wl,--end-lib".into()));
-                inputs.extend(std::mem::take(&mut object.inputs));
                 compiled.push((invocation, object));
             }
         }
@@ -68,19 +66,16 @@ impl Driver {
         let symbol = export.filter(|&name| name != "main").map(|name| symbol_for(name, &compiled)).transpose()?;
         let is_for_linker = |flag: &&String| ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start));
         let users_flags: Vec<String> = job.config.clang.flags.iter().filter(is_for_linker).cloned().collect();
-        let users_flags = confine(&users_flags, &compiled[0].0.folder, scratch.path())
+        let users_flags = confine(&users_flags, &compiled[0].0.folder, scratch.path(), job.inputs)
             .map_err(|error| Failure::new(format!("cannot follow the linker's flags: {error}")))?;
-        for file in users_flags.files_read {
-            inputs.observe(Input::File(file), job.overlay);
-        }
-        objects.extend(users_flags.arguments.into_iter().map(OsString::from));
+        objects.extend(users_flags.into_iter().map(OsString::from));
         let mut command = link_command(&compiled, &objects, symbol, job);
         let output = job.run(command.current_dir(scratch.path()).arg("-o").arg(&module))?;
         let (first, object) = compiled.swap_remove(0);
         if !output.status.success() {
             return Err(link_failure(&output, &first).into());
         }
-        Ok(Record { value: object.value, bytes: fs::read(module).map_err(unusable)?, inputs })
+        Ok(Record { value: object.value, bytes: fs::read(module).map_err(unusable)? })
     }
 }
 
@@ -89,7 +84,7 @@ fn link_command(compiled: &[Compiled], arguments: &[OsString], export: Option<St
     let compiler = &compiled[0].0.compiler;
     let mut command = Command::new(&compiler.path);
     command.args(compiled.iter().any(|(unit, _)| unit.language == Language::Cpp).then_some("--driver-mode=g++"));
-    command.arg(format!("--target={}", compiler.target)).args(flags::sysroot(&job.config));
+    command.arg(format!("--target={}", compiler.target)).args(flags::sysroot(job.config));
     command.args(STACK).args(arguments);
     if compiler.target.contains("wasi") {
         command.args(EMULATIONS).args(export.is_some().then_some("-mexec-model=reactor"));

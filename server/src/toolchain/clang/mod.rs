@@ -9,10 +9,10 @@ mod includers;
 mod keep;
 mod link;
 mod search;
+mod stage;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
@@ -21,33 +21,44 @@ pub use discover::none_found;
 use super::build::BuildInfo;
 use super::cache::Record;
 use super::error::{BuildError, Unavailable};
-use super::inputs::{Input, Inputs};
-use super::{Job, Relocation, Settings, Variant};
+use super::{Job, Relocation, Settings, Unit, UnitKind, Units, Variant, programs};
 use crate::base::paths::folder_of;
+use crate::inputs::Memo;
+use crate::language::{self, FileType, Role};
 use compile::Invocation;
 use database::Databases;
 use discover::Compiler;
-use includers::IncludeScanner;
+use includers::Includers;
 
 #[derive(Default)]
 pub struct Driver {
     chosen_in_settings: Option<PathBuf>,
     relocation: Option<Relocation>,
-    discovered: Mutex<Option<PathBuf>>,
+    /// By the program that the settings name, if they name one.
+    programs: Memo<Option<PathBuf>, PathBuf, BuildError>,
+    compilers: Memo<Setup, Compiler, BuildError>,
     databases: Databases,
-    scanner: IncludeScanner,
-    /// For each header, the file through which it was last measured.
-    includers: Mutex<HashMap<PathBuf, PathBuf>>,
+    includers: Includers,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// All that a [`Compiler`] is made from.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Setup {
+    program: Arc<PathBuf>,
+    language: Language,
+    target: Option<String>,
+    sysroot: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Language {
     C,
     Cpp,
 }
 
-/// How many files that seem to include a header are tried before it is compiled alone.
-const INCLUDERS_TRIED: usize = 8;
+/// How many of the files that seem to include a header are tried before it is compiled alone, and how many are
+/// built for its sake. Each edit of the header compiles them all.
+const MAX_INCLUDERS: usize = 8;
 
 impl Driver {
     pub fn new(settings: Settings) -> Driver {
@@ -55,74 +66,53 @@ impl Driver {
         Driver { chosen_in_settings: settings.clang, relocation: settings.relocation, databases, ..Driver::default() }
     }
 
-    /// The file to compile in order to measure `source`.
-    pub(super) fn root_for(&self, source: &Path, job: &Job) -> Result<PathBuf, BuildError> {
+    pub(super) fn units_for(&self, source: &Path, job: &Job) -> Result<Units, BuildError> {
+        let unit = |root: PathBuf| Unit { root, kind: UnitKind::Clang };
         self.program(job)?;
         if Language::of_source(source).is_some() {
-            return Ok(source.to_owned());
+            return Ok(Units::only(unit(source.to_owned())));
         }
-        let last = self.includers.lock().unwrap().get(source).cloned();
-        if let Some(root) = last
-            && self.includes(&root, source, job)?
-        {
-            return Ok(root);
-        }
-        let database = self.databases.find(source, job, &mut Inputs::default())?;
-        let candidates = self.scanner.candidates(source, database.as_deref(), job)?;
-        for root in candidates.into_iter().take(INCLUDERS_TRIED) {
-            if self.includes(&root, source, job)? {
-                self.includers.lock().unwrap().insert(source.to_owned(), root.clone());
-                return Ok(root);
+        let database = self.databases.find(source, job)?;
+        let mut candidates = self.includers.of(source, database.as_deref(), job)?.into_iter();
+        // Asks the preprocessor, since an `#include` may be conditional or mean another file.
+        for _ in 0..MAX_INCLUDERS {
+            let Some(root) = candidates.next() else { break };
+            if !job.inputs.kind(&root).is_file() || !self.invocation(&root, job)?.includes(source, job)? {
+                continue;
             }
+            if candidates.len() >= MAX_INCLUDERS {
+                return Ok(Units { others_left_out: candidates.len(), ..Units::only(unit(root)) });
+            }
+            return Ok(Units { others: candidates.map(unit).collect(), ..Units::only(unit(root)) });
         }
-        Ok(source.to_owned())
+        Ok(Units::only(unit(source.to_owned())))
     }
 
     pub(super) fn build(&self, root: &Path, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
-        let mut settings = Inputs::default();
-        let invocation = self.invocation(root, job, &mut settings)?;
-        let mut record = invocation.compile_once(variant, job)?;
-        record.inputs.extend(settings);
-        Ok(record)
+        self.invocation(root, job)?.compile_once(variant, job)
     }
 
-    pub(super) fn compiler(&self, language: Language, job: &Job) -> Result<Compiler, BuildError> {
-        Compiler::probe(&self.program(job)?, language, job)
+    pub(super) fn compiler(&self, language: Language, job: &Job) -> Result<Arc<Compiler>, BuildError> {
+        let (target, sysroot) = (job.config.clang.target.clone(), flags::sysroot(job.config));
+        let setup = Setup { program: self.program(job)?, language, target, sysroot };
+        job.memoized(&self.compilers, &setup, |job| Compiler::probe(&setup.program, language, job))
     }
 
-    fn program(&self, job: &Job) -> Result<PathBuf, BuildError> {
-        if let Some(chosen) = self.chosen_in_settings.as_ref().or(job.config.clang.path.as_ref()) {
-            return which::which(chosen).map_err(|_| {
+    fn program(&self, job: &Job) -> Result<Arc<PathBuf>, BuildError> {
+        let chosen = self.chosen_in_settings.as_ref().or(job.config.clang.path.as_ref());
+        job.memoized(&self.programs, &chosen.cloned(), |job| match chosen {
+            Some(chosen) => programs::find(chosen, job.inputs).ok_or_else(|| {
                 let message = format!("the settings name the compiler {}, which is not a program", chosen.display());
                 Unavailable::new("no clang", message).into()
-            });
-        }
-        let known = self.discovered.lock().unwrap().clone();
-        if let Some(program) = known.filter(|program| program.exists()) {
-            return Ok(program);
-        }
-        let program = discover::best_program(job)?;
-        *self.discovered.lock().unwrap() = Some(program.clone());
-        Ok(program)
+            }),
+            None => discover::best_program(job),
+        })
     }
 
-    /// Asks the preprocessor, since an `#include` may be conditional or mean another file.
-    fn includes(&self, root: &Path, header: &Path, job: &Job) -> Result<bool, BuildError> {
-        if !job.overlay.has_file(root) {
-            return Ok(false);
-        }
-        let invocation = self.invocation(root, job, &mut Inputs::default())?;
-        let expected = [Input::Source(root.to_owned())];
-        let record = job.cache.remember(&(&invocation, header), &expected, job.overlay, |watch| {
-            invocation.includes(header, watch, job)
-        })?;
-        Ok(record.value)
-    }
-
-    fn invocation(&self, root: &Path, job: &Job, settings: &mut Inputs) -> Result<Invocation, BuildError> {
-        let database = self.databases.find(root, job, settings)?;
+    fn invocation(&self, root: &Path, job: &Job) -> Result<Invocation, BuildError> {
+        let database = self.databases.find(root, job)?;
         let entry = database.as_deref().and_then(|database| database.entry_for(root));
-        let mut listed = entry.map(|entry| entry.flags(settings)).unwrap_or_default();
+        let mut listed = entry.map(|entry| entry.flags(job.inputs)).unwrap_or_default();
         let is_listed = entry.is_some_and(|entry| entry.file == root);
         let language = (listed.language.filter(|_| is_listed))
             .or(Language::of_source(root))
@@ -150,11 +140,13 @@ impl Driver {
 impl Language {
     /// Nothing for a header.
     fn of_source(path: &Path) -> Option<Language> {
-        let extension = path.extension()?.to_str()?;
-        match extension.to_ascii_lowercase().as_str() {
-            "c" if extension == "c" => Some(Language::C),
-            "c" | "cc" | "cp" | "cpp" | "cxx" | "c++" => Some(Language::Cpp),
-            _ => None,
+        let FileType { entry, role } = FileType::of(path)?;
+        match entry.language()? {
+            _ if role != Role::Source => None,
+            // Compilers take `.C` for C++.
+            language::Language::C if path.extension()? == "c" => Some(Language::C),
+            language::Language::C | language::Language::Cpp => Some(Language::Cpp),
+            language::Language::Rust => None,
         }
     }
 
@@ -163,7 +155,7 @@ impl Language {
             Regex::new(r"(?m)^\s*(template\s*<|namespace\s|class\s|using\s|#\s*include\s*<\w+>)").unwrap()
         });
         let is_plain = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("h"));
-        if !is_plain || CPP.is_match(&job.overlay.text(path)) {
+        if !is_plain || CPP.is_match(&job.inputs.source(path)) {
             return Language::Cpp;
         }
         neighbour.and_then(Language::of_source).unwrap_or(Language::C)

@@ -2,48 +2,58 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::compile::Invocation;
 use super::flags;
-use crate::base::overlay::Overlay;
 use crate::base::paths::folder_of;
+use crate::inputs::Recorder;
+use crate::language::{Directive, Driver, looks_like_file_name};
 
 impl Invocation {
-    /// Where clang looks for a header that `includer` names, the system's folders aside.
-    pub fn places_for(&self, name: &Path, includer: &Path) -> Vec<PathBuf> {
-        self.searched()
-            .iter()
-            .map(PathBuf::as_path)
-            .chain([folder_of(includer)])
-            .map(|folder| folder.join(name))
-            .collect()
-    }
-
-    /// All that could hide one of the user's files that were `read`, or a header that those look for.
-    pub fn rivals_of(&self, read: &[&Path], overlay: &Overlay) -> BTreeSet<PathBuf> {
-        static SOUGHT: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"(?:#\s*include|__has_include\s*\()\s*["<]([^">\r\n]+)"#).unwrap());
-        let searched = self.searched();
-        let (mut names, mut rivals) = (BTreeSet::new(), BTreeSet::new());
+    /// All that could hide one of the user's files that were `read`, or be a header that those look for.
+    /// `missing` are the names of the headers that were not found.
+    pub fn rivals_of(&self, read: &[&Path], missing: &[PathBuf], recorder: &Recorder) -> BTreeSet<PathBuf> {
+        let mut searched = BTreeSet::from_iter(flags::include_folders(&self.flags, &self.folder, recorder));
+        searched.insert(folder_of(&self.root).to_owned());
+        let mut rivals = BTreeSet::new();
+        let mut names = BTreeSet::new();
+        // A macro may have spelled these, so it is not known which file asked for them.
+        let mut from_anywhere = BTreeSet::from_iter(missing.iter().cloned().chain(self.names_in_flags()));
         for file in read {
-            // This also finds the names that a macro spells.
-            names.extend(searched.iter().filter_map(|folder| file.strip_prefix(folder).ok()).map(Path::to_owned));
-            for sought in SOUGHT.captures_iter(&overlay.text(file)) {
-                rivals.insert(folder_of(file).join(&sought[1]));
-                names.insert(PathBuf::from(&sought[1]));
+            for folder in &searched {
+                names.extend(file.strip_prefix(folder).ok().map(Path::to_owned));
+            }
+            for directive in recorder.directives(file, Driver::Clang).iter() {
+                match directive {
+                    Directive::Include(name) => {
+                        rivals.insert(folder_of(file).join(name));
+                        names.insert(PathBuf::from(name));
+                    }
+                    Directive::Probe(name) => _ = from_anywhere.insert(PathBuf::from(name)),
+                    _ => {}
+                }
             }
         }
-        rivals.extend(searched.iter().flat_map(|folder| names.iter().map(|name| folder.join(name))));
+        for folder in &searched {
+            rivals.extend(names.iter().chain(&from_anywhere).map(|name| folder.join(name)));
+        }
+        for folder in BTreeSet::from_iter(read.iter().map(|file| folder_of(file))) {
+            rivals.extend(from_anywhere.iter().map(|name| folder.join(name)));
+        }
         rivals
     }
 
-    fn searched(&self) -> BTreeSet<PathBuf> {
-        flags::include_folders(&self.flags, &self.folder)
-            .into_iter()
-            .chain([folder_of(&self.root).to_owned()])
-            .collect()
+    /// As in `-DCONFIG="config.h"`.
+    fn names_in_flags(&self) -> Vec<PathBuf> {
+        let mut names = Vec::new();
+        for flag in &self.flags {
+            if let Some((_, value)) = flag.split_once('=')
+                && let Some(name) = value.strip_prefix(['"', '<']).and_then(|rest| rest.strip_suffix(['"', '>']))
+                && looks_like_file_name(name)
+            {
+                names.push(PathBuf::from(name));
+            }
+        }
+        names
     }
 }

@@ -8,12 +8,14 @@
 //! the checkout, which copies what a link leads to.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 use std::{fs, io};
 
 use super::{Revision, failure, git, output, path_of, run, tree_entries};
 use crate::base::cancel::Cancel;
 use crate::base::paths::{folder_of, real_path};
+use crate::inputs::{Aspect, Input, Inputs, Recorder};
 use crate::toolchain::cache::{Cache, LockedFolder};
 use crate::toolchain::error::BuildError;
 use crate::toolchain::links::{below, remove, symlink};
@@ -21,6 +23,8 @@ use crate::toolchain::links::{below, remove, symlink};
 /// It stays as it is until this is dropped.
 pub struct Checkout {
     pub relocation: Relocation,
+    /// Stands for the root of the file system.
+    tree: PathBuf,
     _folder: LockedFolder,
 }
 
@@ -78,12 +82,36 @@ impl Checkout {
         }
         let relocation =
             Relocation { original: revision.repository.clone(), copy: below(&work.tree, &revision.repository) };
-        Ok(Self { relocation, _folder: folder })
+        Ok(Self { relocation, tree: work.tree, _folder: folder })
     }
 
     /// Whether a path of the checkout leads to the revision's own content, rather than to the user's side.
     pub fn holds(&self, path: &Path) -> bool {
         path.exists() && real_path(path).starts_with(&self.relocation.copy)
+    }
+
+    /// Records what work in the checkout took from the user's side. The commit's own files never change, and the
+    /// checkout's paths mean nothing once it is dropped.
+    pub fn record_users_side(&self, records: &[Arc<Inputs>], recorder: &Recorder) {
+        let file_system_root = self.relocation.original.ancestors().last().unwrap_or(Path::new("/"));
+        let mut inputs = Vec::new();
+        Inputs::visit(records.iter().map(Arc::as_ref), |input, digest| inputs.push((input, digest)));
+        for (input, digest) in inputs {
+            let Input::Path(path, aspect) = input else { continue };
+            if !path.starts_with(&self.tree) {
+                recorder.insert(input.clone(), digest);
+                continue;
+            }
+            let original = moved(path, &self.tree, file_system_root);
+            if !path.exists() {
+                // An ignored file that arrives there would be linked the next time.
+                recorder.observe(&original, Aspect::Presence);
+            } else if !self.holds(path) && *aspect == Aspect::Content {
+                recorder.insert(Input::Path(original, *aspect), digest);
+            } else if !self.holds(path) {
+                recorder.observe(&original, *aspect);
+            }
+        }
     }
 }
 
@@ -198,7 +226,7 @@ impl Work<'_> {
     /// Fails where the revision has something already, or lacks the folder.
     fn link_one(&self, original: &Path) -> io::Result<PathBuf> {
         let link = below(&self.tree, original);
-        if fs::canonicalize(folder_of(&link))? != folder_of(&link) {
+        if dunce::canonicalize(folder_of(&link))? != folder_of(&link) {
             return Err(io::Error::other("its folder is a link, which could lead into the user's tree"));
         }
         symlink(original, &link).map(|()| link)

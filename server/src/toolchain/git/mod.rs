@@ -5,20 +5,19 @@ mod checkout;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub use checkout::{Checkout, Relocation};
 
 use super::error::{BuildError, Unavailable};
-use super::inputs::Places;
 use super::process;
 use crate::base::cancel::Cancel;
 use crate::base::paths::real_path;
+use crate::inputs::{Aspect, Ignored, Names, Recorder, Walk};
 
 /// A commit of a repository.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Revision {
-    /// The real path of its working tree.
     repository: PathBuf,
     commit: String,
 }
@@ -58,19 +57,30 @@ impl Revision {
         Err(failure(format!("unknown revision `{name}`: the repository at {} {cause}", repository.display())))
     }
 
-    /// Where a change can give a name another meaning in a folder, or put the folder into a repository.
-    pub fn places(folder: &Path, cancel: &Cancel) -> Places {
-        let mut places = Places::default();
-        places.files.extend(folder.ancestors().map(|above| above.join(".git/HEAD")));
+    /// Records all that can give a name another meaning in a folder, or put the folder into a repository.
+    pub fn record_references(folder: &Path, recorder: &Recorder, cancel: &Cancel) {
+        for above in folder.ancestors() {
+            recorder.observe(&above.join(".git/HEAD"), Aspect::Content);
+        }
         // A linked working tree has its own HEAD, and shares the branches.
         let listed = output(git(folder).args(["rev-parse", "--git-dir", "--git-common-dir"]), cancel);
+        let walk = Walk { names: Names::Visible, ignored: Ignored::Taken, max_entries: usize::MAX };
         for line in listed.unwrap_or_default().split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
             let store = real_path(&folder.join(path_of(line)));
-            let files = ["HEAD", "FETCH_HEAD", "MERGE_HEAD", "ORIG_HEAD", "config", "packed-refs", "shallow"];
-            places.files.extend(files.map(|name| store.join(name)));
-            ["refs", "reftable"].iter().for_each(|name| places.add_tree(&store.join(name)));
+            let names = ["HEAD", "FETCH_HEAD", "MERGE_HEAD", "ORIG_HEAD", "config", "packed-refs", "shallow"];
+            let mut files = names.map(|name| store.join(name)).to_vec();
+            for name in ["refs", "reftable"] {
+                files.extend(walk.below(&store.join(name), recorder).files);
+            }
+            for file in files {
+                recorder.observe(&file, Aspect::Content);
+            }
         }
-        places
+    }
+
+    /// The real path of its working tree.
+    pub fn repository(&self) -> &Path {
+        &self.repository
     }
 
     /// A file's content, or `None` if the commit does not have it.
@@ -100,7 +110,10 @@ fn git(folder: &Path) -> Command {
 }
 
 fn run(command: &mut Command, cancel: &Cancel) -> Result<Output, BuildError> {
-    process::run(command, TIMEOUT, cancel).map_err(|error| match error {
+    let start = Instant::now();
+    let result = process::run(command, TIMEOUT, cancel);
+    tracing::debug!("{}", process::account(command, start.elapsed(), &result));
+    result.map_err(|error| match error {
         BuildError::TimedOut(_) => failure(format!("git was stopped after {} s", TIMEOUT.as_secs())),
         other => other,
     })

@@ -3,52 +3,52 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::process::Output;
+use std::sync::Arc;
 use std::{env, fs};
 
+use cargo_metadata::{Message, Package};
 use serde::{Deserialize, Serialize};
 
-use super::diagnostic::Diagnostic;
+use super::diagnostic::failure_of;
 use super::mirror::{Mirror, Reach};
-use super::workspace::{BuildScript, CargoTarget, Package, Target, Workspace};
+use super::targets::CargoTarget;
+use super::workspace::{BuildScript, Workspace};
 use super::wrapper::{CAPTURE_FLAG, Role, RustcCall};
 use super::{Plan, Product, cargo_command, discover, not_measured};
-use crate::base::overlay::Overlay;
+use crate::base::digest::Digest;
 use crate::base::paths::folder_of;
+use crate::inputs::{Checker, Ignored, Inputs, Stamp};
+use crate::toolchain::Job;
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
-use crate::toolchain::inputs::{Digest, Input, Inputs, Stamp, Watch, files_below};
-use crate::toolchain::{Job, process};
 
 /// All that decides what cargo asks of rustc.
-#[derive(Debug)]
 pub struct CargoBuild {
     /// The manifests, the lock file and cargo's configuration.
-    pub settings: Inputs,
+    settings: Arc<Inputs>,
     package: String,
     manifest: PathBuf,
     workspace_root: PathBuf,
     build_scripts: Vec<BuildScript>,
     arguments: Vec<String>,
-    rustc: discover::Rustc,
+    rustc: Arc<discover::Rustc>,
     variables: Vec<(String, String)>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Capture {
     pub call: RustcCall,
-    /// What the local dependencies and the build scripts read.
-    pub inputs: Inputs,
     pub has_proc_macros: bool,
     /// What the dependencies and the build scripts wrote. A cargo run for another unit may replace it.
     products: Vec<(PathBuf, Option<Stamp>)>,
 }
 
-/// A line of cargo's JSON output.
-#[derive(Deserialize)]
-#[serde(tag = "reason", rename_all = "kebab-case")]
-enum Event {
-    CompilerArtifact { package_id: String, manifest_path: PathBuf, target: Target, filenames: Vec<PathBuf> },
-    BuildScriptExecuted { package_id: String, out_dir: PathBuf },
-    CompilerMessage { message: Diagnostic },
+/// A capture as it is kept beside the mirror.
+#[derive(Serialize, Deserialize)]
+struct SavedCapture {
+    key: Digest,
+    capture: Capture,
+    /// What the local dependencies and the build scripts read.
+    inputs: Arc<Inputs>,
 }
 
 /// Cargo may have to fetch and compile many crates, each of which deserves a whole timeout.
@@ -59,16 +59,15 @@ impl CargoBuild {
         workspace: &Workspace,
         target: &CargoTarget,
         plan: &Plan,
-        settings: &Inputs,
+        settings: Arc<Inputs>,
         job: &Job,
     ) -> Result<CargoBuild, BuildError> {
-        let package = workspace.packages.iter().find(|package| package.manifest_path == target.manifest);
-        let found = package
-            .and_then(|package| Some((package, package.targets.iter().find(|t| t.selector() == target.selector)?)));
-        let (package, found) =
-            found.ok_or_else(|| not_measured("in no cargo target", plan.root, "is no longer a cargo target"))?;
+        let member = workspace.members().into_iter().find(|member| member.name() == *target);
+        let member =
+            member.ok_or_else(|| not_measured("in no cargo target", plan.root, "is no longer a cargo target"))?;
+        let package = member.package;
         let config = &job.config.cargo;
-        let mut features = found.required_features.clone();
+        let mut features = member.target.required_features.clone();
         for feature in &config.features {
             if !workspace.packages.iter().any(|package| feature_of(package, feature).is_some()) {
                 let message = format!(
@@ -87,8 +86,8 @@ impl CargoBuild {
         arguments
             .extend((plan.product == Product::Program).then(|| format!("--config=profile.{}.debug=1", config.profile)));
         Ok(CargoBuild {
-            settings: settings.clone(),
-            package: package.name.clone(),
+            settings,
+            package: package.name.to_string(),
             manifest: target.manifest.clone(),
             workspace_root: workspace.root.clone(),
             build_scripts: workspace.build_scripts.clone(),
@@ -103,37 +102,49 @@ impl CargoBuild {
         start.into_iter().chain(self.arguments.clone()).collect()
     }
 
+    /// Stands for all of it in the keys of caches.
+    pub fn key(&self) -> Digest {
+        Digest::of_value(&(self.settings.digest(), &self.manifest, &self.arguments, &self.rustc, &self.variables))
+    }
+
+    /// With a new checker, since the job's own remembers its earlier verdict.
+    pub fn has_current_settings(&self, job: &Job) -> bool {
+        Checker::new(job.inputs.overlay().clone()).is_current(&self.settings)
+    }
+
     /// The last capture if it still holds, or else a new one.
-    pub fn capture(&self, mirror: &mut Mirror, watch: &Watch, job: &Job) -> Result<Capture, BuildError> {
+    pub fn capture(&self, mirror: &mut Mirror, job: &Job) -> Result<Capture, BuildError> {
         let unusable = |error| job.cache.unusable(error);
         let file =
             mirror.folder().path.join(format!("capture-{}", Digest::of_value(&(&self.manifest, &self.arguments))));
-        let key = Digest::of_value(&(&self.settings, &self.rustc, &self.variables));
-        let saved = fs::read(&file).ok().and_then(|json| serde_json::from_slice::<(Digest, Capture)>(&json).ok());
-        if let Some((saved_key, capture)) = saved
-            && saved_key == key
+        let saved = fs::read(&file).ok().and_then(|json| serde_json::from_slice::<SavedCapture>(&json).ok());
+        if let Some(SavedCapture { key, capture, inputs }) = saved
+            && key == self.key()
             && capture.products.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
-            && capture.inputs.are_current(job.overlay)
+            && job.inputs.checker().is_current(&inputs)
         {
+            job.inputs.add(&inputs);
             return Ok(capture);
         }
-        let capture = self.run_cargo(mirror, watch, job);
+        let made = job.part(|job| self.run_cargo(mirror, job));
         job.cache.measure(mirror.folder()).map_err(unusable)?;
-        let capture = capture?;
-        if self.settings.are_current(job.overlay) {
-            let json = serde_json::to_vec(&(key, &capture)).map_err(|error| unusable(error.into()))?;
+        // A cargo that fails does not say what it and the build scripts read.
+        let capture = made.value.inspect_err(|_| mirror.record_all_sources(job.inputs))?;
+        let saved = SavedCapture { key: self.key(), capture, inputs: made.inputs };
+        if self.has_current_settings(job) {
+            let json = serde_json::to_vec(&saved).map_err(|error| unusable(error.into()))?;
             job.cache.write(&file, &json).map_err(unusable)?;
         }
-        Ok(capture)
+        Ok(saved.capture)
     }
 
-    fn run_cargo(&self, mirror: &mut Mirror, watch: &Watch, job: &Job) -> Result<Capture, BuildError> {
+    fn run_cargo(&self, mirror: &mut Mirror, job: &Job) -> Result<Capture, BuildError> {
         let scratch = job.cache.scratch()?;
         let captured = scratch.path().join("call");
         let target_folder = &mirror.folder().path.join("target");
         let mut command = cargo_command::for_mirror(folder_of(&self.manifest), &self.rustc, mirror, job)?;
         for script in &self.build_scripts {
-            mirror.request_those_in_script(&job.overlay.text(&script.file), &mirror.path_of(&script.package));
+            mirror.request_those_in_script(&job.inputs.source(&script.file), &mirror.path_of(&script.package));
         }
         // A build script may look for a file and go on without it, so it is not left to fail first.
         mirror.sync(if self.build_scripts.is_empty() { Reach::Workspace } else { Reach::Repository }, job)?;
@@ -146,14 +157,14 @@ impl CargoBuild {
         let wrapper = role.assign(&mut command).map_err(Failure::new)?;
         // Not RUSTC_WORKSPACE_WRAPPER, which goes into the hashes of symbols, and these order the code.
         command.env("RUSTC_WRAPPER", wrapper).env("RUSTC", &self.rustc.path);
-        let output = process::run(&mut command, job.config.build_timeout() * TIMEOUTS_FOR_DEPENDENCIES, job.cancel)?;
+        let output = job.run_within(job.config.build_timeout() * TIMEOUTS_FOR_DEPENDENCIES, &mut command)?;
 
         let stdout = String::from_utf8_lossy(&output.stdout);
-        let events: Vec<Event> = stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
+        let messages: Vec<Message> = stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
         let call = fs::read(captured).ok().and_then(|json| serde_json::from_slice::<RustcCall>(&json).ok());
         let folder = mirror.path_of(&self.workspace_root);
         // The unit starts once its dependencies are checked, so one of them may still have failed.
-        if let Some(failure) = first_error(&events, &folder, mirror) {
+        if let Some(failure) = first_error(&messages, &folder, mirror) {
             return Err(failure.into());
         }
         let Some(mut call) = call else {
@@ -163,78 +174,70 @@ impl CargoBuild {
         };
         // What is inherited need not be kept, and may be secret.
         call.variables.retain(|(name, value)| env::var(name).ok().as_ref() != Some(value));
-        let mut capture = Capture { call, inputs: Inputs::default(), has_proc_macros: false, products: Vec::new() };
-        capture.note_dependencies(&events, mirror, watch, job);
+        let mut capture = Capture { call, has_proc_macros: false, products: Vec::new() };
+        capture.note_dependencies(&messages, mirror, job);
         Ok(capture)
     }
 }
 
 impl Capture {
-    fn note_dependencies(&mut self, events: &[Event], mirror: &mut Mirror, watch: &Watch, job: &Job) {
+    fn note_dependencies(&mut self, messages: &[Message], mirror: &mut Mirror, job: &Job) {
         let mut local_packages = HashMap::new();
-        for event in events {
-            match event {
-                Event::CompilerArtifact { package_id, manifest_path, target, filenames } => {
-                    self.has_proc_macros |= target.is_proc_macro();
-                    self.products.extend(filenames.iter().map(|file| (file.clone(), Stamp::of(file))));
-                    if !package_id.contains("path+file:") {
+        for message in messages {
+            match message {
+                Message::CompilerArtifact(artifact) => {
+                    self.has_proc_macros |= artifact.target.is_proc_macro();
+                    for file in &artifact.filenames {
+                        self.products.push((file.into(), Stamp::of(file.as_std_path())));
+                    }
+                    if !artifact.package_id.repr.contains("path+file:") {
                         continue;
                     }
-                    let package = folder_of(manifest_path);
-                    local_packages.insert(package_id, package);
-                    match filenames.iter().find_map(|file| dependency_list(file)) {
-                        Some(list) => mirror.record_list(&mut self.inputs, &list, &self.call.folder, watch, job),
-                        None => self.note_tree(package, mirror, watch, job),
+                    let package = folder_of(artifact.manifest_path.as_std_path());
+                    local_packages.insert(&artifact.package_id, package);
+                    match artifact.filenames.iter().find_map(|file| dependency_list(file.as_std_path())) {
+                        Some(list) => mirror.record_list(&list, &self.call.folder, job),
+                        None => mirror.record_tree(package, Ignored::Taken, job.inputs),
                     }
                 }
-                Event::BuildScriptExecuted { package_id, out_dir } => {
-                    let printed = out_dir.with_file_name("output");
-                    self.products.push((printed.clone(), Stamp::of(&printed)));
-                    let printed = Overlay::default().text(&printed);
-                    let mut is_specific = false;
-                    for name in directives(&printed, "rerun-if-env-changed=") {
-                        self.inputs.observe(Input::Variable(name.to_owned()), job.overlay);
-                        is_specific = true;
-                    }
-                    let Some(package) = local_packages.get(package_id) else { continue };
-                    for path in directives(&printed, "rerun-if-changed=") {
-                        mirror.request(&package.join(path));
-                        self.note_tree(&package.join(path), mirror, watch, job);
-                        is_specific = true;
-                    }
-                    // A script that names nothing is run again after any change in its package.
-                    if !is_specific {
-                        self.note_tree(package, mirror, watch, job);
-                    }
+                Message::BuildScriptExecuted(script) => {
+                    let package = local_packages.get(&script.package_id).copied();
+                    self.note_build_script(script.out_dir.as_std_path(), package, mirror, job);
                 }
-                Event::CompilerMessage { .. } => {}
+                _ => {}
             }
         }
     }
 
-    /// Notes a file in the mirror, or all that is below a folder there.
-    fn note_tree(&mut self, path: &Path, mirror: &Mirror, watch: &Watch, job: &Job) {
-        let original = mirror.original_of(path);
-        if original.starts_with(&mirror.folder().path) {
-            return;
+    /// `package` is `None` for one from a registry or from git, whose files do not change.
+    fn note_build_script(&mut self, out_dir: &Path, package: Option<&Path>, mirror: &mut Mirror, job: &Job) {
+        let output = out_dir.with_file_name("output");
+        let printed = String::from_utf8_lossy(&fs::read(&output).unwrap_or_default()).into_owned();
+        self.products.push((output.clone(), Stamp::of(&output)));
+        let mut is_specific = false;
+        for name in directives(&printed, "rerun-if-env-changed=") {
+            job.inputs.variable(name);
+            is_specific = true;
         }
-        if !original.is_dir() {
-            return mirror.record(&mut self.inputs, path, watch);
+        let Some(package) = package else { return };
+        for path in directives(&printed, "rerun-if-changed=") {
+            mirror.request(&package.join(path));
+            mirror.record_tree(&package.join(path), Ignored::Taken, job.inputs);
+            is_specific = true;
         }
-        for file in files_below(&original) {
-            let copy = mirror.path_of(&file);
-            if copy.exists() || mirror.has_requested(&original) {
-                mirror.record(&mut self.inputs, &copy, watch);
-            }
+        // Cargo runs a script that names nothing again after a change to any file of its package that git does
+        // not ignore. An ignored file counts here if the script's text names it.
+        if !is_specific {
+            mirror.record_tree(package, Ignored::LeftOut, job.inputs);
+            mirror.record_requests_below(package, job.inputs);
         }
-        self.inputs.observe(Input::Listing(original), job.overlay);
     }
 }
 
 /// How `--features` spells a feature for a package, if it applies there.
 fn feature_of<'a>(package: &Package, feature: &'a str) -> Option<&'a str> {
     match feature.split_once('/') {
-        Some((owner, own)) if owner == package.name => Some(own),
+        Some((owner, own)) if owner == package.name.as_str() => Some(own),
         Some((owner, _)) => {
             let mut names = package.dependencies.iter().map(|d| d.rename.as_ref().unwrap_or(&d.name));
             names.any(|name| name == owner).then_some(feature)
@@ -259,9 +262,9 @@ fn directives<'a>(printed: &'a str, name: &'a str) -> impl Iterator<Item = &'a s
     printed.lines().filter_map(move |line| line.strip_prefix("cargo:")?.trim_start_matches(':').strip_prefix(name))
 }
 
-fn first_error(events: &[Event], folder: &Path, mirror: &mut Mirror) -> Option<Failure> {
-    events.iter().find_map(|event| match event {
-        Event::CompilerMessage { message } => message.failure(folder, mirror),
+fn first_error(messages: &[Message], folder: &Path, mirror: &mut Mirror) -> Option<Failure> {
+    messages.iter().find_map(|message| match message {
+        Message::CompilerMessage(said) => failure_of(&said.message, folder, mirror),
         _ => None,
     })
 }

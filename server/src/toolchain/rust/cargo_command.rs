@@ -15,7 +15,7 @@ pub fn for_mirror(folder: &Path, rustc: &Rustc, mirror: &mut Mirror, job: &Job) 
     // Cargo writes only beside the manifest and in the target folder, so it can run in the user's own folder.
     let is_checkout = folder.starts_with(job.cache.root());
     if !is_checkout {
-        return Ok(discover::cargo(folder)?);
+        return Ok(discover::cargo(folder, job.inputs)?);
     }
 
     // Cargo hands build scripts paths that start at its configuration, and a checkout has links to the user's
@@ -29,7 +29,7 @@ pub fn for_mirror(folder: &Path, rustc: &Rustc, mirror: &mut Mirror, job: &Job) 
         }
     }
     let package = mirror.path_of(folder);
-    let mut command = discover::cargo(&package)?;
+    let mut command = discover::cargo(&package, job.inputs)?;
     if !project_configuration(job.cache.root()).is_empty() {
         // Cargo would find the configuration above the cache, so it runs where there is none and is given the files.
         command.current_dir(package.ancestors().last().unwrap_or(&package));

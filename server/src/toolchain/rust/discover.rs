@@ -1,16 +1,24 @@
 //! The cargo, rustc and target that apply in a folder.
 
+use std::convert::Infallible;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::overlay::Overlay;
+use crate::inputs::{Aspect, Memo, Names, Recorder};
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
-use crate::toolchain::inputs::{Input, Inputs, Stamp};
-use crate::toolchain::{Job, install};
+use crate::toolchain::{Job, install, programs};
+
+/// What has been found for each folder.
+#[derive(Default)]
+pub struct Discovery {
+    compilers: Memo<PathBuf, Rustc, BuildError>,
+    default_targets: Memo<PathBuf, Option<String>, Infallible>,
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Rustc {
@@ -26,35 +34,50 @@ pub const DEFAULT_TARGET: &str = "wasm32-unknown-unknown";
 pub const WASI_TARGET: &str = "wasm32-wasip1";
 
 /// A cargo command that obeys the `.cargo/config.toml` and `rust-toolchain.toml` of a folder.
-pub fn cargo(folder: &Path) -> Result<Command, Unavailable> {
-    Ok(command(&program("cargo").ok_or_else(|| missing("no cargo", "cargo"))?, folder))
+pub fn cargo(folder: &Path, recorder: &Recorder) -> Result<Command, Unavailable> {
+    Ok(command(&program("cargo", recorder).ok_or_else(|| missing("no cargo", "cargo"))?, folder))
 }
 
-pub fn has_rustc() -> bool {
-    rustc_program().is_some()
+pub fn has_rustc(recorder: &Recorder) -> bool {
+    rustc_program(recorder).is_some()
 }
 
-pub fn target(folder: &Path, job: &Job) -> String {
-    chosen_target(folder, job).unwrap_or_else(|| DEFAULT_TARGET.to_owned())
+impl Discovery {
+    pub(in crate::toolchain) fn rustc(&self, folder: &Path, job: &Job) -> Result<Arc<Rustc>, BuildError> {
+        job.memoized(&self.compilers, &folder.to_owned(), |job| Rustc::find(folder, job))
+    }
+
+    pub(in crate::toolchain) fn target(&self, folder: &Path, job: &Job) -> String {
+        self.chosen_target(folder, job).unwrap_or_else(|| DEFAULT_TARGET.to_owned())
+    }
+
+    /// Only under WASI does a program have arguments and output.
+    pub(super) fn program_target(&self, folder: &Path, rustc: &Rustc, job: &Job) -> String {
+        self.chosen_target(folder, job).unwrap_or_else(|| {
+            let has_wasi = rustc.library_for(WASI_TARGET, job.inputs).is_ok();
+            if has_wasi { WASI_TARGET } else { DEFAULT_TARGET }.to_owned()
+        })
+    }
+
+    /// That of `irlens.toml`, else cargo's default if it is a WebAssembly target.
+    fn chosen_target(&self, folder: &Path, job: &Job) -> Option<String> {
+        if let Some(target) = &job.config.cargo.target {
+            return Some(target.clone());
+        }
+        let Ok(default) =
+            self.default_targets.get(&folder.to_owned(), job.inputs, |recorder| Ok(cargos_target(folder, recorder)));
+        Option::clone(&default).filter(|target| target.starts_with("wasm"))
+    }
 }
 
-/// Only under WASI does a program have arguments and output.
-pub fn program_target(folder: &Path, rustc: &Rustc, job: &Job) -> String {
-    let installed = || if rustc.library_for(WASI_TARGET).is_ok() { WASI_TARGET } else { DEFAULT_TARGET }.to_owned();
-    chosen_target(folder, job).unwrap_or_else(installed)
-}
-
-/// That of `irlens.toml`, else cargo's default if it is a WebAssembly target.
-fn chosen_target(folder: &Path, job: &Job) -> Option<String> {
-    let in_file = |file: PathBuf| {
-        let config: toml::Table = Overlay::default().text(&file).parse().ok()?;
+fn cargos_target(folder: &Path, recorder: &Recorder) -> Option<String> {
+    if let Some(target) = recorder.variable("CARGO_BUILD_TARGET") {
+        return target.into_string().ok();
+    }
+    cargo_config_files(folder).find_map(|file| {
+        let config: toml::Table = recorder.saved_text(&file).parse().ok()?;
         Some(config.get("build")?.get("target")?.as_str()?.to_owned())
-    };
-    let cargos_default = || {
-        let target = env::var("CARGO_BUILD_TARGET").ok();
-        target.or_else(|| cargo_config_files(folder).find_map(in_file)).filter(|target| target.starts_with("wasm"))
-    };
-    job.config.cargo.target.clone().or_else(cargos_default)
+    })
 }
 
 /// Everywhere that rustup looks to choose a toolchain.
@@ -90,17 +113,22 @@ pub fn cargo_variables() -> Vec<(String, String)> {
 }
 
 impl Rustc {
-    pub(in crate::toolchain) fn find(folder: &Path, job: &Job) -> Result<Rustc, BuildError> {
-        let program = rustc_program().ok_or_else(|| missing("no rustc", "rustc"))?;
-        let key = (&program, Stamp::of(&program), folder, env::var_os("RUSTUP_TOOLCHAIN"));
-        let record = job.cache.remember(&key, &[], job.overlay, |_| {
-            let mut inputs = Inputs::default();
+    fn find(folder: &Path, job: &Job) -> Result<Rustc, BuildError> {
+        let program = rustc_program(job.inputs).ok_or_else(|| missing("no rustc", "rustc"))?;
+        let key = (&program, job.inputs.stamp(&program), folder, env::var_os("RUSTUP_TOOLCHAIN"));
+        let record = job.cached(&key, &[], |job| {
             for file in toolchain_files(folder) {
-                inputs.observe(Input::File(file), job.overlay);
+                job.inputs.observe(&file, Aspect::Content);
             }
             let ask = |question| match job.run(command(&program, folder).arg(question))? {
                 output if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
                 output => {
+                    // The toolchain that a project asks for may be installed later.
+                    if let Some(rustup) = home("RUSTUP_HOME", ".rustup") {
+                        for toolchain in job.inputs.children(&rustup.join("toolchains"), Names::Visible).iter() {
+                            job.inputs.observe(&toolchain.path.join("bin"), Aspect::Listing(Names::Visible));
+                        }
+                    }
                     Err(BuildError::from(Unavailable::new("no Rust toolchain", Failure::from_output("rustc", &output))))
                 }
             };
@@ -108,9 +136,9 @@ impl Rustc {
             let description = ask("-vV")?;
             let own = which::which(sysroot.join("bin/rustc")).ok().filter(|_| install::is_managed_by_rustup(&sysroot));
             let path = own.unwrap_or_else(|| program.clone());
-            inputs.observe(Input::File(path.clone()), job.overlay);
+            job.inputs.stamp(&path);
             let version = description.split(' ').nth(1).unwrap_or_default().to_owned();
-            Ok(Record::new(Rustc { path, version, sysroot, description }, inputs))
+            Ok(Record::new(Rustc { path, version, sysroot, description }))
         })?;
         Ok(record.value)
     }
@@ -120,9 +148,9 @@ impl Rustc {
     }
 
     /// The folder of the standard library for a target.
-    pub fn library_for(&self, target: &str) -> Result<PathBuf, Unavailable> {
+    pub fn library_for(&self, target: &str, recorder: &Recorder) -> Result<PathBuf, Unavailable> {
         let library = self.sysroot.join("lib/rustlib").join(target).join("lib");
-        if library.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
+        if !recorder.children(&library, Names::Visible).is_empty() {
             return Ok(library);
         }
         let install = install::command_for_target(target, &self.sysroot);
@@ -139,13 +167,17 @@ fn command(program: &Path, folder: &Path) -> Command {
     command
 }
 
-fn rustc_program() -> Option<PathBuf> {
-    env::var_os("RUSTC").map_or_else(|| program("rustc"), |chosen| which::which(chosen).ok())
+fn rustc_program(recorder: &Recorder) -> Option<PathBuf> {
+    match recorder.variable("RUSTC") {
+        Some(chosen) => programs::find(chosen.as_ref(), recorder),
+        None => program("rustc", recorder),
+    }
 }
 
 /// An editor started from the desktop often lacks cargo's folder on its PATH.
-fn program(name: &str) -> Option<PathBuf> {
-    which::which(name).ok().or_else(|| which::which(home("CARGO_HOME", ".cargo")?.join("bin").join(name)).ok())
+fn program(name: &str, recorder: &Recorder) -> Option<PathBuf> {
+    let on_path = programs::find(name.as_ref(), recorder);
+    on_path.or_else(|| programs::find(&home("CARGO_HOME", ".cargo")?.join("bin").join(name), recorder))
 }
 
 pub fn home(variable: &str, default: &str) -> Option<PathBuf> {

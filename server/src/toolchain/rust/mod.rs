@@ -13,30 +13,41 @@ mod keep;
 mod mirror;
 mod modules;
 mod replay;
+mod targets;
 mod workspace;
 mod wrapper;
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-pub use discover::Rustc;
-pub(super) use discover::{cargo, has_rustc, target};
+pub(super) use discover::{cargo, has_rustc};
 pub use wrapper::run_as_wrapper;
 
 use super::build::BuildInfo;
 use super::cache::Record;
 use super::error::{BuildError, Unavailable};
-use super::inputs::{Input, Inputs, Watch};
 use super::{Job, Unit, UnitKind, Variant};
-use crate::base::overlay::Overlay;
 use crate::base::paths::folder_of;
+use crate::base::text::Text;
+use crate::inputs::{Aspect, FileKind, Memo};
 use capture::CargoBuild;
+use discover::{Discovery, Rustc};
 use mirror::{Mirror, Reach};
+use modules::Modules;
 use replay::Replay;
-use workspace::{CargoTarget, Workspace};
+use targets::CargoTarget;
+use workspace::Workspace;
 use wrapper::RustcCall;
+
+#[derive(Default)]
+pub struct Driver {
+    pub(super) discovery: Discovery,
+    /// By the manifest that cargo was asked about.
+    workspaces: Memo<PathBuf, Workspace, BuildError>,
+    modules: Modules,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Crate {
@@ -50,7 +61,7 @@ pub enum Crate {
 struct Plan<'a> {
     root: &'a Path,
     product: Product,
-    rustc: Rustc,
+    rustc: Arc<Rustc>,
     target: String,
 }
 
@@ -64,112 +75,121 @@ pub(super) enum Product {
 /// The edition that accepts the most code that comes without a manifest.
 const LONE_EDITION: &str = "2021";
 
-pub(super) fn unit_for(source: &Path, job: &Job) -> Result<Unit, BuildError> {
-    let manifest = manifest_above(source);
-    let folder = folder_of(manifest.as_deref().unwrap_or(source));
-    Rustc::find(folder, job)?.library_for(&target(folder, job))?;
-    let (root, krate) = match manifest {
-        Some(manifest) => {
-            let (root, target) = Workspace::load(&manifest, job)?.value.target_for(source, job)?;
-            (root, Crate::Cargo(target))
-        }
-        None => (modules::lone_root(source, job.overlay), Crate::Lone),
-    };
-    Ok(Unit { root, kind: UnitKind::Rust(krate) })
-}
-
-/// A library stands for its package's one binary, unless one of its own exports is to be called.
-pub(super) fn link(source: &Path, calls_export: bool, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
-    let Some(manifest) = manifest_above(source) else {
-        return build(&modules::lone_root(source, job.overlay), &Crate::Lone, Product::Program, job);
-    };
-    let (root, target) = Workspace::load(&manifest, job)?.value.program_for(source, &manifest, calls_export, job)?;
-    build(&root, &Crate::Cargo(target), Product::Program, job)
-}
-
-pub(super) fn build(root: &Path, krate: &Crate, product: Product, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
-    let folder = match krate {
-        Crate::Lone => folder_of(root),
-        Crate::Cargo(target) => folder_of(&target.manifest),
-    };
-    let mut settings = Inputs::default();
-    for file in discover::toolchain_files(folder).chain(discover::cargo_config_files(folder)) {
-        settings.observe(Input::File(file), job.overlay);
+impl Driver {
+    pub(super) fn unit_for(&self, source: &Path, job: &Job) -> Result<Unit, BuildError> {
+        let manifest = manifest_above(source, job);
+        let folder = folder_of(manifest.as_deref().unwrap_or(source));
+        self.discovery.rustc(folder, job)?.library_for(&self.discovery.target(folder, job), job.inputs)?;
+        let Some(manifest) = manifest else {
+            return Ok(Unit { root: self.modules.lone_root(source, job.inputs), kind: UnitKind::Rust(Crate::Lone) });
+        };
+        let workspace = self.workspace(&manifest, job)?;
+        let member = self.target_for(source, &workspace, job)?;
+        Ok(Unit { root: member.root(), kind: UnitKind::Rust(Crate::Cargo(member.name())) })
     }
-    let rustc = Rustc::find(folder, job)?;
-    let target =
-        if product == Product::Program { discover::program_target(folder, &rustc, job) } else { target(folder, job) };
-    let plan = Plan { root, product, rustc, target };
-    plan.rustc.library_for(&plan.target)?;
-    let mut record = match krate {
-        Crate::Lone => job.cache.remember(&plan, &[], job.overlay, |watch| build_lone(&plan, watch, job))?,
-        Crate::Cargo(target) => {
-            let workspace = Workspace::load(&target.manifest, job)?;
-            settings.extend(workspace.inputs);
-            settings.observe(Input::File(workspace.value.root.join("Cargo.lock")), job.overlay);
-            let cargo = CargoBuild::new(&workspace.value, target, &plan, &settings, job)?;
-            job.cache.remember(&(&plan, &cargo), &[], job.overlay, |watch| {
-                build_with_cargo(&plan, &cargo, &workspace.value, watch, job)
-            })?
-        }
-    };
-    record.inputs.extend(settings);
-    Ok(record)
-}
 
-fn build_with_cargo(
-    plan: &Plan,
-    cargo: &CargoBuild,
-    workspace: &Workspace,
-    watch: &Watch,
-    job: &Job,
-) -> Result<Record<BuildInfo>, BuildError> {
-    let folder = job.cache.lock(&workspace.root, job.cancel)?;
-    let mut mirror = Mirror::open(folder, &workspace.folders, job)?;
-    let mut record = mirror.build(job, |mirror| {
-        // A build script or a proc macro can read any file.
-        mirror.reach_after_failure = Reach::Repository;
-        let capture = cargo.capture(mirror, watch, job)?;
-        if !capture.has_proc_macros {
-            mirror.reach_after_failure = Reach::Workspace;
-        }
-        let replay = Replay { plan, call: &capture.call, command: cargo.command_line() };
-        let mut record = replay.run(mirror, watch, job)?;
-        record.inputs.extend(capture.inputs);
-        Ok(record)
-    })?;
-    // The manifests are in the key as they were before the wait for the lock.
-    if !cargo.settings.are_current(job.overlay) {
-        record.inputs.invalidate(Input::Source(plan.root.to_owned()));
+    /// A library stands for its package's one binary, unless one of its own exports is to be called.
+    pub(super) fn link(&self, source: &Path, calls_export: bool, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+        let Some(manifest) = manifest_above(source, job) else {
+            return self.build(&self.modules.lone_root(source, job.inputs), &Crate::Lone, Product::Program, job);
+        };
+        let workspace = self.workspace(&manifest, job)?;
+        let member = self.program_for(source, &manifest, calls_export, &workspace, job)?;
+        self.build(&member.root(), &Crate::Cargo(member.name()), Product::Program, job)
     }
-    Ok(record)
+
+    pub(super) fn build(
+        &self,
+        root: &Path,
+        krate: &Crate,
+        product: Product,
+        job: &Job,
+    ) -> Result<Record<BuildInfo>, BuildError> {
+        let folder = match krate {
+            Crate::Lone => folder_of(root),
+            Crate::Cargo(target) => folder_of(&target.manifest),
+        };
+        let rustc = self.discovery.rustc(folder, job)?;
+        let target = match product {
+            Product::Program => self.discovery.program_target(folder, &rustc, job),
+            Product::Objects(_) => self.discovery.target(folder, job),
+        };
+        rustc.library_for(&target, job.inputs)?;
+        let plan = Plan { root, product, rustc, target };
+        let Crate::Cargo(target) = krate else {
+            return job.cached(&plan, &[], |job| self.build_lone(&plan, job));
+        };
+        let workspace = self.workspace(&target.manifest, job)?;
+        let settings = job.part(|job| {
+            job.inputs.add(&workspace.manifests);
+            let files = discover::toolchain_files(folder).chain(discover::cargo_config_files(folder));
+            for file in files.chain([workspace.root.join("Cargo.lock")]) {
+                job.inputs.observe(&file, Aspect::Content);
+            }
+        });
+        let cargo = CargoBuild::new(&workspace, target, &plan, settings.inputs, job)?;
+        job.cached(&(&plan, cargo.key()), &[], |job| self.build_with_cargo(&plan, &cargo, &workspace, job))
+    }
+
+    fn workspace(&self, manifest: &Path, job: &Job) -> Result<Arc<Workspace>, BuildError> {
+        job.memoized(&self.workspaces, &manifest.to_owned(), |job| Workspace::load(manifest, job))
+    }
+
+    fn build_with_cargo(
+        &self,
+        plan: &Plan,
+        cargo: &CargoBuild,
+        workspace: &Workspace,
+        job: &Job,
+    ) -> Result<Record<BuildInfo>, BuildError> {
+        let folder = job.cache.lock(&workspace.root, job.cancel)?;
+        let mut mirror = Mirror::open(folder, &workspace.folders, job)?;
+        let built = mirror.build(job, |mirror, job| {
+            // A build script or a proc macro can read any file.
+            mirror.reach_after_failure = Reach::Repository;
+            let capture = cargo.capture(mirror, job)?;
+            if !capture.has_proc_macros {
+                mirror.reach_after_failure = Reach::Workspace;
+            }
+            Replay { plan, call: &capture.call, command: cargo.command_line(), modules: &self.modules }.run(mirror, job)
+        });
+        // The manifests are in the key as they were before the wait for the lock.
+        if !cargo.has_current_settings(job) {
+            job.inputs.invalidate(plan.root);
+        }
+        built
+    }
+
+    fn build_lone(&self, plan: &Plan, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+        static MAIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^(pub\s+)?fn\s+main\s*\(\s*\)").unwrap());
+        let folder = job.cache.lock(&plan.root, job.cancel)?;
+        let files = Vec::from_iter(self.modules.files_of(plan.root, job.inputs).iter().cloned());
+        let has_main = MAIN.is_match(Text::without_mark(&job.inputs.source(plan.root)));
+        let mut mirror = Mirror::open(folder, &files, job)?;
+        let copy = mirror.path_of(plan.root);
+        let stem = plan.root.file_stem().unwrap_or_default().to_string_lossy();
+        let name = stem.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+        let mut command = vec![
+            plan.rustc.path.display().to_string(),
+            format!("--crate-name={name}"),
+            format!("--crate-type={}", if has_main { "bin" } else { "lib" }),
+            format!("--edition={LONE_EDITION}"),
+            format!("--target={}", plan.target),
+            "-Copt-level=3".to_owned(),
+        ];
+        let mut call =
+            RustcCall { command: command.clone(), folder: folder_of(&copy).to_owned(), variables: Vec::new() };
+        call.command.extend(["--emit=dep-info,link".to_owned(), copy.display().to_string()]);
+        command.push(plan.root.display().to_string());
+        mirror.build(job, |mirror, job| {
+            Replay { plan, call: &call, command: command.clone(), modules: &self.modules }.run(mirror, job)
+        })
+    }
 }
 
-fn build_lone(plan: &Plan, watch: &Watch, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
-    static MAIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\u{feff}?(pub\s+)?fn\s+main\s*\(\s*\)").unwrap());
-    let folder = job.cache.lock(&plan.root, job.cancel)?;
-    let files: Vec<PathBuf> = modules::files_of(plan.root, job.overlay).collect();
-    let mut mirror = Mirror::open(folder, &files, job)?;
-    let copy = mirror.path_of(plan.root);
-    let has_main = MAIN.is_match(&Overlay::default().text(&copy));
-    let stem = plan.root.file_stem().unwrap_or_default().to_string_lossy();
-    let name = stem.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
-    let mut command = vec![
-        plan.rustc.path.display().to_string(),
-        format!("--crate-name={name}"),
-        format!("--crate-type={}", if has_main { "bin" } else { "lib" }),
-        format!("--edition={LONE_EDITION}"),
-        format!("--target={}", plan.target),
-        "-Copt-level=3".to_owned(),
-    ];
-    let mut call = RustcCall { command: command.clone(), folder: folder_of(&copy).to_owned(), variables: Vec::new() };
-    call.command.extend(["--emit=dep-info,link".to_owned(), copy.display().to_string()]);
-    command.push(plan.root.display().to_string());
-    mirror.build(job, |mirror| Replay { plan, call: &call, command: command.clone() }.run(mirror, watch, job))
-}
-
-fn manifest_above(source: &Path) -> Option<PathBuf> {
-    folder_of(source).ancestors().map(|folder| folder.join("Cargo.toml")).find(|file| file.is_file())
+fn manifest_above(source: &Path, job: &Job) -> Option<PathBuf> {
+    let mut places = folder_of(source).ancestors().map(|folder| folder.join("Cargo.toml"));
+    places.find(|file| job.inputs.kind(file) == FileKind::File)
 }
 
 fn not_measured(reason: &'static str, source: &Path, why: &str) -> BuildError {

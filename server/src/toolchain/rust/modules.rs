@@ -1,17 +1,17 @@
-//! The files of a crate, from its `mod` declarations.
-//!
-//! This scans rather than parses, so that it works on text that is half typed and sees into macros
-//! such as `cfg_if!`. It ignores `cfg`, and so may name a file that the compiler will not read.
+//! The files of a crate, as far as its `mod` declarations show them.
 
 use std::collections::{HashSet, VecDeque};
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-use std::{fs, iter};
+use std::sync::Arc;
 
-use regex::Regex;
-
-use crate::base::overlay::Overlay;
 use crate::base::paths::{folder_of, in_real_folder};
+use crate::inputs::{FileKind, Memo, Names, Recorder};
+use crate::language::{Directive, Driver};
+
+/// What has been found for each crate root.
+#[derive(Default)]
+pub struct Modules(Memo<PathBuf, HashSet<PathBuf>, Infallible>);
 
 struct Module {
     file: PathBuf,
@@ -22,34 +22,40 @@ struct Module {
 /// How many folders above a lone file are searched for a file that declares it.
 const LONE_ROOT_LEVELS: usize = 3;
 
-/// The root and then its modules, breadth first. Files are read only as far as the caller goes.
-pub fn files_of(root: &Path, overlay: &Overlay) -> impl Iterator<Item = PathBuf> {
-    let mut seen = HashSet::from([root.to_owned()]);
-    let mut found = VecDeque::from([root.to_owned()]);
-    let mut unread = VecDeque::from([Module::owning_its_folder(root.to_owned())]);
-    iter::from_fn(move || {
-        while found.is_empty() {
-            for child in unread.pop_front()?.children(overlay) {
-                if seen.insert(child.file.clone()) {
-                    found.push_back(child.file.clone());
-                    unread.push_back(child);
+impl Modules {
+    /// The root and all its modules.
+    pub fn files_of(&self, root: &Path, recorder: &Recorder) -> Arc<HashSet<PathBuf>> {
+        let Ok(files) = self.0.get(&root.to_owned(), recorder, |recorder| {
+            let mut files = HashSet::from([root.to_owned()]);
+            let mut unread = VecDeque::from([Module::owning_its_folder(root.to_owned())]);
+            while let Some(module) = unread.pop_front() {
+                for child in module.children(recorder) {
+                    if files.insert(child.file.clone()) {
+                        unread.push_back(child);
+                    }
                 }
             }
-        }
-        found.pop_front()
-    })
-}
+            Ok(files)
+        });
+        files
+    }
 
-/// The outermost nearby file that has `source` among its modules, or else `source` itself.
-pub fn lone_root(source: &Path, overlay: &Overlay) -> PathBuf {
-    let folders = folder_of(source).ancestors().take(LONE_ROOT_LEVELS);
-    let mut files: Vec<PathBuf> =
-        folders.flat_map(fs::read_dir).flatten().flatten().map(|entry| entry.path()).collect();
-    files.retain(|file| file.extension().is_some_and(|extension| extension == "rs"));
-    files.sort();
-    let crates = files.iter().map(|file| files_of(file, overlay).collect::<Vec<_>>());
-    let largest = crates.filter(|files| files.iter().any(|file| file == source)).max_by_key(Vec::len);
-    largest.map_or_else(|| source.to_owned(), |mut files| files.swap_remove(0))
+    /// The outermost nearby file that has `source` among its modules, or else `source` itself.
+    pub fn lone_root(&self, source: &Path, recorder: &Recorder) -> PathBuf {
+        let mut candidates = Vec::new();
+        for folder in folder_of(source).ancestors().take(LONE_ROOT_LEVELS) {
+            candidates.extend(recorder.children(folder, Names::RustFiles).iter().map(|child| child.path.clone()));
+        }
+        candidates.sort();
+        let (mut root, mut most_files) = (source.to_owned(), 0);
+        for candidate in candidates {
+            let files = self.files_of(&candidate, recorder);
+            if files.contains(source) && files.len() >= most_files {
+                (root, most_files) = (candidate, files.len());
+            }
+        }
+        root
+    }
 }
 
 impl Module {
@@ -57,43 +63,47 @@ impl Module {
         Module { folder: folder_of(&file).to_owned(), file }
     }
 
-    fn children(&self, overlay: &Overlay) -> Vec<Module> {
-        static MENTION: LazyLock<Regex> = LazyLock::new(|| {
-            let module = r"(?-u:\b)mod[ \t\r\n]+(?:r#)?(?<name>[0-9A-Za-z_]+)[ \t\r\n]*(?<end>[;{])";
-            let path = r#"(?:path[ \t]*=|include!\()[ \t\r\n]*"(?<path>[^"\n]+\.rs)""#;
-            Regex::new(&format!("{module}|{path}")).unwrap()
-        });
-        let text = overlay.text(&self.file);
-        let mut folders = vec![self.folder.clone()];
+    fn children(&self, recorder: &Recorder) -> Vec<Module> {
+        // Braces are not matched, so any inline module seen so far may be the enclosing one.
+        let mut inline_folders: Vec<PathBuf> = Vec::new();
         let mut children = Vec::new();
-        // Not part of the pattern, which is many times as fast while it starts with one of a few words.
-        let is_in_comment =
-            |at: usize| text[..at].rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with("//"));
-        for mention in MENTION.captures_iter(&text).filter(|mention| !is_in_comment(mention.get_match().start())) {
-            if let Some(path) = mention.name("path") {
-                let bases = iter::once(folder_of(&self.file)).chain(folders[1..].iter().map(PathBuf::as_path));
-                children.extend(bases.map(|base| Module::owning_its_folder(in_real_folder(&base.join(path.as_str())))));
-            } else if let Some(name) = mention.name("name") {
-                // Braces are not matched, so any inline module seen so far may be the enclosing one.
-                let below: Vec<PathBuf> = folders.iter().map(|folder| folder.join(name.as_str())).collect();
-                if &mention["end"] == "{" {
-                    folders.extend(below.into_iter().filter(|folder| folder.is_dir()));
-                    continue;
+        for directive in recorder.directives(&self.file, Driver::Cargo).iter() {
+            let below = |own: &Path, name: &str| -> Vec<PathBuf> {
+                let folders = [own].into_iter().chain(inline_folders.iter().map(PathBuf::as_path));
+                folders.map(|folder| folder.join(name)).collect()
+            };
+            match directive {
+                Directive::ModuleFile(path) => {
+                    for file in below(folder_of(&self.file), path) {
+                        if recorder.kind(&file).is_file() {
+                            children.push(Module::owning_its_folder(in_real_folder(&file)));
+                        }
+                    }
                 }
-                for folder in below {
-                    let files = [folder.with_extension("rs"), folder.join("mod.rs")];
-                    let file = files.into_iter().find(|file| overlay.has_file(file));
-                    children.extend(file.map(|file| Module { file: in_real_folder(&file), folder }));
+                Directive::InlineModule(name) => {
+                    let mut folders = below(&self.folder, name);
+                    folders.retain(|folder| recorder.kind(folder) == FileKind::Folder);
+                    inline_folders.extend(folders);
                 }
+                Directive::Module(name) => {
+                    for folder in below(&self.folder, name) {
+                        let files = [folder.with_extension("rs"), folder.join("mod.rs")];
+                        if let Some(file) = files.iter().find(|file| recorder.kind(file).is_file()) {
+                            children.push(Module { file: in_real_folder(file), folder });
+                        }
+                    }
+                }
+                Directive::Include(_) | Directive::Probe(_) => {}
             }
         }
-        children.retain(|child| overlay.has_file(&child.file));
         children
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
     use crate::base::paths::real_path;
 
@@ -107,7 +117,8 @@ mod tests {
         }
         for (name, _) in files {
             let expected = if *name == "stray.rs" { name } else { files[0].0 };
-            assert_eq!(lone_root(&path(name), &Overlay::default()), path(expected), "{name}");
+            let root = Recorder::unrecorded(|recorder| Modules::default().lone_root(&path(name), recorder));
+            assert_eq!(root, path(expected), "{name}");
         }
     }
 

@@ -1,20 +1,21 @@
 //! Running a rustc command again in the mirror, for its objects and their debug information.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::diagnostic::Diagnostic;
+use cargo_metadata::diagnostic::Diagnostic;
+
+use super::diagnostic::failure_of;
 use super::discover::{DEFAULT_TARGET, WASI_TARGET};
 use super::mirror::Mirror;
+use super::modules::Modules;
 use super::wrapper::{Role, RustcCall};
-use super::{Plan, Product, keep, modules};
+use super::{Plan, Product, keep};
 use crate::base::paths::real_path;
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
-use crate::toolchain::inputs::{Inputs, Watch};
 use crate::toolchain::{Job, Variant};
 
 pub struct Replay<'a> {
@@ -22,14 +23,28 @@ pub struct Replay<'a> {
     pub call: &'a RustcCall,
     /// The command to show.
     pub command: Vec<String>,
+    pub modules: &'a Modules,
 }
 
 /// The arguments of a call, each as one word such as `-Copt-level=3` or `--crate-type=lib`.
 #[derive(Debug, PartialEq)]
 struct Arguments(Vec<String>);
 
-/// The objects and the list of files read, or all the errors.
-type Outcome = Result<(Vec<u8>, String), Vec<Failure>>;
+/// What came of one run of rustc.
+struct Outcome {
+    /// Or all the errors.
+    objects: Result<Vec<u8>, Vec<Failure>>,
+    /// What it read. Empty if it failed before it had expanded the macros.
+    dependency_list: String,
+}
+
+/// A file of the crate, with the statics that keep its functions.
+struct KeptFile {
+    path: PathBuf,
+    real_path: PathBuf,
+    text: String,
+    keepers: Vec<keep::Keeper>,
+}
 
 /// Name resolution, type checking and instantiation each hold back the errors of the next.
 const STANDALONE_ATTEMPTS: usize = 4;
@@ -37,15 +52,18 @@ const STANDALONE_ATTEMPTS: usize = 4;
 const LTO_NOTE: &str = "measured before link-time optimisation, which runs when a binary is linked";
 
 impl Replay<'_> {
-    pub fn run(self, mirror: &mut Mirror, watch: &Watch, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+    pub fn run(self, mirror: &mut Mirror, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         let arguments = Arguments::new(&self.call.command[1..]);
         let outcome = match self.plan.product {
-            Product::Objects(Variant::Real) | Product::Program => self.compile(&arguments, mirror, job)?,
-            Product::Objects(Variant::Standalone) => self.compile_standalone(&arguments, mirror, job)?,
+            Product::Objects(Variant::Real) | Product::Program => self.compile(&arguments, mirror, job),
+            Product::Objects(Variant::Standalone) => self.compile_standalone(&arguments, mirror, job),
         };
-        let (bytes, list) = outcome.map_err(|mut errors| errors.swap_remove(0))?;
-        let mut inputs = Inputs::default();
-        mirror.record_list(&mut inputs, &list, &self.call.folder, watch, job);
+        let outcome = outcome.inspect_err(|_| self.record_likely_sources(&[], mirror, job))?;
+        mirror.record_list(&outcome.dependency_list, &self.call.folder, job);
+        let bytes = outcome.objects.map_err(|mut errors| {
+            self.record_likely_sources(&errors, mirror, job);
+            errors.swap_remove(0)
+        })?;
         let value = BuildInfo {
             compiler: format!("rustc {}", self.plan.rustc.version),
             target: self.plan.target.clone(),
@@ -59,32 +77,50 @@ impl Replay<'_> {
                 }),
             },
         };
-        Ok(Record { value, bytes, inputs })
+        Ok(Record { value, bytes })
+    }
+
+    /// A rustc that fails may not list what it read.
+    fn record_likely_sources(&self, errors: &[Failure], mirror: &Mirror, job: &Job) {
+        let modules = self.modules.files_of(self.plan.root, job.inputs);
+        for file in modules.iter().chain(errors.iter().flat_map(|error| &error.file)) {
+            let copy = mirror.path_of(file);
+            if copy.exists() {
+                mirror.record(&copy, job.inputs);
+            }
+        }
     }
 
     /// A function that cannot be named after all is left out of the next attempt.
     fn compile_standalone(&self, arguments: &Arguments, mirror: &mut Mirror, job: &Job) -> Result<Outcome, BuildError> {
-        let read = |file: PathBuf| Some((fs::read_to_string(mirror.path_of(&file)).ok()?, real_path(&file), file));
-        let files: Vec<_> = modules::files_of(self.plan.root, job.overlay).filter_map(read).collect();
-        let keepers = keep::find_all(files.iter().map(|(text, ..)| text.as_str()).collect());
-        let mut refused: HashSet<(PathBuf, u32)> = HashSet::new();
+        let mut files = Vec::new();
+        for path in self.modules.files_of(self.plan.root, job.inputs).iter() {
+            if let Ok(text) = fs::read_to_string(mirror.path_of(path)) {
+                files.push(KeptFile { path: path.clone(), real_path: real_path(path), text, keepers: Vec::new() });
+            }
+        }
+        let found = keep::find_all(files.iter().map(|file| file.text.as_str()).collect());
+        for (file, keepers) in files.iter_mut().zip(found) {
+            file.keepers = keepers;
+        }
         let mut attempts = 0;
         loop {
             attempts += 1;
-            for ((text, real, file), keepers) in files.iter().zip(&keepers) {
-                let accepted = keepers.iter().filter(|keeper| !refused.contains(&(real.clone(), keeper.line)));
-                mirror.disguise(file, &keep::insert(text, accepted)).map_err(|error| job.cache.unusable(error))?;
+            for file in &files {
+                let text = keep::insert(&file.text, file.keepers.iter());
+                mirror.disguise(&file.path, &text).map_err(|error| job.cache.unusable(error))?;
             }
             mirror.save(job)?;
             let outcome = self.compile(arguments, mirror, job)?;
-            let has_keeper = |place: &(PathBuf, u32)| {
-                let index = files.iter().position(|(_, real, _)| *real == place.0);
-                index.is_some_and(|index| keepers[index].iter().any(|keeper| keeper.line == place.1))
-            };
-            let errors = outcome.as_ref().err().into_iter().flatten();
-            let known = refused.len();
-            refused.extend(errors.filter_map(|error| error.file.clone().zip(error.line)).filter(has_keeper));
-            if refused.len() == known || attempts == STANDALONE_ATTEMPTS {
+            let mut has_refused = false;
+            for error in outcome.objects.as_ref().err().into_iter().flatten() {
+                if let Some(file) = files.iter_mut().find(|file| Some(&file.real_path) == error.file.as_ref()) {
+                    let before = file.keepers.len();
+                    file.keepers.retain(|keeper| Some(keeper.line) != error.line);
+                    has_refused |= file.keepers.len() < before;
+                }
+            }
+            if !has_refused || attempts == STANDALONE_ATTEMPTS {
                 return Ok(outcome);
             }
         }
@@ -111,14 +147,19 @@ impl Replay<'_> {
             command.arg(format!("-Clinker={}", linker.display()));
         }
         let output = job.run(&mut command)?;
+        let list = read_product(scratch.path(), "d").map(|list| String::from_utf8_lossy(&list).into_owned());
         if !output.status.success() {
-            let text = String::from_utf8_lossy(&output.stderr);
-            let diagnostics = text.lines().filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok());
-            let errors = diagnostics.filter_map(|diagnostic| diagnostic.failure(&self.call.folder, mirror));
-            return Ok(Err(errors.chain([Failure::from_output("rustc", &output)]).collect()));
+            let mut errors = Vec::new();
+            for line in String::from_utf8_lossy(&output.stderr).lines() {
+                if let Ok(diagnostic) = serde_json::from_str::<Diagnostic>(line) {
+                    errors.extend(failure_of(&diagnostic, &self.call.folder, mirror));
+                }
+            }
+            errors.push(Failure::from_output("rustc", &output));
+            return Ok(Outcome { objects: Err(errors), dependency_list: list.unwrap_or_default() });
         }
-        let list = String::from_utf8_lossy(&read_product(scratch.path(), "d")?).into_owned();
-        Ok(Ok((read_product(scratch.path(), if is_linked { "wasm" } else { "rlib" })?, list)))
+        let objects = read_product(scratch.path(), if is_linked { "wasm" } else { "rlib" })?;
+        Ok(Outcome { objects: Ok(objects), dependency_list: list? })
     }
 }
 

@@ -4,6 +4,10 @@
 //! fields (`outline`). All that the fields declare is assembled once, with empty bodies (`context`).
 //! Each body is then assembled on its own against that context (`assemble`). An edit inside a body
 //! costs that body, and an error in it costs nothing else.
+//!
+//! A declaration with an error is replaced by a placeholder that keeps its index. The context is built again only when
+//! a declaration or a function's header changes, and a body then only if something that it looked up differs. Nothing
+//! on the path of a keystroke may copy or scan the whole text, as `Text::as_str` would.
 
 mod assemble;
 mod context;

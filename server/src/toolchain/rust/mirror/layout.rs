@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::git_folder;
 use crate::base::overlay::Overlay;
 use crate::base::paths::repository_of;
-use crate::toolchain::inputs::is_foreign;
+use crate::inputs::{is_build_output, is_foreign};
 
 /// By the path in the user's tree, so that a folder comes before its content.
 pub type Layout = BTreeMap<PathBuf, Planned>;
@@ -106,7 +106,8 @@ impl Planner<'_> {
         walk.hidden(false).ignore(false).git_global(false).filter_entry(|entry| {
             let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
             let is_hidden_folder = is_hidden && entry.path().is_dir();
-            !is_hidden_folder && entry.file_name() != ".git" && !is_foreign(entry)
+            let is_foreign_folder = entry.file_type().is_some_and(|kind| kind.is_dir()) && is_foreign(entry.path());
+            !is_hidden_folder && entry.file_name() != ".git" && !is_foreign_folder
         });
         self.add(root, Content::Folder);
         for entry in walk.build().flatten() {
@@ -178,7 +179,7 @@ impl Planner<'_> {
         } else if metadata.is_file() {
             tree.entries.push((path.to_owned(), self.file(path)));
         } else if metadata.is_dir() && !is_build_output(path) {
-            let real = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+            let real = dunce::canonicalize(path).unwrap_or_else(|_| path.to_owned());
             if tree.open_folders.contains(&real) {
                 return true;
             }
@@ -221,7 +222,7 @@ impl Planner<'_> {
 
     /// A link stays a link only if it leads to something that is mirrored too.
     fn alias(&self, link: &Path) -> Option<Content> {
-        let target = fs::canonicalize(link).ok()?;
+        let target = dunce::canonicalize(link).ok()?;
         self.roots.iter().any(|root| target.starts_with(root)).then_some(Content::Alias(target))
     }
 }
@@ -236,11 +237,6 @@ fn children(folder: &Path) -> Vec<PathBuf> {
     }
     children.sort();
     children
-}
-
-/// Such as cargo's target folder, and irlens's own cache.
-fn is_build_output(folder: &Path) -> bool {
-    folder.join("CACHEDIR.TAG").exists()
 }
 
 fn is_cargos(path: &Path) -> bool {

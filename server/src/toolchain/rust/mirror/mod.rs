@@ -13,6 +13,7 @@
 
 mod git_folder;
 mod layout;
+mod recording;
 mod requests;
 #[cfg(all(test, unix))]
 mod tests;
@@ -27,12 +28,13 @@ use serde::{Deserialize, Serialize};
 pub use layout::Reach;
 
 use super::detour::Detour;
+use crate::base::digest::Digest;
 use crate::base::paths::{folder_of, repository_of};
+use crate::inputs::{Aspect, Recorder, digest_of_file};
+use crate::toolchain::Job;
 use crate::toolchain::cache::LockedFolder;
 use crate::toolchain::error::BuildError;
-use crate::toolchain::inputs::{Digest, Input, Inputs, Watch};
 use crate::toolchain::links::{below, remove, symlink};
-use crate::toolchain::{Job, depfile};
 use layout::{Content, Planned};
 
 pub struct Mirror {
@@ -47,6 +49,8 @@ pub struct Mirror {
     /// What the files that now hold other text held after the sync.
     disguised: HashMap<PathBuf, Digest>,
     has_new_requests: bool,
+    /// The user's paths for the missing files that a failed build has named.
+    sought: BTreeSet<PathBuf>,
     /// How far to go for what a failed build may have missed.
     pub reach_after_failure: Reach,
 }
@@ -90,6 +94,7 @@ impl Mirror {
             ledger: saved.unwrap_or_default(),
             disguised: HashMap::new(),
             has_new_requests: false,
+            sought: BTreeSet::new(),
             reach_after_failure: Reach::Sources,
         };
         if !mirror.is_saved {
@@ -104,20 +109,30 @@ impl Mirror {
     pub fn build<T>(
         &mut self,
         job: &Job,
-        mut attempt: impl FnMut(&mut Mirror) -> Result<T, BuildError>,
+        mut attempt: impl FnMut(&mut Mirror, &Job) -> Result<T, BuildError>,
     ) -> Result<T, BuildError> {
-        for _ in 1..MAX_ATTEMPTS {
-            let result = attempt(self);
-            let reach = match &result {
-                Err(BuildError::Failed(_)) => self.reach_after_failure,
-                Ok(_) if self.has_new_requests => Reach::Sources,
-                _ => return result,
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            // Only the last attempt's inputs count, since the earlier ones saw a mirror that lacked files.
+            let made = Recorder::record(job.inputs.checker(), |inputs| attempt(self, &Job { inputs, ..*job }));
+            let reach = match &made.value {
+                _ if attempts == MAX_ATTEMPTS => None,
+                Err(BuildError::Failed(_)) => Some(self.reach_after_failure),
+                Ok(_) if self.has_new_requests => Some(Reach::Sources),
+                _ => None,
             };
-            if !self.sync(reach, job)? {
-                return result;
+            if let Some(reach) = reach
+                && self.sync(reach, job)?
+            {
+                continue;
             }
+            job.inputs.add(&made.inputs);
+            for file in self.sought.iter().filter(|_| made.value.is_err()) {
+                job.inputs.note(file, Aspect::Presence);
+            }
+            return made.value;
         }
-        attempt(self)
     }
 
     /// True if that brought over any change.
@@ -128,7 +143,7 @@ impl Mirror {
         }
         self.ledger.requests.retain(|request| request.exists());
         let known = self.ledger.entries.len();
-        let layout = layout::plan(&self.roots, &self.ledger.requests, reach, job.overlay);
+        let layout = layout::plan(&self.roots, &self.ledger.requests, reach, job.inputs.overlay());
         let has_changed = self.update(layout, reach).map_err(unusable)?;
         self.save(job)?;
         if self.ledger.entries.len() > known {
@@ -201,38 +216,6 @@ impl Mirror {
         Ok(())
     }
 
-    /// Records all that is named in the dependency list of a rustc that ran in `folder`.
-    pub fn record_list(&mut self, inputs: &mut Inputs, list: &str, folder: &Path, watch: &Watch, job: &Job) {
-        for file in depfile::files(list) {
-            self.request(&folder.join(&file));
-            self.record(inputs, &folder.join(file), watch);
-        }
-        for name in depfile::variables(list) {
-            inputs.observe(Input::Variable(name.to_owned()), job.overlay);
-        }
-    }
-
-    /// Records the user's file behind a path that the build read, unless the build made that file.
-    pub fn record(&self, inputs: &mut Inputs, path: &Path, watch: &Watch) {
-        let input = Input::Source(self.original_of(path));
-        // The mirror's `.git` is no true copy.
-        if path.iter().any(|part| part == ".git") {
-            return watch.record(inputs, input);
-        }
-        let Ok(target) = fs::canonicalize(path) else {
-            // The build found nothing there, even if the user has something.
-            return inputs.insert(input, Digest::ABSENT);
-        };
-        if target.starts_with(&self.tree) {
-            let original = self.original_of(&target);
-            if let Some(Entry { kind: Kind::Copy(digest), .. }) = self.ledger.entries.get(&original) {
-                inputs.insert(input, *self.disguised.get(&original).unwrap_or(digest));
-            }
-        } else if !target.starts_with(folder_of(&self.tree)) {
-            watch.record(inputs, input);
-        }
-    }
-
     fn update(&mut self, layout: layout::Layout, reach: Reach) -> io::Result<bool> {
         let mut has_changed = false;
         let entries = self.ledger.entries.iter();
@@ -254,7 +237,7 @@ impl Mirror {
     fn place(&mut self, original: PathBuf, Planned { content, reach }: Planned) -> io::Result<bool> {
         let kind = match &content {
             Content::Folder => Kind::Folder,
-            Content::File(source) => Kind::Copy(Digest::of_file(source)),
+            Content::File(source) => Kind::Copy(digest_of_file(source)),
             Content::Text(text) => Kind::Copy(Digest::of(text.as_bytes())),
             Content::Alias(target) => Kind::Alias(target.clone()),
         };
@@ -327,7 +310,7 @@ impl Mirror {
     /// Refuses a path whose folder is a link, which could lead into the user's tree.
     fn writable_path(&self, original: &Path) -> io::Result<PathBuf> {
         let path = self.path_of(original);
-        if fs::canonicalize(folder_of(&path)).is_ok_and(|folder| folder != folder_of(&path)) {
+        if dunce::canonicalize(folder_of(&path)).is_ok_and(|folder| folder != folder_of(&path)) {
             return Err(io::Error::other(format!("{} leads out of the mirror", path.display())));
         }
         Ok(path)

@@ -30,11 +30,6 @@ impl Mirror {
         }
     }
 
-    /// `original` is the user's path.
-    pub fn has_requested(&self, original: &Path) -> bool {
-        self.ledger.requests.contains(&without_dots(original))
-    }
-
     /// Requests the missing files that the message of a program names. The program ran in `folder`.
     pub fn request_those_in_message(&mut self, message: &str, folder: &Path) {
         for line in message.lines() {
@@ -43,7 +38,11 @@ impl Mirror {
             let declared = line.split_once("rerun-if-changed=").map(|(_, path)| path);
             let paths = quoted.chain(words).filter(|text| text.contains(['/', '\\', '.']));
             for path in paths.chain(declared) {
-                self.request_if_missing(&folder.join(path));
+                let path = without_dots(&folder.join(path));
+                if path.starts_with(&self.tree) && !path.exists() {
+                    self.sought.insert(self.original_of(&path));
+                    self.request(&path);
+                }
             }
         }
     }
@@ -55,14 +54,10 @@ impl Mirror {
             for string in line.split('"').skip(1).step_by(2) {
                 // The string may go on from the package's folder, as in `format!("{root}/../data")`.
                 let path = string.rsplit(['=', '}']).next().unwrap_or(string).trim_start_matches('/');
-                self.request_if_missing(&package.join(path));
+                if !package.join(path).exists() {
+                    self.request(&package.join(path));
+                }
             }
-        }
-    }
-
-    fn request_if_missing(&mut self, path: &Path) {
-        if !path.exists() {
-            self.request(path);
         }
     }
 
@@ -78,7 +73,7 @@ impl Mirror {
     }
 }
 
-fn without_dots(path: &Path) -> PathBuf {
+pub(super) fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         if component == Component::ParentDir {

@@ -1,8 +1,12 @@
+use std::sync::Arc;
+
 use super::*;
 use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
 use crate::base::paths::real_path;
+use crate::base::text::Text;
 use crate::config::Config;
+use crate::inputs::Checker;
 use crate::toolchain::cache::{Cache, CacheSettings};
 
 /// Paths are relative to a repository whose workspace is `app`.
@@ -40,14 +44,18 @@ fn check(steps: &[Step]) {
             }
             Delete(name) => remove(&user.join(name)).unwrap(),
             Link(name, target) => symlink(user.join(target), user.join(name)).unwrap(),
-            Type(name, text) => overlay.insert(&user.join(name), (*text).into()),
+            Type(name, text) => overlay.insert(real_path(&user.join(name)), Arc::new(Text::new((*text).to_owned()))),
             CloseBuffers => overlay = Overlay::default(),
             Generate(..) | DieDisguising(_) | Expect(..) => {}
         }
         let before = snapshot();
-        let job = Job { cache: &cache, config: Config::default(), overlay: &overlay, cancel: &cancel };
-        let mut mirror = Mirror::open(cache.lock(&"key", &cancel).unwrap(), &[user.join("app")], &job).unwrap();
-        mirror.sync(Reach::Repository, &job).unwrap();
+        let mut mirror = Recorder::record(&Checker::new(overlay.clone()), |inputs| {
+            let job = Job { cache: &cache, config: &Config::default(), inputs, cancel: &cancel };
+            let mut mirror = Mirror::open(cache.lock(&"key", &cancel).unwrap(), &[user.join("app")], &job).unwrap();
+            mirror.sync(Reach::Repository, &job).unwrap();
+            mirror
+        })
+        .value;
         match step {
             Generate(name, text) => fs::write(mirror.path_of(&user.join(name)), text).unwrap(),
             DieDisguising(name) => mirror.disguise(&user.join(name), "disguised").unwrap(),

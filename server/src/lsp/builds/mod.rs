@@ -1,0 +1,241 @@
+//! The tasks that the open documents need, and what has come of each.
+//!
+//! What is needed follows from the documents and from the outcomes so far: a choice leads to builds, and a revision
+//! to a baseline. [`Builds::plan`] works that out afresh, so a task that nothing needs any more simply goes.
+
+mod results;
+mod task;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Instant;
+
+use indexmap::IndexMap;
+
+pub use task::{Delivery, Job, Outcome, Side, Task};
+
+use super::document::Document;
+use super::scheduler::{Priority, Scheduler, Start, State};
+use super::settings::{DeltaBase, Settings};
+use super::snapshot::Snapshot;
+use super::uri::DocumentKey;
+use crate::analysis::{Choice, Measurements};
+use crate::base::paths::folder_of;
+use crate::base::threads::cores;
+use crate::inputs::{Aspect, Inputs};
+use task::OldFile;
+
+pub struct Builds {
+    pub scheduler: Scheduler<Task>,
+    entries: HashMap<Task, Entry>,
+}
+
+#[derive(Default)]
+struct Entry {
+    /// The documents that need it.
+    clients: Vec<Arc<Document>>,
+    outcome: Option<Outcome>,
+    /// The last outcome that was true of the saved files too. Until their own task has run, it stands in for that
+    /// task's, so that the first edit after opening or saving has its deltas.
+    outcome_as_saved: Option<Outcome>,
+    /// Of the last run that finished.
+    inputs: Option<Arc<Inputs>>,
+}
+
+/// A task, and how much a document needs it.
+struct Need {
+    task: Task,
+    priority: Priority,
+}
+
+impl Builds {
+    pub fn new(settings: &Settings) -> Self {
+        Self { scheduler: Scheduler::new(cores().max(2), settings.trigger, settings.debounce), entries: HashMap::new() }
+    }
+
+    /// Makes the tasks those that the documents need now.
+    pub fn plan<'a>(&mut self, documents: impl Iterator<Item = &'a Arc<Document>>, session: &Snapshot, now: Instant) {
+        let mut wanted: IndexMap<Task, (Priority, Vec<Arc<Document>>)> = IndexMap::new();
+        for document in documents {
+            for Need { task, priority } in self.needs_of(document, session) {
+                let (highest, clients) = wanted.entry(task).or_insert((priority, Vec::new()));
+                *highest = priority.min(*highest);
+                clients.push(Arc::clone(document));
+            }
+        }
+        self.scheduler.retain(|task| wanted.contains_key(task));
+        self.entries.retain(|task, _| wanted.contains_key(task));
+        for (task, (priority, clients)) in wanted {
+            let reason = || format!("{} is open", clients[0]);
+            self.scheduler.want(&task, task.placement(priority), reason, now);
+            let entry = self.entries.entry(task.clone()).or_default();
+            entry.clients = clients;
+            if self.scheduler.state(&task) == State::Idle && entry.lacks_standalone() {
+                self.scheduler.request(&task, now, "an open file has functions without a body");
+            }
+        }
+    }
+
+    /// Ends all runs and drops all outcomes, as when another compiler is chosen.
+    pub fn clear(&mut self) {
+        self.scheduler.retain(|_| false);
+        self.entries.clear();
+    }
+
+    /// Runs the tasks for which `is_meant` holds again, at once.
+    pub fn request_where(&mut self, is_meant: impl Fn(&Task) -> bool, reason: &str, now: Instant) {
+        for task in self.entries.keys().filter(|task| is_meant(task)) {
+            self.scheduler.request(task, now, reason);
+        }
+    }
+
+    /// Delays or holds the builds that an edit outdates. Returns the tasks whose inputs are worth a check.
+    pub fn edited(&mut self, document: &Document, now: Instant) -> Vec<Task> {
+        let Some(path) = document.real_path() else { return Vec::new() };
+        let (mut outdated, mut suspects) = (Vec::new(), Vec::new());
+        for (task, entry) in self.entries.iter().filter(|(task, _)| task.side() == Side::Buffers) {
+            let has = |aspect| entry.inputs.as_ref().is_some_and(|inputs| inputs.has(path, aspect));
+            if matches!(task, Task::Build(..)) && (entry.serves(document) || has(Aspect::Source)) {
+                outdated.push(task.clone());
+                suspects.push(task.clone());
+            } else if has(Aspect::Source) || has(Aspect::Includes) || has(Aspect::Modules) {
+                suspects.push(task.clone());
+            }
+        }
+        self.scheduler.edited(&outdated, &format!("{document} was edited"), now);
+        suspects
+    }
+
+    /// Cuts every pause short, and tries the document's failed tasks again: their cause may be one that no input shows.
+    pub fn saved(&mut self, document: &Document, now: Instant) {
+        let reason = format!("{document} was saved");
+        self.scheduler.release(&reason, now);
+        for (task, entry) in &self.entries {
+            let has_failed = entry.outcome.as_ref().is_some_and(|outcome| outcome.error().is_some());
+            let is_own = entry.serves(document) && !matches!(task, Task::Build(Side::Saved, _));
+            if has_failed && is_own && self.scheduler.state(task) == State::Idle {
+                self.scheduler.request(task, now, &reason);
+            }
+        }
+    }
+
+    pub fn job_for(&self, start: &Start<Task>, session: &Snapshot) -> Job {
+        let entry = &self.entries[&start.task];
+        Job {
+            task: start.task.clone(),
+            session: session.clone(),
+            cancel: start.cancel.clone(),
+            files: entry.clients.iter().filter_map(|client| client.real_path()).map(PathBuf::from).collect(),
+            last_good: entry.last_good().cloned(),
+        }
+    }
+
+    /// `inputs` come with the last delivery of a run.
+    pub fn take(&mut self, task: &Task, delivery: Delivery, inputs: Option<Arc<Inputs>>) {
+        if let Some(twin) = task.twin().and_then(|twin| self.entries.get_mut(&twin)) {
+            twin.outcome_as_saved = None;
+        }
+        let Some(entry) = self.entries.get_mut(task) else { return };
+        if delivery.is_true_of_saved_files {
+            entry.outcome_as_saved = Some(delivery.outcome.clone());
+        }
+        entry.outcome = Some(delivery.outcome);
+        entry.inputs = inputs.or(entry.inputs.take());
+    }
+
+    pub fn clients(&self, task: &Task) -> Vec<DocumentKey> {
+        self.entries.get(task).iter().flat_map(|entry| &entry.clients).map(|client| client.key.clone()).collect()
+    }
+
+    pub fn inputs(&self, task: &Task) -> Option<&Arc<Inputs>> {
+        self.entries.get(task)?.inputs.as_ref()
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &Task> {
+        self.entries.keys()
+    }
+
+    pub fn tasks_of(&self, document: &Document, session: &Snapshot) -> Vec<Task> {
+        self.needs_of(document, session).into_iter().map(|need| need.task).collect()
+    }
+
+    /// The documents whose own numbers are being built, or are due to be.
+    pub fn building(&self) -> BTreeSet<&DocumentKey> {
+        let mut building = BTreeSet::new();
+        for (task, entry) in self.entries.iter().filter(|(task, _)| task.side() == Side::Buffers) {
+            if matches!(self.scheduler.state(task), State::Waiting { .. } | State::Running) {
+                building.extend(entry.clients.iter().map(|client| &client.key));
+            }
+        }
+        building
+    }
+
+    fn needs_of(&self, document: &Document, session: &Snapshot) -> Vec<Need> {
+        let mut needs = Vec::new();
+        let has_numbers = self.add_builds(Side::Buffers, document, &mut needs);
+        match &session.settings.delta_base {
+            // While the buffers are saved, this finds their build and compiles nothing.
+            DeltaBase::Save if has_numbers => _ = self.add_builds(Side::Saved, document, &mut needs),
+            DeltaBase::Revision(name) if session.is_trusted => {
+                let tasks = self.revision_tasks(document, name).into_iter();
+                needs.extend(tasks.map(|task| Need { task, priority: Priority::Foreground }));
+            }
+            _ => {}
+        }
+        needs
+    }
+
+    /// True if they have given the document numbers at any time.
+    fn add_builds(&self, side: Side, document: &Document, needs: &mut Vec<Need>) -> bool {
+        let Some(file) = document.compilable_file() else { return false };
+        let priority = if side == Side::Buffers { Priority::Foreground } else { Priority::Background };
+        needs.push(Need { task: Task::Choose(side, file.path.clone()), priority });
+        let units = match self.choice(side, file) {
+            Some(Ok(Choice::Units(units))) => units,
+            Some(Ok(Choice::Artifact(_))) => return true,
+            Some(Err(_)) | None => return false,
+        };
+        needs.push(Need { task: Task::Build(side, units.own.clone()), priority });
+        for other in self.others_to_build(side, file, units) {
+            needs.push(Need { task: Task::Build(side, other.clone()), priority: Priority::Background });
+        }
+        self.unit_builds(side, &units.own).is_some_and(|own| own.measurements.is_some())
+    }
+
+    /// Finding the revision, and then measuring the file in it.
+    fn revision_tasks(&self, document: &Document, name: &str) -> Vec<Task> {
+        let Some(file) = &document.file else { return Vec::new() };
+        let is_source = document.is_source();
+        let path = if is_source { &file.path } else { &file.real_path };
+        let mut tasks = vec![Task::FindRevision { folder: folder_of(path).to_owned(), name: name.to_owned() }];
+        if let Some(Outcome::Revision(Ok(revision))) = self.outcome(&tasks[0]) {
+            let old = OldFile { path: path.clone(), is_source, revision: revision.clone(), name: name.to_owned() };
+            tasks.push(Task::MeasureRevision(old));
+        }
+        tasks
+    }
+
+    fn outcome(&self, task: &Task) -> Option<&Outcome> {
+        let stand_in = task.twin().and_then(|twin| self.entries.get(&twin)?.outcome_as_saved.as_ref());
+        stand_in.or_else(|| self.entries.get(task)?.outcome.as_ref())
+    }
+}
+
+impl Entry {
+    fn serves(&self, document: &Document) -> bool {
+        self.clients.iter().any(|client| client.key == document.key)
+    }
+
+    fn last_good(&self) -> Option<&Measurements> {
+        match &self.outcome {
+            Some(Outcome::Builds(builds)) => builds.measurements.as_ref(),
+            _ => None,
+        }
+    }
+
+    fn lacks_standalone(&self) -> bool {
+        let Some(Outcome::Builds(builds)) = &self.outcome else { return false };
+        self.clients.iter().filter_map(|client| client.real_path()).any(|path| builds.lacks_standalone(path))
+    }
+}

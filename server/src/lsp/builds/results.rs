@@ -1,0 +1,124 @@
+//! Puts the outcomes of a document's tasks together.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Builds, Outcome, Side, Task};
+use crate::analysis::{Choice, FileBuilds, Measurements, NoBuild, UnitBuilds};
+use crate::inputs::Inputs;
+use crate::lsp::baseline::BaselineSource;
+use crate::lsp::document::{Document, DocumentFile};
+use crate::lsp::scheduler::State;
+use crate::lsp::settings::DeltaBase;
+use crate::lsp::snapshot::{NOT_TRUSTED, Snapshot};
+use crate::toolchain::{BuildError, Unit, Units};
+
+const BUILDING: NoBuild = NoBuild::NotTried("building");
+const AWAITING_SAVE: NoBuild = NoBuild::NotTried("builds on save");
+const NOT_COMPILABLE: NoBuild = NoBuild::NotTried("not a saved source file");
+
+impl Builds {
+    /// What the document's lenses show. `earlier` is what they showed last, and stands in while there is nothing else.
+    pub fn of_document(&self, document: &Document, earlier: &[Measurements], session: &Snapshot) -> FileBuilds {
+        let Some(file) = document.compilable_file() else { return FileBuilds::none(NOT_COMPILABLE) };
+        let mut builds = self.of_file(Side::Buffers, file);
+        if session.is_trusted && builds.no_build == Some(NoBuild::NotTried(NOT_TRUSTED)) {
+            builds.no_build = Some(BUILDING);
+        }
+        let is_held = |task: &Task| self.scheduler.state(task) == State::HeldUntilSave;
+        if builds.no_build.is_none() && self.tasks_of(document, session).iter().any(is_held) {
+            builds.no_build = Some(AWAITING_SAVE);
+        }
+        let is_left_out = matches!(builds.error(), Some(BuildError::LeftOut(_)));
+        if builds.measurements.is_empty() && !is_left_out {
+            (builds.measurements, builds.is_superseded) = (earlier.to_vec(), true);
+        }
+        builds
+    }
+
+    /// What the choice of the document's builds rests on.
+    pub fn inputs_of_choice(&self, document: &Document) -> Option<Arc<Inputs>> {
+        self.inputs(&Task::Choose(Side::Buffers, document.compilable_file()?.path.clone())).cloned()
+    }
+
+    pub fn baseline_of(&self, document: &Document, session: &Snapshot) -> BaselineSource {
+        match (&session.settings.delta_base, document.compilable_file()) {
+            (DeltaBase::Save, Some(file)) => BaselineSource::LastSave(self.of_file(Side::Saved, file)),
+            (DeltaBase::Save, None) if !document.is_source() => BaselineSource::LastSave(FileBuilds::default()),
+            (DeltaBase::Revision(name), _) => {
+                let tasks = self.revision_tasks(document, name);
+                // A baseline that is being made again would give wrong deltas.
+                let is_settled = tasks.last().is_some_and(|task| self.scheduler.state(task) == State::Idle);
+                match tasks.last().and_then(|task| self.outcome(task)) {
+                    Some(Outcome::Baseline(Ok(old))) if is_settled => {
+                        BaselineSource::Revision(Arc::clone(&old.baseline))
+                    }
+                    _ => BaselineSource::None,
+                }
+            }
+            _ => BaselineSource::None,
+        }
+    }
+
+    /// For a report, in which they stand in for a build that fails.
+    pub fn last_good(&self) -> HashMap<Unit, Measurements> {
+        let mut last_good = HashMap::new();
+        for (task, entry) in &self.entries {
+            if let (Task::Build(Side::Buffers, unit), Some(measurements)) = (task, entry.last_good()) {
+                last_good.insert(unit.clone(), measurements.clone());
+            }
+        }
+        last_good
+    }
+
+    pub(super) fn choice(&self, side: Side, file: &DocumentFile) -> Option<&Result<Choice, NoBuild>> {
+        match self.outcome(&Task::Choose(side, file.path.clone()))? {
+            Outcome::Choice(choice) => Some(choice),
+            _ => None,
+        }
+    }
+
+    pub(super) fn unit_builds(&self, side: Side, unit: &Unit) -> Option<&UnitBuilds> {
+        match self.outcome(&Task::Build(side, unit.clone()))? {
+            Outcome::Builds(builds) => Some(builds),
+            _ => None,
+        }
+    }
+
+    /// A header's other includers are worth building once it is known to compile, and to have functions.
+    pub(super) fn others_to_build<'a>(&self, side: Side, file: &DocumentFile, units: &'a Units) -> &'a [Unit] {
+        let own = self.unit_builds(side, &units.own).and_then(UnitBuilds::succeeded);
+        if own.is_some_and(|own| own.real.has_functions_of(&file.real_path)) { &units.others } else { &[] }
+    }
+
+    fn of_file(&self, side: Side, file: &DocumentFile) -> FileBuilds {
+        let units = match self.choice(side, file) {
+            Some(Ok(Choice::Units(units))) => units,
+            Some(Ok(Choice::Artifact(artifact))) => return FileBuilds::only(artifact),
+            Some(Err(no_build)) => return FileBuilds::none(no_build.clone()),
+            None => return FileBuilds::none(BUILDING),
+        };
+        let Some(own) = self.unit_builds(side, &units.own) else { return FileBuilds::none(BUILDING) };
+        let (mut others, mut is_awaiting_others) = (Vec::new(), false);
+        for unit in self.others_to_build(side, file, units) {
+            others.extend(self.unit_builds(side, unit));
+            // One that failed or did not include the file may give it code the next time.
+            is_awaiting_others |= self.scheduler.state(&Task::Build(side, unit.clone())) != State::Idle;
+        }
+        let mut builds = FileBuilds::of_units(&file.real_path, own, &others);
+        builds.is_superseded = is_awaiting_others;
+        builds.no_build = builds.no_build.or_else(|| own.standalone_error.clone().map(NoBuild::Error));
+        builds.note = note_on_includers(units);
+        builds
+    }
+}
+
+fn note_on_includers(units: &Units) -> Option<String> {
+    (units.others_left_out > 0).then(|| {
+        format!(
+            "approximate: measured in {} alone. {} other files seem to include it, and the workspace report takes in all of them",
+            units.own.root().file_name().unwrap_or_default().display(),
+            units.others_left_out
+        )
+    })
+}

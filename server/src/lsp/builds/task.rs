@@ -1,0 +1,240 @@
+//! The pieces of background work that documents need, and how each is done.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::analysis::{BuildRequest, Choice, Measurements, Monitor, NoBuild, UnitBuilds, Workspace};
+use crate::base::cancel::Cancel;
+use crate::base::overlay::Overlay;
+use crate::base::panics::Panic;
+use crate::base::text::Text;
+use crate::inputs::{Checker, Inputs, Recorded, Recorder};
+use crate::language::Driver;
+use crate::lsp::baseline::Baseline;
+use crate::lsp::scheduler::{Placement, Pool, Priority};
+use crate::lsp::snapshot::Snapshot;
+use crate::toolchain::{BuildError, Failure, Revision, Unit};
+
+/// Documents that need the same task share it.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Task {
+    /// Finds the artifact or the units of a file.
+    Choose(Side, PathBuf),
+    Build(Side, Unit),
+    /// Asks git what a name means in a folder.
+    FindRevision {
+        folder: PathBuf,
+        name: String,
+    },
+    MeasureRevision(OldFile),
+}
+
+/// Which texts a task sees.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Side {
+    /// For the numbers in the lenses.
+    Buffers,
+    /// For a baseline.
+    Saved,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct OldFile {
+    pub path: PathBuf,
+    /// Whether it is compiled, as opposed to WebAssembly text.
+    pub is_source: bool,
+    pub revision: Revision,
+    /// What the settings call that revision.
+    pub name: String,
+}
+
+#[derive(Clone)]
+pub enum Outcome {
+    Choice(Result<Choice, NoBuild>),
+    Builds(UnitBuilds),
+    Revision(Result<Revision, BuildError>),
+    Baseline(Result<OldVersion, BuildError>),
+}
+
+#[derive(Clone)]
+pub struct OldVersion {
+    pub baseline: Arc<Baseline>,
+    /// Why it has no numbers, if it does not build.
+    pub failure: Option<String>,
+}
+
+/// What a run sends back, at its end or on its way.
+pub struct Delivery {
+    pub outcome: Outcome,
+    /// No unsaved text went into it, so it serves for the baseline too.
+    pub is_true_of_saved_files: bool,
+}
+
+/// All that one run of a task is given.
+pub struct Job {
+    pub task: Task,
+    pub session: Snapshot,
+    pub cancel: Cancel,
+    /// The real paths of the documents that need it.
+    pub files: Vec<PathBuf>,
+    pub last_good: Option<Measurements>,
+}
+
+impl Task {
+    pub fn side(&self) -> Side {
+        match self {
+            Task::Choose(side, _) | Task::Build(side, _) => *side,
+            Task::FindRevision { .. } | Task::MeasureRevision(_) => Side::Saved,
+        }
+    }
+
+    /// The same task for the buffers, if this one is for the saved files.
+    pub fn twin(&self) -> Option<Task> {
+        match self {
+            Task::Choose(Side::Saved, path) => Some(Task::Choose(Side::Buffers, path.clone())),
+            Task::Build(Side::Saved, unit) => Some(Task::Build(Side::Buffers, unit.clone())),
+            _ => None,
+        }
+    }
+
+    pub fn placement(&self, priority: Priority) -> Placement {
+        let (pool, lane) = match self {
+            Task::Choose(_, path) => (Pool::Choices(Driver::of_file(path).unwrap_or(Driver::Clang)), None),
+            Task::Build(_, unit) => (Pool::Builds(unit.driver()), Some(unit.lane())),
+            // A repository has one checkout.
+            Task::MeasureRevision(file) if file.is_source => (Pool::Revisions, Some(file.revision.repository())),
+            Task::MeasureRevision(_) | Task::FindRevision { .. } => (Pool::Revisions, None),
+        };
+        Placement { pool, lane: lane.map(Path::to_owned), priority }
+    }
+
+    /// What stands for the outcome of a run that met a bug.
+    pub fn outcome_of_panic(&self, panic: Panic, last_good: Option<&Measurements>) -> Outcome {
+        let error = BuildError::from(Failure::new(panic));
+        match self {
+            Task::Choose(..) => Outcome::Choice(Err(NoBuild::Error(error))),
+            Task::Build(..) => Outcome::Builds(UnitBuilds::failed(error, last_good)),
+            Task::FindRevision { .. } => Outcome::Revision(Err(error)),
+            Task::MeasureRevision(_) => Outcome::Baseline(Err(error)),
+        }
+    }
+
+    /// What the user should be told of an outcome.
+    pub fn message(&self, outcome: &Outcome) -> Option<String> {
+        match (self, outcome) {
+            (Task::FindRevision { name, .. }, Outcome::Revision(Err(error)))
+            | (Task::MeasureRevision(OldFile { name, .. }), Outcome::Baseline(Err(error))) => {
+                Some(format!("No deltas against `{name}`: {error}"))
+            }
+            (Task::MeasureRevision(OldFile { name, .. }), Outcome::Baseline(Ok(old))) => {
+                Some(format!("No deltas against `{name}`, which does not build: {}", old.failure.as_ref()?))
+            }
+            _ => match outcome.error()? {
+                BuildError::Unavailable(missing) if self.side() == Side::Buffers => Some(missing.message.clone()),
+                _ => None,
+            },
+        }
+    }
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let as_saved = if self.side() == Side::Saved { " as saved" } else { "" };
+        match self {
+            Task::Choose(_, path) => write!(formatter, "finding the unit of {}{as_saved}", path.display()),
+            Task::Build(_, unit) => write!(formatter, "building {}{as_saved}", unit.root().display()),
+            Task::FindRevision { folder, name } => write!(formatter, "finding `{name}` in {}", folder.display()),
+            Task::MeasureRevision(file) => write!(formatter, "measuring {} in `{}`", file.path.display(), file.name),
+        }
+    }
+}
+
+impl Outcome {
+    pub fn error(&self) -> Option<&BuildError> {
+        match self {
+            Outcome::Choice(Err(NoBuild::Error(error))) | Outcome::Revision(Err(error)) => Some(error),
+            Outcome::Baseline(Err(error)) => Some(error),
+            Outcome::Builds(builds) => builds.error.as_ref().or(builds.standalone_error.as_ref()),
+            _ => None,
+        }
+    }
+}
+
+impl Side {
+    pub fn checker(self, session: &Snapshot) -> Checker {
+        match self {
+            Side::Buffers => session.checker(),
+            Side::Saved => Checker::of_saved_files(),
+        }
+    }
+}
+
+impl Job {
+    /// `on_real_build` is told of a real build that the standalone one is yet to follow.
+    pub fn run(&self, on_real_build: impl FnOnce(Delivery)) -> Recorded<Delivery> {
+        let Recorded { value, inputs } =
+            self.perform(|builds| on_real_build(self.deliver(Outcome::Builds(builds), None)));
+        Recorded { value: self.deliver(value, Some(&inputs)), inputs }
+    }
+
+    fn deliver(&self, outcome: Outcome, inputs: Option<&Arc<Inputs>>) -> Delivery {
+        let saved = Checker::of_saved_files();
+        let is_true_of_saved_files = self.task.side() == Side::Buffers
+            && match &outcome {
+                Outcome::Builds(builds) => {
+                    builds.succeeded().is_some_and(|built| saved.is_current(built.real.inputs()))
+                }
+                _ => inputs.is_some_and(|inputs| saved.is_current(inputs)),
+            };
+        Delivery { outcome, is_true_of_saved_files }
+    }
+
+    fn perform(&self, on_real_build: impl FnOnce(UnitBuilds)) -> Recorded<Outcome> {
+        let (builder, cancel) = (&self.session.builder, &self.cancel);
+        Recorder::record(&self.task.side().checker(&self.session), |recorder| match &self.task {
+            Task::Choose(Side::Saved, path) if !recorder.kind(path).is_file() => {
+                Outcome::Choice(Err(NoBuild::NotTried("never saved")))
+            }
+            Task::Choose(_, path) => Outcome::Choice(builder.choose(path, self.session.no_build(), recorder, cancel)),
+            Task::Build(_, unit) => {
+                let request = BuildRequest { unit, files: &self.files, last_good: self.last_good.as_ref() };
+                Outcome::Builds(builder.build(&request, recorder, cancel, on_real_build))
+            }
+            Task::FindRevision { folder, name } => {
+                Revision::record_references(folder, recorder, cancel);
+                Outcome::Revision(Revision::find(folder, name, cancel))
+            }
+            Task::MeasureRevision(file) => Outcome::Baseline(self.measure_revision(file, recorder)),
+        })
+    }
+
+    /// A file that the revision lacks has only new functions.
+    fn measure_revision(&self, file: &OldFile, recorder: &Recorder) -> Result<OldVersion, BuildError> {
+        let OldFile { path, revision, name, .. } = file;
+        if !file.is_source {
+            let content = revision.read(path, &self.cancel)?.unwrap_or_default();
+            return Ok(OldVersion { baseline: Baseline::of_wat(&Text::decode(&content), name), failure: None });
+        }
+        let (overlay, last_good) = (&Overlay::default(), &HashMap::new());
+        let workspace = Workspace { overlay, ..self.session.workspace(last_good, self) };
+        let Some(old) = workspace.analyse_revision(revision, std::slice::from_ref(path), recorder)?.pop() else {
+            return Ok(OldVersion { baseline: Baseline::new(&Arc::default(), &Text::default(), name), failure: None });
+        };
+        Ok(OldVersion {
+            baseline: Baseline::new(&old.analysis, &old.text, name),
+            failure: old.analysis.obstacle.clone().filter(|_| old.analysis.has_failed_build()),
+        })
+    }
+}
+
+impl Monitor for Job {
+    fn started(&self, _: &Path) {}
+
+    fn finished(&self, _: usize) {}
+
+    fn cancel(&self) -> &Cancel {
+        &self.cancel
+    }
+}

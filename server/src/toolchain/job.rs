@@ -1,0 +1,66 @@
+//! What every step of one request needs.
+
+use std::fmt::Debug;
+use std::hash::Hash;
+use std::process::{Command, Output};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::cache::{Cache, Record};
+use super::error::BuildError;
+use super::process;
+use crate::base::cancel::Cancel;
+use crate::config::Config;
+use crate::inputs::{Input, Memo, Recorded, Recorder};
+
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    pub cache: &'a Cache,
+    pub config: &'a Config,
+    /// The only way to the user's files, the buffers and the environment.
+    pub inputs: &'a Recorder<'a>,
+    pub cancel: &'a Cancel,
+}
+
+impl Job<'_> {
+    /// Does a step with a record of its own, on which the job rests too.
+    pub fn part<T>(&self, work: impl FnOnce(&Job) -> T) -> Recorded<T> {
+        self.inputs.part(|inputs| work(&Job { inputs, ..*self }))
+    }
+
+    /// Does a step unless the cache on disk has its result. The key must hold all that the step is given, and
+    /// `expected` names inputs that it is known to have.
+    pub fn cached<T: Serialize + DeserializeOwned>(
+        &self,
+        key: &impl Debug,
+        expected: &[Input],
+        mut work: impl FnMut(&Job) -> Result<Record<T>, BuildError>,
+    ) -> Result<Record<T>, BuildError> {
+        self.cache.remember(key, expected, self.inputs, |inputs| work(&Job { inputs, ..*self }))
+    }
+
+    /// Likewise with a memo in memory, for what many files of one project ask.
+    pub fn memoized<K: Clone + Eq + Hash, T>(
+        &self,
+        memo: &Memo<K, T, BuildError>,
+        key: &K,
+        mut work: impl FnMut(&Job) -> Result<T, BuildError>,
+    ) -> Result<Arc<T>, BuildError> {
+        memo.get(key, self.inputs, |inputs| work(&Job { inputs, ..*self }))
+    }
+
+    pub fn run(&self, command: &mut Command) -> Result<Output, BuildError> {
+        self.run_within(self.config.build_timeout(), command)
+    }
+
+    pub fn run_within(&self, timeout: Duration, command: &mut Command) -> Result<Output, BuildError> {
+        self.cancel.check()?;
+        let start = Instant::now();
+        let result = process::run(command, timeout, self.cancel);
+        tracing::info!("{}", process::account(command, start.elapsed(), &result));
+        result
+    }
+}

@@ -1,0 +1,66 @@
+//! The names of what is compiled.
+
+use std::path::{Path, PathBuf};
+
+use super::rust;
+use crate::language::Driver;
+
+/// What is compiled at once: a translation unit, a cargo target or a lone Rust file.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Unit {
+    pub(super) root: PathBuf,
+    pub(super) kind: UnitKind,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) enum UnitKind {
+    Clang,
+    Rust(rust::Crate),
+}
+
+/// The units in which the functions of one file have their code.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Units {
+    /// The file is known to be part of this one.
+    pub own: Unit,
+    /// The others that seem to include it. A template in a header has its instances wherever it is used.
+    pub others: Vec<Unit>,
+    /// How many others there are, if they are too many to be listed and built.
+    pub others_left_out: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Variant {
+    /// What a plain optimised compile gives.
+    Real,
+    /// Also keeps the functions that the real build inlines or drops.
+    Standalone,
+}
+
+impl Unit {
+    /// The file that the compiler is given.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn driver(&self) -> Driver {
+        match self.kind {
+            UnitKind::Clang => Driver::Clang,
+            UnitKind::Rust(_) => Driver::Cargo,
+        }
+    }
+
+    /// Units with the same lane are built one after another, as the targets of a workspace share one mirror.
+    pub fn lane(&self) -> &Path {
+        match &self.kind {
+            UnitKind::Rust(rust::Crate::Cargo(target)) => &target.workspace_root,
+            UnitKind::Rust(rust::Crate::Lone) | UnitKind::Clang => &self.root,
+        }
+    }
+}
+
+impl Units {
+    pub(super) fn only(own: Unit) -> Units {
+        Units { own, others: Vec::new(), others_left_out: 0 }
+    }
+}
