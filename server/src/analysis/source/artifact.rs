@@ -37,25 +37,32 @@ pub fn measure_artifact(
     }
     let bodies = attribution::Build::new(compiled);
     let mut spellings = spellings(&bodies.source_paths(), root, sources);
-    let is_by_name = spellings.is_empty();
-    let candidate = |path: &PathBuf| {
-        let other_paths = if is_by_name { Vec::new() } else { spellings.remove(path)? };
-        let source = outlines.of(path, &fs::read(path).ok()?)?;
-        let crate_name =
-            (is_by_name && Driver::of_file(path) == Some(Driver::Cargo)).then(|| crate_name(path)).flatten();
-        Some(Candidate { path: path.clone(), other_paths, source, crate_name, is_newer: modified(path) > built })
-    };
-    let candidates = sources.iter().filter_map(candidate).collect();
+    // What is left of the problems says that names or debug information are damaged, which may have lost a file.
+    let may_match_by_name = spellings.is_empty() || !binary.info.problems.is_empty();
+    let (mut candidates, mut by_name) = (Vec::new(), HashSet::new());
+    for path in sources {
+        let other_paths = spellings.remove(path).unwrap_or_default();
+        if other_paths.is_empty() && !may_match_by_name {
+            continue;
+        }
+        let Some(source) = fs::read(path).ok().and_then(|content| outlines.of(path, &content)) else { continue };
+        let mut candidate =
+            Candidate { path: path.clone(), other_paths, source, crate_name: None, is_newer: modified(path) > built };
+        if candidate.other_paths.is_empty() {
+            by_name.insert(path);
+            candidate.crate_name = crate_name(path);
+        }
+        candidates.push(candidate);
+    }
     let provenance = Provenance {
         compiler: binary.info.producers.first().cloned(),
         artifact: Some(path.to_owned()),
         ..Provenance::default()
     };
     let mut measurement = Measurement::new(&binary, &bodies, candidates, provenance);
-    if is_by_name {
-        measurement.files.retain(|_, file| file.outcomes().any(|outcome| !outcome.instances.is_empty()));
-    }
-    // What is left of the problems says that names or debug information are damaged.
+    measurement
+        .files
+        .retain(|path, file| !by_name.contains(path) || file.outcomes().any(|outcome| !outcome.instances.is_empty()));
     for damage in &binary.info.problems {
         doubt_absences(&mut measurement);
         let message = format!("{}: {}", path.display(), damage.message);
@@ -109,6 +116,9 @@ fn spellings(recorded: &[&Path], root: &Path, sources: &[PathBuf]) -> HashMap<Pa
 
 /// As symbols spell it, from the nearest manifest.
 fn crate_name(source: &Path) -> Option<String> {
+    if Driver::of_file(source) != Some(Driver::Cargo) {
+        return None;
+    }
     let manifest = source.ancestors().find_map(|folder| fs::read_to_string(folder.join("Cargo.toml")).ok());
     let name = match manifest {
         Some(manifest) => {
