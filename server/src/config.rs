@@ -141,7 +141,7 @@ impl Config {
         let mut config: Config = toml::from_str(text).map_err(|error| ConfigError {
             file: file.to_owned(),
             line: error.span().map(|span| line_at(span.start)),
-            message: error.message().to_owned(),
+            message: in_plain_words(error.message()),
         })?;
         for budget in &mut config.budgets {
             budget.line = line_at(budget.offset);
@@ -174,6 +174,21 @@ impl fmt::Display for ConfigError {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         write!(formatter, "{}{line}: {}", self.file.display(), self.message)
     }
+}
+
+/// The parser names the Rust type that it expected.
+fn in_plain_words(message: &str) -> String {
+    let Some((found, expected)) = message.rsplit_once(", expected ") else { return message.to_owned() };
+    let expected = match expected {
+        "u64" => "a whole number from 0",
+        "a nonzero u32" => "a nonzero whole number",
+        "a boolean" => "true or false",
+        "path string" => "a path in quotes",
+        "a sequence" => "a sequence in square brackets",
+        _ if expected.starts_with("struct ") => "a table",
+        _ => expected,
+    };
+    format!("{found}, expected {expected}")
 }
 
 fn budgets<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<Budget>, D::Error> {
@@ -257,7 +272,10 @@ mod tests {
         check("\n[cargo", 2, "]");
         check("[[budget]]\ninst = 1", 2, "unknown field `inst`");
         check("[[budget]]\ninsts = 1\n[[budget]]\nfiles = '*'", 3, "no limit");
-        check("[[budget]]\ninsts = -1", 2, "-1");
+        check("[[budget]]\ninsts = -1", 2, "`-1`, expected a whole number from 0");
+        check("[[budget]]\ntotal = 5", 2, "expected a table");
+        check("build_timeout = '5'", 1, "expected a nonzero whole number");
+        check("exclude = ['a{']", 1, "glob");
         check("[[budget]]\ninsts = 1\nfiles = 'a{'", 3, "glob");
         check("[[budget]]\ntotal.size = 1", 2, "unknown field `size`");
         check("[[budget]]\n\ngrowth.insts = '5'", 3, "percentage");

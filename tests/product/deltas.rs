@@ -88,3 +88,18 @@ fn they_can_be_switched_off_and_a_revision_needs_trust() {
     }
     assert!(client.next("window/showMessage")["message"].as_str().unwrap().contains("trusted"));
 }
+
+#[test]
+fn a_pin_takes_the_last_good_numbers_of_a_file_with_an_error_or_is_refused() {
+    let (_project, mut client, uri) = editing(&sized("f", 2));
+    client.titles(&uri);
+    client.set_text(&uri, "(func $f oops)");
+    client.execute("irlens.pinBaseline", json!([{ "uri": uri }]));
+    client.set_text(&uri, &sized("f", 5));
+    assert_eq!(client.titles(&uri), ["0: 5 insts (+3)"]);
+
+    client.open("untitled:broken.wat", "(func $f oops)");
+    let pin = json!({ "command": "irlens.pinBaseline", "arguments": [{ "uri": "untitled:broken.wat" }] });
+    let id = client.send_request("workspace/executeCommand", pin);
+    assert!(client.response(id)["error"]["message"].as_str().unwrap().ends_with("there is nothing to pin"));
+}

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod budgets;
+mod clients;
 mod completions;
 mod counts;
 mod deltas;
@@ -21,6 +22,7 @@ mod running;
 mod running_in_editor;
 mod saved_reports;
 mod settings;
+mod settings_file;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;

@@ -6,6 +6,7 @@ mod deltas;
 mod dependencies;
 mod details;
 mod exclude;
+mod growth;
 mod headers;
 mod inputs;
 mod log;

@@ -5,6 +5,7 @@ mod binary;
 mod inputs;
 mod reading;
 mod run;
+mod settings_problems;
 mod source;
 mod source_lines;
 mod wat_file;
@@ -18,7 +19,10 @@ pub use binary::FunctionSummary;
 pub use binary::analyse_binary;
 pub use inputs::{Input, InputKind, differs_from_file, find_inputs};
 pub use run::{LoopControl, Request, Run, RunAge, Runnable};
-pub use source::{BuildRequest, Builder, Choice, FileBuilds, Measurements, NoBuild, SourceText, UnitBuilds};
+pub use settings_problems::SettingsProblems;
+pub use source::{
+    BuildRequest, Builder, Choice, FileBuilds, Measurements, NoBuild, SourceText, StandalonePolicy, UnitBuilds,
+};
 pub use source_lines::{OperatorSource, SourceLines, SourcePlace, SourceTexts};
 pub use wat_file::WatFile;
 pub use weval_log::{ConfiguredLog, WevalLog, WevalNote};

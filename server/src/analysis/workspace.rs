@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::binary::{FunctionSummary, analyse_binary, summarize_binary};
 use super::inputs::{Input, InputKind, cannot_read};
 use super::reading::read_file;
-use super::source::{Builder, Measurements};
+use super::source::{Builder, Measurements, StandalonePolicy};
 use super::wat_file::WatFile;
 use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
@@ -29,6 +29,7 @@ pub struct Workspace<'a> {
     pub overlay: &'a Overlay,
     /// If no compiler may be started, why not, in a few words.
     pub no_build: Option<&'static str>,
+    pub standalone: StandalonePolicy,
     /// The last good builds of open documents, which stand in for a failed one as they do in the lenses.
     pub last_good: &'a HashMap<Unit, Measurements>,
     pub monitor: &'a dyn Monitor,

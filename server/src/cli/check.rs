@@ -11,7 +11,7 @@ use anyhow::ensure;
 use super::inputs::{Inputs, Messages, working_paths};
 use super::versions::{Revisions, Side, key_of, read_file};
 use super::{write_json, write_results};
-use crate::analysis::find_inputs;
+use crate::analysis::{StandalonePolicy, find_inputs};
 use crate::base::escape::printable;
 use crate::base::paths::real_path;
 use crate::compare::{Base, Comparison, FileVersion, Verdict};
@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Measure growth against this saved JSON report
     #[arg(long, value_name = "FILE", conflicts_with = "base")]
     base_report: Option<PathBuf>,
+    /// Measure growth even if the base was built with another compiler, target or flags
+    #[arg(long)]
+    allow_other_build: bool,
     /// How to print the breaches
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -65,7 +68,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     ensure!(!configs.by_file.is_empty(), "found no {} at or above the inputs, so no budgets", config::FILE_NAME);
     ensure!(budgets().next().is_some(), "{} has no [[budget]]", config::FILE_NAME);
 
-    let (base, new) = measure(arguments, budgets().any(Budget::needs_base))?;
+    let (mut base, mut new) = measure(arguments, budgets().any(Budget::needs_base))?;
+    if let Some((_, old)) = base.as_mut().filter(|_| arguments.allow_other_build) {
+        old.version.files.iter_mut().chain(&mut new.version.files).for_each(FileVersion::forget_how_it_was_built);
+    }
     let mut old_files = base.iter().flat_map(|(_, old)| &old.version.files);
     // A file that is gone may have lain in a folder that is gone too.
     old_files.try_for_each(|file| configs.add_known(folder_of(&file.key)))?;
@@ -106,7 +112,8 @@ fn measure(arguments: &Arguments, needs_base: bool) -> anyhow::Result<(Option<(S
         );
         Ok((path.to_string_lossy().into_owned(), old))
     };
-    Ok((base_report.as_ref().map(read).transpose()?.filter(|_| needs_base), Side::measure(inputs)?))
+    let standalone = if needs_base { StandalonePolicy::Always } else { StandalonePolicy::IfNeeded };
+    Ok((base_report.as_ref().map(read).transpose()?.filter(|_| needs_base), Side::measure(inputs, standalone)?))
 }
 
 impl Configs {
@@ -144,7 +151,7 @@ impl Configs {
                     check.warnings.push(say("was not checked: its files are not among the inputs"));
                     continue;
                 }
-                let Verdict { breaches, matched, errors, warnings } = Verdict::new(budget, files, base, covers);
+                let Verdict { breaches, matched, errors, warnings, .. } = Verdict::new(budget, files, base, covers);
                 check.add_budget(&shown, budget.line, breaches.into_iter().map(|(_, breach)| breach));
                 check.errors.extend((matched == 0).then(|| say("matches nothing")));
                 check.errors.extend(errors.iter().map(|error| say(error)));

@@ -10,7 +10,7 @@ use super::inputs::Inputs;
 use super::rows::table_rows;
 use super::versions::{Revisions, Side, read_file};
 use super::{print_warning, write_json, write_results};
-use crate::analysis::InputKind;
+use crate::analysis::{InputKind, StandalonePolicy};
 use crate::base::escape::printable;
 use crate::base::paths::real_path;
 use crate::code::Metric;
@@ -87,7 +87,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 fn load(path: &Path, no_build: bool) -> anyhow::Result<Side> {
     let is_input = path.is_dir() || path.is_file() && InputKind::of_named(path).is_ok();
     if is_input {
-        Side::measure(&Inputs { paths: vec![path.to_owned()], no_build })
+        Side::measure(&Inputs { paths: vec![path.to_owned()], no_build }, StandalonePolicy::Always)
     } else {
         Side::read(path, &read_file(path)?)
     }

@@ -8,7 +8,7 @@ use anyhow::Context;
 
 use super::progress::with_progress;
 use super::{FAILURE, print_error, print_warning};
-use crate::analysis::{Analysed, AnalysedFile, Builder, Input, Workspace, find_inputs};
+use crate::analysis::{Analysed, AnalysedFile, Builder, Input, StandalonePolicy, Workspace, find_inputs};
 use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
 use crate::model::Message;
@@ -33,8 +33,16 @@ pub struct Messages {
 
 /// Hands `keep` each file's analysis and its entry for a report.
 pub fn analyse<T: Send>(named: &Inputs, keep: impl Fn(AnalysedFile, File) -> T + Sync) -> anyhow::Result<Analysed<T>> {
+    analyse_with(StandalonePolicy::IfNeeded, named, keep)
+}
+
+pub fn analyse_with<T: Send>(
+    standalone: StandalonePolicy,
+    named: &Inputs,
+    keep: impl Fn(AnalysedFile, File) -> T + Sync,
+) -> anyhow::Result<Analysed<T>> {
     with_inputs(named, |workspace, inputs, paths| {
-        workspace.analyse(inputs, |file| {
+        Workspace { standalone, ..*workspace }.analyse(inputs, |file| {
             let listed = File::new(paths.show(&file.path), &file.analysis, &file.text, paths);
             keep(file, listed)
         })
@@ -64,6 +72,7 @@ pub fn with_workspace<T>(files: Option<usize>, no_build: bool, work: impl FnOnce
             builder,
             overlay,
             no_build: no_build.then_some("not built"),
+            standalone: StandalonePolicy::IfNeeded,
             last_good: &HashMap::new(),
             monitor,
         })

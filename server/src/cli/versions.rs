@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::inputs::{Inputs, Messages, analyse, with_workspace, working_paths};
-use crate::analysis::AnalysedFile;
+use super::inputs::{Inputs, Messages, analyse_with, with_workspace, working_paths};
+use crate::analysis::{AnalysedFile, StandalonePolicy};
 use crate::base::cancel::Cancel;
 use crate::base::escape::printable;
 use crate::base::paths::{in_real_folder, real_path};
@@ -27,8 +27,8 @@ pub struct Revisions<'a> {
 }
 
 impl Side {
-    pub fn measure(inputs: &Inputs) -> anyhow::Result<Self> {
-        Ok(Self::of(analyse(inputs, |file, listed| (version_of(&file, &listed), listed))?.files))
+    pub fn measure(inputs: &Inputs, standalone: StandalonePolicy) -> anyhow::Result<Self> {
+        Ok(Self::of(analyse_with(standalone, inputs, |file, listed| (version_of(&file, &listed), listed))?.files))
     }
 
     /// Its paths are taken to start at the working directory.
@@ -75,7 +75,7 @@ impl<'a> Revisions<'a> {
         let left = Vec::from_iter(inputs.paths.iter().filter(|path| path.exists() || !was_there(path)).cloned());
         let new = match left.is_empty() {
             true => Side::of(Vec::new()),
-            false => Side::measure(&Inputs { paths: left, no_build: inputs.no_build })?,
+            false => Side::measure(&Inputs { paths: left, no_build: inputs.no_build }, StandalonePolicy::Always)?,
         };
         let with_version = |file: &AnalysedFile| {
             let listed = File::new(paths.show(&file.path), &file.analysis, &file.text, &paths);

@@ -12,6 +12,8 @@ use crate::config::{Budget, Growth, Limits};
 pub struct Verdict<'a> {
     /// Each with its function, unless it is of a total.
     pub breaches: Vec<(Option<Entry<'a>>, Breach)>,
+    /// The functions whose growth it cannot tell, though both versions have numbers, each with the reason.
+    pub unchecked: Vec<(Entry<'a>, String)>,
     /// How many functions it matches.
     pub matched: usize,
     /// Why it cannot be said to hold.
@@ -106,9 +108,18 @@ impl<'a> Verdict<'a> {
     fn check_each_growth(&mut self, pairs: &[&Pair<'a>], limits: &Limits<Growth>, base: &str) -> bool {
         let (mut incomparable, mut changed_state) = (Vec::new(), Vec::new());
         for pair in pairs.iter().filter(|pair| !pair.entry().file.is_left_out) {
+            if let (Some(new), Some(caveat @ (Caveat::Build(_) | Caveat::State { standalone: None, .. }))) =
+                (pair.new, &pair.caveat)
+                && !limits.is_empty()
+            {
+                self.unchecked.push((new, caveat.to_string()));
+            }
             match (&pair.caveat, pair.counts()) {
                 (Some(caveat @ (Caveat::Unmeasured(_) | Caveat::Build(_))), _) => {
                     incomparable.push((pair.entry(), caveat))
+                }
+                (Some(Caveat::State { standalone: Some(counts), .. }), _) => {
+                    self.check_growth(pair.new, **counts, limits, base)
                 }
                 (Some(Caveat::State { .. }), _) => changed_state.push(pair.entry()),
                 (_, Both { old: Some(old), new: Some(new) }) => {
@@ -119,7 +130,12 @@ impl<'a> Verdict<'a> {
         }
         if let Some((_, caveat)) = incomparable.first() {
             let functions = names(&Vec::from_iter(incomparable.iter().map(|&(entry, _)| entry)));
-            self.errors.push(format!("cannot tell the growth since {base} of {functions}: {caveat}"));
+            let remedy = if matches!(caveat, Caveat::Build(_)) {
+                "; --allow-other-build compares them all the same"
+            } else {
+                ""
+            };
+            self.errors.push(format!("cannot tell the growth since {base} of {functions}: {caveat}{remedy}"));
         }
         if !changed_state.is_empty() && !limits.is_empty() {
             self.warnings.push(format!("leaves aside the growth of {}, whose state changed", names(&changed_state)));

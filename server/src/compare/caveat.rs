@@ -7,9 +7,9 @@ use std::fmt;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::version::{Entry, FileVersion, FunctionVersion};
-use super::{Pair, build};
+use super::{Both, Pair, build};
 use crate::analysis::generic_name;
-use crate::code::Metric;
+use crate::code::{Counts, Metric};
 use crate::model::{State, StateKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub enum Caveat {
     State {
         old: StateKind,
         new: StateKind,
+        /// Its counts in the two standalone builds, which can be compared, if both are known.
+        standalone: Option<Box<Both<Counts>>>,
     },
     /// It shrank, and calls these where it used to hold their code.
     NoLongerInlines(Vec<String>),
@@ -77,7 +79,13 @@ impl fmt::Display for Caveat {
         match self {
             Self::Unmeasured(reason) => write!(formatter, "not measured: {reason}"),
             Self::Build(difference) => write!(formatter, "not comparable: {difference}"),
-            Self::State { old, new } => write!(formatter, "was {}, now {}", old.words(), new.words()),
+            Self::State { old, new, standalone } => {
+                write!(formatter, "was {}, now {}", old.words(), new.words())?;
+                match standalone.as_ref().map(|counts| counts.difference(|counts| Metric::Insts.of(counts))) {
+                    None | Some(0) => Ok(()),
+                    Some(by) => write!(formatter, "; {} in the standalone build", Metric::Insts.change_phrase(by)),
+                }
+            }
             Self::NoLongerInlines(callees) => write!(formatter, "{} no longer inlined", list(callees)),
             Self::NowCalls(callees) => write!(formatter, "now calls {}", list(callees)),
             Self::MoreCalls => formatter.write_str("more calls: a callee may no longer be inlined"),
@@ -92,8 +100,12 @@ fn incomparable(old: Entry, new: Entry) -> Option<Caveat> {
     if let Some(difference) = build::difference(old.file, new.file) {
         return Some(Caveat::Build(difference));
     }
-    let (old, new) = (old.function.state.kind(), new.function.state.kind());
-    (old != new).then_some(Caveat::State { old, new })
+    let (old, new) = (old.function, new.function);
+    if old.state.kind() == new.state.kind() {
+        return None;
+    }
+    let standalone = old.standalone_counts().zip(new.standalone_counts()).map(|(old, new)| Box::new(Both { old, new }));
+    Some(Caveat::State { old: old.state.kind(), new: new.state.kind(), standalone })
 }
 
 fn damaged_files(files: &[FileVersion]) -> FxHashSet<&str> {

@@ -33,7 +33,7 @@ pub struct Pair<'a> {
     pub caveat: Option<Caveat>,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Both<T> {
     pub old: T,
@@ -105,6 +105,9 @@ impl<'a> Pair<'a> {
 
     /// The difference, where it can be taken at its word: a fall that is no win is left out.
     pub fn delta(&self, metric: Metric) -> Option<i64> {
+        if let Some(Caveat::State { standalone: Some(counts), .. }) = &self.caveat {
+            return Some(counts.difference(|counts| metric.of(counts)));
+        }
         let difference = self.difference(metric)?;
         self.caveat.as_ref().is_none_or(|caveat| caveat.is_comparable() && difference > 0).then_some(difference)
     }

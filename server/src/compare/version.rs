@@ -156,6 +156,12 @@ impl FileVersion {
             tools: analysis.tools.clone(),
         }
     }
+
+    /// Makes it comparable with any other that has forgotten its own.
+    pub fn forget_how_it_was_built(&mut self) {
+        self.build = None;
+        self.tools.clear();
+    }
 }
 
 impl<'a> Entry<'a> {
@@ -179,6 +185,15 @@ impl Identity for Entry<'_> {
 }
 
 impl FunctionVersion {
+    /// Its counts in the standalone build, if they are known.
+    pub(super) fn standalone_counts(&self) -> Option<Counts> {
+        match self.facts() {
+            _ if self.standalone => self.counts,
+            FactsRef::Measured(function) => function.outcome().standalone_counts.as_deref().copied(),
+            FactsRef::Saved(_) => None,
+        }
+    }
+
     /// Why nothing can be said of it, as opposed to having no body.
     pub fn obstacle(&self) -> Option<&str> {
         match self.state.obstacle() {

@@ -77,6 +77,11 @@ impl Budget {
         Limits { blocks, insts, calls, address_ops, bytes }
     }
 
+    /// Whether it names files or functions, and so can be about none.
+    pub fn has_globs(&self) -> bool {
+        self.files.is_some() || self.functions.is_some()
+    }
+
     pub fn needs_base(&self) -> bool {
         !self.growth.is_empty() || !self.total_growth.is_empty()
     }

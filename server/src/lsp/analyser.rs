@@ -10,6 +10,7 @@ use std::sync::Arc;
 use tower_lsp_server::ls_types::{Diagnostic, TextDocumentContentChangeEvent};
 
 use super::baseline::{Baseline, BaselineSource, Pin, SavedFile};
+use super::budgets::BudgetPlace;
 use super::diagnostics::diagnostics;
 use super::document::{Document, apply_edits};
 use super::positions::Encoding;
@@ -72,6 +73,7 @@ pub struct Review {
     pub version: i32,
     pub diagnostics: Vec<Diagnostic>,
     pub messages: Vec<String>,
+    pub matched_budgets: Vec<BudgetPlace>,
     pub is_stale: bool,
     /// What the lenses and the diagnostics rest on, and how that had changed already.
     pub inputs: Arc<Inputs>,
@@ -201,7 +203,7 @@ impl DocumentView<'_> {
     }
 
     fn review(&self, version: i32) -> Review {
-        let mut messages = Vec::new();
+        let (mut messages, mut matched_budgets) = (Vec::new(), Vec::new());
         let recorded = Recorder::record(self.checker, |recorder| {
             if let Some(path) = self.document.real_path() {
                 // A file that arrives, goes or is saved elsewhere changes the baseline.
@@ -211,8 +213,11 @@ impl DocumentView<'_> {
             runs::record_inputs(self, recorder);
             // A source file's errors are left to clangd and rust-analyzer.
             let mut found = if self.document.is_source() { Vec::new() } else { diagnostics(self) };
-            match budgets::warnings(self, recorder) {
-                Ok(warnings) => found.extend(warnings),
+            match budgets::check(self, recorder) {
+                Ok(checked) => {
+                    found.extend(checked.diagnostics);
+                    matched_budgets = checked.matched;
+                }
                 Err(error) => messages.push(error.to_string()),
             }
             found
@@ -221,6 +226,7 @@ impl DocumentView<'_> {
             version,
             diagnostics: recorded.value,
             messages,
+            matched_budgets,
             is_stale: self.analysis.functions.iter().any(Function::is_stale),
             changes: self.checker.changes(&recorded.inputs),
             inputs: recorded.inputs,

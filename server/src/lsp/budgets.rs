@@ -1,8 +1,9 @@
 //! The breaches of `irlens.toml`'s budgets in one document, as warnings.
 
+use std::path::PathBuf;
 use std::slice;
 
-use tower_lsp_server::ls_types::{Diagnostic, NumberOrString};
+use tower_lsp_server::ls_types::{Diagnostic, DiagnosticSeverity, NumberOrString};
 
 use super::analyser::DocumentView;
 use super::baseline::current_version;
@@ -14,14 +15,27 @@ use crate::config::{Budget, Config, ConfigError, FILE_NAME};
 use crate::inputs::Recorder;
 use crate::model::{Location, Problem};
 
+#[derive(Default)]
+pub struct Checked {
+    pub diagnostics: Vec<Diagnostic>,
+    /// The budgets that have a function in the document.
+    pub matched: Vec<BudgetPlace>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct BudgetPlace {
+    pub file: PathBuf,
+    pub line: u32,
+}
+
 /// Growth is measured against the baseline of the lenses.
-pub fn warnings(view: &DocumentView, recorder: &Recorder) -> Result<Vec<Diagnostic>, ConfigError> {
-    let Some(path) = view.document.path() else { return Ok(Vec::new()) };
+pub fn check(view: &DocumentView, recorder: &Recorder) -> Result<Checked, ConfigError> {
+    let Some(path) = view.document.path() else { return Ok(Checked::default()) };
     let config = Config::of_folder(folder_of(path), recorder)?;
     let relative = config.folder().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
     let budgets: Vec<&Budget> = config.budgets.iter().filter(|budget| budget.covers_file(relative)).collect();
     if budgets.is_empty() || config.excludes(path) {
-        return Ok(Vec::new());
+        return Ok(Checked::default());
     }
     let current = current_version(view);
     let files = slice::from_ref(&current);
@@ -29,21 +43,37 @@ pub fn warnings(view: &DocumentView, recorder: &Recorder) -> Result<Vec<Diagnost
     let comparison = baseline.as_ref().map(|baseline| (baseline.compare(&current), &baseline.name));
     let base = comparison.as_ref().map(|(comparison, name)| Base { pairs: &comparison.pairs, name });
 
-    let mut warnings = Vec::new();
+    let mut checked = Checked::default();
     for budget in budgets {
-        let first = || Entry::all(files).find(|entry| budget.covers_function(&entry.function.name));
-        for (entry, breach) in Verdict::new(budget, files, base, |_| true).breaches {
+        let verdict = Verdict::new(budget, files, base, |_| true);
+        if verdict.matched > 0 {
+            checked.matched.push(BudgetPlace { file: config.file.clone().unwrap_or_default(), line: budget.line });
+        }
+        for (entry, breach) in verdict.breaches {
             let (entry, scope) = match breach.kind {
                 BreachKind::Function | BreachKind::Growth => (entry, ""),
                 // Other files can only add to a total, but they may make up for its growth.
-                BreachKind::Total => (first(), "in this file alone, "),
+                BreachKind::Total => (
+                    Entry::all(files).find(|entry| budget.covers_function(&entry.function.name)),
+                    "in this file alone, ",
+                ),
                 BreachKind::TotalGrowth => continue,
             };
-            let Some(name) = entry.and_then(|entry| entry.function.name_range()) else { continue };
-            let message = format!("{scope}{} ({FILE_NAME}:{})", printable(&breach.message), budget.line);
-            let warning = diagnostic(&Problem::warning(Location::Text(name), message), view);
-            warnings.push(Diagnostic { code: Some(NumberOrString::String("budget".to_owned())), ..warning });
+            let message = format!("{scope}{}", breach.message);
+            checked.diagnostics.extend(entry.and_then(|entry| on_function(entry, &message, budget, view)));
+        }
+        for (entry, reason) in verdict.unchecked {
+            let note = on_function(entry, &format!("its growth is not checked: {reason}"), budget, view);
+            checked
+                .diagnostics
+                .extend(note.map(|note| Diagnostic { severity: Some(DiagnosticSeverity::INFORMATION), ..note }));
         }
     }
-    Ok(warnings)
+    Ok(checked)
+}
+
+fn on_function(entry: Entry, message: &str, budget: &Budget, view: &DocumentView) -> Option<Diagnostic> {
+    let message = format!("{} ({FILE_NAME}:{})", printable(message), budget.line);
+    let warning = diagnostic(&Problem::warning(Location::Text(entry.function.name_range()?), message), view);
+    Some(Diagnostic { code: Some(NumberOrString::String("budget".to_owned())), ..warning })
 }

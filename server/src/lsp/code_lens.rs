@@ -15,7 +15,7 @@ use super::main_loop::SessionHandle;
 use super::runs::DocumentRun;
 use super::{show_function, wire};
 use crate::model::Function;
-use crate::render::lens_title;
+use crate::render::Title;
 
 /// Below the 20 s after which Helix gives up on a request.
 const MAX_WAIT_FOR_HINTS: Duration = Duration::from_secs(10);
@@ -38,7 +38,7 @@ struct Command<'a> {
 struct Titled<'a> {
     function: &'a Function,
     name: &'a Range<usize>,
-    title: String,
+    title: Title,
 }
 
 pub async fn lenses(session: &SessionHandle, uri: &Uri) -> Result<Box<RawValue>> {
@@ -67,7 +67,10 @@ fn lenses_of<'a>(view: &DocumentView<'a>) -> Vec<Lens<'a>> {
     for Titled { function, name, title } in titles(view, |_| true) {
         let range = range_of(name);
         let arguments = [show_function::Argument::new(&view.document.uri, function, range.start.line)];
-        lenses.push(Lens { range, command: Command { title, command: show_function::COMMAND, arguments } });
+        lenses.push(Lens {
+            range,
+            command: Command { title: title.for_lens(), command: show_function::COMMAND, arguments },
+        });
     }
     lenses
 }
@@ -83,12 +86,12 @@ fn hints_of(view: &DocumentView, range: lsp::Range) -> Vec<InlayHint> {
         let line_end = view.text.line_range(view.text.line_of(name.start)).end;
         hints.push(InlayHint {
             position: range_of(&(line_end..line_end)).end,
-            label: title.into(),
+            label: title.for_hint().into(),
             padding_left: Some(true),
             padding_right: None,
             kind: None,
             text_edits: None,
-            tooltip: None,
+            tooltip: title.for_tooltip().map(Into::into),
             data: None,
         });
     }
@@ -106,7 +109,7 @@ fn titles<'a>(view: &DocumentView<'a>, is_asked_for: impl Fn(&Range<usize>) -> b
         let Some(name) = function.place.range().filter(|name| is_large_enough && is_asked_for(name)) else { continue };
         let pair = comparison.as_ref().map(|comparison| &comparison.pairs[position]);
         let ran = run.as_ref().and_then(|run| run.of(position));
-        let title = lens_title(function, view.analysis.provenance.as_deref(), &settings.counts, pair, ran);
+        let title = Title::new(function, view.analysis.provenance.as_deref(), &settings.counts, pair, ran);
         titled.push(Titled { function, name, title });
     }
     titled

@@ -13,7 +13,7 @@ use super::runs::DocumentRun;
 use crate::analysis::ConfiguredLog;
 use crate::compare::FileVersion;
 use crate::model::{FileAnalysis, Function, Place};
-use crate::render::{delta_paragraph, weval_paragraph};
+use crate::render::{delta_paragraph, to_plain_text, weval_paragraph};
 
 /// What a hover needs of its document.
 struct Hovered {
@@ -24,6 +24,7 @@ struct Hovered {
     versions: Option<(Arc<Baseline>, FileVersion)>,
     weval_log: Option<ConfiguredLog>,
     run: Option<DocumentRun>,
+    markup: MarkupKind,
 }
 
 /// For the function whose name is at a position.
@@ -33,7 +34,11 @@ pub async fn hover(session: &SessionHandle, uri: &Uri, position: Position) -> Re
     };
     // Building the SSA form can take a while, so the document has been let go of.
     in_background(move || {
-        let contents = HoverContents::Markup(MarkupContent { kind: MarkupKind::Markdown, value: hovered.markdown() });
+        let value = match hovered.markup {
+            MarkupKind::Markdown => hovered.markdown(),
+            MarkupKind::PlainText => to_plain_text(&hovered.markdown()),
+        };
+        let contents = HoverContents::Markup(MarkupContent { kind: hovered.markup, value });
         Some(Hover { contents, range: Some(hovered.name) })
     })
     .await
@@ -55,6 +60,7 @@ impl Hovered {
                 .path()
                 .and_then(|path| ConfiguredLog::find(path, view.text, view.analysis, function)),
             run: DocumentRun::of_view(view),
+            markup: view.session.editor.markup_of_hovers(),
         })
     }
 

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tower_lsp_server::Client;
-use tower_lsp_server::ls_types::ClientCapabilities;
+use tower_lsp_server::ls_types::{ClientCapabilities, MarkupKind};
 
 use super::positions::Encoding;
 use super::runs::Runs;
 use super::settings::Settings;
-use crate::analysis::{Builder, Measurements, Monitor, Workspace};
+use crate::analysis::{Builder, Measurements, Monitor, StandalonePolicy, Workspace};
 use crate::base::overlay::Overlay;
 use crate::inputs::Checker;
 use crate::toolchain::Unit;
@@ -39,6 +39,15 @@ pub struct Snapshot {
 pub const NOT_TRUSTED: &str = "not trusted";
 
 impl Editor {
+    /// Markdown, unless the client lists its formats and that is not among them.
+    pub fn markup_of_hovers(&self) -> MarkupKind {
+        let hover = self.capabilities.text_document.as_ref().and_then(|document| document.hover.as_ref());
+        match hover.and_then(|hover| hover.content_format.as_ref()) {
+            Some(formats) if !formats.contains(&MarkupKind::Markdown) => MarkupKind::PlainText,
+            _ => MarkupKind::Markdown,
+        }
+    }
+
     pub fn can_refresh_hints(&self) -> bool {
         let hints = self.capabilities.workspace.as_ref().and_then(|workspace| workspace.inlay_hint.as_ref());
         hints.is_some_and(|hints| hints.refresh_support == Some(true))
@@ -60,6 +69,13 @@ impl Snapshot {
         last_good: &'a HashMap<Unit, Measurements>,
         monitor: &'a dyn Monitor,
     ) -> Workspace<'a> {
-        Workspace { builder: &self.builder, overlay: &self.overlay, no_build: self.no_build(), last_good, monitor }
+        Workspace {
+            builder: &self.builder,
+            overlay: &self.overlay,
+            no_build: self.no_build(),
+            standalone: StandalonePolicy::IfNeeded,
+            last_good,
+            monitor,
+        }
     }
 }

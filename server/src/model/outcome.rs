@@ -18,6 +18,9 @@ pub struct Outcome {
     pub instances: Vec<Instance>,
     /// The instances come from the standalone build.
     pub standalone: bool,
+    /// What the standalone build gives a function that has a real body too. Only with these can it be compared with
+    /// a version that has no real body.
+    pub standalone_counts: Option<Box<Counts>>,
     /// The state and the instances come from an older text.
     pub stale: bool,
 }
@@ -44,7 +47,7 @@ pub enum InstanceKind {
 
 impl Outcome {
     pub fn new(kind: CodeKind, state: State, instances: Vec<Instance>) -> Self {
-        Self { kind, state, instances, standalone: false, stale: false }
+        Self { kind, state, instances, standalone: false, standalone_counts: None, stale: false }
     }
 
     pub fn measured(kind: CodeKind, instance: Instance) -> Self {
@@ -79,6 +82,7 @@ impl Outcome {
     /// Takes the bodies of the standalone build, if the real build has left the function none.
     pub fn fill_from_standalone(&mut self, standalone: &Self) {
         if !self.state.is_bodiless() || standalone.instances.is_empty() {
+            self.standalone_counts = standalone.counts().filter(|_| !standalone.stale).map(Box::new);
             return;
         }
         self.instances.clone_from(&standalone.instances);
@@ -99,6 +103,9 @@ impl Outcome {
                 // Instances of one name are one to the linker.
                 let known: FxHashSet<&FunctionName> = self.instances.iter().map(|instance| &instance.name).collect();
                 other.instances.retain(|instance| !known.contains(&instance.name));
+                if !other.instances.is_empty() {
+                    self.standalone_counts = None;
+                }
                 self.instances.append(&mut other.instances);
                 self.stale |= other.stale;
             }

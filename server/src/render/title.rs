@@ -11,35 +11,77 @@ use crate::model::{Function, Provenance, State};
 pub const DEFAULT_LENS_COUNTS: [Metric; 4] = [Metric::Blocks, Metric::Insts, Metric::Calls, Metric::AddressOps];
 const MAX_NOTE_WIDTH: usize = 80;
 
-/// `provenance` is that of the function's file, and `pair` joins the function with its baseline.
-pub fn lens_title(
-    function: &Function,
-    provenance: Option<&Provenance>,
-    shown: &[Metric],
-    pair: Option<&Pair>,
-    ran: Option<Ran>,
-) -> String {
-    let mut parts: Vec<String> = Vec::new();
-    if let Some(counts) = function.counts() {
-        let phrase = |&metric: &Metric| match pair.filter(|pair| pair.old.is_some()).and_then(|pair| pair.delta(metric))
-        {
-            None | Some(0) => metric.phrase(&counts),
-            Some(delta) => format!("{} ({delta:+})", metric.phrase(&counts)),
-        };
-        parts.extend(shown.iter().map(phrase));
-        parts.extend(ran.into_iter().flat_map(Ran::counts));
-        parts.extend(notes_on_counts(function, provenance));
-    } else {
-        parts.push(function.source().map_or_else(|| "no counts".to_owned(), |source| source_counts(&source.counts)));
-        parts.extend(ran.into_iter().flat_map(Ran::counts));
-        parts.extend(state_note(function.state()));
+/// Where VS Code cuts an inlay hint.
+const MAX_HINT_CHARACTERS: usize = 43;
+
+/// What a lens says, part by part.
+#[derive(Default)]
+pub struct Title(Vec<Part>);
+
+struct Part {
+    text: String,
+    /// It says that the numbers are missing, or cannot be taken at their word.
+    is_warning: bool,
+}
+
+impl Title {
+    /// `provenance` is that of the function's file, and `pair` joins the function with its baseline.
+    pub fn new(
+        function: &Function,
+        provenance: Option<&Provenance>,
+        shown: &[Metric],
+        pair: Option<&Pair>,
+        ran: Option<Ran>,
+    ) -> Self {
+        let mut title = Title::default();
+        if let Some(counts) = function.counts() {
+            let compared = pair.filter(|pair| pair.old.is_some());
+            title.say(shown.iter().map(|&metric| match compared.and_then(|pair| pair.delta(metric)) {
+                None | Some(0) => metric.phrase(&counts),
+                Some(delta) => format!("{} ({delta:+})", metric.phrase(&counts)),
+            }));
+            title.say(ran.into_iter().flat_map(Ran::counts));
+            title.say(notes_on_counts(function));
+            title.warn(provenance.into_iter().flat_map(doubts));
+        } else {
+            title.say([function
+                .source()
+                .map_or_else(|| "no counts".to_owned(), |source| source_counts(&source.counts))]);
+            title.say(ran.into_iter().flat_map(Ran::counts));
+            title.warn(state_note(function.state()));
+        }
+        title.say(pair.and_then(note_on_change));
+        title.warn(ran.into_iter().flat_map(Ran::notes));
+        title.warn(function.is_stale().then(|| "stale".to_owned()));
+        title
     }
-    parts.extend(pair.and_then(note_on_change));
-    parts.extend(ran.into_iter().flat_map(Ran::notes));
-    if function.is_stale() {
-        parts.push("stale".to_owned());
+
+    pub fn for_lens(&self) -> String {
+        join(self.0.iter())
     }
-    parts.join(" · ")
+
+    /// An editor may cut off the end of a hint, so the warnings come first, and the gravest, which a lens ends with, leads.
+    pub fn for_hint(&self) -> String {
+        let warnings = self.0.iter().rev().filter(|part| part.is_warning);
+        join(warnings.chain(self.0.iter().filter(|part| !part.is_warning)))
+    }
+
+    /// The whole text, for a hint that may not show all of it.
+    pub fn for_tooltip(&self) -> Option<String> {
+        Some(self.for_hint()).filter(|text| text.chars().count() > MAX_HINT_CHARACTERS)
+    }
+
+    fn say(&mut self, texts: impl IntoIterator<Item = String>) {
+        self.0.extend(texts.into_iter().map(|text| Part { text, is_warning: false }));
+    }
+
+    fn warn(&mut self, texts: impl IntoIterator<Item = String>) {
+        self.0.extend(texts.into_iter().map(|text| Part { text, is_warning: true }));
+    }
+}
+
+fn join<'a>(parts: impl Iterator<Item = &'a Part>) -> String {
+    Vec::from_iter(parts.map(|part| part.text.as_str())).join(" · ")
 }
 
 pub(super) fn source_counts(counts: &SourceCounts) -> String {
@@ -50,22 +92,31 @@ pub(super) fn source_counts(counts: &SourceCounts) -> String {
     format!("source: {ops} · {calls} · {branches} · {addresses}")
 }
 
-fn notes_on_counts(function: &Function, provenance: Option<&Provenance>) -> impl Iterator<Item = String> {
-    let label = |applies: bool, label: &str| applies.then(|| label.to_owned());
-    let notes = [
-        (function.instances().len() > 1).then(|| quantity(function.instances().len() as u64, "instance")),
-        label(function.outcome().has_only_closures(), "closures only"),
-        match function.state() {
-            State::Inlined { .. } | State::NotEmitted => {
-                state_note(function.state()).map(|note| format!("standalone, {note}"))
-            }
-            State::Merged { .. } => state_note(function.state()),
-            _ => None,
-        },
-        label(provenance.is_some_and(|provenance| provenance.note.is_some()), "approximate"),
-        label(provenance.is_some_and(|provenance| provenance.is_by_name), "matched by name"),
-    ];
-    notes.into_iter().flatten()
+fn notes_on_counts(function: &Function) -> Vec<String> {
+    let mut notes = Vec::new();
+    if function.instances().len() > 1 {
+        notes.push(quantity(function.instances().len() as u64, "instance"));
+    }
+    if function.outcome().has_only_closures() {
+        notes.push("closures only".to_owned());
+    }
+    match function.state() {
+        state if state.is_bodiless() => notes.extend(state_note(state).map(|note| format!("standalone, {note}"))),
+        state @ State::Merged { .. } => notes.extend(state_note(state)),
+        _ => {}
+    }
+    notes
+}
+
+fn doubts(provenance: &Provenance) -> Vec<String> {
+    let mut doubts = Vec::new();
+    if provenance.note.is_some() {
+        doubts.push("approximate".to_owned());
+    }
+    if provenance.is_by_name {
+        doubts.push("matched by name".to_owned());
+    }
+    doubts
 }
 
 fn note_on_change(pair: &Pair) -> Option<String> {

@@ -40,8 +40,18 @@ pub struct BuildRequest<'a> {
     pub unit: &'a Unit,
     /// The real paths of the files whose functions are wanted.
     pub files: &'a [PathBuf],
+    pub standalone: StandalonePolicy,
     /// It stands in if the build fails.
     pub last_good: Option<&'a Measurements>,
+}
+
+/// When the standalone build is made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StandalonePolicy {
+    /// If a wanted function has no real body.
+    IfNeeded,
+    /// For a comparison, in which a function may have a real body on one side only.
+    Always,
 }
 
 impl Builder {
@@ -105,7 +115,7 @@ impl Builder {
             measurements: Some(Measurements { real: Arc::clone(&real), standalone }),
             ..UnitBuilds::default()
         };
-        if !request.files.iter().any(|file| real.needs_standalone(file)) {
+        if !request.files.iter().any(|file| request.standalone.applies(&real, file)) {
             return with(None);
         }
         // Until the standalone build has caught up, its older numbers stand. They say that they are stale.
@@ -190,6 +200,15 @@ impl Builder {
             Ok(measurement)
         };
         contained(unit.root(), || self.units.with(&(unit.clone(), variant), find_or_build))
+    }
+}
+
+impl StandalonePolicy {
+    pub(super) fn applies(self, real: &Measurement, file: &Path) -> bool {
+        match self {
+            Self::IfNeeded => real.needs_standalone(file),
+            Self::Always => real.has_functions_of(file),
+        }
     }
 }
 

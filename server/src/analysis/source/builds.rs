@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use super::builder::StandalonePolicy;
 use super::measurement::Measurement;
 use crate::inputs::Recorder;
 use crate::toolchain::{BuildError, Units};
@@ -69,9 +70,16 @@ impl UnitBuilds {
     }
 
     /// Whether a file needs the standalone build, which the files that this was built for did not.
-    pub fn lacks_standalone(&self, path: &Path) -> bool {
+    pub fn lacks_standalone(&self, path: &Path, policy: StandalonePolicy) -> bool {
         let Some(Measurements { real, standalone }) = self.succeeded() else { return false };
-        standalone.is_none() && self.standalone_error.is_none() && real.needs_standalone(path)
+        standalone.is_none() && self.standalone_error.is_none() && policy.applies(real, path)
+    }
+
+    /// Why functions of a file have no counts, though the real build succeeded.
+    pub fn standalone_error_for(&self, path: &Path) -> Option<&BuildError> {
+        self.standalone_error
+            .as_ref()
+            .filter(|_| self.succeeded().is_some_and(|built| built.real.needs_standalone(path)))
     }
 }
 

@@ -14,7 +14,7 @@ mod measurement;
 mod program;
 mod text;
 
-pub use builder::{BuildRequest, Builder};
+pub use builder::{BuildRequest, Builder, StandalonePolicy};
 pub use builds::{Choice, FileBuilds, Measurements, NoBuild, UnitBuilds};
 pub use measurement::Measurement;
 pub use program::files_of;

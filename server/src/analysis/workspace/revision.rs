@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{AnalysedFile, Workspace};
 use crate::analysis::inputs::{find_inputs, is_excluded};
+use crate::analysis::source::StandalonePolicy;
 use crate::base::overlay::Overlay;
 use crate::inputs::Recorder;
 use crate::model::FileAnalysis;
@@ -31,7 +32,12 @@ impl Workspace<'_> {
             is_wanted && checkout.holds(&input.path)
         });
         let builder = self.builder.relocated(checkout.relocation.clone());
-        let workspace = Workspace { builder: &builder, overlay: &Overlay::default(), ..*self };
+        let workspace = Workspace {
+            builder: &builder,
+            overlay: &Overlay::default(),
+            standalone: StandalonePolicy::Always,
+            ..*self
+        };
         let analysed = workspace.analyse(&inputs, |AnalysedFile { path, text, analysis }| AnalysedFile {
             path: checkout.relocation.to_original(&path),
             text,

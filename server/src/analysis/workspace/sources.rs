@@ -83,7 +83,7 @@ impl<'a> Sources<'a> {
         if let Some(error) = builds.error() {
             analysis.problems.extend(self.problem(error, &real, input.is_named));
         }
-        if let Some(error) = self.own_builds(file).and_then(|own| own.standalone_error.as_ref()) {
+        if let Some(error) = self.own_builds(file).and_then(|own| own.standalone_error_for(&real)) {
             let message =
                 format!("functions without a body have no counts, since the standalone build failed: {error}");
             analysis.problems.push(Problem::warning(Location::Elsewhere, message));
@@ -152,12 +152,13 @@ impl<'a> Sources<'a> {
     }
 
     fn build(&mut self, checker: &Checker) {
-        let Workspace { builder, monitor, last_good, .. } = self.workspace;
+        let Workspace { builder, monitor, last_good, standalone, .. } = self.workspace;
         let units: Vec<(&Unit, &UnitWork)> = self.units.iter().collect();
         let built = map_in_parallel(&units, |(unit, work)| {
             monitor.started(unit.root());
             tracing::info!("building {}, because a report needs it", unit.root().display());
-            let request = BuildRequest { unit, files: &work.files, last_good: last_good.get(*unit) };
+            let request =
+                BuildRequest { unit, files: &work.files, standalone: *standalone, last_good: last_good.get(*unit) };
             let built = Recorder::record(checker, |recorder| builder.build(&request, recorder, monitor.cancel(), drop));
             monitor.finished(work.own_files);
             built

@@ -60,6 +60,10 @@ impl Baseline {
         Self::new(WatFile::new(text.as_str()).analysis(), text, name)
     }
 
+    pub fn has_standalone_functions(&self) -> bool {
+        self.file.functions.iter().any(|function| function.standalone)
+    }
+
     /// Its pairs start with one for each function of `current`.
     pub fn compare<'a>(&'a self, current: &'a FileVersion) -> Comparison<'a> {
         Comparison::new(slice::from_ref(&self.file), slice::from_ref(current))

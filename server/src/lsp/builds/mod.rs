@@ -20,7 +20,7 @@ use super::scheduler::{Priority, Scheduler, Start, State};
 use super::settings::{DeltaBase, Settings};
 use super::snapshot::Snapshot;
 use super::uri::DocumentKey;
-use crate::analysis::{Choice, Measurements};
+use crate::analysis::{Choice, Measurements, StandalonePolicy};
 use crate::base::paths::folder_of;
 use crate::base::threads::cores;
 use crate::inputs::{Aspect, Inputs};
@@ -69,10 +69,11 @@ impl Builds {
         for (task, (priority, clients)) in wanted {
             let reason = || format!("{} is open", clients[0]);
             self.scheduler.want(&task, task.placement(priority), reason, now);
-            let entry = self.entries.entry(task.clone()).or_default();
-            entry.clients = clients;
-            if self.scheduler.state(&task) == State::Idle && entry.lacks_standalone() {
-                self.scheduler.request(&task, now, "an open file has functions without a body");
+            self.entries.entry(task).or_default().clients = clients;
+        }
+        for (task, entry) in &self.entries {
+            if self.scheduler.state(task) == State::Idle && self.lacks_standalone(task, entry, session) {
+                self.scheduler.request(task, now, "an open file needs the standalone build");
             }
         }
     }
@@ -127,6 +128,7 @@ impl Builds {
             session: session.clone(),
             cancel: start.cancel.clone(),
             files: entry.clients.iter().filter_map(|client| client.real_path()).map(PathBuf::from).collect(),
+            standalone: self.standalone_policy(&start.task, entry, session),
             last_good: entry.last_good().cloned(),
         }
     }
@@ -183,6 +185,9 @@ impl Builds {
             }
             _ => {}
         }
+        if let Some(path) = document.path() {
+            needs.push(Need { task: Task::CheckSettings(folder_of(path).to_owned()), priority: Priority::Background });
+        }
         needs
     }
 
@@ -216,6 +221,29 @@ impl Builds {
         tasks
     }
 
+    fn lacks_standalone(&self, task: &Task, entry: &Entry, session: &Snapshot) -> bool {
+        let Some(Outcome::Builds(builds)) = &entry.outcome else { return false };
+        let policy = self.standalone_policy(task, entry, session);
+        entry.clients.iter().filter_map(|client| client.real_path()).any(|path| builds.lacks_standalone(path, policy))
+    }
+
+    /// A function that has a body on one side of a delta only is compared in the two standalone builds. So if one side
+    /// has had that build, the other makes it too.
+    fn standalone_policy(&self, task: &Task, entry: &Entry, session: &Snapshot) -> StandalonePolicy {
+        let Task::Build(_, unit) = task else { return StandalonePolicy::IfNeeded };
+        let has_standalone = |side| {
+            self.unit_builds(side, unit).and_then(|builds| builds.measurements.as_ref()?.standalone.as_ref()).is_some()
+        };
+        let is_compared = match &session.settings.delta_base {
+            _ if has_standalone(Side::Buffers) || has_standalone(Side::Saved) => true,
+            DeltaBase::Revision(name) => entry.clients.iter().any(|client| {
+                self.revision_baseline(client, name).is_some_and(|baseline| baseline.has_standalone_functions())
+            }),
+            DeltaBase::Save | DeltaBase::Off => false,
+        };
+        if is_compared { StandalonePolicy::Always } else { StandalonePolicy::IfNeeded }
+    }
+
     fn outcome(&self, task: &Task) -> Option<&Outcome> {
         let stand_in = task.twin().and_then(|twin| self.entries.get(&twin)?.outcome_as_saved.as_ref());
         stand_in.or_else(|| self.entries.get(task)?.outcome.as_ref())
@@ -232,10 +260,5 @@ impl Entry {
             Some(Outcome::Builds(builds)) => builds.measurements.as_ref(),
             _ => None,
         }
-    }
-
-    fn lacks_standalone(&self) -> bool {
-        let Some(Outcome::Builds(builds)) = &self.outcome else { return false };
-        self.clients.iter().filter_map(|client| client.real_path()).any(|path| builds.lacks_standalone(path))
     }
 }

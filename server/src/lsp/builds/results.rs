@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Builds, Outcome, Side, Task};
-use crate::analysis::{Choice, FileBuilds, Measurements, NoBuild, UnitBuilds};
+use crate::analysis::{Choice, FileBuilds, Measurements, NoBuild, SettingsProblems, UnitBuilds};
+use crate::base::escape::code_span;
 use crate::inputs::Inputs;
-use crate::lsp::baseline::BaselineSource;
+use crate::lsp::baseline::{Baseline, BaselineSource};
 use crate::lsp::document::{Document, DocumentFile};
 use crate::lsp::scheduler::State;
 use crate::lsp::settings::DeltaBase;
@@ -46,18 +47,20 @@ impl Builds {
             (DeltaBase::Save, Some(file)) => BaselineSource::LastSave(self.of_file(Side::Saved, file)),
             (DeltaBase::Save, None) if !document.is_source() => BaselineSource::LastSave(FileBuilds::default()),
             (DeltaBase::Revision(name), _) => {
-                let tasks = self.revision_tasks(document, name);
-                // A baseline that is being made again would give wrong deltas.
-                let is_settled = tasks.last().is_some_and(|task| self.scheduler.state(task) == State::Idle);
-                match tasks.last().and_then(|task| self.outcome(task)) {
-                    Some(Outcome::Baseline(Ok(old))) if is_settled => {
-                        BaselineSource::Revision(Arc::clone(&old.baseline))
-                    }
-                    _ => BaselineSource::None,
-                }
+                self.revision_baseline(document, name).cloned().map_or(BaselineSource::None, BaselineSource::Revision)
             }
             _ => BaselineSource::None,
         }
+    }
+
+    pub fn settings_problems(&self) -> Vec<&SettingsProblems> {
+        let mut all = Vec::new();
+        for entry in self.entries.values() {
+            if let Some(Outcome::Settings(Some(problems))) = &entry.outcome {
+                all.push(problems);
+            }
+        }
+        all
     }
 
     /// For a report, in which they stand in for a build that fails.
@@ -69,6 +72,15 @@ impl Builds {
             }
         }
         last_good
+    }
+
+    /// `None` also while it is being made again, since it would give wrong deltas.
+    pub(super) fn revision_baseline(&self, document: &Document, name: &str) -> Option<&Arc<Baseline>> {
+        let task = self.revision_tasks(document, name).pop()?;
+        match self.outcome(&task)? {
+            Outcome::Baseline(Ok(old)) if self.scheduler.state(&task) == State::Idle => Some(&old.baseline),
+            _ => None,
+        }
     }
 
     pub(super) fn choice(&self, side: Side, file: &DocumentFile) -> Option<&Result<Choice, NoBuild>> {
@@ -107,7 +119,8 @@ impl Builds {
         }
         let mut builds = FileBuilds::of_units(&file.real_path, own, &others);
         builds.is_superseded = is_awaiting_others;
-        builds.no_build = builds.no_build.or_else(|| own.standalone_error.clone().map(NoBuild::Error));
+        builds.no_build =
+            builds.no_build.or_else(|| own.standalone_error_for(&file.real_path).cloned().map(NoBuild::Error));
         builds.note = note_on_includers(units);
         builds
     }
@@ -117,7 +130,7 @@ fn note_on_includers(units: &Units) -> Option<String> {
     (units.others_left_out > 0).then(|| {
         format!(
             "approximate: measured in {} alone. {} other files seem to include it, and the workspace report takes in all of them",
-            units.own.root().file_name().unwrap_or_default().display(),
+            code_span(&units.own.root().file_name().unwrap_or_default().to_string_lossy()),
             units.others_left_out
         )
     })

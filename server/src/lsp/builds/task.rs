@@ -5,7 +5,9 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::analysis::{BuildRequest, Choice, Measurements, Monitor, NoBuild, UnitBuilds, Workspace};
+use crate::analysis::{
+    BuildRequest, Choice, Measurements, Monitor, NoBuild, SettingsProblems, StandalonePolicy, UnitBuilds, Workspace,
+};
 use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
 use crate::base::panics::Panic;
@@ -29,6 +31,8 @@ pub enum Task {
         name: String,
     },
     MeasureRevision(OldFile),
+    /// Looks for mistakes in the `irlens.toml` that applies in a folder.
+    CheckSettings(PathBuf),
 }
 
 /// Which texts a task sees.
@@ -56,6 +60,7 @@ pub enum Outcome {
     Builds(UnitBuilds),
     Revision(Result<Revision, BuildError>),
     Baseline(Result<OldVersion, BuildError>),
+    Settings(Option<SettingsProblems>),
 }
 
 #[derive(Clone)]
@@ -79,6 +84,7 @@ pub struct Job {
     pub cancel: Cancel,
     /// The real paths of the documents that need it.
     pub files: Vec<PathBuf>,
+    pub standalone: StandalonePolicy,
     pub last_good: Option<Measurements>,
 }
 
@@ -86,7 +92,7 @@ impl Task {
     pub fn side(&self) -> Side {
         match self {
             Task::Choose(side, _) | Task::Build(side, _) => *side,
-            Task::FindRevision { .. } | Task::MeasureRevision(_) => Side::Saved,
+            Task::FindRevision { .. } | Task::MeasureRevision(_) | Task::CheckSettings(_) => Side::Saved,
         }
     }
 
@@ -106,6 +112,7 @@ impl Task {
             // A repository has one checkout.
             Task::MeasureRevision(file) if file.is_source => (Pool::Revisions, Some(file.revision.repository())),
             Task::MeasureRevision(_) | Task::FindRevision { .. } => (Pool::Revisions, None),
+            Task::CheckSettings(_) => (Pool::Settings, None),
         };
         Placement { pool, lane: lane.map(Path::to_owned), priority }
     }
@@ -118,6 +125,7 @@ impl Task {
             Task::Build(..) => Outcome::Builds(UnitBuilds::failed(error, last_good)),
             Task::FindRevision { .. } => Outcome::Revision(Err(error)),
             Task::MeasureRevision(_) => Outcome::Baseline(Err(error)),
+            Task::CheckSettings(_) => Outcome::Settings(None),
         }
     }
 
@@ -147,6 +155,7 @@ impl fmt::Display for Task {
             Task::Build(_, unit) => write!(formatter, "building {}{as_saved}", unit.root().display()),
             Task::FindRevision { folder, name } => write!(formatter, "finding `{name}` in {}", folder.display()),
             Task::MeasureRevision(file) => write!(formatter, "measuring {} in `{}`", file.path.display(), file.name),
+            Task::CheckSettings(folder) => write!(formatter, "checking the settings for {}", folder.display()),
         }
     }
 }
@@ -199,7 +208,12 @@ impl Job {
             }
             Task::Choose(_, path) => Outcome::Choice(builder.choose(path, self.session.no_build(), recorder, cancel)),
             Task::Build(_, unit) => {
-                let request = BuildRequest { unit, files: &self.files, last_good: self.last_good.as_ref() };
+                let request = BuildRequest {
+                    unit,
+                    files: &self.files,
+                    standalone: self.standalone,
+                    last_good: self.last_good.as_ref(),
+                };
                 Outcome::Builds(builder.build(&request, recorder, cancel, on_real_build))
             }
             Task::FindRevision { folder, name } => {
@@ -207,6 +221,7 @@ impl Job {
                 Outcome::Revision(Revision::find(folder, name, cancel))
             }
             Task::MeasureRevision(file) => Outcome::Baseline(self.measure_revision(file, recorder)),
+            Task::CheckSettings(folder) => Outcome::Settings(SettingsProblems::find(folder, builder, recorder, cancel)),
         })
     }
 

@@ -48,6 +48,7 @@ pub enum Pool {
     Choices(Driver),
     Builds(Driver),
     Revisions,
+    Settings,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -165,11 +165,7 @@ impl Session {
         let before = self.builds.scheduler.state(task);
         self.builds.scheduler.checked(task, changes, Instant::now());
         if self.builds.scheduler.state(task) != before {
-            // A task that is idle again may lack the standalone build for a document that was opened meanwhile.
-            self.needs_plan = true;
-            for client in self.builds.clients(task) {
-                self.refresh(&client);
-            }
+            self.task_changed(task);
         }
     }
 

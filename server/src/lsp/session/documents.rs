@@ -12,6 +12,7 @@ use crate::base::digest::Digest;
 use crate::base::text::Text;
 use crate::inputs::{Aspect, Inputs};
 use crate::lsp::analyser::{Analyser, Content, Reader};
+use crate::lsp::budgets::BudgetPlace;
 use crate::lsp::document::{Document, apply_edits};
 use crate::lsp::uri::DocumentKey;
 
@@ -29,6 +30,7 @@ pub struct OpenDocument {
     /// The last builds that gave it numbers.
     pub earlier: Vec<Measurements>,
     pub last_review: Option<LastReview>,
+    pub matched_budgets: Vec<BudgetPlace>,
     pub is_stale: bool,
     /// The client has been sent diagnostics, which must be taken back.
     pub is_diagnosed: bool,
@@ -74,6 +76,7 @@ impl Session {
             was_saved: false,
             earlier: Vec::new(),
             last_review: None,
+            matched_budgets: Vec::new(),
             is_stale: false,
             is_diagnosed: self.documents.get(&document.key).is_some_and(|open| open.is_diagnosed),
         };

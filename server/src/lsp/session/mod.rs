@@ -5,16 +5,18 @@
 
 mod checks;
 mod documents;
+mod settings_files;
 mod tasks;
 mod visits;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
 use serde_json::Value;
 use tokio::sync::oneshot;
-use tower_lsp_server::ls_types::{InitializeParams, Uri, WorkspaceFoldersChangeEvent};
+use tower_lsp_server::ls_types::{Diagnostic, InitializeParams, Uri, WorkspaceFoldersChangeEvent};
 
 use super::baseline::Pin;
 use super::builds::{Builds, Task};
@@ -47,6 +49,8 @@ pub struct Session {
     running_visits: usize,
     /// Requests that wait until a document is no longer being built.
     awaiting_build: Vec<(DocumentKey, oneshot::Sender<()>)>,
+    /// What the client has been sent for each `irlens.toml`.
+    diagnosed_settings: BTreeMap<PathBuf, Vec<Diagnostic>>,
     /// Applies unless a setting names another.
     default_log_level: Level,
     pub updates: Updates,
@@ -83,6 +87,7 @@ impl Session {
             needs_plan: false,
             running_visits: 0,
             awaiting_build: Vec::new(),
+            diagnosed_settings: BTreeMap::new(),
             default_log_level,
             progresses: Progresses::default(),
             views: Views::default(),

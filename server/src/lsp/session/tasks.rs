@@ -16,6 +16,7 @@ impl Session {
             let documents = Vec::from_iter(self.documents().cloned());
             self.builds.plan(documents.iter(), &self.snapshot, now);
             self.warn_if_git_is_not_trusted();
+            self.diagnose_settings();
         }
         for start in self.builds.scheduler.start_due(now) {
             log_start(&start);
@@ -32,7 +33,7 @@ impl Session {
                 handle.send(move |session| {
                     if !cancel.is_cancelled() {
                         session.builds.take(&task, real_build, None);
-                        session.outcome_changed(&task);
+                        session.task_changed(&task);
                     }
                 });
             })
@@ -59,13 +60,16 @@ impl Session {
             self.updates.say_once(message);
         }
         self.builds.take(task, recorded.value, Some(recorded.inputs));
-        self.outcome_changed(task);
+        self.task_changed(task);
         // An input may have changed while it ran, and none is watched yet.
         self.checks.suspect(Subject::Task(task.clone()), Urgency::AtOnce);
     }
 
-    fn outcome_changed(&mut self, task: &Task) {
+    pub(super) fn task_changed(&mut self, task: &Task) {
         self.needs_plan = true;
+        if matches!(task, Task::CheckSettings(_)) {
+            return;
+        }
         for client in self.builds.clients(task) {
             self.refresh(&client);
         }

@@ -115,6 +115,8 @@ impl Session {
             self.updates.refresh_lenses();
         }
         self.updates.status_may_have_changed();
+        self.needs_plan |= open.matched_budgets != review.matched_budgets;
+        open.matched_budgets = review.matched_budgets;
         let has_diagnostics = !is_source || !review.diagnostics.is_empty();
         if mem::replace(&mut open.is_diagnosed, has_diagnostics) || has_diagnostics {
             self.updates.publish(open.document.uri.clone(), review.diagnostics, Some(review.version));
