@@ -1,8 +1,9 @@
 //! A client of the language server.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::{ChildStdin, Stdio};
+use std::process::{ChildStderr, ChildStdin, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -16,6 +17,7 @@ const GRACE: Duration = Duration::from_secs(5);
 pub struct Client {
     server: Process,
     input: Option<ChildStdin>,
+    log: Arc<Mutex<String>>,
     output: Receiver<(Instant, Value)>,
     /// When the last message that was waited for had come in whole, before it was parsed.
     pub last_arrival: Instant,
@@ -33,8 +35,9 @@ impl Client {
     /// `setup` is laid over the parameters of `initialize`.
     pub fn start_with(project: &Project, setup: Value) -> Self {
         let mut command = project.command();
-        let mut server =
-            command.args(["serve", "--stdio"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        command.args(["serve", "--stdio"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut server = command.spawn().unwrap();
+        let log = collect_log(server.stderr.take().unwrap());
         let mut reader = BufReader::new(server.stdout.take().unwrap());
         let (sender, output) = mpsc::channel();
         std::thread::spawn(move || {
@@ -44,6 +47,7 @@ impl Client {
         let mut client = Self {
             server: Process::new(server, PATIENCE),
             input,
+            log,
             output,
             last_arrival: Instant::now(),
             unread: Vec::new(),
@@ -235,6 +239,11 @@ impl Client {
         self.input = None;
     }
 
+    /// What the server has written to standard error so far.
+    pub fn log(&self) -> String {
+        self.log.lock().unwrap().clone()
+    }
+
     pub fn server_id(&self) -> u32 {
         self.server.id()
     }
@@ -260,10 +269,24 @@ impl Drop for Client {
         self.hang_up();
         if std::thread::panicking() {
             self.server.wait(GRACE);
+            println!("The server's standard error:\n{}", self.log());
         } else {
             self.server.wait(PATIENCE).expect("the server did not exit at the end of its input");
         }
     }
+}
+
+fn collect_log(stderr: ChildStderr) -> Arc<Mutex<String>> {
+    let log = Arc::new(Mutex::new(String::new()));
+    let shared = Arc::clone(&log);
+    std::thread::spawn(move || {
+        for line in BufReader::new(stderr).split(b'\n').map_while(Result::ok) {
+            let mut log = shared.lock().unwrap();
+            log.push_str(&String::from_utf8_lossy(&line));
+            log.push('\n');
+        }
+    });
+    log
 }
 
 fn position((line, character): (u32, u32)) -> Value {
