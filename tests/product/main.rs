@@ -16,6 +16,9 @@ mod layers;
 mod limits;
 mod live_editing;
 mod protocol;
+#[path = "../random/mod.rs"]
+mod random;
+mod random_series;
 mod released_files;
 mod report_formats;
 mod running;

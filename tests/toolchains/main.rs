@@ -12,6 +12,9 @@ mod inputs;
 mod log;
 mod mishaps;
 mod places;
+#[path = "../random/mod.rs"]
+mod random;
+mod random_series;
 mod revisions;
 mod running;
 mod rust;
