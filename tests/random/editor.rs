@@ -33,7 +33,7 @@ pub struct Editor {
     project: Project,
     oracle: Oracle,
     world: World,
-    /// The states that the disk has been in since the server last settled.
+    /// The states that the disk has been in. All are kept, since nothing tells when the server has seen a change.
     earlier_disks: Vec<Files>,
     /// The lenses on the screen, for each open document.
     shown: BTreeMap<&'static str, Vec<Lens>>,
@@ -169,7 +169,6 @@ impl Editor {
                 return verdict.and(Err("the server does not come to rest".to_owned()));
             }
         }
-        self.earlier_disks.clear();
         self.confirmed += self.shown.values().flatten().filter(|lens| lens.has_current_numbers()).count();
         Ok(())
     }

@@ -53,8 +53,8 @@ impl Lens {
 
 /// At any moment, numbers that are not marked stale must be those of the present text.
 ///
-/// Only a search of the disk can tell which files include a header. So until the server has settled, a header may
-/// also have the numbers that go with one of the `earlier_disks`.
+/// Only a search of the disk can tell which files include a header. So here a header may also have the numbers
+/// that go with one of the `earlier_disks`. `check_settled` allows no such lag.
 pub fn check_current(
     path: &str,
     lenses: &[Lens],

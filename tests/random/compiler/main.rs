@@ -22,7 +22,7 @@ struct Options {
     input: PathBuf,
     language: String,
     output: PathBuf,
-    dependency_file: PathBuf,
+    dependency_file: Option<PathBuf>,
     include_folders: Vec<PathBuf>,
     macros: HashMap<String, String>,
     /// For each file with unsaved text, the copy to read in its place.
@@ -82,12 +82,13 @@ fn compile(arguments: &[String]) -> ExitCode {
     let mut unit = Preprocessor::new(&options);
     unit.read(&options.input);
     if has(arguments, "-M") {
-        print!("{}", dependency_list(&[unit.files, unit.missing].concat()));
-        return ExitCode::SUCCESS;
+        return list_dependencies(&unit, &options, arguments);
     }
     // Like clang, it lists the files after an error too, unless the error is a missing header.
-    if unit.missing.is_empty() {
-        fs::write(&options.dependency_file, dependency_list(&unit.files)).unwrap();
+    if let Some(file) = &options.dependency_file
+        && unit.missing.is_empty()
+    {
+        fs::write(file, dependency_list(&unit.files)).unwrap();
     }
     if !unit.errors.is_empty() {
         eprintln!("{}", unit.errors.join("\n"));
@@ -100,6 +101,20 @@ fn compile(arguments: &[String]) -> ExitCode {
         // Nothing calls a static function, so only the standalone build has it.
         unit.functions.retain(|function| !function.is_static);
         fs::write(&options.output, object::encode(&unit.functions)).unwrap();
+    }
+    ExitCode::SUCCESS
+}
+
+/// Answers `-M`. With `-MG`, a missing header is no error and is listed as it was spelled.
+fn list_dependencies(unit: &Preprocessor, options: &Options, arguments: &[String]) -> ExitCode {
+    if !unit.missing.is_empty() && !has(arguments, "-MG") {
+        eprintln!("{}", unit.errors.join("\n"));
+        return ExitCode::FAILURE;
+    }
+    let list = dependency_list(&[unit.files.clone(), unit.missing.clone()].concat());
+    match &options.dependency_file {
+        Some(file) => fs::write(file, list).unwrap(),
+        None => print!("{list}"),
     }
     ExitCode::SUCCESS
 }
@@ -120,7 +135,7 @@ impl Options {
             match argument.as_str() {
                 "-x" => options.language = rest.next().unwrap().clone(),
                 "-o" => options.output = rest.next().unwrap().into(),
-                "-MF" => options.dependency_file = rest.next().unwrap().into(),
+                "-MF" => options.dependency_file = Some(rest.next().unwrap().into()),
                 "-MT" => _ = rest.next(),
                 "-remap-file" => {
                     let (file, copy) = rest.next().unwrap().split_once(';').unwrap();
