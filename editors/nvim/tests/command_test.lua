@@ -1,6 +1,6 @@
 local Case = require('case')
 
-local SUBCOMMANDS = 'cancel|clear|pin|profile|report|rerun|restart|run|show|toggle|trust|unpin'
+local SUBCOMMANDS = 'cancel|clear|log|pin|profile|report|rerun|restart|run|show|toggle|trust|unpin'
 
 ---@param test fun(name: string, body: fun(case: test.Case))
 return function(test)

@@ -4,6 +4,7 @@ import type { ChildProcess } from "node:child_process";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
+import { copyServerLog } from "./server-log";
 import { allSettings } from "./settings";
 import { labelText, notificationText } from "./text";
 
@@ -24,6 +25,8 @@ export class Client extends lsp.LanguageClient {
     super("irlens", "irlens", () => Promise.resolve(child), {
       documentSelector: DOCUMENTS,
       outputChannel: log,
+      // Standard output carries the protocol, so the library never hands it over.
+      stdioOptions: { stdout: copyServerLog, stderr: copyServerLog },
       initializationOptions: () => ({ trusted: vscode.workspace.isTrusted, status: true, settings: allSettings() }),
       initializationFailedHandler: () => false,
       errorHandler: {

@@ -1,7 +1,9 @@
 // The log, and the trace of the protocol in it.
 
+import assert from "node:assert/strict";
+
 import { editor, scenario } from "./scenario";
-import { expectMatch } from "./support";
+import { eventually, expectMatch } from "./support";
 
 /** Sets the level that VS Code keeps for the output channel, which is not the server's. */
 async function setChannelLevel(level: "Info" | "Trace"): Promise<void> {
@@ -11,7 +13,34 @@ async function setChannelLevel(level: "Info" | "Trace"): Promise<void> {
   await editor.choose(level);
 }
 
+/** Builds a new C file. Its one function has this name, and so has the file. */
+async function build(name: string): Promise<void> {
+  await editor.create(`${name}.c`, `int ${name}(int a) { return a + 1; }\n`);
+  await expectMatch(editor.lenses, /^2 blocks/);
+}
+
 export function logScenarios(): void {
+  scenario("log: has each build's command, unless its level is off", async () => {
+    editor.setWorkspaceSettings({ "irlens.log.level": "off", "irlens.lens.counts": ["blocks"] });
+    // The shorter lens shows that the server has the settings.
+    await editor.create("quiet.wat", "(module (func $quiet))\n");
+    await expectMatch(editor.lenses, /^2 blocks$/);
+    await build("quiet");
+    await editor.closeEditors();
+
+    editor.setWorkspaceSettings({ "irlens.lens.counts": ["blocks", "calls"] });
+    await editor.open("quiet.wat");
+    await expectMatch(editor.lenses, /^2 blocks · 0 calls$/);
+    await build("loud");
+    await eventually(() => assert.match(editor.log(), /\[info\] .*--target=wasm32.*loud\.c/));
+    assert.doesNotMatch(editor.log(), /--target=wasm32.*quiet\.c/);
+
+    await editor.run("irlens: Show Log");
+    await expectMatch(editor.output, /loud/);
+    editor.setWorkspaceSettings({});
+    await editor.run("View: Toggle Panel Visibility");
+  });
+
   scenario("log: the server starts with a compact trace", async () => {
     await editor.create("traced.wat", "(module\n  (func $traced)\n)\n");
     editor.setWorkspaceSettings({ "irlens.trace.server": "compact", "irlens.lens.counts": ["blocks"] });

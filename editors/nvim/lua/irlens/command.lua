@@ -77,6 +77,7 @@ local SUBCOMMANDS = {
       decide(clients.current_folder())
     end,
   },
+  log = { run = require('irlens.log').show },
   restart = {
     run = function()
       clients.restart(clients.all())

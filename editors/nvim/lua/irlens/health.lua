@@ -1,5 +1,6 @@
 -- `:checkhealth irlens`
 local clients = require('irlens.clients')
+local log = require('irlens.log')
 local message = require('irlens.message')
 local server = require('irlens.server')
 local status = require('irlens.status')
@@ -73,7 +74,8 @@ function M.check()
   health.start('Set-up')
   check_enabled()
   local program = check_program()
-  health.info(("The server's errors go to `%s`"):format(message.path(vim.lsp.log.get_filename())))
+  health.info(('`:Irlens log` shows the log, which is in `%s`'):format(message.path(log.path())))
+  health.info(('A server that dies leaves its last words in `%s`'):format(message.path(vim.lsp.log.get_filename())))
 
   health.start('Workspaces')
   if #clients.all() == 0 then

@@ -1,4 +1,5 @@
 -- Starts the server's process, and says what to do when it is missing or has died.
+local log = require('irlens.log')
 local message = require('irlens.message')
 local settings = require('irlens.settings')
 
@@ -57,8 +58,9 @@ function M.start(dispatchers)
     dispatchers.on_exit(0, 0)
   end
 
+  log.rotate()
   local rpc = vim.lsp.rpc.start(
-    { M.program(), 'serve' },
+    { M.program(), 'serve', '--log-file', log.path() },
     vim.tbl_extend('force', dispatchers, { on_exit = on_exit }),
     { cwd = config.cmd_cwd, env = config.cmd_env, detached = config.detached }
   )

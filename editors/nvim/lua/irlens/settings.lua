@@ -10,6 +10,7 @@ local M = {}
 ---@field languages? ('wat'|'rust'|'c'|'cpp')[]
 ---@field build? { trigger?: 'change'|'save', debounceMs?: integer }
 ---@field clang? { path?: string }
+---@field log? { level?: 'off'|'error'|'warn'|'info'|'debug'|'trace' }
 ---@field server? { path?: string }
 
 ---@param ... string the keys that lead to a setting
