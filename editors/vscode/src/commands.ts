@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 
+import { showBuildError } from "./build-error";
 import { Doctor } from "./doctor";
 import { GraphPanel } from "./graph/panel";
 import { LISTING_LANGUAGE, columnForView, instanceAt, requestView, showListing, viewOf } from "./listing";
@@ -35,6 +36,7 @@ export function registerCommands(server: Server, log: vscode.LogOutputChannel): 
     register("irlens.toggleLenses", toggleLenses),
     register("irlens.restart", () => server.restart()),
     register("irlens.doctor", () => doctor.run(server.program)),
+    register("irlens.showBuildError", () => showBuildError(server)),
     register("irlens.showLog", () => log.show(true)),
   );
 }

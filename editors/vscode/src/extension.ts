@@ -7,6 +7,7 @@ import { registerCommands } from "./commands";
 import { registerListingTexts } from "./listing";
 import { registerListingLinks } from "./listing-links";
 import { ListingUpdates } from "./listing-updates";
+import { warnOfLostPins } from "./lost-pins";
 import { RunCommands } from "./run/commands";
 import { Server } from "./server";
 import { createStatusBarItem } from "./status-bar";
@@ -27,6 +28,7 @@ export function activate(context: vscode.ExtensionContext): void {
     listingUpdates,
     new RunCommands(server, listingUpdates, context.workspaceState),
     createStatusBarItem(server),
+    warnOfLostPins(server, context.workspaceState),
     log,
   );
 }

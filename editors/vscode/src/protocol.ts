@@ -2,16 +2,33 @@
 
 import { NotificationType } from "vscode-languageclient/node";
 
+/** Why a document's latest build gave no numbers. */
+export interface BuildProblem {
+  uri: string;
+  kind: "failed" | "timedOut" | "missing";
+  /** A few words, as in the lens. */
+  reason: string;
+  message: string;
+  /** Where the compiler's first error is. The line counts from 0. */
+  location?: { uri: string; line?: number | null } | null;
+}
+
+/** The keys of the status that the extension reads. */
 export interface Status {
   /** Builds that are under way or due. */
   building: number;
+  /** The URIs of open documents whose build is under way or due. */
+  buildingUris: string[];
   /** The URIs of open documents whose numbers come from an older text. */
   stale: string[];
+  /** The URIs of the documents that have a pinned baseline, open or not. */
+  pinned: string[];
+  problems: BuildProblem[];
   needsTrust: boolean;
-  missing: { reason: string; message: string }[];
 }
 
-export const STATUS_NOTIFICATION = new NotificationType<Status>("irlens/status");
+/** An older server, which `irlens.server.path` may name, sends only some of the keys. */
+export const STATUS_NOTIFICATION = new NotificationType<Partial<Status>>("irlens/status");
 
 export interface NamedFunction {
   uri: string;

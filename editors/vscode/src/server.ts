@@ -19,9 +19,9 @@ export type ServerState =
 export class ServerDown extends Error {}
 
 export const RESTART = { title: "Restart Server", command: "irlens.restart" };
-const SHOW_LOG = { title: "Show Log", command: "irlens.showLog" };
+export const SHOW_LOG = { title: "Show Log", command: "irlens.showLog" };
 const OPEN_SETTING = { title: "Open Setting", command: "workbench.action.openSettings", arguments: [SERVER_PATH] };
-const IDLE: Status = { building: 0, stale: [], needsTrust: false, missing: [] };
+const IDLE: Status = { building: 0, buildingUris: [], stale: [], pinned: [], problems: [], needsTrust: false };
 const START_TIMEOUT_MS = 60_000;
 
 interface Session {
@@ -134,7 +134,7 @@ export class Server implements vscode.Disposable {
       });
       this.#session = session = { child, client };
       client.onNotification(STATUS_NOTIFICATION, (status) => {
-        if (this.#session === session) this.#setState({ kind: "running", status });
+        if (this.#session === session) this.#setState({ kind: "running", status: { ...IDLE, ...status } });
       });
       await started(session);
       if (this.#state.kind === "starting") this.#setState({ kind: "running", status: IDLE });

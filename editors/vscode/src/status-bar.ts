@@ -1,11 +1,13 @@
-// The status bar item: the one thing that matters most about the numbers in sight.
+// The status bar item: the one thing that matters most about the active file's numbers, and whether it is pinned.
 
 import * as vscode from "vscode";
 
 import { DOCUMENTS } from "./client";
+import { type FileStatus, statusOfFile } from "./file-status";
+import type { BuildProblem } from "./protocol";
 import type { Server, ServerState } from "./server";
 import { lensesEnabled } from "./settings";
-import { labelText } from "./text";
+import { labelText, printableText } from "./text";
 
 interface Look {
   icon: string;
@@ -16,20 +18,25 @@ interface Look {
   background?: "warning" | "error";
 }
 
+const COMPILED_LANGUAGES = ["rust", "c", "cpp"];
+
 export function createStatusBarItem(server: Server): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
   item.name = "irlens";
   const update = () => {
     const document = vscode.window.activeTextEditor?.document;
+    if (!document || vscode.languages.match(DOCUMENTS, document) === 0) {
+      item.hide();
+      return;
+    }
     const { icon, label, tooltip, command, background } = lookOf(server.state, document);
     const text = label ? `irlens: ${labelText(label)}` : "irlens";
     item.text = `$(${icon}) ${text}`;
     item.accessibilityInformation = { label: text, role: "button" };
-    item.tooltip = tooltip;
+    item.tooltip = printableText(tooltip);
     item.command = command;
     item.backgroundColor = background && new vscode.ThemeColor(`statusBarItem.${background}Background`);
-    if (document && vscode.languages.match(DOCUMENTS, document) > 0) item.show();
-    else item.hide();
+    item.show();
   };
   update();
   return vscode.Disposable.from(
@@ -42,7 +49,7 @@ export function createStatusBarItem(server: Server): vscode.Disposable {
   );
 }
 
-function lookOf(state: ServerState, document: vscode.TextDocument | undefined): Look {
+function lookOf(state: ServerState, document: vscode.TextDocument): Look {
   if (state.kind === "starting") {
     return { icon: "loading~spin", label: "starting", tooltip: "Click for the log.", command: "irlens.showLog" };
   }
@@ -50,28 +57,53 @@ function lookOf(state: ServerState, document: vscode.TextDocument | undefined): 
     const tooltip = `${state.message}\nClick to restart it.`;
     return { icon: "error", label: "stopped", tooltip, command: "irlens.restart", background: "error" };
   }
-  const { building, stale, needsTrust, missing } = state.status;
-  const compiled = ["rust", "c", "cpp"].includes(document?.languageId ?? "");
-  if (needsTrust && compiled) {
+  const isCompiled = COMPILED_LANGUAGES.includes(document.languageId);
+  if (state.status.needsTrust && isCompiled) {
     const tooltip = "No compiler runs in Restricted Mode, so only source counts are shown.\nClick to manage trust.";
     return { icon: "shield", label: "source counts only", tooltip, command: "workbench.trust.manage" };
   }
-  if (building > 0) {
-    const tooltip = `${building} ${building === 1 ? "build is" : "builds are"} under way.\nClick for the log.`;
+  const file = statusOfFile(state.status, document.uri);
+  const look = lookOfFile(file, isCompiled);
+  return file.isPinned ? withPin(look) : look;
+}
+
+function lookOfFile(file: FileStatus, isCompiled: boolean): Look {
+  if (file.isBuilding) {
+    const tooltip = "This file's build is under way or due.\nClick for the log.";
     return { icon: "sync~spin", label: "building", tooltip, command: "irlens.showLog" };
   }
-  if (missing.length > 0 && compiled) {
-    const label = missing.map(({ reason }) => reason).join(", ");
-    const tooltip = [...missing.map(({ message }) => message), "Click to run the doctor."].join("\n");
-    return { icon: "warning", label, tooltip, command: "irlens.doctor", background: "warning" };
+  if (file.problem) return lookOfProblem(file.problem, file);
+  if (file.isStale && isCompiled) {
+    const tooltip = "Some numbers are from an earlier text, since this one is not built yet.\nClick for the log.";
+    return { icon: "history", label: "stale", tooltip, command: "irlens.showLog" };
   }
-  if (stale.some((uri) => vscode.Uri.parse(uri).toString() === document?.uri.toString())) {
-    const tooltip =
-      "Some numbers are from an earlier text: this one has an error, or is not built yet.\nClick for the problems.";
+  if (file.isStale) {
+    const tooltip = "Some numbers are from an earlier text, since this one has an error.\nClick for the problems.";
     return { icon: "history", label: "stale", tooltip, command: "workbench.actions.view.problems" };
   }
   if (!lensesEnabled()) {
     return { icon: "eye-closed", label: "lenses off", tooltip: "Click to show them.", command: "irlens.toggleLenses" };
   }
   return { icon: "graph", tooltip: "Click for the workspace's metrics.", command: "irlens.workspaceMetrics" };
+}
+
+function lookOfProblem({ kind, reason, message }: BuildProblem, file: FileStatus): Look {
+  if (kind === "missing") {
+    const tooltip = `${message}\nClick to run the doctor.`;
+    return { icon: "warning", label: reason, tooltip, command: "irlens.doctor", background: "warning" };
+  }
+  const look: Look = {
+    icon: "error",
+    label: reason,
+    tooltip: `${message}\nClick for the error.`,
+    command: "irlens.showBuildError",
+  };
+  // Half-typed code fails all the time, so there is no colour while the last numbers still stand.
+  return file.isStale ? { ...look, label: `stale, ${reason}` } : { ...look, background: "error" };
+}
+
+function withPin(look: Look): Look {
+  const tooltip = `Deltas count from the pinned baseline, until you run "irlens: Unpin Baseline".\n${look.tooltip}`;
+  if (look.label) return { ...look, label: `${look.label}, pinned`, tooltip };
+  return { ...look, icon: "pinned", label: "pinned", tooltip };
 }

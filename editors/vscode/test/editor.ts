@@ -174,6 +174,10 @@ export class Editor {
     await dismiss();
   }
 
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent("load"), this.run("Developer: Reload Window")]);
+  }
+
   async grantTrust(): Promise<void> {
     await this.run("Workspaces: Manage Workspace Trust");
     await this.page.getByRole("button", { name: /^Trust(,|$)/ }).click();

@@ -10,6 +10,7 @@ import { doctorScenarios } from "./doctor-scenarios";
 import { logScenarios } from "./log-scenarios";
 import { expectRunRefused, runScenarios } from "./run-scenarios";
 import { editor, scenario } from "./scenario";
+import { statusScenarios } from "./status-scenarios";
 import { binaryExporting, environment, eventually, expectMatch, expectTexts, textsOf, writeFiles } from "./support";
 import { viewScenarios } from "./view-scenarios";
 
@@ -157,6 +158,7 @@ describe("the extension", () => {
   viewScenarios();
   runScenarios();
   deltaScenarios();
+  statusScenarios();
   doctorScenarios();
   logScenarios();
 

@@ -41,11 +41,32 @@ function M.check_installed()
   return false
 end
 
+---Pins live in the server, and end with it.
+---@param count integer of the files that were pinned
+local function warn_of_lost_pins(count)
+  vim.schedule(function()
+    if count > 0 and vim.v.exiting == vim.NIL then
+      local files = count == 1 and '1 file' or count .. ' files'
+      message.warn(('the pinned baseline of %s was lost when the server ended.'):format(files))
+    end
+  end)
+end
+
 ---@param dispatchers vim.lsp.rpc.Dispatchers
 ---@return vim.lsp.rpc.PublicClient
 function M.start(dispatchers)
   local config = vim.lsp.config.irlens or {}
   local was_asked_to_stop = false
+  local pinned_files = 0
+
+  ---@param method string
+  ---@param params table
+  local function on_notification(method, params)
+    if method == 'irlens/status' then
+      pinned_files = #(params.pinned or {})
+    end
+    dispatchers.notification(method, params)
+  end
 
   ---@param code integer
   ---@param signal integer
@@ -54,6 +75,7 @@ function M.start(dispatchers)
       local cause = signal ~= 0 and 'signal ' .. signal or 'status ' .. code
       warn_once(('the server died (%s). Run :Irlens restart, or :checkhealth irlens.'):format(cause))
     end
+    warn_of_lost_pins(pinned_files)
     -- For any other status Neovim would add a second message.
     dispatchers.on_exit(0, 0)
   end
@@ -61,7 +83,7 @@ function M.start(dispatchers)
   log.rotate()
   local rpc = vim.lsp.rpc.start(
     { M.program(), 'serve', '--log-file', log.path() },
-    vim.tbl_extend('force', dispatchers, { on_exit = on_exit }),
+    vim.tbl_extend('force', dispatchers, { notification = on_notification, on_exit = on_exit }),
     { cwd = config.cmd_cwd, env = config.cmd_env, detached = config.detached }
   )
   return {

@@ -4,11 +4,24 @@ local trust = require('irlens.trust')
 
 local M = {}
 
+---Why a document's latest build gave no numbers.
+---@class irlens.BuildProblem
+---@field uri string
+---@field kind 'failed'|'timedOut'|'missing'
+
+---The keys of the status that the plugin reads. Each list of strings holds the URIs of documents.
 ---@class irlens.Status
----@field building integer
+---@field buildingUris string[]
 ---@field stale string[]
+---@field pinned string[]
+---@field problems irlens.BuildProblem[]
 ---@field needsTrust boolean
 ---@field missing { reason: string, message: string }[]
+
+---@type irlens.Status
+local IDLE = { buildingUris = {}, stale = {}, pinned = {}, problems = {}, needsTrust = false, missing = {} }
+
+local PROBLEM_WORDS = { failed = 'build failed', timedOut = 'build timed out', missing = 'toolchain missing' }
 
 ---@type table<vim.lsp.Client, irlens.Status>
 local statuses = setmetatable({}, { __mode = 'k' })
@@ -16,18 +29,41 @@ local statuses = setmetatable({}, { __mode = 'k' })
 ---@param client vim.lsp.Client
 ---@return irlens.Status
 function M.of(client)
-  return statuses[client] or { building = 0, stale = {}, needsTrust = false, missing = {} }
+  return statuses[client] or IDLE
 end
 
 ---@type lsp.Handler
 function M.on_status(_, status, context)
   local client = vim.lsp.get_client_by_id(context.client_id)
   if client then
-    statuses[client] = status
+    statuses[client] = vim.tbl_extend('force', IDLE, status)
     trust.set_needed(client, status.needsTrust)
     vim.api.nvim_exec_autocmds('User', { pattern = 'IrlensStatus', modeline = false })
     vim.cmd.redrawstatus({ bang = true })
   end
+end
+
+---@param status irlens.Status
+---@param buffer integer
+---@return string[]
+local function words_for_numbers(status, buffer)
+  local uri = vim.uri_from_bufnr(buffer)
+  if status.needsTrust and trust.applies_to(buffer) then
+    return { 'not trusted' }
+  end
+  if vim.list_contains(status.buildingUris, uri) then
+    return { 'building' }
+  end
+  local words = {}
+  if vim.list_contains(status.stale, uri) then
+    table.insert(words, 'stale')
+  end
+  for _, problem in ipairs(status.problems) do
+    if problem.uri == uri then
+      table.insert(words, PROBLEM_WORDS[problem.kind] or PROBLEM_WORDS.failed)
+    end
+  end
+  return words
 end
 
 ---Only fixed words, so that nothing in the result can be taken for a status line item.
@@ -38,12 +74,12 @@ function M.text(buffer)
   if not client then
     return ''
   end
-  local status, is_built = M.of(client), trust.applies_to(buffer)
-  local word = is_built and status.needsTrust and 'not trusted'
-    or is_built and status.building > 0 and 'building'
-    or is_built and #status.missing > 0 and 'toolchain missing'
-    or vim.list_contains(status.stale, vim.uri_from_bufnr(buffer)) and 'stale'
-  return word and 'irlens: ' .. word or ''
+  local status = M.of(client)
+  local words = words_for_numbers(status, buffer)
+  if vim.list_contains(status.pinned, vim.uri_from_bufnr(buffer)) then
+    table.insert(words, 'pinned')
+  end
+  return #words > 0 and 'irlens: ' .. table.concat(words, ', ') or ''
 end
 
 return M
