@@ -79,6 +79,23 @@ return function(test)
     Case.lacks(text, 'ERROR')
   end)
 
+  test("has its clang.path seen by health's doctor", function(case)
+    local config = [[require('irlens').configure({ clang = { path = '/absent/own-clang' } })]]
+    local editor = case:edit('a.wat', Case.WAT, { config = config })
+    editor:await_text('3 insts')
+    Case.contains(health(editor), '/absent/own-clang')
+  end)
+
+  test("has the file's irlens.toml seen by health's doctor once the folder is trusted", function(case)
+    case:write('irlens.toml', 'clang.path = "/absent/project-clang"')
+    local editor = case:edit('src/a.wat', Case.WAT)
+    editor:await_text('3 insts')
+    Case.lacks(health(editor), '/absent/project-clang')
+    editor:command('bwipeout')
+    editor:command('Irlens trust')
+    Case.contains(health(editor), '/absent/project-clang')
+  end)
+
   test("has the project's folder as its root, or else the file's", function(case)
     local home = vim.fs.dirname(case.folder)
     case:write('../.git/HEAD', '')

@@ -7,6 +7,7 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 import { MANAGE_TRUST, showError, showInformation } from "./messages";
+import { configuredClang } from "./settings";
 
 export class Doctor implements vscode.Disposable {
   #output: vscode.OutputChannel | undefined;
@@ -34,9 +35,11 @@ export class Doctor implements vscode.Disposable {
 }
 
 function examine(program: string): Promise<{ text: string; error: Error | null }> {
+  const clang = configuredClang();
+  const args = clang === undefined ? ["doctor"] : ["doctor", `--clang=${clang}`];
   const options = { cwd: folderToExamine(), timeout: 120_000, windowsHide: true };
   return new Promise((resolve) => {
-    execFile(program, ["doctor"], options, (error, stdout, stderr) => resolve({ text: stdout + stderr, error }));
+    execFile(program, args, options, (error, stdout, stderr) => resolve({ text: stdout + stderr, error }));
   });
 }
 

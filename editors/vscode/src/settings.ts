@@ -19,6 +19,14 @@ export function configuredProgram(): string | undefined {
   return path.basename(value) === value ? value : path.resolve(os.homedir(), value);
 }
 
+/** The clang that the user has named, which comes before the one in `irlens.toml`. */
+export function configuredClang(): string | undefined {
+  const value = vscode.workspace.getConfiguration("irlens").get("clang.path");
+  if (typeof value !== "string" || value === "") return undefined;
+  // The server runs in the home folder, so a relative path starts there.
+  return path.basename(value) === value ? value : path.resolve(os.homedir(), value);
+}
+
 export function lensesEnabled(): boolean {
   return vscode.workspace.getConfiguration("irlens").get("lens.enabled") !== false;
 }

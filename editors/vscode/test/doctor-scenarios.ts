@@ -21,4 +21,17 @@ export function doctorScenarios(): void {
     await expectMatch(editor.output, /^missing +clang .*\/absent\/part-clang/m);
     await editor.run("View: Toggle Panel Visibility");
   });
+
+  scenario("doctor: sees a bad irlens.clang.path", async () => {
+    await editor.create("examined.c", C);
+    await expectMatch(editor.lenses, /^2 blocks/);
+    editor.setMachineSettings({ "irlens.clang.path": "/absent/own-clang" });
+    await expectMatch(editor.status, /^irlens: no clang$/);
+    await editor.run("Notifications: Clear All Notifications");
+    await editor.status.click();
+    await expectMatch(editor.output, /^missing +clang .*\/absent\/own-clang/m);
+    await editor.run("View: Toggle Panel Visibility");
+    editor.setMachineSettings({});
+    await expectMatch(editor.status, /^irlens$/);
+  });
 }

@@ -3,6 +3,7 @@ local clients = require('irlens.clients')
 local log = require('irlens.log')
 local message = require('irlens.message')
 local server = require('irlens.server')
+local settings = require('irlens.settings')
 local status = require('irlens.status')
 local store = require('irlens.trust_store')
 local trust = require('irlens.trust')
@@ -12,14 +13,16 @@ local M = {}
 local health = vim.health
 local TIMEOUT_MS = 60000
 
----Runs in an empty folder: a workspace's files can name compilers, and the workspace may not be trusted.
 ---@param command string[]
+---@param folder? string by default an empty one, since a workspace's files can name compilers
 ---@return string output
 ---@return boolean has_succeeded
-local function run(command)
-  local folder = vim.fs.joinpath(vim.fs.dirname(store.path()), 'empty')
+local function run(command, folder)
   local has_started, result = pcall(function()
-    vim.fn.mkdir(folder, 'p')
+    if not folder then
+      folder = vim.fs.joinpath(vim.fs.dirname(store.path()), 'empty')
+      vim.fn.mkdir(folder, 'p')
+    end
     return vim.system(command, { cwd = folder, text = true, env = vim.lsp.config.irlens.cmd_env }):wait(TIMEOUT_MS)
   end)
   if not has_started then
@@ -70,6 +73,39 @@ local function check_workspace(client)
   end
 end
 
+---The folder of the file that `:checkhealth` was called from, if its workspace is trusted.
+---@return string?
+local function trusted_folder()
+  -- The report has a buffer of its own by now.
+  local buffer = vim.fn.bufnr('#')
+  local client = buffer > 0 and clients.of_buffer(buffer)
+  if not client or not client.root_dir or not trust.is_trusted(client.root_dir) then
+    return nil
+  end
+  local folder = vim.fs.dirname(vim.api.nvim_buf_get_name(buffer))
+  return vim.fn.isdirectory(folder) == 1 and folder or nil
+end
+
+---@param program string
+local function check_toolchains(program)
+  local command, clang = { program, 'doctor' }, settings.get('clang', 'path')
+  if type(clang) == 'string' and clang ~= '' then
+    -- A relative path starts where Neovim is, and the doctor runs elsewhere.
+    table.insert(command, '--clang=' .. (vim.fs.basename(clang) == clang and clang or vim.fs.abspath(clang)))
+  end
+  local folder = trusted_folder()
+  if folder then
+    health.info(('For the files in `%s`'):format(message.path(folder)))
+  else
+    health.info(
+      'Without any `irlens.toml`. Run `:checkhealth irlens` from a file in a trusted folder to include its own'
+    )
+  end
+  local output, has_succeeded = run(command, folder)
+  local say = has_succeeded and health.info or health.warn
+  say(output)
+end
+
 function M.check()
   health.start('Set-up')
   check_enabled()
@@ -86,9 +122,7 @@ function M.check()
 
   if program then
     health.start('Toolchains (irlens doctor)')
-    local output, has_succeeded = run({ program, 'doctor' })
-    local say = has_succeeded and health.info or health.warn
-    say(output)
+    check_toolchains(program)
   end
 end
 
