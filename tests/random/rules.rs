@@ -53,8 +53,9 @@ impl Lens {
 
 /// At any moment, numbers that are not marked stale must be those of the present text.
 ///
-/// Only a search of the disk can tell which files include a header. So here a header may also have the numbers
-/// that go with one of the `earlier_disks`. `check_settled` allows no such lag.
+/// Two lags are allowed here, though not by `check_settled`. The server hears of a change on disk a moment later, so
+/// numbers may go with one of the `earlier_disks`. A header is not checked, since only the preprocessor can tell that
+/// an edit of another file has given it a new includer.
 pub fn check_current(
     path: &str,
     lenses: &[Lens],
@@ -62,6 +63,9 @@ pub fn check_current(
     earlier_disks: &[Files],
     oracle: &mut Oracle,
 ) -> Result<(), String> {
+    if is_header(path) {
+        return Ok(());
+    }
     for lens in lenses {
         if !lens.has_current_numbers() {
             continue;
@@ -71,7 +75,7 @@ pub fn check_current(
         if function.is_some_and(|function| lens.has_counts_of(function)) {
             continue;
         }
-        if !is_header(path) || !fits_an_earlier_disk(path, lens, world, earlier_disks, oracle) {
+        if !fits_an_earlier_disk(path, lens, world, earlier_disks, oracle) {
             return Err(lens.breach(path, "wrong numbers are not marked stale", function));
         }
     }
