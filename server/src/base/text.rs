@@ -11,10 +11,13 @@ use piece::Piece;
 /// What an edit copies and indexes again. Tests use a size that their texts exceed.
 const PIECE_BYTES: usize = if cfg!(any(test, fuzzing)) { 2 } else { 8 << 10 };
 
+/// Texts are compared so many bytes at once, which is many times as fast as one by one.
+const BLOCK_BYTES: usize = if cfg!(any(test, fuzzing)) { 3 } else { 1 << 10 };
+
 /// Lines end in LF, CRLF or CR, as in the protocol.
 ///
 /// It is one piece until it is edited, and from then on many small ones, so that an edit does not move the rest.
-#[derive(Clone)]
+/// A clone shares the pieces.
 pub struct Text {
     /// At least one.
     pieces: Vec<Piece>,
@@ -123,6 +126,13 @@ impl Text {
     }
 }
 
+/// A text is cloned to be edited, which would throw its joined form away.
+impl Clone for Text {
+    fn clone(&self) -> Self {
+        Self { pieces: self.pieces.clone(), joined: OnceLock::new() }
+    }
+}
+
 impl Default for Text {
     fn default() -> Self {
         Self::new(String::new())
@@ -137,17 +147,10 @@ impl Change {
 
     /// The smallest change of whole characters that turns one text into the other.
     pub fn between(old: &str, new: &str) -> Self {
-        let bytes = Self::between_bytes(old.as_bytes(), new.as_bytes());
-        let new_end = new.ceil_char_boundary(bytes.new_end);
-        Self { start: new.floor_char_boundary(bytes.start), old_end: old.len() - (new.len() - new_end), new_end }
-    }
-
-    /// The smallest change that turns some bytes into others.
-    pub fn between_bytes(old: &[u8], new: &[u8]) -> Self {
-        let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-        let tails = old[start..].iter().rev().zip(new[start..].iter().rev());
-        let common_tail = tails.take_while(|(a, b)| a == b).count();
-        Self { start, old_end: old.len() - common_tail, new_end: new.len() - common_tail }
+        let start = new.floor_char_boundary(common_prefix(old.as_bytes(), new.as_bytes()));
+        let suffix = common_suffix(&old.as_bytes()[start..], &new.as_bytes()[start..]);
+        let new_end = new.ceil_char_boundary(new.len() - suffix);
+        Self { start, old_end: old.len() - (new.len() - new_end), new_end }
     }
 
     /// This change followed by another, as one.
@@ -183,6 +186,19 @@ impl Change {
     pub fn follow(self, offset: usize) -> usize {
         if offset >= self.old_end { self.shift(offset) } else { offset.min(self.start) }
     }
+}
+
+fn common_prefix(old: &[u8], new: &[u8]) -> usize {
+    let blocks = old.chunks_exact(BLOCK_BYTES).zip(new.chunks_exact(BLOCK_BYTES));
+    let length = BLOCK_BYTES * blocks.take_while(|(a, b)| a == b).count();
+    length + old[length..].iter().zip(&new[length..]).take_while(|(a, b)| a == b).count()
+}
+
+fn common_suffix(old: &[u8], new: &[u8]) -> usize {
+    let blocks = old.rchunks_exact(BLOCK_BYTES).zip(new.rchunks_exact(BLOCK_BYTES));
+    let length = BLOCK_BYTES * blocks.take_while(|(a, b)| a == b).count();
+    let (old, new) = (&old[..old.len() - length], &new[..new.len() - length]);
+    length + old.iter().rev().zip(new.iter().rev()).take_while(|(a, b)| a == b).count()
 }
 
 #[cfg(test)]

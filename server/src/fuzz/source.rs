@@ -1,4 +1,5 @@
-//! Outlining Rust, C and C++. No other tool outlines broken text, so only the places are checked.
+//! Outlining Rust, C and C++. No other tool outlines broken text, so the places are checked, and that an edit
+//! leaves no trace.
 
 use crate::language::{Language, Outliner};
 
@@ -8,7 +9,9 @@ pub fn source(input: &[u8]) {
     for language in [Language::Rust, Language::C, Language::Cpp] {
         let mut outliner = Outliner::new(language);
         for text in [&text[..text.floor_char_boundary(text.len() / 2)], &text] {
-            for function in outliner.outline(text).functions {
+            let outline = outliner.outline(text);
+            assert_eq!(outline, Outliner::new(language).outline(text));
+            for function in outline.functions {
                 let header = function.name_range.end..function.body_start;
                 let closures = function.closures.iter().map(|closure| &closure.range);
                 for range in closures.chain([&function.range, &function.name_range, &header]) {

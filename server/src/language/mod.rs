@@ -1,13 +1,17 @@
 //! Outlines of Rust, C and C++: the functions that a text defines, and their source counts.
 //!
-//! `prepare` turns the text into one that a grammar can read without a preprocessor, tree-sitter
-//! parses that, and `walk` visits the tree once, asking `rust` or `c_family` what each node is.
-//! `pieces` steps in where an error has spread. Every place is a byte offset into the caller's text.
+//! `prepare` turns the text into one that a grammar can read without a preprocessor, and `declarations` cuts that up.
+//! Tree-sitter parses each declaration, and `walk` visits its tree once, asking `rust` or `c_family` what each node is.
+//! `outliner` repeats as little of this as it can after an edit. Every place is a byte offset into the caller's text.
 
 mod c_family;
 mod counts;
+mod declarations;
 mod directives;
-mod pieces;
+mod lines;
+mod outliner;
+mod parser;
+mod placement;
 mod prepare;
 mod rust;
 mod table;
@@ -18,22 +22,12 @@ mod walk;
 
 use std::ops::Range;
 
-use tree_sitter::{InputEdit, Parser, Point, Tree};
-
 pub use counts::SourceCounts;
 pub use directives::{Directive, looks_like_file_name, scan as scan_directives};
+use lines::LineStarts;
+pub use outliner::Outliner;
 pub use table::{Driver, FileType, LANGUAGES, Language, LanguageEntry, Role};
 pub use walk::MAX_SCOPES;
-
-use crate::base::text::Change;
-
-/// Outlines successive versions of one text, parsing only what changed between them.
-pub struct Outliner {
-    language: Language,
-    parser: Parser,
-    /// The last prepared text and its tree.
-    previous: Option<(Vec<u8>, Tree)>,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outline {
@@ -42,7 +36,7 @@ pub struct Outline {
     pub functions: Vec<SourceFunction>,
     /// The first that is left out, since it stands in more than [`MAX_SCOPES`] modules, types and functions.
     pub too_deep: Option<usize>,
-    line_starts: Vec<usize>,
+    line_starts: LineStarts,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,37 +88,6 @@ pub enum ClosureKind {
     Lambda,
 }
 
-impl Outliner {
-    pub fn new(language: Language) -> Outliner {
-        let mut parser = Parser::new();
-        parser.set_language(&language.grammar().into()).expect("the linked grammars suit the linked parser");
-        Outliner { language, parser, previous: None }
-    }
-
-    /// Outlines the current text.
-    ///
-    /// It finds the edit by comparing with the last call's text. The editor's own edit would not
-    /// do: one typed brace can change how a distant part of the text is prepared.
-    pub fn outline(&mut self, text: &str) -> Outline {
-        let prepared = prepare::prepare(text, self.language);
-        let old_tree = self.previous.take().map(|(old, mut tree)| {
-            tree.edit(&edit_between(&old, &prepared));
-            tree
-        });
-        let tree = self
-            .parser
-            .parse(&prepared, old_tree.as_ref())
-            .expect("a parser with a language and no cancellation returns a tree");
-        let pieces = pieces::parse(&mut self.parser, &tree, &prepared, self.language);
-        let trees = pieces.as_deref().unwrap_or(std::slice::from_ref(&tree));
-        let (language, line_starts) = (self.language, line_starts(text, self.language));
-        let mut outline = Outline { language, functions: Vec::new(), too_deep: None, line_starts };
-        trees.iter().for_each(|tree| walk::add_functions(&mut outline, tree, &prepared, text));
-        self.previous = Some((prepared, tree));
-        outline
-    }
-}
-
 impl SourceFunction {
     /// The Rust `impl` that it stands in, such as `Display for List<T>`.
     pub fn implementation(&self) -> Option<String> {
@@ -139,36 +102,11 @@ impl SourceFunction {
 impl Outline {
     /// The 1-based line of an offset, as the language's compiler numbers lines.
     pub fn line_of(&self, offset: usize) -> u32 {
-        self.line_starts.partition_point(|&start| start <= offset) as u32
+        self.line_starts.line_of(offset)
     }
 
     /// The offset at which one of the compiler's 1-based lines starts.
     pub fn line_start(&self, line: u32) -> Option<usize> {
-        self.line_starts.get(line.checked_sub(1)? as usize).copied()
+        self.line_starts.start_of(line)
     }
-}
-
-/// A lone carriage return ends a line for clang but not for rustc.
-fn line_starts(text: &str, language: Language) -> Vec<usize> {
-    let bytes = text.as_bytes();
-    let ends = memchr::memchr2_iter(b'\n', b'\r', bytes)
-        .filter(|&at| bytes[at] == b'\n' || (language != Language::Rust && bytes.get(at + 1) != Some(&b'\n')));
-    std::iter::once(0).chain(ends.map(|at| at + 1)).collect()
-}
-
-fn edit_between(old: &[u8], new: &[u8]) -> InputEdit {
-    let Change { start, old_end, new_end } = Change::between_bytes(old, new);
-    InputEdit {
-        start_byte: start,
-        old_end_byte: old_end,
-        new_end_byte: new_end,
-        start_position: point_after(&old[..start]),
-        old_end_position: point_after(&old[..old_end]),
-        new_end_position: point_after(&new[..new_end]),
-    }
-}
-
-fn point_after(text: &[u8]) -> Point {
-    let line_start = memchr::memrchr(b'\n', text).map_or(0, |at| at + 1);
-    Point::new(memchr::memchr_iter(b'\n', text).count(), text.len() - line_start)
 }

@@ -64,6 +64,16 @@ fn cpp_names() {
 }
 
 #[test]
+fn braces_that_do_not_end_a_declaration() {
+    check(C, "struct s { int a; } *f(void) {} int v[] = {1}, w[] = {2}; int g(void) {}", &["f()", "g()"]);
+    check(Cpp, "struct A { A() : a{1}, b{2} {} };", &["A::A()"]);
+    check(Cpp, "template<class T> requires requires (T t) { t + 1; } void f(T t) {}", &["f(T) generic"]);
+    check(Cpp, "template<class T> void f(T t) requires (A<T>) {} struct S { S() {} };", &["f(T) generic", "S::S()"]);
+    check(Cpp, "typedef struct A { void f() {} } B; static struct { void g() {} } c;", &["A::f()", "g()"]);
+    check(Rust, "const A: u8 = if b { 1 } else { fn f() {} 2 }; static B: C = c(|| { fn g() {} });", &["f()", "g()"]);
+}
+
+#[test]
 fn macros_around_declarations() {
     check(C, "PUBLIC(char *) print(const J *j) {} PUBLIC(J *) parse(void) {}", &["print(const J *)", "parse()"]);
     check(C, "static void *CDECL get(size_t n) {} INLINE U32 hash(U32 x) {}", &["get(size_t)", "hash(U32)"]);

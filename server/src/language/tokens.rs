@@ -1,5 +1,7 @@
 //! Just enough lexing to tell code from comments, literals and directives.
 
+use std::ops::Range;
+
 use super::Language;
 
 #[derive(Clone, Copy, Debug)]
@@ -10,13 +12,20 @@ pub(super) struct Token<'a> {
     /// The width of the white space that starts the token's line.
     pub indent: u32,
     pub starts_line: bool,
+    /// Whether it is `;`, `{` or `}`, and nothing after it has had a say in how the text up to it was read.
+    /// An unclosed quote before it has had one, if the search for its partner went further.
+    pub is_seam: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Word,
     Literal,
-    /// `::`, or a single character.
+    /// `{`, `(` or `[`.
+    Opening,
+    /// `}`, `)` or `]`.
+    Closing,
+    /// `::`, or any other single character.
     Punctuation,
     /// A whole preprocessor line with its continuations.
     Directive,
@@ -30,19 +39,19 @@ impl Token<'_> {
 
 /// The tokens of a text, without comments and without strings that are never closed.
 pub(super) fn scan(text: &str, language: Language) -> Vec<Token<'_>> {
-    let mut scanner = Scanner {
-        text: text.as_bytes(),
-        language,
-        strings_span_lines: language == Language::Rust,
-        met_open_string: false,
-    };
-    let tokens = scanner.tokens(text);
+    let mut scanner = Scanner::new(text, language);
+    let tokens = scanner.tokens(text, 0..text.len());
     if !(scanner.met_open_string && scanner.strings_span_lines) {
         return tokens;
     }
     // A half-typed string has turned the rest of the file inside out.
     scanner.strings_span_lines = false;
-    scanner.tokens(text)
+    scanner.tokens(text, 0..text.len())
+}
+
+/// The tokens that start in a range, which is at the start of the text or after a seam. Offsets count from there.
+pub(super) fn scan_part(text: &str, range: Range<usize>, language: Language) -> Vec<Token<'_>> {
+    Scanner::new(text, language).tokens(text, range)
 }
 
 /// For each opening bracket among the tokens, the index past its partner.
@@ -50,9 +59,9 @@ pub(super) fn group_ends(tokens: &[Token]) -> Vec<usize> {
     let mut ends = vec![tokens.len(); tokens.len()];
     let mut open = Vec::new();
     for (index, token) in tokens.iter().enumerate() {
-        if matches!(token.text, "{" | "(" | "[") {
+        if token.kind == Kind::Opening {
             open.push(index);
-        } else if matches!(token.text, "}" | ")" | "]")
+        } else if token.kind == Kind::Closing
             && let Some(opening) = open.pop()
         {
             ends[opening] = index + 1;
@@ -66,20 +75,30 @@ struct Scanner<'a> {
     language: Language,
     strings_span_lines: bool,
     met_open_string: bool,
+    /// Past the last byte that was read in vain, in search of the end of a literal. The end of the text counts as one.
+    looked_ahead: usize,
 }
 
-impl Scanner<'_> {
-    fn tokens<'a>(&mut self, text: &'a str) -> Vec<Token<'a>> {
+impl<'a> Scanner<'a> {
+    fn new(text: &'a str, language: Language) -> Self {
+        let strings_span_lines = language == Language::Rust;
+        Self { text: text.as_bytes(), language, strings_span_lines, met_open_string: false, looked_ahead: 0 }
+    }
+
+    fn tokens(&mut self, text: &'a str, range: Range<usize>) -> Vec<Token<'a>> {
         let mut tokens = Vec::new();
-        let mut at = text.len() - text.trim_start_matches('\u{feff}').len();
+        let mut at = range.start.max(text.len() - text.trim_start_matches('\u{feff}').len());
         // Where a tab stands for eight spaces, no line starts with that many.
-        let tab_width = if text.contains("\n        ") { 4 } else { 8 };
-        let (mut indent, mut starts_line, mut in_margin) = (0u32, true, true);
-        while let Some(&byte) = self.text.get(at) {
+        let tab_width = if text[range.clone()].contains("\n        ") { 4 } else { 8 };
+        let (mut indent, mut starts_line, mut in_margin) = (0u32, range.start == 0, range.start == 0);
+        while at < range.end {
+            let byte = self.text[at];
             let (kind, end) = self.piece(at, starts_line);
             match (kind, byte) {
                 (Some(kind), _) => {
-                    tokens.push(Token { kind, text: &text[at..end], start: at, indent, starts_line });
+                    let is_seam = matches!(byte, b';' | b'{' | b'}') && self.looked_ahead <= end;
+                    let start = at - range.start;
+                    tokens.push(Token { kind, text: &text[at..end], start, indent, starts_line, is_seam });
                     (starts_line, in_margin) = (false, false);
                 }
                 (None, b'\n' | b'\r') => (indent, starts_line, in_margin) = (0, true, true),
@@ -100,7 +119,10 @@ impl Scanner<'_> {
             [b'/', b'/', ..] => (None, self.line_end(at)),
             [b'/', b'*', ..] => (None, self.comment_end(at)),
             [b'#', ..] if starts_line && !is_rust => (Some(Kind::Directive), self.directive_end(at)),
-            [b'\'', ..] if is_rust && !self.is_rust_character(at) => (Some(Kind::Punctuation), at + 1),
+            [b'\'', ..] if is_rust && !self.is_rust_character(at) => {
+                self.give_up_at(at + 2);
+                (Some(Kind::Punctuation), at + 1)
+            }
             [b'"' | b'\'', ..] => match self.quoted_end(at) {
                 Some(end) => (Some(Kind::Literal), end),
                 None => {
@@ -108,6 +130,8 @@ impl Scanner<'_> {
                     (None, at + 1)
                 }
             },
+            [b'{' | b'(' | b'[', ..] => (Some(Kind::Opening), at + 1),
+            [b'}' | b')' | b']', ..] => (Some(Kind::Closing), at + 1),
             [b':', b':', ..] => (Some(Kind::Punctuation), at + 2),
             [b'0'..=b'9', ..] => (Some(Kind::Literal), self.number_end(at)),
             [byte, ..] if is_word_byte(*byte) => {
@@ -119,6 +143,11 @@ impl Scanner<'_> {
             }
             _ => (Some(Kind::Punctuation), at + 1),
         }
+    }
+
+    /// Notes the last byte that was read for a literal that turned out to be none.
+    fn give_up_at(&mut self, at: usize) {
+        self.looked_ahead = self.looked_ahead.max(at + 1);
     }
 
     fn word_end(&self, at: usize) -> usize {
@@ -156,8 +185,9 @@ impl Scanner<'_> {
     fn comment_end(&self, start: usize) -> usize {
         let (mut at, mut depth) = (start + 2, 1);
         while depth > 0 {
+            let Some(skipped) = memchr::memchr2(b'*', b'/', &self.text[at..]) else { return self.text.len() };
+            at += skipped;
             match self.text[at..] {
-                [] => break,
                 [b'*', b'/', ..] => (at, depth) = (at + 2, depth - 1),
                 [b'/', b'*', ..] if self.language == Language::Rust => {
                     (at, depth) = (at + 2, depth + 1);
@@ -168,7 +198,7 @@ impl Scanner<'_> {
         at
     }
 
-    fn directive_end(&self, mut at: usize) -> usize {
+    fn directive_end(&mut self, mut at: usize) -> usize {
         loop {
             at = match self.text[at..] {
                 [] | [b'\n' | b'\r', ..] => return at,
@@ -181,18 +211,20 @@ impl Scanner<'_> {
         }
     }
 
-    fn quoted_end(&self, start: usize) -> Option<usize> {
+    fn quoted_end(&mut self, start: usize) -> Option<usize> {
         let quote = self.text[start];
         let spans_lines = self.strings_span_lines && quote == b'"';
         let mut at = start + 1;
-        loop {
-            at = match *self.text.get(at)? {
+        while let Some(&byte) = self.text.get(at) {
+            at = match byte {
                 b'\\' => self.escape_end(at),
-                b'\n' | b'\r' if !spans_lines => return None,
-                byte if byte == quote => return Some(at + 1),
+                b'\n' | b'\r' if !spans_lines => break,
+                _ if byte == quote => return Some(at + 1),
                 _ => at + 1,
             };
         }
+        self.give_up_at(at);
+        None
     }
 
     /// Tells `'a'` from the lifetime `'a`.
@@ -208,8 +240,11 @@ impl Scanner<'_> {
     }
 
     /// The end of the raw string whose prefix is the word `start..end`, if it is one.
-    fn raw_string_end(&self, start: usize, end: usize) -> Option<usize> {
+    fn raw_string_end(&mut self, start: usize, end: usize) -> Option<usize> {
         let rest = &self.text[end..];
+        if !matches!(rest, [b'"' | b'#', ..]) {
+            return None;
+        }
         let (opening, closing) = match (self.language, &self.text[start..end]) {
             (Language::Rust, b"r" | b"br" | b"cr") => {
                 let hashes = rest.iter().take_while(|&&byte| byte == b'#').count();
@@ -218,12 +253,18 @@ impl Scanner<'_> {
             }
             (Language::Cpp, b"R" | b"LR" | b"uR" | b"UR" | b"u8R") if rest.starts_with(b"\"") => {
                 // The standard allows a delimiter of 16 characters.
-                let parenthesis = rest.iter().take(18).position(|&byte| byte == b'(')?;
+                let Some(parenthesis) = rest.iter().take(18).position(|&byte| byte == b'(') else {
+                    self.give_up_at(end + 17);
+                    return None;
+                };
                 (parenthesis + 1, [b")", &rest[1..parenthesis], b"\""].concat())
             }
             _ => return None,
         };
-        let length = memchr::memmem::find(&rest[opening..], &closing)?;
+        let Some(length) = memchr::memmem::find(&rest[opening..], &closing) else {
+            self.give_up_at(self.text.len());
+            return None;
+        };
         Some(end + opening + length + closing.len())
     }
 }

@@ -6,15 +6,23 @@ use std::ops::Range;
 
 use tree_sitter::{Node, Tree};
 
-use super::{Closure, ClosureKind, Language, Method, Outline, SourceCounts, SourceFunction, c_family, counts, rust};
+use super::{Closure, ClosureKind, Language, Method, SourceCounts, SourceFunction, c_family, counts, rust};
 
 /// Each name repeats the scopes around it, so their cost is quadratic in the depth.
 pub const MAX_SCOPES: usize = 256;
 
-/// Adds a tree's functions. `prepared` is what was parsed; `text` is what the user wrote.
-pub(super) fn add_functions(outline: &mut Outline, tree: &Tree, prepared: &[u8], text: &str) {
-    let Outline { language, functions, too_deep, .. } = outline;
-    let mut walk = Walk { text, language: *language, scopes: Vec::new(), functions, too_deep };
+/// What a tree holds, with places in what was parsed.
+#[derive(Default)]
+pub(super) struct Found {
+    /// None of them shares its line yet, since that depends on the text around the tree.
+    pub functions: Vec<SourceFunction>,
+    /// The name of the first that is left out for its depth.
+    pub too_deep: Option<usize>,
+}
+
+/// `prepared` is what was parsed.
+pub(super) fn functions(tree: &Tree, prepared: &[u8], language: Language) -> Found {
+    let mut walk = Walk { language, scopes: Vec::new(), found: Found::default() };
     let mut cursor = tree.walk();
     let mut ancestors: Vec<Ancestor> = Vec::new();
     loop {
@@ -39,7 +47,7 @@ pub(super) fn add_functions(outline: &mut Outline, tree: &Tree, prepared: &[u8],
         }
         walk.scopes.truncate(scope_count);
         while !cursor.goto_next_sibling() {
-            let Some(parent) = ancestors.pop() else { return };
+            let Some(parent) = ancestors.pop() else { return walk.found };
             walk.scopes.truncate(parent.scope_count);
             cursor.goto_parent();
         }
@@ -127,15 +135,13 @@ struct Context {
     in_loop_header: bool,
 }
 
-struct Walk<'a> {
-    text: &'a str,
+struct Walk {
     language: Language,
     scopes: Vec<Scope>,
-    functions: &'a mut Vec<SourceFunction>,
-    too_deep: &'a mut Option<usize>,
+    found: Found,
 }
 
-impl Walk<'_> {
+impl Walk {
     /// Returns the context of the node's children, or nothing if they are to be skipped.
     fn visit(&mut self, site: &Site) -> Option<Context> {
         let mut context = site.ancestors.last().map(|parent| parent.context).unwrap_or_default();
@@ -150,20 +156,19 @@ impl Walk<'_> {
         match (role, owner) {
             (Role::Opaque, _) => return None,
             (Role::Function(header), _) if self.scopes.len() > MAX_SCOPES => {
-                self.too_deep.get_or_insert(header.name_range.start);
+                self.found.too_deep.get_or_insert(header.name_range.start);
                 return None;
             }
             (Role::Scope(scope), _) => self.scopes.push(scope),
             (Role::Function(header), _) => {
-                context = Context { function: Some(self.functions.len()), ..Context::default() };
+                context = Context { function: Some(self.found.functions.len()), ..Context::default() };
                 self.add_function(header, site.node);
             }
             (Role::Closure(kind), Some(owner)) => {
-                let range = site.node.start_byte()..self.end_of(site.node);
-                self.functions[owner].closures.push(Closure { kind, range });
+                self.found.functions[owner].closures.push(Closure { kind, range: site.node.byte_range() });
             }
             (Role::Other, Some(owner)) => {
-                self.functions[owner].counts.add(site, context.in_loop_header);
+                self.found.functions[owner].counts.add(site, context.in_loop_header);
             }
             (Role::Closure(_) | Role::Other, None) => {}
         }
@@ -183,17 +188,16 @@ impl Walk<'_> {
         };
         let is_generic = header.is_generic || inherits_parameters;
         let implementation = self.scopes.iter().rfind(|scope| scope.kind == ScopeKind::Type);
-        let range = header.start..self.end_of(node);
-        self.functions.push(SourceFunction {
+        self.found.functions.push(SourceFunction {
             name: path.join("::"),
             signature: header.signature,
             self_type: implementation.and_then(|scope| scope.self_type.clone()),
             trait_name: implementation.and_then(|scope| scope.trait_name.clone()),
             export_name: header.export_name,
             method: header.method,
-            shares_line: shares_line(self.text.as_bytes(), &range, header.name_range.start),
+            shares_line: false,
             name_range: header.name_range,
-            range,
+            range: header.start..node.end_byte(),
             body_start: header.body_start,
             is_generic,
             counts: SourceCounts::default(),
@@ -202,26 +206,4 @@ impl Walk<'_> {
         let (kind, name) = (ScopeKind::Function, header.name);
         self.scopes.push(Scope { kind, name, is_generic, ..Scope::default() });
     }
-
-    /// A supplied bracket can lie past the text or over a character of a comment.
-    fn end_of(&self, node: Node) -> usize {
-        let mut end = node.end_byte().min(self.text.len());
-        while !self.text.is_char_boundary(end) {
-            end -= 1;
-        }
-        end
-    }
-}
-
-fn shares_line(text: &[u8], range: &Range<usize>, name: usize) -> bool {
-    let is_one_line = |part: &[u8]| memchr::memchr2(b'\n', b'\r', part).is_none();
-    let is_padding = |byte: &&u8| matches!(byte, b' ' | b'\t') || !byte.is_ascii();
-    // Bare words before a definition are its own macros, such as `EXPORT`.
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let before = text[..range.start].iter().rfind(|byte| !is_padding(byte) && !is_word(byte));
-    let after = &text[range.end..];
-    let after = &after[after.iter().take_while(is_padding).count()..];
-    let has_before = before.is_some_and(|byte| !matches!(byte, b'\n' | b'\r'));
-    let has_after = !matches!(after, [] | [b'\n' | b'\r', ..] | [b'/', b'/', ..]);
-    (has_before && is_one_line(&text[range.start..name])) || (has_after && is_one_line(&text[name..range.end]))
 }

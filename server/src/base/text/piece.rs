@@ -1,15 +1,16 @@
 //! A run of whole lines, with an index of them. Offsets and lines count from its own start.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 #[derive(Clone, Default)]
 pub struct Piece {
     /// Where it stands in its text.
     pub start: usize,
     pub first_line: usize,
-    content: String,
+    content: Arc<String>,
     /// The start of every line but the first.
-    line_starts: Vec<usize>,
+    line_starts: Arc<[usize]>,
 }
 
 impl Piece {
@@ -19,7 +20,7 @@ impl Piece {
             .map(|found| found + 1)
             .filter(|&next| !(bytes[next - 1] == b'\r' && bytes.get(next) == Some(&b'\n')))
             .collect();
-        Self { start: 0, first_line: 0, content, line_starts }
+        Self { start: 0, first_line: 0, content: Arc::new(content), line_starts }
     }
 
     /// Pieces of `size` to twice that, where the lines allow. Each but the last ends in LF, which nothing that

@@ -4,12 +4,13 @@
 //! bracket ends before the first line that is indented no further than the statement that opened
 //! it. Balanced text is never touched, however it is indented.
 
+use super::Prepared;
 use crate::language::tokens::{Kind, Token};
 
-/// Writes the repairs into `prepared`, and returns the tokens as they then stand.
-pub(super) fn balance<'a>(tokens: Vec<Token<'a>>, prepared: &mut Vec<u8>) -> Vec<Token<'a>> {
+pub(super) fn balance(prepared: &mut Prepared) {
+    let Prepared { bytes, tokens, was_repaired } = prepared;
     let mut unclosed = [0; 3];
-    for token in &tokens {
+    for token in tokens.iter() {
         match bracket(token) {
             Some(Bracket::Opening(kind)) => unclosed[kind] += 1,
             Some(Bracket::Closing(kind)) => unclosed[kind] -= 1,
@@ -17,24 +18,57 @@ pub(super) fn balance<'a>(tokens: Vec<Token<'a>>, prepared: &mut Vec<u8>) -> Vec
         }
     }
     if unclosed == [0; 3] {
-        return tokens;
+        return;
     }
-    let mut repair = Repair { prepared, unclosed, output: Vec::new(), open: Vec::new(), statement: None };
-    let partners = partners(&tokens);
-    for (index, token) in tokens.iter().enumerate() {
-        let is_label = matches!(token.text, "case" | "default")
-            || (token.kind == Kind::Word && tokens.get(index + 1).is_some_and(|t| t.text == ":"));
+    *was_repaired = true;
+    let mut endings = endings(tokens).into_iter();
+    let (supplied, open) = (Vec::new(), Vec::new());
+    let mut repair = Repair { prepared: bytes, tokens, unclosed, supplied, last: None, open, statement: None };
+    for index in 0..repair.tokens.len() {
+        let token = repair.tokens[index];
+        let is_label = token.kind == Kind::Word
+            && (matches!(token.text, "case" | "default")
+                || repair.tokens.get(index + 1).is_some_and(|t| t.text == ":"));
         // These stand as far left as the statement that they are part of.
         if token.starts_line && !is_label && !matches!(token.text, "{" | "where") {
-            repair.close_before(token);
+            repair.close_before(&token);
         }
-        repair.push(*token, is_label, partners[index].map(|partner| &tokens[partner - 1..=partner]));
+        let ending = if token.kind == Kind::Opening { endings.next().flatten() } else { None };
+        repair.read(index, is_label, ending);
     }
     while let Some(opening) = repair.open.pop() {
-        repair.prepared.extend_from_slice(CLOSING[opening.kind].as_bytes());
+        let (text, start) = (CLOSING[opening.kind], repair.prepared.len());
+        repair.prepared.extend_from_slice(text.as_bytes());
+        repair.supplied.push(Token { kind: Kind::Closing, text, start, ..repair.tokens[opening.token] });
     }
-    repair.output.retain(|token| !token.text.is_empty());
-    repair.output
+    let supplied = repair.supplied;
+    tokens.retain(|token| !token.text.is_empty());
+    merge(tokens, &supplied);
+}
+
+/// Both are in the order of the text. This works from the back, so that no token moves twice.
+fn merge<'a>(tokens: &mut Vec<Token<'a>>, supplied: &[Token<'a>]) {
+    let mut unmoved = tokens.len();
+    tokens.extend_from_slice(supplied);
+    for (earlier, bracket) in supplied.iter().enumerate().rev() {
+        let place = tokens[..unmoved].partition_point(|token| token.start < bracket.start);
+        tokens.copy_within(place..unmoved, place + earlier + 1);
+        tokens[place + earlier] = *bracket;
+        unmoved = place;
+    }
+}
+
+/// Whether each bracket has a partner of its kind, and no two pairs cross.
+pub(super) fn are_paired(tokens: &[Token]) -> bool {
+    let mut open = Vec::new();
+    for token in tokens {
+        match bracket(token) {
+            Some(Bracket::Opening(kind)) => open.push(kind),
+            Some(Bracket::Closing(kind)) if open.pop() != Some(kind) => return false,
+            Some(Bracket::Closing(_)) | None => {}
+        }
+    }
+    open.is_empty()
 }
 
 const CLOSING: [&str; 3] = ["}", ")", "]"];
@@ -47,30 +81,46 @@ enum Bracket {
 }
 
 fn bracket(token: &Token) -> Option<Bracket> {
+    if !matches!(token.kind, Kind::Opening | Kind::Closing) {
+        return None;
+    }
     Some(match token.text {
         "{" => Bracket::Opening(0),
         "(" => Bracket::Opening(1),
         "[" => Bracket::Opening(2),
-        text => Bracket::Closing(CLOSING.iter().position(|&closing| closing == text)?),
+        "}" => Bracket::Closing(0),
+        ")" => Bracket::Closing(1),
+        "]" => Bracket::Closing(2),
+        _ => return None,
     })
 }
 
-/// For each opening bracket, the closing one that mere counting gives it.
-fn partners(tokens: &[Token]) -> Vec<Option<usize>> {
-    let mut partners = vec![None; tokens.len()];
+/// The indentation of the closing bracket that mere counting gives an opening one, and of the token before that.
+#[derive(Clone, Copy)]
+struct Ending {
+    indent: u32,
+    indent_before: u32,
+}
+
+/// One for each opening bracket, in order.
+fn endings(tokens: &[Token]) -> Vec<Option<Ending>> {
+    let mut endings = Vec::new();
     let mut open: [Vec<usize>; 3] = Default::default();
     for (index, token) in tokens.iter().enumerate() {
         match bracket(token) {
-            Some(Bracket::Opening(kind)) => open[kind].push(index),
+            Some(Bracket::Opening(kind)) => {
+                open[kind].push(endings.len());
+                endings.push(None);
+            }
             Some(Bracket::Closing(kind)) => {
                 if let Some(opening) = open[kind].pop() {
-                    partners[opening] = Some(index);
+                    endings[opening] = Some(Ending { indent: token.indent, indent_before: tokens[index - 1].indent });
                 }
             }
             None => {}
         }
     }
-    partners
+    endings
 }
 
 struct Repair<'a, 'p> {
@@ -78,7 +128,11 @@ struct Repair<'a, 'p> {
     /// For each kind, the closing brackets still missing; negative if there are too many.
     unclosed: [isize; 3],
     /// Erased tokens stay here with an empty text, so that indices hold.
-    output: Vec<Token<'a>>,
+    tokens: &'p mut [Token<'a>],
+    /// The closing brackets that were written into the text.
+    supplied: Vec<Token<'a>>,
+    /// The last token that was read or supplied.
+    last: Option<Token<'a>>,
     open: Vec<Opening>,
     statement: Option<Statement>,
 }
@@ -117,37 +171,42 @@ impl<'a> Repair<'a, '_> {
     fn close_innermost(&mut self, next: &Token) {
         let Some(opening) = self.open.pop() else { return };
         self.unclosed[opening.kind] -= 1;
-        let start = self.output.last().map_or(0, Token::end);
+        let start = self.last.as_ref().map_or(0, Token::end);
         // Braces matter most, so they get the last byte of a gap.
         let reserved = usize::from(CLOSING[opening.kind] != "}" && self.unclosed[0] > 0);
         if start + reserved < next.start {
             let text = CLOSING[opening.kind];
             self.prepared[start] = text.as_bytes()[0];
-            self.output.push(Token { kind: Kind::Punctuation, text, start, ..*next });
+            self.last = Some(Token { kind: Kind::Closing, text, start, ..*next });
+            self.supplied.extend(self.last);
         } else {
-            let token = &mut self.output[opening.token];
-            self.prepared[token.start] = b' ';
-            token.text = "";
+            self.erase(opening.token);
         }
         self.statement = None;
     }
 
-    /// `ending` is an opening bracket's partner by counting, after the token before that.
-    fn push(&mut self, token: Token<'a>, is_label: bool, ending: Option<&[Token]>) {
+    fn erase(&mut self, index: usize) {
+        self.prepared[self.tokens[index].start] = b' ';
+        self.tokens[index].text = "";
+    }
+
+    fn read(&mut self, index: usize, is_label: bool, ending: Option<Ending>) {
+        let token = self.tokens[index];
         let mut statement = self.statement.unwrap_or(Statement { indent: token.indent, may_be_flat: false });
         statement.may_be_flat |=
-            token.text == "namespace" || (token.text == "{" && self.output.last().is_some_and(|t| t.text == "\"C\""));
+            token.text == "namespace" || (token.text == "{" && self.last.is_some_and(|t| t.text == "\"C\""));
         self.statement = match bracket(&token) {
             Some(Bracket::Opening(kind)) => {
-                let is_sound = matches!(ending, Some([last, partner])
-                    if token.text != "{" || (partner.indent == statement.indent && last.indent > partner.indent));
-                self.open.push(Opening { kind, token: self.output.len(), statement, is_sound });
+                let is_sound = ending.is_some_and(|Ending { indent, indent_before }| {
+                    token.text != "{" || (indent == statement.indent && indent_before > indent)
+                });
+                self.open.push(Opening { kind, token: index, statement, is_sound });
                 None
             }
             Some(Bracket::Closing(kind)) => match self.close(kind, &token) {
                 Some(opening) => (token.text != "}").then_some(opening.statement),
                 None => {
-                    self.prepared[token.start] = b' ';
+                    self.erase(index);
                     self.unclosed[kind] += 1;
                     return;
                 }
@@ -156,7 +215,7 @@ impl<'a> Repair<'a, '_> {
             None if is_label || token.text == ":" => self.statement,
             None => Some(statement),
         };
-        self.output.push(token);
+        self.last = Some(token);
     }
 
     /// The bracket that `token` closes, or nothing if it is one too many.
@@ -167,8 +226,8 @@ impl<'a> Repair<'a, '_> {
         let top = self.open.last().filter(|top| top.kind == kind)?;
         if self.unclosed[kind] < 0 && token.text == "}" && token.starts_line {
             // In a scope that is not indented, a brace after an indented line ends something else.
-            let is_flat = self.output.get(top.token + 1).is_some_and(|first| first.indent == token.indent);
-            let ends_indented = self.output.last().is_some_and(|last| last.indent > token.indent);
+            let is_flat = self.tokens[top.token + 1].indent == token.indent;
+            let ends_indented = self.last.is_some_and(|last| last.indent > token.indent);
             if token.indent > top.statement.indent || (top.statement.may_be_flat && is_flat && ends_indented) {
                 return None;
             }

@@ -7,8 +7,21 @@
 use super::blank;
 use crate::language::tokens::{Kind, Token, group_ends};
 
-pub(super) fn hide(tokens: &[Token], prepared: &mut [u8]) {
+/// Takes them out of both `tokens` and `prepared`. A seam stays only where nothing is remembered of what came before.
+pub(super) fn hide(tokens: &mut Vec<Token>, prepared: &mut [u8]) {
+    let mut fresh_starts = blank_macros(tokens, prepared).into_iter().peekable();
+    let mut next = 0;
+    tokens.retain_mut(|token| {
+        next += 1;
+        token.is_seam &= fresh_starts.next_if_eq(&next).is_some();
+        prepared[token.start] != b' '
+    });
+}
+
+/// Returns the tokens at which it started afresh. It looks past none of them to decide about an earlier one.
+fn blank_macros(tokens: &[Token], prepared: &mut [u8]) -> Vec<usize> {
     let code = Code::new(tokens);
+    let mut fresh_starts = Vec::new();
     let mut declaration = Declaration::default();
     let mut at = 0;
     while let Some(token) = tokens.get(at) {
@@ -43,8 +56,12 @@ pub(super) fn hide(tokens: &[Token], prepared: &mut [u8]) {
             }
             _ => declaration.push(token),
         }
+        if matches!(token.text, "{" | "}" | ";") {
+            fresh_starts.push(next);
+        }
         at = next;
     }
+    fresh_starts
 }
 
 /// Whether a word is spelled as macros are by custom.

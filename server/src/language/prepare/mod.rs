@@ -6,34 +6,54 @@
 
 mod brackets;
 mod conditionals;
+mod excerpt;
 mod macros;
 
 use std::ops::Range;
 
 use super::Language;
-use super::tokens::{self, Kind};
+use super::tokens::{self, Kind, Token};
 
+pub(super) use excerpt::Excerpt;
 pub(super) use macros::is_macro_name;
 
-/// The text to parse. It is longer than `text` only by brackets that are open at the end.
-pub(super) fn prepare(text: &str, language: Language) -> Vec<u8> {
-    let mut prepared = text.as_bytes().to_vec();
-    let mut tokens = tokens::scan(text, language);
-    if language != Language::Rust {
-        tokens = conditionals::resolve(tokens);
-    }
-    let mut end = 0;
-    for token in &tokens {
-        blank(&mut prepared, end..token.start);
-        end = token.end();
-    }
-    blank(&mut prepared, end..text.len());
+pub(super) struct Prepared<'a> {
+    /// The text to parse. It is longer than the original only by brackets that are open at the end.
+    pub bytes: Vec<u8>,
+    /// Those of `bytes`.
+    pub tokens: Vec<Token<'a>>,
+    /// Whether a bracket was supplied or erased.
+    pub was_repaired: bool,
+}
 
-    let tokens = brackets::balance(tokens, &mut prepared);
-    if language != Language::Rust {
-        macros::hide(&tokens, &mut prepared);
-    }
+pub(super) fn whole(text: &str, language: Language) -> Prepared<'_> {
+    let mut prepared = Prepared::code_only(text, tokens::scan(text, language), language);
+    brackets::balance(&mut prepared);
+    prepared.hide_macros(language);
     prepared
+}
+
+impl<'a> Prepared<'a> {
+    /// Without comments, directives and the branches that cannot stay. `tokens` are those of `text`.
+    fn code_only(text: &str, mut tokens: Vec<Token<'a>>, language: Language) -> Self {
+        if language != Language::Rust {
+            conditionals::resolve(&mut tokens);
+        }
+        let mut bytes = text.as_bytes().to_vec();
+        let mut end = 0;
+        for token in &tokens {
+            blank(&mut bytes, end..token.start);
+            end = token.end();
+        }
+        blank(&mut bytes, end..text.len());
+        Self { bytes, tokens, was_repaired: false }
+    }
+
+    fn hide_macros(&mut self, language: Language) {
+        if language != Language::Rust {
+            macros::hide(&mut self.tokens, &mut self.bytes);
+        }
+    }
 }
 
 pub(super) fn looks_like_cpp(text: &str) -> bool {
@@ -54,8 +74,6 @@ pub(super) fn looks_like_cpp(text: &str) -> bool {
 
 fn blank(prepared: &mut [u8], range: Range<usize>) {
     for byte in &mut prepared[range] {
-        if *byte != b'\n' {
-            *byte = b' ';
-        }
+        *byte = if *byte == b'\n' { b'\n' } else { b' ' };
     }
 }
