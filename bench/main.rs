@@ -2,11 +2,13 @@
 
 mod binaries;
 mod builds;
+mod costs;
 mod projects;
 mod running;
 #[path = "../tests/support/mod.rs"]
 mod support;
 mod text;
+mod usage;
 mod workspaces;
 
 use std::path::{Path, PathBuf};
@@ -23,11 +25,12 @@ fn main() {
     {
         return binaries::validate(path);
     }
-    let sections: [(&str, fn()); 6] = [
+    let sections: [(&str, fn()); 7] = [
         ("binaries", binaries::compare),
         ("text", text::compare),
         ("builds", builds::compare),
         ("workspaces", workspaces::compare),
+        ("costs", costs::compare),
         ("running", running::compare),
         ("projects", projects::check),
     ];
