@@ -120,3 +120,40 @@ fn a_link_to_itself_is_named_and_spares_the_rest() {
     assert_eq!(client.titles(&uri), [ONE_INST]);
     assert_eq!(names(&client.execute("irlens.workspaceMetrics", json!([]))), ["good", "f"]);
 }
+
+#[test]
+fn functions_on_one_line_are_placed_in_each_encoding() {
+    let project = Project::new(&[]);
+    let text: String = (0..2000).map(|number| format!("(;é😀;)(func $f{number:04})")).collect();
+    // Each piece has 17 ASCII characters, 10 of them before its name, and the two others.
+    for (encoding, others) in [("utf-8", 6), ("utf-16", 3), ("utf-32", 2)] {
+        let capabilities = json!({ "general": { "positionEncodings": [encoding] } });
+        let mut client = Client::start_with(&project, json!({ "capabilities": capabilities }));
+        client.open("untitled:1", &text);
+        let lenses = client.lenses("untitled:1");
+        assert_eq!(lenses.len(), 2000);
+        for (number, lens) in lenses.iter().enumerate() {
+            let start = number * (17 + others) + 10 + others;
+            let place = |character: usize| json!({ "line": 0, "character": character });
+            assert_eq!(lens["range"], json!({ "start": place(start), "end": place(start + 6) }), "{encoding}");
+        }
+    }
+}
+
+/// Nothing ever writes to the pipes, so a server that read one would never answer.
+#[cfg(unix)]
+#[test]
+fn a_document_whose_file_is_a_pipe_is_measured_from_its_buffer() {
+    let project = Project::new(&[]);
+    let mut client = Client::start(&project);
+    for (name, text) in [("a.wat", "(func $a)"), ("b.c", "void b(void) {}"), ("c.rs", "fn c() {}")] {
+        assert!(std::process::Command::new("mkfifo").arg(project.root.join(name)).status().unwrap().success());
+        let uri = project.uri(name);
+        client.open(&uri, text);
+        assert_eq!(client.lenses(&uri).len(), 1, "{name}");
+        client.set_text(&uri, &format!("\n{text}"));
+        assert!(client.titles(&uri)[0].starts_with("1: "), "{name}");
+        let view = client.execute("irlens.showFunction", json!([{ "uri": uri, "line": 1 }]));
+        assert!(view["text"].is_string(), "{name}");
+    }
+}

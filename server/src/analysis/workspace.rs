@@ -1,5 +1,7 @@
 //! Measures many files, side by side.
 
+#[cfg(test)]
+mod panic_tests;
 mod revision;
 mod sources;
 

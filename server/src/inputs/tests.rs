@@ -57,6 +57,25 @@ fn a_source_rests_on_its_text_wherever_that_is() {
     }));
 }
 
+/// As `cp -p` and `rsync -t` leave it.
+#[cfg(unix)]
+#[test]
+fn a_file_that_keeps_its_size_and_its_modification_time_has_still_changed() {
+    let folder = Folder::new();
+    let file = folder.path.join("a.c");
+    // Only a stamp that has settled is trusted.
+    while !Stamp::of(&file).unwrap().is_before(std::time::SystemTime::now()) {
+        std::thread::yield_now();
+    }
+    let by_stamp = Recorder::record(&folder.checker(), |recorder| recorder.stamp(&file)).inputs;
+    let by_content = Recorder::record(&folder.checker(), |recorder| recorder.source(&file)).inputs;
+    assert!(folder.checker().is_current(&by_stamp) && folder.checker().is_current(&by_content));
+    let written = modified(&file).unwrap();
+    folder.save("a.c", "#include \"a.h\"\nint b;");
+    fs::File::options().write(true).open(&file).unwrap().set_modified(written).unwrap();
+    assert!(!folder.checker().is_current(&by_stamp) && !folder.checker().is_current(&by_content));
+}
+
 #[test]
 fn content_ignores_buffers() {
     let read = |recorder: &Recorder, folder: &Path| recorder.saved_text(&folder.join("a.c"));

@@ -29,6 +29,10 @@ pub use outliner::Outliner;
 pub use table::{Driver, FileType, LANGUAGES, Language, LanguageEntry, Role};
 pub use walk::MAX_SCOPES;
 
+/// A text that holds this makes the outliner panic. It stands in for a bug, since none is known.
+#[cfg(test)]
+pub const TRIPWIRE: &str = "/* tripwire */";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outline {
     pub language: Language,

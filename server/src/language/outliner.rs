@@ -67,6 +67,8 @@ impl Outliner {
 
     /// Outlines the current text. It finds the change by comparing with the last call's.
     pub fn outline(&mut self, text: &str) -> Outline {
+        #[cfg(test)]
+        assert!(!text.contains(super::TRIPWIRE), "on purpose");
         if text != self.text {
             let change = Change::between(&self.text, text);
             match self.read_excerpt(text, change) {
