@@ -124,3 +124,46 @@ fn a_run_can_be_cancelled_and_blocks_no_lens() {
         assert_eq!(client.titles(&uri)[0], FACTORIAL);
     }
 }
+
+#[test]
+fn a_run_that_is_cancelled_at_any_moment_ends_its_progress() {
+    let (_project, mut client, uri) = open(true);
+    for round in 0..40 {
+        let (is_own_token, cancels_request, waits) = (round % 2 == 0, round / 2 % 2 == 0, round / 4 % 2 == 0);
+        let mut params =
+            json!({ "command": "irlens.run", "arguments": [{ "uri": uri, "invoke": "forever", "fuel": u64::MAX }] });
+        if is_own_token {
+            params["workDoneToken"] = json!(round);
+        }
+        let id = client.send_request("workspace/executeCommand", params);
+        if cancels_request && !waits {
+            client.notify("$/cancelRequest", json!({ "id": id }));
+        }
+        let token =
+            if is_own_token { json!(round) } else { client.next("window/workDoneProgress/create")["token"].take() };
+        let is_notice = |message: &Value, kind: &str| {
+            message["params"]["token"] == token && message["params"]["value"]["kind"] == kind
+        };
+        if waits {
+            client.take(|message| is_notice(message, "begin"));
+        }
+        for _ in 0..3 {
+            if cancels_request {
+                client.notify("$/cancelRequest", json!({ "id": id }));
+            } else {
+                client.notify("window/workDoneProgress/cancel", json!({ "token": token }));
+            }
+        }
+        assert_eq!(client.response(id)["error"]["code"], -32800, "round {round}");
+        // The client's token is valid only until the response, so all its notices must be here by now.
+        let has_begun = waits || client.unread.iter().any(|message| is_notice(message, "begin"));
+        if is_own_token {
+            assert_eq!(client.unread.iter().any(|message| is_notice(message, "end")), has_begun, "round {round}");
+        } else {
+            client.take(|message| is_notice(message, "end"));
+        }
+        client.unread.clear();
+        assert_eq!(client.titles(&uri)[0], FACTORIAL);
+        assert!(client.unread.iter().all(|message| message["method"] != "$/progress"), "{:?}", client.unread);
+    }
+}

@@ -44,10 +44,11 @@ use crate::base::panics::contain;
 /// `log_level` applies unless a setting names another.
 pub fn serve(log_level: Level) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    let (service, socket) = LspService::build(|client| server::Server::new(client, log_level))
+    let (outbox, writer) = transport::Outbox::open();
+    let (service, socket) = LspService::build(|client| server::Server::new(client, outbox.clone(), log_level))
         .custom_method("window/workDoneProgress/cancel", server::Server::cancel_progress)
         .finish();
-    let status = runtime.block_on(transport::run(service, socket));
+    let status = runtime.block_on(transport::run(service, socket, outbox, writer));
     // Work that is still under way has nobody left to answer.
     runtime.shutdown_background();
     status

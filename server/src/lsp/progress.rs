@@ -1,16 +1,20 @@
 //! Work-done progress for work that runs on other threads.
+//!
+//! A client's token is valid until the response to its request, and a notice whose end comes later may stay for good.
+//! So the notices are written straight to the outbox, as responses are, and the end is written when the request's
+//! handler returns or is dropped.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
-use tokio::sync::oneshot;
-use tokio::task::JoinHandle;
+use serde_json::{Value, json};
 use tower_lsp_server::ls_types::ProgressToken;
 
 use super::main_loop::SessionHandle;
 use super::snapshot::Editor;
+use super::transport::Outbox;
 use crate::analysis::Monitor;
 use crate::base::cancel::Cancel;
 
@@ -18,18 +22,22 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(150);
 
 pub struct Progress {
     token: ProgressToken,
+    title: &'static str,
     expected: AtomicUsize,
     finished: AtomicUsize,
     cancel: Cancel,
+    notice: Mutex<Notice>,
+}
+
+/// What the client knows of a progress.
+enum Notice {
+    NotBegun,
+    Shown(Outbox),
+    Ended,
 }
 
 /// Dropping it cancels the work and ends the progress.
-pub struct Guard {
-    progress: Arc<Progress>,
-    running: Option<oneshot::Sender<()>>,
-    /// Only if the client gave the token, which is then valid until the response and no longer.
-    reporter: Option<JoinHandle<()>>,
-}
+pub struct Guard(Arc<Progress>);
 
 /// Those that are under way.
 #[derive(Default)]
@@ -56,27 +64,74 @@ pub fn start(session: &SessionHandle, given: Option<ProgressToken>, title: &'sta
     let is_given = given.is_some();
     let progress = Arc::new(Progress {
         token: given.unwrap_or_else(|| ProgressToken::String(format!("irlens/{}", TOKENS.fetch_add(1, Relaxed)))),
+        title,
         expected: AtomicUsize::new(0),
         finished: AtomicUsize::new(0),
         cancel: Cancel::default(),
+        notice: Mutex::new(Notice::NotBegun),
     });
-    let registered = Arc::downgrade(&progress);
-    let editor = session.ask(|session| {
-        session.progresses.add(registered);
-        Arc::clone(&session.snapshot().editor)
-    });
-    let ((running, ended), reported) = (oneshot::channel(), Arc::clone(&progress));
-    let reporter = tokio::spawn(async move {
-        if let Ok(editor) = editor.await {
-            report(&editor, &reported, is_given, title, ended).await;
+    let guard = Guard(Arc::clone(&progress));
+    session.send(move |session| {
+        session.progresses.add(Arc::downgrade(&progress));
+        let editor = Arc::clone(&session.snapshot().editor);
+        if is_given {
+            progress.begin(&editor.outbox);
+            tokio::spawn(report_until_ended(progress));
+        } else {
+            tokio::spawn(create_and_report(editor, progress));
         }
     });
-    Guard { progress, running: Some(running), reporter: is_given.then_some(reporter) }
+    guard
 }
 
 impl Progress {
     pub fn expect(&self, files: usize) {
         self.expected.store(files, Relaxed);
+    }
+
+    /// Returns false, and shows nothing, if it has ended already.
+    fn begin(&self, outbox: &Outbox) -> bool {
+        let mut notice = self.notice();
+        if matches!(*notice, Notice::Ended) {
+            return false;
+        }
+        self.send_begin(outbox);
+        *notice = Notice::Shown(outbox.clone());
+        true
+    }
+
+    /// Returns false if it has ended.
+    fn report(&self) -> bool {
+        let Notice::Shown(outbox) = &*self.notice() else { return false };
+        let (finished, expected) = (self.finished.load(Relaxed), self.expected.load(Relaxed));
+        if let Some(percentage) = (100 * finished).checked_div(expected) {
+            let message = format!("{finished}/{expected} files");
+            self.send(outbox, json!({ "kind": "report", "message": message, "percentage": percentage }));
+        }
+        true
+    }
+
+    fn end(&self) {
+        if let Notice::Shown(outbox) = std::mem::replace(&mut *self.notice(), Notice::Ended) {
+            self.send_end(&outbox);
+        }
+    }
+
+    fn send_begin(&self, outbox: &Outbox) {
+        self.send(outbox, json!({ "kind": "begin", "title": self.title, "cancellable": true, "percentage": 0 }));
+    }
+
+    fn send_end(&self, outbox: &Outbox) {
+        self.send(outbox, json!({ "kind": "end" }));
+    }
+
+    fn send(&self, outbox: &Outbox, value: Value) {
+        let params = json!({ "token": self.token, "value": value });
+        outbox.send(&json!({ "jsonrpc": "2.0", "method": "$/progress", "params": params }));
+    }
+
+    fn notice(&self) -> MutexGuard<'_, Notice> {
+        self.notice.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -94,35 +149,36 @@ impl Monitor for Progress {
 
 impl Guard {
     pub fn progress(&self) -> Arc<Progress> {
-        Arc::clone(&self.progress)
-    }
-
-    pub async fn finish(mut self) {
-        self.running = None;
-        if let Some(reporter) = self.reporter.take() {
-            _ = reporter.await;
-        }
+        Arc::clone(&self.0)
     }
 }
 
 impl Drop for Guard {
     fn drop(&mut self) {
-        self.progress.cancel.cancel();
+        self.0.cancel.cancel();
+        self.0.end();
     }
 }
 
-async fn report(editor: &Editor, progress: &Progress, is_given: bool, title: &str, mut ended: oneshot::Receiver<()>) {
+async fn create_and_report(editor: Arc<Editor>, progress: Arc<Progress>) {
     let may_create = editor.capabilities.window.as_ref().and_then(|window| window.work_done_progress) == Some(true);
-    if !is_given && (!may_create || editor.client.create_work_done_progress(progress.token.clone()).await.is_err()) {
+    if !may_create || editor.client.create_work_done_progress(progress.token.clone()).await.is_err() {
         return;
     }
-    let shown =
-        editor.client.progress(progress.token.clone(), title).with_percentage(0).with_cancel_button().begin().await;
-    while tokio::time::timeout(REPORT_INTERVAL, &mut ended).await.is_err() {
-        let (finished, expected) = (progress.finished.load(Relaxed), progress.expected.load(Relaxed));
-        if let Some(percentage) = (100 * finished).checked_div(expected) {
-            shown.report_with_message(format!("{finished}/{expected} files"), percentage as u32, None).await;
+    if progress.begin(&editor.outbox) {
+        report_until_ended(progress).await;
+    } else {
+        // A client keeps a token that we have created until it has seen its end.
+        progress.send_begin(&editor.outbox);
+        progress.send_end(&editor.outbox);
+    }
+}
+
+async fn report_until_ended(progress: Arc<Progress>) {
+    loop {
+        tokio::time::sleep(REPORT_INTERVAL).await;
+        if !progress.report() {
+            return;
         }
     }
-    shown.finish().await;
 }

@@ -16,6 +16,7 @@ use super::positions::Encoding;
 use super::runs::Runs;
 use super::session::Session;
 use super::snapshot::Editor;
+use super::transport::Outbox;
 use super::{code_lens, hover, parse, runs, show_function, workspace_metrics};
 use crate::base::log::Level;
 
@@ -23,14 +24,15 @@ const TRUST_COMMAND: &str = "irlens.trust";
 
 pub struct Server {
     client: Client,
+    outbox: Outbox,
     log_level: Level,
     /// Set by `initialize`, before which the library lets nothing else through.
     session: OnceLock<SessionHandle>,
 }
 
 impl Server {
-    pub fn new(client: Client, log_level: Level) -> Self {
-        Self { client, log_level, session: OnceLock::new() }
+    pub fn new(client: Client, outbox: Outbox, log_level: Level) -> Self {
+        Self { client, outbox, log_level, session: OnceLock::new() }
     }
 
     pub async fn cancel_progress(&self, params: WorkDoneProgressCancelParams) {
@@ -80,8 +82,12 @@ impl CommandCall {
 impl LanguageServer for Server {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         let encoding = Encoding::negotiate(&params.capabilities);
-        let editor =
-            Arc::new(Editor { client: self.client.clone(), capabilities: params.capabilities.clone(), encoding });
+        let editor = Arc::new(Editor {
+            client: self.client.clone(),
+            outbox: self.outbox.clone(),
+            capabilities: params.capabilities.clone(),
+            encoding,
+        });
         self.session
             .get_or_init(|| SessionHandle::start(|handle| Session::new(handle, editor, params, self.log_level)));
         Ok(InitializeResult {

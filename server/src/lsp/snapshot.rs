@@ -10,6 +10,7 @@ use tower_lsp_server::ls_types::{ClientCapabilities, MarkupKind};
 use super::positions::Encoding;
 use super::runs::Runs;
 use super::settings::Settings;
+use super::transport::Outbox;
 use crate::analysis::{Builder, Measurements, Monitor, StandalonePolicy, Workspace};
 use crate::base::overlay::Overlay;
 use crate::inputs::Checker;
@@ -18,6 +19,8 @@ use crate::toolchain::Unit;
 /// What was settled when the client connected.
 pub struct Editor {
     pub client: Client,
+    /// For what must keep its order with the responses, which the messages of `client` do not.
+    pub outbox: Outbox,
     pub capabilities: ClientCapabilities,
     pub encoding: Encoding,
 }

@@ -39,7 +39,10 @@ enum Incoming {
 
 /// `None` asks the writer to finish.
 #[derive(Clone)]
-struct Outbox(mpsc::Sender<Option<Vec<u8>>>);
+pub struct Outbox(mpsc::Sender<Option<Vec<u8>>>);
+
+/// The thread that writes what is put in the outbox.
+type Writer = std::thread::JoinHandle<io::Result<()>>;
 
 /// The requests under way that [`Server::handle_large`] has taken, which the library cannot cancel.
 #[derive(Default)]
@@ -52,16 +55,12 @@ struct LargeResponse {
     result: Box<RawValue>,
 }
 
-pub async fn run(service: LspService<Server>, socket: ClientSocket) -> anyhow::Result<ExitCode> {
-    let (sender, outgoing) = mpsc::channel();
-    let writer = std::thread::spawn(move || {
-        let mut output = io::stdout().lock();
-        outgoing
-            .iter()
-            .map_while(|content| content)
-            .try_for_each(|content: Vec<u8>| wire::write_message(&mut output, &content))
-    });
-    let outbox = Outbox(sender);
+pub async fn run(
+    service: LspService<Server>,
+    socket: ClientSocket,
+    outbox: Outbox,
+    writer: Writer,
+) -> anyhow::Result<ExitCode> {
     let status = dispatch(service, socket, &outbox).await;
     // What holds a dead editor's pipes open does not read them.
     if !matches!(status, Ok(None)) {
@@ -217,8 +216,20 @@ fn drop_trace(message: &mut Value) {
 }
 
 impl Outbox {
+    pub fn open() -> (Self, Writer) {
+        let (sender, outgoing) = mpsc::channel();
+        let writer = std::thread::spawn(move || {
+            let mut output = io::stdout().lock();
+            outgoing
+                .iter()
+                .map_while(|content| content)
+                .try_for_each(|content: Vec<u8>| wire::write_message(&mut output, &content))
+        });
+        (Self(sender), writer)
+    }
+
     /// If the client has gone, the end of input follows.
-    fn send(&self, message: &impl Serialize) {
+    pub fn send(&self, message: &impl Serialize) {
         _ = self.0.send(Some(serde_json::to_vec(message).expect("messages are JSON values")));
     }
 }

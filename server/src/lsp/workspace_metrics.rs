@@ -80,9 +80,7 @@ pub async fn run(handle: &SessionHandle, argument: Value, token: Option<Progress
             Format::Html => wire::to_json(&html_page(&report)),
         })
     });
-    let result = result.await?;
-    guard.finish().await;
-    result.ok_or_else(Error::request_cancelled)
+    result.await?.ok_or_else(Error::request_cancelled)
 }
 
 impl Contents {

@@ -114,9 +114,7 @@ async fn make_run(
         let run = Arc::new(made.map_err(failure)?);
         Ok((Runs::of_one(&run), summarize(&run, &output, &Paths::new(&session.folders))))
     });
-    let made = made.await?;
-    guard.finish().await;
-    let (runs, summary) = made?;
+    let (runs, summary) = made.await??;
     handle.ask(|session| session.change_runs(|known| known.add(runs))).await?;
     Ok(summary)
 }
