@@ -262,3 +262,60 @@ fn a_profile_that_does_not_fit_is_refused() {
         project.assert_refused(&["report", "--profile", "p", "a.wat"], cause);
     }
 }
+
+/// Each round takes 5 operators to count down, 2 to skip a thousand, and 4 for each of the counters of 2 blocks.
+#[test]
+fn fuel_is_spent_only_on_operators_that_run() {
+    let skipped = "(drop (i32.const 1))".repeat(1000);
+    let text = format!(
+        "(func $rounds (param $skip i32) (param $left i32)
+          (loop $again
+            (block (br_if 0 (local.get $skip)) {skipped})
+            (br_if $again (local.tee $left (i32.sub (local.get $left) (i32.const 1))))))"
+    );
+    let project = Project::new(&[("a.wat", &text)]);
+    let run = |skip: &str, rounds: &str| {
+        project.counted_run(&["a.wat", "--fuel", "160000", "--invoke", "rounds", "--", skip, rounds])["run"].take()
+    };
+    assert_eq!([&run("1", "9500")["partial"], &run("1", "11000")["partial"]], [false, true]);
+    assert_eq!([&run("0", "150")["partial"], &run("0", "165")["partial"]], [false, true]);
+    assert!(run("0", "165")["warnings"][0].as_str().unwrap().contains("`--fuel`"));
+}
+
+#[test]
+fn every_endless_loop_runs_out_of_fuel() {
+    let dead = "(drop (i32.const 1))".repeat(100);
+    for body in [
+        format!("(br_if 0 (i32.const 1)) (block {dead})"),
+        "(memory.fill (i32.const 0) (i32.const 0) (i32.const 0x4000000)) (br 0)".to_owned(),
+    ] {
+        let project = Project::new(&[("a.wat", &format!("(memory 1024) (func $f (loop {body}))"))]);
+        let report = project.counted_run(&["a.wat", "--fuel", "3000000", "--invoke", "f"]);
+        assert_eq!(report["run"]["cause"], "the fuel ran out after 3,000,000");
+    }
+}
+
+#[test]
+fn any_number_is_an_exit_status() {
+    let text = r#"(import "wasi_snapshot_preview1" "proc_exit" (func $exit (param i32)))
+        (memory (export "memory") 1) (func $quit (param i32) (call $exit (local.get 0)))"#;
+    let project = Project::new(&[("a.wat", text)]);
+    for status in [-1, 126, 255, 1000] {
+        let run = &project.counted_run(&["a.wat", "--invoke", "quit", "--", &status.to_string()])["run"];
+        assert_eq!((&run["exit_status"], &run["partial"]), (&json!(status), &json!(false)));
+    }
+}
+
+/// No compiler can be started here, so the refusal comes before the build.
+#[test]
+fn too_few_arguments_are_refused_before_the_build() {
+    let mut project = Project::new(&[
+        ("a.c", "int add(int a, const char *b) { return a; }"),
+        ("a.rs", "pub fn add(a: u32, b: *const Option<(u8, u8)>) -> u32 { a }"),
+        ("irlens.toml", "clang.path = \"no/clang\""),
+    ]);
+    project.variables = vec![("PATH".into(), String::new())];
+    for file in ["a.c", "a.rs"] {
+        project.assert_refused(&["run", file, "--invoke", "add", "--", "1"], "takes 2 arguments, and got 1");
+    }
+}

@@ -167,3 +167,25 @@ fn a_run_that_is_cancelled_at_any_moment_ends_its_progress() {
         assert!(client.unread.iter().all(|message| message["method"] != "$/progress"), "{:?}", client.unread);
     }
 }
+
+#[test]
+fn fuel_is_a_setting_that_a_request_overrides() {
+    let (_project, mut client, uri) = open(true);
+    client.configure(json!({ "run": { "fuel": 1e3 } }));
+    for (fuel, cause) in [(None, "the fuel ran out after 1,000"), (Some(2000), "the fuel ran out after 2,000")] {
+        let response = execute(&mut client, "irlens.run", json!({ "uri": uri, "invoke": "forever", "fuel": fuel }));
+        assert_eq!(response["result"]["run"]["cause"], cause);
+    }
+}
+
+#[test]
+fn the_function_of_a_listing_is_preselected_under_its_export() {
+    let text = "(func $a (export \"first\"))\n(func $b (export \"second\"))";
+    let (project, mut client, _) = open(true);
+    project.write("b.wasm", assemble(text));
+    client.open("untitled:1", text);
+    for at in [json!({ "uri": "untitled:1", "line": 1 }), json!({ "uri": project.uri("b.wasm"), "name": "b" })] {
+        let targets = execute(&mut client, "irlens.runTargets", json!({ "uri": at["uri"], "at": at }))["result"].take();
+        assert_eq!([&targets[0]["preselected"], &targets[1]["preselected"]], [&Value::Null, &json!(true)]);
+    }
+}

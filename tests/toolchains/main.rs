@@ -9,6 +9,7 @@ mod exclude;
 mod growth;
 mod headers;
 mod inputs;
+mod invoking;
 mod log;
 mod mishaps;
 mod places;

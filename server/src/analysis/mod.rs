@@ -18,7 +18,7 @@ pub use binary::FunctionSummary;
 #[cfg(any(test, fuzzing))]
 pub use binary::analyse_binary;
 pub use inputs::{Input, InputKind, differs_from_file, find_inputs};
-pub use run::{LoopControl, Request, Run, RunAge, Runnable};
+pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};
 pub use settings_problems::SettingsProblems;
 pub use source::{
     BuildRequest, Builder, Choice, FileBuilds, Measurements, NoBuild, SourceText, StandalonePolicy, UnitBuilds,

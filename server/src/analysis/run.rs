@@ -1,10 +1,12 @@
 //! Joins a profile with the functions and source lines of its module.
 
+mod callee;
 mod lines;
 mod module_file;
 mod names;
 mod runnable;
 
+pub use callee::Call;
 use lines::Line;
 pub use runnable::Runnable;
 
@@ -85,15 +87,25 @@ impl Run {
         };
         let skips_start = invocation
             .callee
+            .as_ref()
             .zip(subject.blocks.entry())
-            .is_some_and(|(callee, (name, entry))| name == "_start" && callee != entry);
+            .is_some_and(|(callee, (name, entry))| name == "_start" && callee.index != entry);
+        // A function that the build has exposed has a made-up name in the module.
+        let counted_callee = invocation.callee.as_ref().filter(|callee| Some(callee.index) == invocation.within);
+        let exposed_name =
+            counted_callee.map(|callee| callee.name.clone()).filter(|name| subject.exposed(name).is_some());
         let cancel = cancel.clone();
         let outcome = execute::run(&subject.blocks, invocation, Arc::new(move || cancel.is_cancelled()));
-        let Outcome { profile, ending } = outcome.with_context(|| format!("cannot run {}", subject.path.display()))?;
+        let Outcome { profile, ending, is_out_of_fuel } =
+            outcome.with_context(|| format!("cannot run {}", subject.path.display()))?;
         let mut run = Self::new(subject, &profile, Some(ending), request.loop_control);
+        run.within = exposed_name.or(run.within);
         if skips_start {
             let warning = "it is a WASI command, so any constructors that its `_start` calls have not run";
             run.warnings.push(warning.to_owned());
+        }
+        if is_out_of_fuel {
+            run.warnings.push("to give a run more fuel, use `--fuel` or the setting `irlens.run.fuel`".to_owned());
         }
         Ok(run)
     }

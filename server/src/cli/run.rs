@@ -14,7 +14,7 @@ use clap::ValueHint;
 use super::executed::{order, print_run};
 use super::inputs::with_workspace;
 use super::rows::Rows;
-use crate::analysis::{LoopControl, Request, Run, Runnable};
+use crate::analysis::{Call, LoopControl, Request, Run, Runnable};
 use crate::base::cancel::Cancel;
 use crate::base::paths::real_path;
 use crate::code::wasm::execute::{Grants, Limits};
@@ -27,7 +27,7 @@ use crate::code::wasm::execute::{Grants, Limits};
 pub struct Arguments {
     #[command(flatten)]
     program: Program,
-    /// Call this export, or any function of a module, with the arguments, in place of the program's entry
+    /// Call this function with the arguments, in place of the program's entry
     #[arg(long, value_name = "NAME")]
     invoke: Option<String>,
     /// End the run after about this many operators, those of the counters included
@@ -86,15 +86,16 @@ impl Write for GuestMessages {
 }
 
 impl Program {
-    pub fn find(&self, export: Option<&str>) -> anyhow::Result<Runnable> {
+    pub fn find(&self, call: Option<Call>) -> anyhow::Result<Runnable> {
         let paths: Vec<PathBuf> = [&self.file].into_iter().chain(&self.sources).cloned().collect();
-        with_workspace(None, false, |workspace| Runnable::find(workspace, &paths, export))
+        with_workspace(None, false, |workspace| Runnable::find(workspace, &paths, call))
     }
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let order = order(&arguments.rows)?;
-    let subject = arguments.program.find(arguments.invoke.as_deref())?;
+    let call = arguments.invoke.as_deref().map(|name| Call { name, arguments: &arguments.arguments });
+    let subject = arguments.program.find(call)?;
     arguments.stdout.iter().try_for_each(|output| check_output(output, &subject))?;
     let messages = GuestMessages::default();
     let stdout: Box<dyn Write + Send + Sync> = match &arguments.stdout {

@@ -94,7 +94,7 @@ pub(super) trait Reader: Sync {
 
     fn summarize(&self, objects: &[Object]) -> MeasuredBinary<BodySummary>;
 
-    /// The symbols of the functions that an object defines. This measures nothing.
+    /// The symbols of the functions that an object defines for others to call. This measures nothing.
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String>;
 }
 
@@ -108,7 +108,7 @@ pub fn summarize(bytes: &Bytes) -> MeasuredBinary<BodySummary> {
     read_objects(bytes, |reader, objects| reader.summarize(objects))
 }
 
-/// The symbols of the functions that an object defines.
+/// The symbols of the functions that an object defines for others to call.
 pub fn defined_symbols(bytes: &Bytes) -> Vec<String> {
     match CodeKind::of_object(bytes) {
         Some(kind) => kind.reader().defined_symbols(bytes),

@@ -10,6 +10,7 @@ mod declarations;
 mod directives;
 mod lines;
 mod outliner;
+mod parameters;
 mod parser;
 mod placement;
 mod prepare;

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::base::log::Level;
 use crate::code::Metric;
+use crate::code::wasm::execute::Limits;
 use crate::language::{LANGUAGES, LanguageEntry};
 use crate::render::DEFAULT_LENS_COUNTS;
 use crate::toolchain;
@@ -26,6 +27,7 @@ pub struct Settings {
     pub debounce: Duration,
     pub clang: Option<PathBuf>,
     pub delta_base: DeltaBase,
+    pub fuel: u64,
     pub log_level: Option<Level>,
 }
 
@@ -55,6 +57,7 @@ impl Default for Settings {
             debounce: Duration::from_millis(300),
             clang: None,
             delta_base: DeltaBase::Save,
+            fuel: Limits::DEFAULT.fuel,
             log_level: None,
         }
     }
@@ -106,11 +109,16 @@ impl Settings {
                     revision => DeltaBase::Revision(revision.to_owned()),
                 }
             }
+            // Lua and JavaScript write a large number with an exponent.
+            "run.fuel" => match f64::deserialize(value)? {
+                fuel if fuel >= 1.0 => self.fuel = fuel as u64,
+                _ => return refuse("it is below 1"),
+            },
             "log.level" => self.log_level = Deserialize::deserialize(value)?,
             // The client's own.
             name if name.starts_with("server.") || name.starts_with("trace.") => {}
             // Lua has one value for an empty list and an empty table.
-            "" | "lens" | "inlayHints" | "build" | "clang" | "delta" | "log"
+            "" | "lens" | "inlayHints" | "build" | "clang" | "delta" | "run" | "log"
                 if value.as_array().is_some_and(Vec::is_empty) => {}
             _ => return refuse("there is no such setting"),
         }

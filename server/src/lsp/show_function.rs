@@ -29,8 +29,8 @@ const MAX_FILE_STEM: usize = 60;
 
 /// A function by name, which outlasts edits between the lens and the click. Without a name, the one on or
 /// nearest above the line.
-#[derive(Deserialize)]
-struct Target {
+#[derive(Clone, Deserialize)]
+pub struct Target {
     uri: Uri,
     name: Option<String>,
     /// From 0. With `index`, it tells apart functions of one name.
@@ -146,7 +146,7 @@ impl Subject {
 
 impl Target {
     /// The function's position in its file.
-    fn find(&self, analysis: &FileAnalysis, text: &Text) -> Option<usize> {
+    pub fn find(&self, analysis: &FileAnalysis, text: &Text) -> Option<usize> {
         let line = |function: &Function| function.place.range().map_or(0, |name| text.line_of(name.start));
         let fits = |function: &Function| match &self.name {
             Some(name) => *function.name == **name,

@@ -19,6 +19,9 @@ pub struct RunSummary {
     cause: Option<String>,
     /// What the function returned.
     results: Option<Vec<String>>,
+    /// The same as the source would write it, such as `true`, `'a'` or `null`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source_results: Option<Vec<String>>,
     /// What the program gave to WASI's `proc_exit`.
     exit_status: Option<i32>,
     /// The function whose calls alone were counted.
@@ -90,10 +93,12 @@ impl RunSummary {
                 }
             }
         }
+        let returned = if let Some(Ending::Returned(values)) = &run.ending { Some(values) } else { None };
         Self {
             partial: run.partial().is_some(),
             cause: run.partial().map(str::to_owned),
-            results: if let Some(Ending::Returned(results)) = &run.ending { Some(results.clone()) } else { None },
+            results: returned.map(|values| values.iter().map(|value| value.number.clone()).collect()),
+            source_results: returned.map(|values| values.iter().map(|value| value.text.clone()).collect()),
             exit_status: if let Some(Ending::Exited(status)) = run.ending { Some(status) } else { None },
             within: run.within.clone(),
             loop_control: run.loop_control == LoopControl::Counted,

@@ -6,6 +6,7 @@
 
 mod build;
 mod cache;
+mod callee;
 mod clang;
 mod depfile;
 mod doctor;
@@ -23,6 +24,7 @@ use std::path::{Path, PathBuf};
 
 pub use build::Build;
 pub use cache::CacheSettings;
+pub use callee::{Callee, CalleeDefinition};
 pub use doctor::{Finding, Status};
 pub use error::{BuildError, Failure, Unavailable};
 pub use git::{Checkout, Relocation, Revision};
@@ -61,7 +63,7 @@ pub struct LinkRequest<'a> {
     /// In C and C++, the other files that the program needs.
     pub others: &'a [PathBuf],
     /// Makes it a library that exports this function.
-    pub export: Option<&'a str>,
+    pub callee: Option<&'a Callee>,
 }
 
 impl Toolchains {
@@ -90,7 +92,7 @@ impl Toolchains {
         let compiled = recorder.part(|recorder| {
             self.with_job(folder_of(&unit.root), recorder, cancel, |job| match &unit.kind {
                 UnitKind::Clang => self.clang.build(&unit.root, variant, job),
-                UnitKind::Rust(krate) => self.rust.build(&unit.root, krate, rust::Product::Objects(variant), job),
+                UnitKind::Rust(krate) => self.rust.build(&unit.root, krate, rust::Product::Objects(variant), None, job),
             })
         });
         Ok(Build::new(compiled.value?, compiled.inputs))
@@ -102,9 +104,9 @@ impl Toolchains {
         let linked = recorder.part(|recorder| {
             self.with_job(folder_of(&source), recorder, cancel, |job| {
                 if is_rust {
-                    self.rust.link(&source, request.export.is_some(), job)
+                    self.rust.link(&source, request.callee, job)
                 } else {
-                    self.clang.link(&source, request.others, request.export, job)
+                    self.clang.link(&source, request.others, request.callee, job)
                 }
             })
         });

@@ -6,8 +6,10 @@ use anyhow::{bail, ensure};
 
 use super::Runnable;
 use crate::code::FunctionName;
+use crate::code::wasm::execute;
 use crate::debuginfo::is_symbol_of;
 use crate::model::{Function, Instance, is_index, is_short_for};
+use crate::toolchain::Callee;
 
 /// The ways in which a name can mean a body.
 #[derive(Clone, Copy)]
@@ -70,12 +72,18 @@ impl Runnable {
     }
 
     /// What to call for a name: an export before all else, and `None` for the `main` of a program.
-    pub(super) fn callee_named(&self, wanted: &str) -> anyhow::Result<Option<u32>> {
-        match self.export_named(wanted) {
-            Some(export) => Ok(Some(export)),
-            None if wanted == "main" && self.blocks.entry().is_some() => Ok(None),
-            None => self.body_named(wanted).map(Some),
-        }
+    pub(super) fn callee_named(&self, wanted: &str) -> anyhow::Result<Option<execute::Callee>> {
+        let index = match self.exposed(wanted).or_else(|| self.export_named(wanted)) {
+            Some(export) => export,
+            None if wanted == "main" && self.blocks.entry().is_some() => return Ok(None),
+            None => self.body_named(wanted)?,
+        };
+        Ok(Some(execute::Callee { index, name: wanted.to_owned() }))
+    }
+
+    /// The function that the build has exported for this name, though its source does not.
+    pub(super) fn exposed(&self, wanted: &str) -> Option<u32> {
+        self.export_named(&Callee::export_name(wanted))
     }
 
     /// A C++ function is exported under its symbol.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow, bail, ensure};
 use indexmap::IndexMap;
 
+use super::callee::{self, Call};
 use super::module_file::ModuleFile;
 use crate::analysis::binary::analyse_binary;
 use crate::analysis::inputs::{Input, InputKind, cannot_read, find_inputs};
@@ -19,8 +20,9 @@ use crate::code::wasm::Program;
 use crate::code::wasm::execute::{Blocks, Profile};
 use crate::config::Config;
 use crate::inputs::{Checker, Recorder};
+use crate::language::Driver;
 use crate::model::{Function, Instance};
-use crate::toolchain::LinkRequest;
+use crate::toolchain::{Callee, LinkRequest};
 
 /// All the instances here are bodies of the one module, and each of its bodies is among them.
 pub struct Runnable {
@@ -57,12 +59,11 @@ enum Position {
 
 impl Runnable {
     /// `paths` name a module and perhaps the source that it was built from, or else the source to build.
-    /// `export` is the function that is to be called.
-    pub fn find(workspace: &Workspace, paths: &[PathBuf], export: Option<&str>) -> anyhow::Result<Self> {
+    pub fn find(workspace: &Workspace, paths: &[PathBuf], call: Option<Call>) -> anyhow::Result<Self> {
         let (first, others) = paths.split_first().context("no file was named")?;
         if let Some(manifest) = &manifest_at(first) {
             ensure!(others.is_empty(), "a cargo package is run alone");
-            return Self::link(workspace, manifest, &[], export);
+            return Self::link(workspace, manifest, &[], call);
         }
         ensure!(!first.is_dir(), "{} is a folder without a Cargo.toml; name the file to run", first.display());
         let kind = InputKind::of_named(first).map_err(|cause| anyhow!("{}: {cause}", first.display()))?;
@@ -71,7 +72,7 @@ impl Runnable {
             bail!("{} is no source file; the program's own arguments go after `--`", other.path.display());
         }
         match kind {
-            InputKind::Source => Self::link(workspace, first, &sources_among(&inputs), export),
+            InputKind::Source => Self::link(workspace, first, &sources_among(&inputs), call),
             _ => Self::with_sources(workspace, ModuleFile::read(first)?, &sources_among(&inputs)),
         }
     }
@@ -187,21 +188,32 @@ impl Runnable {
         }
     }
 
-    fn link(workspace: &Workspace, source: &Path, others: &[PathBuf], export: Option<&str>) -> anyhow::Result<Self> {
+    fn link(workspace: &Workspace, source: &Path, others: &[PathBuf], call: Option<Call>) -> anyhow::Result<Self> {
         if let Some(reason) = workspace.no_build {
             bail!("{} must be built to be run: {reason}", source.display());
         }
         if !source.is_file() && workspace.overlay.get(source).is_none() {
             std::fs::metadata(source).map_err(|error| anyhow!("{}: {}", source.display(), cannot_read(&error)))?;
         }
+        let callee = call.map(|call| callee::find(workspace, source, others, call)).transpose()?;
+        let request = LinkRequest { source, others, callee: callee.as_ref() };
         workspace.monitor.started(source);
         let linked = Recorder::record(&Checker::new(workspace.overlay.clone()), |recorder| {
-            workspace.builder.link(&LinkRequest { source, others, export }, recorder, workspace.monitor.cancel())
+            workspace.builder.link(&request, recorder, workspace.monitor.cancel())
         })
         .value;
         let (bytes, measurement) =
             linked.with_context(|| format!("cannot build {}", source.file_name().unwrap_or_default().display()))?;
-        Self::of_measurement(source, &Arc::new(bytes), measurement, workspace.overlay)
+        let is_empty = measurement.wasm_program().is_none_or(|program| program.bodies().is_empty());
+        let runnable = Self::of_measurement(source, &Arc::new(bytes), measurement, workspace.overlay);
+        // Unlike clang, rustc does not tell whether it has compiled the function.
+        if let Some(Callee { name, definitions }) = &callee
+            && definitions.iter().any(|definition| Driver::of_file(&definition.file) == Some(Driver::Cargo))
+            && (is_empty || runnable.as_ref().is_ok_and(|runnable| runnable.exposed(name).is_none()))
+        {
+            bail!("`{name}` has no code to call: a `cfg` or `#[test]` leaves it out; run one that the build includes");
+        }
+        runnable
     }
 
     /// A binary stands for `sources` if it maps to any of them.

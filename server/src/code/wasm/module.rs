@@ -7,7 +7,7 @@ use wasmparser::{ExternalKind, Parser, Payload, TypeRef, ValidPayload, Validator
 
 use super::{BinaryError, EncodedBody, FEATURES, Names};
 use crate::code::Bytes;
-use crate::debuginfo::dwarf::{DebugInfo, LineTable};
+use crate::debuginfo::dwarf::{DebugInfo, LineTable, Signature};
 
 pub struct Module {
     /// The defined functions, in the order of the code section.
@@ -38,6 +38,11 @@ impl Module {
 
     pub fn line_table(&self) -> LineTable {
         LineTable::read(|name| self.custom_section(name).map(|(content, _)| content))
+    }
+
+    /// The types that the source gives one of its bodies.
+    pub fn source_signature(&self, body: &EncodedBody) -> Option<Signature> {
+        Signature::read(|name| self.custom_section(name).map(|(content, _)| content), self.address_of(body))
     }
 
     /// The tools that its `producers` section names, such as `rustc 1.91.0`, as far as it can be read.

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use wasmparser::{BinaryReader, Linking, LinkingSectionReader, Name, NameSectionReader, SymbolInfo};
+use wasmparser::{BinaryReader, Linking, LinkingSectionReader, Name, NameSectionReader, SymbolFlags, SymbolInfo};
 
 use super::{BinaryError, Module};
 use crate::code::FunctionName;
@@ -16,6 +16,24 @@ pub struct Names {
     symbols: FxHashMap<u32, Vec<String>>,
     /// Its import's name, then its exports'.
     external: FxHashMap<u32, SmallVec<[String; 1]>>,
+}
+
+/// The functions that an object defines and that other objects can refer to.
+pub(super) fn linkable_symbols(object: &Module) -> Vec<String> {
+    let mut found = Vec::new();
+    let Some((data, offset)) = object.custom_section("linking") else { return found };
+    let Ok(subsections) = LinkingSectionReader::new(BinaryReader::new(data, offset as u64)) else { return found };
+    for subsection in subsections.into_iter().map_while(Result::ok) {
+        let Linking::SymbolTable(symbols) = subsection else { continue };
+        for symbol in symbols.into_iter().map_while(Result::ok) {
+            if let SymbolInfo::Func { flags, name: Some(name), .. } = symbol
+                && !flags.intersects(SymbolFlags::UNDEFINED | SymbolFlags::BINDING_LOCAL)
+            {
+                found.push(name.to_owned());
+            }
+        }
+    }
+    found
 }
 
 impl Names {

@@ -55,13 +55,7 @@ impl Reader for WasmReader {
     }
 
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String> {
-        let mut symbols = Vec::new();
-        for module in Binary::decode(bytes).modules {
-            for function in &module.functions {
-                symbols.extend_from_slice(module.names.symbols(function.index));
-            }
-        }
-        symbols
+        Binary::decode(bytes).modules.iter().flat_map(super::names::linkable_symbols).collect()
     }
 }
 

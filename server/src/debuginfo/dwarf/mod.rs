@@ -11,11 +11,13 @@ mod lines;
 mod paths;
 mod resolve;
 mod scan;
+mod signature;
 mod source_map;
 #[cfg(test)]
 mod tests;
 
 pub use lines::LineTable;
+pub use signature::{Integer, Signature, SourceType};
 pub use source_map::{InlinedCalls, InstructionSource, SourceMap};
 
 use std::ops::Range;

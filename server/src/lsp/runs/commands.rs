@@ -12,7 +12,7 @@ use tower_lsp_server::ls_types::{ProgressToken, Uri};
 
 use super::output::Output;
 use super::{Runs, key_of};
-use crate::analysis::{AnalysedFile, InputKind, LoopControl, Monitor, Request, Run, Runnable, Workspace};
+use crate::analysis::{AnalysedFile, Call, InputKind, LoopControl, Monitor, Request, Run, Runnable, Workspace};
 use crate::code::Metric;
 use crate::code::wasm::execute::{Grants, Limits};
 use crate::lsp::main_loop::SessionHandle;
@@ -56,15 +56,16 @@ pub async fn run(handle: &SessionHandle, argument: Value, token: Option<Progress
     let guard = progress::start(handle, token, "Running");
     let text = open_text(handle, &options.uri).await?;
     make_run(handle, guard, move |session, workspace, output| {
+        let call = options.invoke.as_deref().map(|name| Call { name, arguments: &options.args });
         let subject = match text {
             Some(text) => Runnable::of_text(text)?,
-            None => find_on_disk(session, workspace, &options.uri, options.invoke.as_deref())?,
+            None => find_on_disk(session, workspace, &options.uri, call)?,
         };
         let request = Request {
             export: options.invoke,
             arguments: options.args,
             function: options.function,
-            limits: Limits { fuel: options.fuel.unwrap_or(Limits::DEFAULT.fuel), ..Limits::DEFAULT },
+            limits: Limits { fuel: options.fuel.unwrap_or(session.settings.fuel), ..Limits::DEFAULT },
             loop_control: LoopControl::left_out_if(options.no_loop_control),
         };
         let grants = Grants {
@@ -130,17 +131,12 @@ fn summarize(run: &Run, output: &Output, paths: &Paths) -> Value {
 }
 
 /// A binary's functions are shown in the source that it maps to.
-fn find_on_disk(
-    session: &Snapshot,
-    workspace: &Workspace,
-    uri: &Uri,
-    export: Option<&str>,
-) -> anyhow::Result<Runnable> {
+fn find_on_disk(session: &Snapshot, workspace: &Workspace, uri: &Uri, call: Option<Call>) -> anyhow::Result<Runnable> {
     let mut paths = vec![path_of(uri)?];
     if is_binary(&paths[0]) {
         paths.extend(session.folders.iter().cloned());
     }
-    Runnable::find(workspace, &paths, export)
+    Runnable::find(workspace, &paths, call)
 }
 
 /// `None` unless it is an open WebAssembly text.

@@ -1,5 +1,7 @@
 //! The command `irlens.runTargets`: what a client can offer to run. It builds and runs nothing.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::Result;
@@ -9,68 +11,121 @@ use super::commands::{failure, open_text, path_of};
 use crate::analysis::Runnable;
 use crate::language::Language;
 use crate::lsp::main_loop::SessionHandle;
-use crate::lsp::{in_background, parse};
-use crate::model::{Function, State};
+use crate::lsp::{in_background, parse, show_function};
+use crate::model::{Function, InstanceKind};
 
 pub const TARGETS: &str = "irlens.runTargets";
 
 #[derive(Deserialize)]
 struct Options {
     uri: Uri,
+    /// The function that the user is looking at.
+    at: Option<show_function::Target>,
 }
 
 /// The default is the program itself.
 #[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Target {
     invoke: Option<String>,
     signature: Option<String>,
     parameters: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source_signature: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    preselected: bool,
 }
 
 pub async fn targets(session: &SessionHandle, argument: Value) -> Result<Value> {
-    let Options { uri } = parse(argument)?;
-    let in_source =
-        session.read(&uri, |view| Some(of_source(&view.analysis.functions, view.document.language.language()?)));
+    let Options { uri, at } = parse(argument)?;
+    let at_in_source = at.clone();
+    let in_source = session.read(&uri, move |view| {
+        let language = view.document.language.language()?;
+        let chosen = at_in_source.and_then(|at| at.find(view.analysis, view.text));
+        Some(of_source(&view.analysis.functions, language, chosen))
+    });
     if let Some(targets) = in_source.await?.flatten() {
         return Ok(json!(targets));
     }
     let text = open_text(session, &uri).await?;
     let targets = move || -> anyhow::Result<Vec<Target>> {
-        Ok(match text {
-            Some(text) => of_module(&Runnable::of_text(text)?, true),
-            None => of_module(&Runnable::of_module(&path_of(&uri)?)?, false),
-        })
+        let is_text = text.is_some();
+        let subject = match text {
+            Some(text) => Runnable::of_text(text)?,
+            None => Runnable::of_module(&path_of(&uri)?)?,
+        };
+        let file = &subject.files[0];
+        let chosen = at.and_then(|at| at.find(&file.analysis, &file.text));
+        Ok(of_module(&subject, is_text, chosen.and_then(|position| file.analysis.functions[position].index())))
     };
     Ok(json!(in_background(targets).await?.map_err(failure)?))
 }
 
-/// A binary may have thousands of functions that only its own code can call rightly.
-fn of_module(subject: &Runnable, with_private: bool) -> Vec<Target> {
+/// A binary may have thousands of functions that only its own code can call rightly. `chosen` is a function's index.
+fn of_module(subject: &Runnable, with_private: bool, chosen: Option<u32>) -> Vec<Target> {
     let (blocks, exports) = (&subject.blocks, subject.blocks.exports());
-    let program = (blocks.entry().is_some() || blocks.has_start()).then(Target::default);
-    let private = subject.bodies().map(|body| (&*body.instance.name, body.instance.wasm_index()));
-    let private =
-        private.filter(|&(_, function)| with_private && exports.iter().all(|&(_, export)| export != function));
-    let callable = exports.iter().copied().filter(|&export| Some(export) != blocks.entry()).chain(private);
-    let target = |(name, function)| Target::new(name, blocks.signature(function), blocks.parameter_count(function));
-    program.into_iter().chain(callable.map(target)).collect()
-}
-
-/// Any file of a cargo package stands for its binary.
-fn of_source(functions: &[Function], language: Language) -> Vec<Target> {
-    let is_rust = language == Language::Rust;
-    let export = |function: &Function| {
-        let ([only], State::Measured) = (function.instances(), function.state()) else { return None };
-        let exported = function.source()?.export_name.as_deref();
-        let name = exported.or((!is_rust).then_some(&function.name)).filter(|&name| name != "main")?;
-        Some(Target::new(name, only.body.signature(), only.body.parameter_count()))
-    };
-    let has_program = is_rust || functions.iter().any(|function| &*function.name == "main");
-    has_program.then(Target::default).into_iter().chain(functions.iter().filter_map(export)).collect()
-}
-
-impl Target {
-    fn new(name: &str, signature: String, parameters: usize) -> Self {
-        Self { invoke: Some(name.to_owned()), signature: Some(signature), parameters: Some(parameters) }
+    let mut callable = exports.clone();
+    callable.retain(|&export| Some(export) != blocks.entry());
+    for body in subject.bodies() {
+        let function = body.instance.wasm_index();
+        if with_private && exports.iter().all(|&(_, export)| export != function) {
+            callable.push((&body.instance.name, function));
+        }
     }
+    let mut targets = Vec::new();
+    if blocks.entry().is_some() || blocks.has_start() {
+        targets.push(Target::default());
+    }
+    for (name, function) in callable {
+        targets.push(Target {
+            invoke: Some(name.to_owned()),
+            signature: Some(blocks.signature(function)),
+            parameters: Some(blocks.parameter_count(function)),
+            source_signature: None,
+            preselected: chosen == Some(function),
+        });
+    }
+    targets
+}
+
+/// Any file of a cargo package stands for its binary. `chosen` is a position among the functions.
+fn of_source(functions: &[Function], language: Language, chosen: Option<usize>) -> Vec<Target> {
+    let mut namesakes: HashMap<&str, usize> = HashMap::new();
+    for function in functions {
+        *namesakes.entry(&function.name).or_default() += 1;
+    }
+    let mut targets = Vec::new();
+    if language == Language::Rust || namesakes.contains_key("main") {
+        targets.push(Target::default());
+    }
+    for (position, function) in functions.iter().enumerate() {
+        if let Some(target) = of_function(function, language, namesakes[&*function.name] > 1) {
+            targets.push(Target { preselected: chosen == Some(position), ..target });
+        }
+    }
+    targets
+}
+
+/// `None` unless the function has one body, to which a user can spell the arguments.
+fn of_function(function: &Function, language: Language, is_overloaded: bool) -> Option<Target> {
+    let source = function.source().filter(|source| !source.is_generic && source.name != "main")?;
+    let mut bodies = function.instances().iter().filter(|instance| instance.kind == InstanceKind::Function);
+    let (Some(only), None) = (bodies.next(), bodies.next()) else { return None };
+    let (types, passed) = (source.parameter_types(), only.body.parameter_count());
+    let mut target = Target { signature: Some(only.body.signature()), parameters: Some(passed), ..Target::default() };
+    // A body takes more than its source says if it is given an object, or a place for its result. It takes less if
+    // the optimiser has removed a parameter, which it does not do to a function that is run.
+    let is_as_written = passed <= types.len() && !types.contains(&"...");
+    if is_as_written {
+        target.parameters = Some(types.len());
+        target.source_signature = Some(source.signature.clone());
+    }
+    target.invoke = Some(match &source.export_name {
+        Some(name) => name.clone(),
+        None if !is_as_written => return None,
+        None if language == Language::Rust && !types.iter().all(|ty| language.is_scalar(ty)) => return None,
+        None if is_overloaded => format!("{}{}", source.name, source.signature),
+        None => source.name.clone(),
+    });
+    Some(target)
 }

@@ -23,7 +23,10 @@ pub fn run_headline(run: &Run) -> String {
 /// What it returned, and its [`caveats`].
 fn run_notes(run: &Run) -> Vec<String> {
     let result = match &run.ending {
-        Some(Ending::Returned(results)) if !results.is_empty() => Some(format!("It returned {}.", results.join(", "))),
+        Some(Ending::Returned(results)) if !results.is_empty() => {
+            let texts: Vec<&str> = results.iter().map(|value| value.text.as_str()).collect();
+            Some(format!("It returned {}.", texts.join(", ")))
+        }
         _ => None,
     };
     result.into_iter().chain(caveats(run)).collect()

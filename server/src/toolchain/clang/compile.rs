@@ -10,14 +10,14 @@ use regex::Regex;
 
 use super::discover::Compiler;
 use super::stage::{Stage, write};
-use super::{Language, flags, keep};
+use super::{Language, expose, flags, keep};
 use crate::base::paths::real_path;
 use crate::inputs::{Aspect, Input, Recorder};
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
 use crate::toolchain::install::{self, Package};
-use crate::toolchain::{Job, Variant, depfile};
+use crate::toolchain::{Callee, Job, Variant, depfile};
 
 /// All that decides the output, apart from the content of files.
 #[derive(Debug)]
@@ -36,6 +36,14 @@ struct Platform {
     flags: Vec<String>,
     system_folders: Vec<PathBuf>,
     note: Option<&'static str>,
+}
+
+/// Which functions get a body beyond those that a plain compile gives one.
+#[derive(Clone, Copy)]
+enum Kept<'a> {
+    Nothing,
+    UsersFunctions,
+    Callee(&'a Callee),
 }
 
 /// What a run of clang opened, or tried to.
@@ -58,7 +66,14 @@ impl Invocation {
     /// Without the fallback on the host's headers.
     pub fn compile_for_wasi(&self, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         job.cached(&(self, "wasi"), &self.expected_inputs(), |job| {
-            self.compile_for(&self.wasi(), Variant::Real, &Stage::new(self, job)?, job)
+            self.compile_for(&self.wasi(), Kept::Nothing, &Stage::new(self, job)?, job)
+        })
+    }
+
+    /// Likewise, for an object that exports a function whatever its linkage is.
+    pub fn compile_exposing(&self, callee: &Callee, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+        job.cached(&(self, callee), &self.expected_inputs(), |job| {
+            self.compile_for(&self.wasi(), Kept::Callee(callee), &Stage::new(self, job)?, job)
         })
     }
 
@@ -85,13 +100,14 @@ impl Invocation {
     fn compile(&self, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         let stage = Stage::new(self, job)?;
         let wasi = self.wasi();
-        let first = match self.compile_for(&wasi, variant, &stage, job) {
+        let kept = if variant == Variant::Standalone { Kept::UsersFunctions } else { Kept::Nothing };
+        let first = match self.compile_for(&wasi, kept, &stage, job) {
             // An error with no place, as when clang is killed, says nothing of the headers.
             Err(BuildError::Failed(failure)) if job.config.clang.target.is_none() && failure.line.is_some() => failure,
             result => return result,
         };
         let host = self.host(&stage, job)?;
-        let second = match self.compile_for(&host, variant, &stage, job) {
+        let second = match self.compile_for(&host, kept, &stage, job) {
             Err(BuildError::Failed(failure)) => failure,
             result => return result,
         };
@@ -112,7 +128,7 @@ impl Invocation {
     fn compile_for(
         &self,
         platform: &Platform,
-        variant: Variant,
+        kept: Kept,
         stage: &Stage,
         job: &Job,
     ) -> Result<Record<BuildInfo>, BuildError> {
@@ -124,9 +140,9 @@ impl Invocation {
         };
         let mut command = self.command(platform, stage);
         command.args(["-MD", "-MT", "o", "-MF"]).arg(&list).args(&stage.arguments);
-        match variant {
-            Variant::Real => command.args(["-c", "-o"]).arg(&object),
-            Variant::Standalone => {
+        match kept {
+            Kept::Nothing => command.args(["-c", "-o"]).arg(&object),
+            Kept::UsersFunctions | Kept::Callee(_) => {
                 command.args(["-femit-all-decls", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o"]).arg(&ir)
             }
         };
@@ -144,10 +160,14 @@ impl Invocation {
         };
         self.record(&dependencies, platform, stage, job.inputs);
         compiled?;
-        if variant == Variant::Standalone {
+        if !matches!(kept, Kept::Nothing) {
             let text = fs::read_to_string(&ir).map_err(unusable)?;
             let is_users = |file: &Path| file == self.root || !platform.owns(file);
-            fs::write(&ir, keep::keep_functions(&text, is_users)).map_err(unusable)?;
+            let rewritten = match kept {
+                Kept::Callee(callee) => expose::expose(&text, callee)?,
+                _ => keep::keep_functions(&text, is_users),
+            };
+            fs::write(&ir, rewritten).map_err(unusable)?;
             run(self.command(platform, stage).args(["-x", "ir", "-c"]).arg(&ir).arg("-o").arg(&object))?;
         }
         Ok(Record { value: self.info(platform), bytes: fs::read(object).map_err(unusable)? })

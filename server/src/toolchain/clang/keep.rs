@@ -43,12 +43,12 @@ pub fn keep_functions(ir: &str, is_users: impl Fn(&Path) -> bool) -> String {
     rewritten
 }
 
-fn id_after<'a>(text: &'a str, label: &str) -> Option<&'a str> {
+pub(super) fn id_after<'a>(text: &'a str, label: &str) -> Option<&'a str> {
     text.rsplit_once(label)?.1.split(|character: char| !character.is_ascii_digit()).next()
 }
 
 /// LLVM writes a backslash as `\\`, and other special bytes as `\` and two hexadecimal digits.
-fn unescape(text: &str) -> PathBuf {
+pub(super) fn unescape(text: &str) -> PathBuf {
     let text = text.replace(r"\\", r"\5C");
     let mut pieces = text.split('\\');
     let mut bytes = Vec::from(pieces.next().unwrap_or_default());

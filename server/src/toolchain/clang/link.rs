@@ -8,16 +8,16 @@ use std::sync::Arc;
 
 use super::compile::Invocation;
 use super::confine::confine;
-use super::{Driver, Language, flags};
+use super::{Driver, Language, expose, flags};
 use crate::base::paths::{in_real_folder, real_path};
 use crate::code;
-use crate::debuginfo::{demangle, is_symbol_of};
+use crate::debuginfo::is_symbol_of;
 use crate::inputs::Aspect;
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
 use crate::toolchain::install::{self, Package};
-use crate::toolchain::{Job, Variant};
+use crate::toolchain::{Callee, Job, Variant};
 
 /// The linker's 64 KB would let a program that is fine natively overwrite its own data. Put first, the stack traps when it is full.
 const STACK: [&str; 2] = ["-Wl,-z,stack-size=8388608", "-Wl,--stack-first"];
@@ -28,7 +28,24 @@ const MAINS: [&str; 3] = ["main", "__main_void", "__main_argc_argv"];
 const EMULATIONS: [&str; 4] =
     ["-lwasi-emulated-process-clocks", "-lwasi-emulated-signal", "-lwasi-emulated-mman", "-lwasi-emulated-getpid"];
 
-type Compiled = (Invocation, Record<BuildInfo>);
+/// What writes out the C library's buffers. It is linked only if the program has any.
+const KEEP_FLUSHER: &str = "-Wl,--export-if-defined=__stdio_exit";
+
+struct Compiled {
+    invocation: Invocation,
+    object: Record<BuildInfo>,
+    /// Where the linker is to find the object.
+    path: PathBuf,
+}
+
+/// Where the linked module is entered.
+enum Entry {
+    Main,
+    /// The linker is to export this symbol.
+    Symbol(String),
+    /// An object exports the function itself.
+    Exposed,
+}
 
 impl Driver {
     /// With `others` and the files that `irlens.toml` lists.
@@ -36,7 +53,7 @@ impl Driver {
         &self,
         source: &Path,
         others: &[PathBuf],
-        export: Option<&str>,
+        callee: Option<&Callee>,
         job: &Job,
     ) -> Result<Record<BuildInfo>, BuildError> {
         let mut files = vec![self.units_for(source, job)?.own.root];
@@ -52,26 +69,31 @@ impl Driver {
             } else if position == 0 || Language::of_source(&file).is_some() {
                 let (invocation, object) = compile(self.invocation(&file, job)?, job)?;
                 let path = scratch.path().join(format!("{position}.o"));
-                fs::write(&path, &object.bytes).map_err(unusable)?;
                 // Programs share a list of files, so another `main` is linked only if this one needs its file.
                 let is_optional =
                     position > 0 && defined_symbols(&object).iter().any(|symbol| MAINS.contains(&&**symbol));
-                objects.extend(is_optional.then(|| "-Wl,--start-lib".into()).into_iter().chain([path.into()]));
+                objects.extend(is_optional.then(|| "-Wl,--start-lib".into()).into_iter().chain([path.clone().into()]));
                 objects.extend(is_optional.then(|| "-Wl,--end-lib".into()));
-                compiled.push((invocation, object));
+                compiled.push(Compiled { invocation, object, path });
             }
         }
 
         let module = scratch.path().join("program.wasm");
-        let symbol = export.filter(|&name| name != "main").map(|name| symbol_for(name, &compiled)).transpose()?;
+        let entry = match callee {
+            Some(callee) if callee.name != "main" => entry_for(callee, &mut compiled, job)?,
+            _ => Entry::Main,
+        };
+        for unit in &compiled {
+            fs::write(&unit.path, &unit.object.bytes).map_err(unusable)?;
+        }
         let is_for_linker = |flag: &&String| ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start));
         let users_flags: Vec<String> = job.config.clang.flags.iter().filter(is_for_linker).cloned().collect();
-        let users_flags = confine(&users_flags, &compiled[0].0.folder, scratch.path(), job.inputs)
+        let users_flags = confine(&users_flags, &compiled[0].invocation.folder, scratch.path(), job.inputs)
             .map_err(|error| Failure::new(format!("cannot follow the linker's flags: {error}")))?;
         objects.extend(users_flags.into_iter().map(OsString::from));
-        let mut command = link_command(&compiled, &objects, symbol, job);
+        let mut command = link_command(&compiled, &objects, &entry, job);
         let output = job.run(command.current_dir(scratch.path()).arg("-o").arg(&module))?;
-        let (first, object) = compiled.swap_remove(0);
+        let Compiled { invocation: first, object, .. } = compiled.swap_remove(0);
         if !output.status.success() {
             return Err(link_failure(&output, &first).into());
         }
@@ -80,22 +102,27 @@ impl Driver {
 }
 
 /// With an optimisation flag here, clang would run any `wasm-opt` that it finds, which drops the names.
-fn link_command(compiled: &[Compiled], arguments: &[OsString], export: Option<String>, job: &Job) -> Command {
-    let compiler = &compiled[0].0.compiler;
+fn link_command(compiled: &[Compiled], arguments: &[OsString], entry: &Entry, job: &Job) -> Command {
+    let compiler = &compiled[0].invocation.compiler;
     let mut command = Command::new(&compiler.path);
-    command.args(compiled.iter().any(|(unit, _)| unit.language == Language::Cpp).then_some("--driver-mode=g++"));
+    command.args(compiled.iter().any(|unit| unit.invocation.language == Language::Cpp).then_some("--driver-mode=g++"));
     command.arg(format!("--target={}", compiler.target)).args(flags::sysroot(job.config));
     command.args(STACK).args(arguments);
     if compiler.target.contains("wasi") {
-        command.args(EMULATIONS).args(export.is_some().then_some("-mexec-model=reactor"));
+        command.args(EMULATIONS);
+        if !matches!(entry, Entry::Main) {
+            command.args(["-mexec-model=reactor", KEEP_FLUSHER]);
+        }
     } else {
         command.args(["-nostdlib", "-Wl,--no-entry", "-Wl,--export-if-defined=main"]);
     }
-    command.args(export.iter().flat_map(|symbol| ["-Xlinker".to_owned(), format!("--export={symbol}")]));
+    if let Entry::Symbol(symbol) = entry {
+        command.args(["-Xlinker", &format!("--export={symbol}")]);
+    }
     command
 }
 
-fn compile(mut invocation: Invocation, job: &Job) -> Result<Compiled, BuildError> {
+fn compile(mut invocation: Invocation, job: &Job) -> Result<(Invocation, Record<BuildInfo>), BuildError> {
     // Neither WASI's C++ library nor the embedded engine has exceptions.
     for flag in invocation.flags.iter_mut().filter(|flag| *flag == "-fwasm-exceptions") {
         *flag = "-fno-exceptions".to_owned();
@@ -112,21 +139,28 @@ fn defined_symbols(object: &Record<BuildInfo>) -> Vec<String> {
     code::defined_symbols(&Arc::new(object.bytes.clone()))
 }
 
-/// In C++ the symbol is not the name.
-fn symbol_for(name: &str, compiled: &[Compiled]) -> Result<String, Failure> {
-    let symbols = compiled.iter().flat_map(|(_, object)| defined_symbols(object));
-    let mut found: Vec<String> = symbols.filter(|symbol| is_symbol_of(symbol, name)).collect();
-    found.sort_unstable();
-    found.dedup();
-    match &found[..] {
-        [only] => Ok(only.clone()),
-        [] => Err(Failure::new(format!(
-            "`{name}` has no code to call: it must be defined, and be neither static nor inline"
-        ))),
-        several => {
-            let names: Vec<String> = several.iter().map(|symbol| format!("`{}`", demangle(symbol))).collect();
-            Err(Failure::new(format!("`{name}` is ambiguous; choose one of {}", names.join(", "))))
+/// Compiles the callee's file again if the linker cannot be asked for it by name.
+fn entry_for(callee: &Callee, compiled: &mut [Compiled], job: &Job) -> Result<Entry, BuildError> {
+    let defines_it = |unit: &Compiled| {
+        let root = real_path(&unit.invocation.root);
+        callee.definitions.iter().any(|definition| definition.file == root)
+    };
+    // What a header defines is compiled with the first file.
+    let position = compiled.iter().position(defines_it).unwrap_or(0);
+    let searched = if callee.definitions.is_empty() { &*compiled } else { &compiled[position..=position] };
+    let mut symbols: Vec<String> = searched.iter().flat_map(|unit| defined_symbols(&unit.object)).collect();
+    // In C++ the symbol is not the name.
+    symbols.retain(|symbol| is_symbol_of(symbol, &callee.name));
+    symbols.sort_unstable();
+    symbols.dedup();
+    match symbols.len() {
+        0 => {
+            let unit = &mut compiled[position];
+            unit.object = unit.invocation.compile_exposing(callee, job)?;
+            Ok(Entry::Exposed)
         }
+        1 => Ok(Entry::Symbol(symbols.remove(0))),
+        _ => Err(expose::ambiguous(&callee.name, symbols.iter().map(String::as_str)).into()),
     }
 }
 

@@ -4,6 +4,7 @@ mod compile;
 mod confine;
 mod database;
 mod discover;
+mod expose;
 mod flags;
 mod includers;
 mod keep;

@@ -9,6 +9,7 @@ mod cargo_command;
 mod detour;
 mod diagnostic;
 mod discover;
+mod expose;
 mod keep;
 mod mirror;
 mod modules;
@@ -28,7 +29,7 @@ pub use wrapper::run_as_wrapper;
 use super::build::BuildInfo;
 use super::cache::Record;
 use super::error::{BuildError, Unavailable};
-use super::{Job, Unit, UnitKind, Variant};
+use super::{Callee, Job, Unit, UnitKind, Variant};
 use crate::base::paths::folder_of;
 use crate::base::text::Text;
 use crate::inputs::{Aspect, FileKind, Memo};
@@ -61,6 +62,8 @@ pub enum Crate {
 struct Plan<'a> {
     root: &'a Path,
     product: Product,
+    /// The function that a program is linked to have called.
+    callee: Option<&'a Callee>,
     rustc: Arc<Rustc>,
     target: String,
 }
@@ -88,14 +91,27 @@ impl Driver {
         Ok(Unit { root: member.root(), kind: UnitKind::Rust(Crate::Cargo(member.name())) })
     }
 
-    /// A library stands for its package's one binary, unless one of its own exports is to be called.
-    pub(super) fn link(&self, source: &Path, calls_export: bool, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+    /// A library stands for its package's one binary, unless one of its own functions is to be called.
+    pub(super) fn link(
+        &self,
+        source: &Path,
+        callee: Option<&Callee>,
+        job: &Job,
+    ) -> Result<Record<BuildInfo>, BuildError> {
+        // The file that defines the callee decides the target.
+        let source = callee.and_then(|callee| callee.definitions.first()).map_or(source, |first| &first.file);
         let Some(manifest) = manifest_above(source, job) else {
-            return self.build(&self.modules.lone_root(source, job.inputs), &Crate::Lone, Product::Program, job);
+            return self.build(
+                &self.modules.lone_root(source, job.inputs),
+                &Crate::Lone,
+                Product::Program,
+                callee,
+                job,
+            );
         };
         let workspace = self.workspace(&manifest, job)?;
-        let member = self.program_for(source, &manifest, calls_export, &workspace, job)?;
-        self.build(&member.root(), &Crate::Cargo(member.name()), Product::Program, job)
+        let member = self.program_for(source, &manifest, callee.is_some(), &workspace, job)?;
+        self.build(&member.root(), &Crate::Cargo(member.name()), Product::Program, callee, job)
     }
 
     pub(super) fn build(
@@ -103,6 +119,7 @@ impl Driver {
         root: &Path,
         krate: &Crate,
         product: Product,
+        callee: Option<&Callee>,
         job: &Job,
     ) -> Result<Record<BuildInfo>, BuildError> {
         let folder = match krate {
@@ -115,7 +132,7 @@ impl Driver {
             Product::Objects(_) => self.discovery.target(folder, job),
         };
         rustc.library_for(&target, job.inputs)?;
-        let plan = Plan { root, product, rustc, target };
+        let plan = Plan { root, product, callee, rustc, target };
         let Crate::Cargo(target) = krate else {
             return job.cached(&plan, &[], |job| self.build_lone(&plan, job));
         };

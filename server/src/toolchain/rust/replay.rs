@@ -11,7 +11,7 @@ use super::discover::{DEFAULT_TARGET, WASI_TARGET};
 use super::mirror::Mirror;
 use super::modules::Modules;
 use super::wrapper::{Role, RustcCall};
-use super::{Plan, Product, keep};
+use super::{Plan, Product, expose, keep};
 use crate::base::paths::real_path;
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
@@ -54,6 +54,9 @@ const LTO_NOTE: &str = "measured before link-time optimisation, which runs when 
 impl Replay<'_> {
     pub fn run(self, mirror: &mut Mirror, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         let arguments = Arguments::new(&self.call.command[1..]);
+        if let Some(callee) = self.plan.callee {
+            expose::expose(callee, mirror, job)?;
+        }
         let outcome = match self.plan.product {
             Product::Objects(Variant::Real) | Product::Program => self.compile(&arguments, mirror, job),
             Product::Objects(Variant::Standalone) => self.compile_standalone(&arguments, mirror, job),
@@ -72,6 +75,7 @@ impl Replay<'_> {
             rustc_flags: arguments.deciding_code(),
             note: match self.plan.product {
                 Product::Objects(_) => arguments.value_of("-Clinker-plugin-lto").map(|_| LTO_NOTE.to_owned()),
+                Product::Program if self.plan.callee.is_some() => None,
                 Product::Program => (self.plan.target == DEFAULT_TARGET).then(|| {
                     format!("on {DEFAULT_TARGET} a program has no arguments and no output; {WASI_TARGET} has both")
                 }),
@@ -136,6 +140,10 @@ impl Replay<'_> {
             .arg(mirror.remapping_flag())
             .arg("--out-dir")
             .arg(scratch.path());
+        // Only the full debug information has the types of the callee's parameters and result.
+        if self.plan.callee.is_some() {
+            command.arg("-Cdebuginfo=2");
+        }
         // Of two private functions with the same code, merging leaves no trace of the second, and a run would
         // charge the first for both.
         if self.plan.product != Product::Objects(Variant::Real) && self.plan.rustc.llvm_major_version() >= Some(22) {

@@ -101,7 +101,7 @@ impl Driver {
         members.retain(|member| member.kind() == wanted);
         let why = match &members[..] {
             [only] => return Ok(*only),
-            [] => "has no binary; `irlens run --invoke` calls a `#[no_mangle]` function of a library".to_owned(),
+            [] => "has no binary; `irlens run --invoke` calls a function of a library".to_owned(),
             several => {
                 let roots: Vec<String> = several.iter().map(|member| member.root().display().to_string()).collect();
                 format!("has several targets to run; name one of {}", roots.join(", "))
@@ -130,7 +130,7 @@ impl Driver {
                 continue;
             }
             let product = Product::Objects(Variant::Real);
-            let built = job.part(|job| self.build(&member.root(), &Crate::Cargo(member.name()), product, job));
+            let built = job.part(|job| self.build(&member.root(), &Crate::Cargo(member.name()), product, None, job));
             match built.value {
                 Ok(_) if built.inputs.has(&real, Aspect::Source) => return Ok(*member),
                 Err(BuildError::Cancelled) => return Err(BuildError::Cancelled),

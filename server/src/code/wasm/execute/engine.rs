@@ -1,22 +1,28 @@
 //! Runs an instrumented module on wasmi. Only this imports it.
 
 mod entry;
+mod fuel;
 mod sandbox;
+mod typed;
 mod values;
 
+pub use entry::Callee;
 pub use sandbox::{Grants, Limits};
+pub use typed::Returned;
+#[cfg(test)]
 pub(super) use values::show;
 
 use std::sync::Arc;
 
-use anyhow::bail;
+use anyhow::{bail, ensure};
 use wasmi::{CallHook, Config, Engine, Func, Instance, Linker, Module, ResumableCall, Store, Val};
 use wasmparser::{Validator, WasmFeatures};
 
 use self::entry::Entry;
+use self::fuel::Prices;
 use self::sandbox::Sandbox;
 use super::blocks::Blocks;
-use super::instrument::{ENTRY_EXPORT, Host, PROFILE_EXPORT, START_EXPORT, instrument};
+use super::instrument::{ENTRY_EXPORT, FLUSH_EXPORT, Host, PROFILE_EXPORT, START_EXPORT, instrument};
 use super::profile::Profile;
 use crate::code::wasm::FEATURES;
 
@@ -24,6 +30,8 @@ const WASI: &str = "wasi_snapshot_preview1";
 const CANCELLED: &str = "it was cancelled";
 /// Between two looks at whether the run was cancelled.
 const FUEL_SLICE: u64 = 10_000_000;
+/// Writing out the buffers takes a few thousand, unless a trap has left them damaged.
+const FLUSH_FUEL: u64 = 10_000_000;
 /// wasmi's own limits suit small devices. These allow about what a native stack does.
 const MAX_CALL_DEPTH: usize = 200_000;
 const MAX_STACK_BYTES: usize = 64 << 20;
@@ -35,7 +43,7 @@ pub struct Invocation {
     /// What a WASI command takes for its own name.
     pub program: String,
     /// The function to call, in place of the program's entry.
-    pub callee: Option<u32>,
+    pub callee: Option<Callee>,
     pub arguments: Vec<String>,
     /// The function whose calls alone are counted.
     pub within: Option<u32>,
@@ -46,21 +54,29 @@ pub struct Invocation {
 pub struct Outcome {
     pub profile: Profile,
     pub ending: Ending,
+    pub is_out_of_fuel: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// With the results, as text.
-    Returned(Vec<String>),
+    Returned(Vec<Returned>),
     Exited(i32),
     /// With the cause.
     CutShort(String),
 }
 
-struct Machine {
+struct Machine<'a> {
+    blocks: &'a Blocks,
     store: Store<Sandbox>,
+    instance: Instance,
     limits: Limits,
-    fuel_left: u64,
+    /// All the fuel that the store has been given.
+    granted: u64,
+    /// How much wasmi may charge before it is checked what the run has really used.
+    allowance: u64,
+    /// Made at the first such check, which most runs do not reach.
+    prices: Option<Prices>,
+    is_out_of_fuel: bool,
     is_cancelled: IsCancelled,
 }
 
@@ -72,7 +88,7 @@ pub fn run(blocks: &Blocks, invocation: Invocation, is_cancelled: IsCancelled) -
     config.wasm_custom_page_sizes(true).wasm_wide_arithmetic(true).compilation_mode(wasmi::CompilationMode::Eager);
     let engine = Engine::new(&config);
     // What keeps the module from running at all is said before what is wrong with the call.
-    let entry = Entry::new(blocks, invocation.callee, &invocation.arguments);
+    let entry = Entry::new(blocks, invocation.callee.as_ref(), &invocation.arguments);
     let host = Host::Embedded { entry: entry.as_ref().ok().and_then(|entry| entry.function) };
     let module = Module::new(&engine, instrument(blocks, invocation.within, host)?)
         .map_err(|error| unsupported(blocks, &error))?;
@@ -91,35 +107,53 @@ pub fn run(blocks: &Blocks, invocation: Invocation, is_cancelled: IsCancelled) -
     });
     let mut linker = Linker::new(&engine);
     wasmi_wasi::add_to_linker(&mut linker, |sandbox: &mut Sandbox| &mut sandbox.wasi)?;
-    let mut machine = Machine { store, limits, fuel_left: limits.fuel, is_cancelled };
-    machine.store.set_fuel(u64::MAX)?;
-    let instance = linker.instantiate_and_start(&mut machine.store, &module);
-    let instance = instance.map_err(|error| anyhow::anyhow!("it cannot be instantiated: {}", machine.cause(&error)))?;
-    machine.store.set_fuel(0)?;
+    // The library's own takes a status above 125, such as that of `exit(-1)`, for an error.
+    let exit = |status: i32| -> Result<(), wasmi::Error> { Err(wasmi::Error::i32_exit(status)) };
+    linker.allow_shadowing(true).func_wrap(WASI, "proc_exit", exit)?;
+    store.set_fuel(u64::MAX)?;
+    let instance = linker.instantiate_and_start(&mut store, &module);
+    let instance =
+        instance.map_err(|error| anyhow::anyhow!("it cannot be instantiated: {}", cause(&error, &store, limits)))?;
+    store.set_fuel(0)?;
 
-    let ending = machine.call_in_turn(instance, &entry, blocks).unwrap_or_else(|ending| ending);
+    let mut machine = Machine {
+        blocks,
+        store,
+        instance,
+        limits,
+        granted: 0,
+        allowance: limits.fuel,
+        prices: None,
+        is_out_of_fuel: false,
+        is_cancelled,
+    };
+    let ending = machine.call_in_turn(&entry).unwrap_or_else(|ending| ending);
     let partial = if let Ending::CutShort(cause) = &ending { Some(cause.clone()) } else { None };
-    Ok(Outcome { profile: Profile::of_words(machine.read_profile(instance)?, partial)?.fit_to(blocks)?, ending })
+    let profile = machine.read_profile(partial)?;
+    // A program that exits has decided itself whether its buffers are written.
+    if !matches!(ending, Ending::Exited(_)) {
+        machine.flush();
+    }
+    Ok(Outcome { profile, ending, is_out_of_fuel: machine.is_out_of_fuel })
 }
 
-impl Machine {
+impl Machine<'_> {
     /// An error is an ending too, before the last call has returned.
-    fn call_in_turn(&mut self, instance: Instance, entry: &Entry, blocks: &Blocks) -> Result<Ending, Ending> {
+    fn call_in_turn(&mut self, entry: &Entry) -> Result<Ending, Ending> {
         // A WASI reactor must be initialised before anything else is called.
         let is_due = |&(name, function): &(&str, u32)| name == "_initialize" && Some(function) != entry.function;
-        let initializer = blocks.exports().into_iter().find(is_due).map(|(name, _)| name);
+        let initializer = self.blocks.exports().into_iter().find(is_due).map(|(name, _)| name);
         let mut results = Vec::new();
         for name in [START_EXPORT].into_iter().chain(initializer).chain([ENTRY_EXPORT]) {
-            if let Some(function) = instance.get_func(&self.store, name) {
+            if let Some(function) = self.instance.get_func(&self.store, name) {
                 results = self.call(function, if name == ENTRY_EXPORT { &entry.arguments } else { &[] })?;
             }
         }
-        Ok(Ending::Returned(results.iter().map(show).collect()))
+        Ok(Ending::Returned(results.iter().map(|value| typed::show(value, entry.result)).collect()))
     }
 
     fn call(&mut self, function: Func, arguments: &[Val]) -> Result<Vec<Val>, Ending> {
-        let mut results: Vec<Val> =
-            function.ty(&self.store).results().iter().copied().map(Val::default_for_ty).collect();
+        let mut results = zeroes(function.ty(&self.store).results());
         let mut state = function.call_resumable(&mut self.store, arguments, &mut results);
         loop {
             let paused = match state.map_err(|error| self.ending(&error))? {
@@ -127,43 +161,68 @@ impl Machine {
                 ResumableCall::HostTrap(trap) => return Err(self.ending(trap.host_error())),
                 ResumableCall::OutOfFuel(paused) => paused,
             };
-            self.refuel(paused.required_fuel()).map_err(Ending::CutShort)?;
+            self.refuel(paused.required_fuel()).map_err(|cause| Ending::CutShort(cause.to_string()))?;
             state = paused.resume(&mut self.store, &mut results);
         }
     }
 
-    fn refuel(&mut self, required: u64) -> Result<(), String> {
-        let available = self.fuel_left + self.store.get_fuel().expect("fuel is metered");
-        if available < required {
-            return Err(format!("the fuel ran out after {}", indicatif::HumanCount(self.limits.fuel)));
+    fn refuel(&mut self, required: u64) -> anyhow::Result<()> {
+        ensure!(!(self.is_cancelled)(), CANCELLED);
+        let charged = self.granted - self.store.get_fuel()?;
+        if self.allowance - charged < required {
+            let profile = self.read_profile(None)?;
+            let prices = self.prices.get_or_insert_with(|| Prices::new(self.blocks));
+            let left = self.limits.fuel.saturating_sub(prices.used(charged, self.blocks, &profile));
+            self.is_out_of_fuel = left == 0;
+            ensure!(!self.is_out_of_fuel, "the fuel ran out after {}", indicatif::HumanCount(self.limits.fuel));
+            // Reading the counters takes time, so the steps towards the limit do not get ever smaller.
+            self.allowance = charged.saturating_add(left.max(self.limits.fuel / 100).max(required));
         }
-        if (self.is_cancelled)() {
-            return Err(CANCELLED.to_owned());
-        }
-        let slice = available.min(FUEL_SLICE.max(required));
-        self.fuel_left = available - slice;
-        self.store.set_fuel(slice).expect("fuel is metered");
-        Ok(())
+        let slice = (self.allowance - charged).min(FUEL_SLICE.max(required));
+        self.granted = charged + slice;
+        Ok(self.store.set_fuel(slice)?)
+    }
+
+    /// A C library writes out its buffers when the program exits, which a function that is called alone never does.
+    /// The counters have been read, so this is not counted.
+    fn flush(&mut self) {
+        let Some(flusher) = self.instance.get_func(&self.store, FLUSH_EXPORT) else { return };
+        let ty = flusher.ty(&self.store);
+        self.store.set_fuel(FLUSH_FUEL).expect("fuel is metered");
+        // If it fails, the counts still hold.
+        _ = flusher.call(&mut self.store, &zeroes(ty.params()), &mut zeroes(ty.results()));
     }
 
     fn ending(&self, error: &wasmi::Error) -> Ending {
-        error.i32_exit_status().map_or_else(|| Ending::CutShort(self.cause(error)), Ending::Exited)
-    }
-
-    fn cause(&self, error: &wasmi::Error) -> String {
-        match error.as_trap_code() {
-            _ if self.store.data().memory.is_exceeded => {
-                format!("it needs more than the memory limit of {} MB", self.limits.memory_mb)
-            }
-            Some(trap) => format!("trap: {trap}"),
-            None => error.to_string(),
+        match error.i32_exit_status() {
+            Some(status) => Ending::Exited(status),
+            None => Ending::CutShort(cause(error, &self.store, self.limits)),
         }
     }
 
-    fn read_profile(&mut self, instance: Instance) -> Result<Vec<u64>, wasmi::Error> {
+    /// This leaves the store with unlimited fuel.
+    fn read_profile(&mut self, partial: Option<String>) -> anyhow::Result<Profile> {
         self.store.set_fuel(u64::MAX)?;
-        let word = instance.get_typed_func::<u32, u64>(&self.store, PROFILE_EXPORT)?;
-        (0..word.call(&mut self.store, 0)? as u32).map(|position| word.call(&mut self.store, position)).collect()
+        let word = self.instance.get_typed_func::<u32, u64>(&self.store, PROFILE_EXPORT)?;
+        let mut words = Vec::new();
+        for position in 0..word.call(&mut self.store, 0)? as u32 {
+            words.push(word.call(&mut self.store, position)?);
+        }
+        Profile::of_words(words, partial)?.fit_to(self.blocks)
+    }
+}
+
+fn zeroes(types: &[wasmi::ValType]) -> Vec<Val> {
+    types.iter().copied().map(Val::default_for_ty).collect()
+}
+
+fn cause(error: &wasmi::Error, store: &Store<Sandbox>, limits: Limits) -> String {
+    match error.as_trap_code() {
+        _ if store.data().memory.is_exceeded => {
+            format!("it needs more than the memory limit of {} MB", limits.memory_mb)
+        }
+        Some(trap) => format!("trap: {trap}"),
+        None => error.to_string(),
     }
 }
 

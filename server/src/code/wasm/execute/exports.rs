@@ -29,6 +29,21 @@ impl Blocks {
         self.exports().into_iter().filter(is_entry).max_by_key(|&(name, _)| name == "_start")
     }
 
+    /// The function of WASI's C library that writes out what its streams hold. Its one parameter, if any, can be null.
+    pub(super) fn flusher(&self) -> Option<u32> {
+        let is_flusher = |index: u32| {
+            let name = self.module.names.symbols(index).first().map(String::as_str);
+            let parameters = self.body(index).func_type().params();
+            matches!((name, parameters), (Some("__stdio_exit"), []) | (Some("fflush"), [ValType::I32]))
+        };
+        let flusher = self.functions.iter().map(|function| function.index).find(|&index| is_flusher(index));
+        flusher.filter(|_| self.has_imports())
+    }
+
+    pub(super) fn has_imports(&self) -> bool {
+        self.module.payloads().any(|payload| matches!(payload, Payload::ImportSection(_)))
+    }
+
     pub fn has_start(&self) -> bool {
         self.module.payloads().any(|payload| matches!(payload, Payload::StartSection { .. }))
     }

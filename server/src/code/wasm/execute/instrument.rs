@@ -22,12 +22,14 @@ use crate::code::wasm::FEATURES;
 pub(super) const PROFILE_EXPORT: &str = "irlens_profile";
 pub(super) const START_EXPORT: &str = "irlens_start";
 pub(super) const ENTRY_EXPORT: &str = "irlens_entry";
+pub(super) const FLUSH_EXPORT: &str = "irlens_flush";
 /// The limit of the JavaScript API, which other engines follow.
 const MAX_GLOBALS: usize = 1_000_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Host {
-    /// The start function is exported rather than run, so that the counters outlive a trap in it. So is `entry`.
+    /// The start function is exported rather than run, so that the counters outlive a trap in it. So are `entry`,
+    /// and the function that flushes its output.
     Embedded {
         entry: Option<u32>,
     },
@@ -120,7 +122,7 @@ impl Declared {
                 Payload::ExportSection(exports) => {
                     for export in exports {
                         ensure!(
-                            ![PROFILE_EXPORT, START_EXPORT, ENTRY_EXPORT].contains(&export?.name),
+                            ![PROFILE_EXPORT, START_EXPORT, ENTRY_EXPORT, FLUSH_EXPORT].contains(&export?.name),
                             "it is instrumented already; name the module that it was made from"
                         );
                     }
@@ -209,6 +211,9 @@ impl Instrumenter<'_> {
         }
         if let Host::Embedded { entry: Some(entry) } = self.host {
             exports.export(ENTRY_EXPORT, ExportKind::Func, entry);
+            if let Some(flusher) = self.blocks.flusher() {
+                exports.export(FLUSH_EXPORT, ExportKind::Func, flusher);
+            }
         }
     }
 }

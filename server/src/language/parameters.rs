@@ -1,0 +1,44 @@
+//! What the spelling of a function's parameters says of them.
+
+use super::{Language, SourceFunction};
+
+const RUST_SCALARS: &str = "bool char f32 f64 i8 i16 i32 i64 isize u8 u16 u32 u64 usize";
+const C_SCALARS: &str = "_Bool bool char double float int long short signed unsigned size_t \
+    int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t";
+
+impl SourceFunction {
+    /// As its signature spells them.
+    pub fn parameter_types(&self) -> Vec<&str> {
+        let mut types = Vec::new();
+        let (mut depth, mut start) = (0, 1);
+        for (offset, character) in self.signature.char_indices() {
+            match character {
+                '(' | '[' | '<' => depth += 1,
+                '>' if self.signature[..offset].ends_with('-') => {}
+                ')' | ']' | '>' => depth -= 1,
+                _ => {}
+            }
+            if depth == 0 || (depth == 1 && character == ',') {
+                types.push(self.signature[start..offset].trim());
+                start = offset + 1;
+            }
+            if depth == 0 {
+                break;
+            }
+        }
+        types.retain(|ty| !ty.is_empty());
+        types
+    }
+}
+
+impl Language {
+    /// Whether a type is surely a number, a truth value, a character or an address. An alias of one is not known to be.
+    pub fn is_scalar(self, ty: &str) -> bool {
+        let (is_pointer, names) = match self {
+            Language::Rust => (ty.starts_with('*'), RUST_SCALARS),
+            _ => (ty.ends_with(['*', '&']), C_SCALARS),
+        };
+        let last_word = ty.rsplit(' ').next().unwrap_or(ty);
+        is_pointer || names.split(' ').any(|name| name == last_word)
+    }
+}
