@@ -39,8 +39,6 @@ export interface NamedFunction {
   line?: number;
 }
 
-export type LensedFunction = NamedFunction & { line: number };
-
 /** By name, as in a lens, or by a 0-based line on or below its name. */
 export type FunctionTarget = NamedFunction | { uri: string; line: number };
 
@@ -98,6 +96,10 @@ export interface RunTarget {
   invoke: string | null;
   signature: string | null;
   parameters: number | null;
+  /** The types of the parameters, as the source has them. */
+  sourceSignature?: string;
+  /** It is the function that the request named. */
+  preselected?: boolean;
 }
 
 export interface RunRequest {
@@ -116,7 +118,7 @@ export interface RunResult {
 }
 
 export interface Commands {
-  "irlens.runTargets": { arguments: [{ uri: string }]; result: RunTarget[] };
+  "irlens.runTargets": { arguments: [{ uri: string; at?: FunctionTarget }]; result: RunTarget[] };
   "irlens.run": { arguments: [RunRequest]; result: RunResult };
   "irlens.loadProfile": { arguments: [{ profile: string; uri?: string }]; result: RunResult };
   "irlens.clearRuns": { arguments: []; result: unknown };

@@ -8,7 +8,7 @@ import * as lsp from "vscode-languageclient/node";
 
 import { Client } from "./client";
 import { showError } from "./messages";
-import { type Commands, type LensedFunction, STATUS_NOTIFICATION, type Status } from "./protocol";
+import { type Commands, STATUS_NOTIFICATION, type Status } from "./protocol";
 import { SERVER_PATH, allSettings, configuredProgram } from "./settings";
 import { errorText } from "./text";
 
@@ -91,13 +91,6 @@ export class Server implements vscode.Disposable {
     } catch (error) {
       throw client === this.#session?.client ? error : this.#down();
     }
-  }
-
-  /** The functions of a document that have a lens. */
-  async lensedFunctions(document: vscode.Uri): Promise<LensedFunction[]> {
-    const client = await this.#runningClient();
-    const lenses = await client.sendRequest(lsp.CodeLensRequest.type, { textDocument: { uri: document.toString() } });
-    return (lenses ?? []).flatMap(({ command }) => (command?.arguments ?? []) as LensedFunction[]);
   }
 
   dispose(): void {

@@ -112,12 +112,30 @@ export function runScenarios(): void {
     await choose("spin");
     await toasts().getByRole("button", { name: "Cancel" }).click();
     await expectTexts(editor.notifications, []);
+    for (let again = 0; again < 5; again++) {
+      await editor.run("irlens: Run Again");
+      await toasts().getByRole("button", { name: "Cancel" }).click();
+      await expectTexts(editor.notifications, []);
+    }
 
     await editor.run("irlens: Run with Counts");
     await choose("count_steps");
     await answer(/^Arguments/, "0");
     await takeNotification("warning", /^steps\.wat executed [^\n]* Partial: [^\n]*unreachable[^\n]*$/);
     await expectMatch(editor.lenses.last(), /partial run$/);
+  });
+
+  scenario("run: starts at the function of a listing, and wants all its arguments", async () => {
+    await editor.open("steps.wat");
+    await expectMatch(editor.lenses.last(), /^\d+ blocks/);
+    await editor.lenses.last().click();
+    await listing().first().click();
+    await editor.run("irlens: Run with Counts");
+    await expectMatch(question().locator(".monaco-list-row.focused"), /^count_steps/);
+    await input().press("Enter");
+    await answer(/^Arguments/, "");
+    await answer(/it takes 1 argument\./, "3");
+    await takeNotification("info", /^steps\.wat executed 7 insts/);
   });
 
   scenario("run: gives a C program its arguments, and shows its output as plain text", async () => {

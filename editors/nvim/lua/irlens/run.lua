@@ -59,11 +59,12 @@ end
 ---@param arguments? string[] nil to be asked, if the function takes any
 function M.run(name, arguments)
   local file, folder = targets.current_file(), clients.current_folder()
+  local viewed = view_updates.function_of(vim.api.nvim_get_current_buf())
   if not file then
     return message.warn('this buffer is no WebAssembly, Rust, C or C++ that irlens serves. See :checkhealth irlens.')
   end
   trust.with_trusted_client(folder, function(client)
-    targets.settle(client, file, name, arguments, function(invoke, args)
+    targets.settle(client, { uri = file, at = viewed }, name, arguments, function(invoke, args)
       local subject = (invoke and invoke .. ' in ' or '') .. targets.file_name(file)
       last_run = {
         title = ('Run of %s%s'):format(subject, #args > 0 and ' with ' .. words.join(args) or ''),

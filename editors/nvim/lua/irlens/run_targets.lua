@@ -12,6 +12,8 @@ local COMMAND, COMPLETION_TIMEOUT_MS = 'irlens.runTargets', 2000
 ---@field invoke? string
 ---@field signature? string
 ---@field parameters? integer
+---@field sourceSignature? string
+---@field preselected? boolean
 
 ---The arguments last given, by file and function.
 ---@type table<string, string>
@@ -46,7 +48,14 @@ end
 ---@param target irlens.Target
 ---@return string
 local function describe(target)
-  return message.printable(('%s %s'):format(target.invoke, target.signature))
+  local signature = target.sourceSignature or target.signature or ''
+  if not target.invoke then
+    return 'the program'
+  elseif vim.endswith(target.invoke, signature) then
+    -- The name of an overload.
+    return message.printable(target.invoke)
+  end
+  return message.printable(('%s %s'):format(target.invoke, signature))
 end
 
 ---@param file string
@@ -55,9 +64,17 @@ end
 ---@param use fun(name?: string, arguments: string[])
 local function settle_arguments(file, target, given, use)
   local key = ('%s %s'):format(file, target.invoke)
+  ---@param arguments string[]
+  local function use_if_all_there(arguments)
+    local wanted = target.parameters or #arguments
+    if #arguments ~= wanted then
+      return message.warn(('%s takes %d argument%s.'):format(describe(target), wanted, wanted == 1 and '' or 's'))
+    end
+    use(target.invoke, arguments)
+  end
   if given or (target.parameters or 0) == 0 then
     answers[key] = given and words.join(given)
-    return use(target.invoke, given or {})
+    return use_if_all_there(given or {})
   end
   vim.ui.input({ prompt = ('Arguments of %s: '):format(describe(target)), default = answers[key] }, function(text)
     vim.cmd.redraw()
@@ -69,21 +86,30 @@ local function settle_arguments(file, target, given, use)
     if line.open_quote or line.next_command then
       return message.warn(line.open_quote and ('the quote %s is not closed.'):format(line.open_quote) or 'quote the |.')
     end
-    use(target.invoke, line.words)
+    use_if_all_there(line.words)
   end)
 end
 
 ---Asks for what the command line has left open. `use` is not called if the user backs out.
 ---@param client vim.lsp.Client
----@param file string
+---@param subject { uri: string, at?: irlens.FunctionTarget } the file, and the function of the current view
 ---@param name? string
 ---@param arguments? string[]
 ---@param use fun(name?: string, arguments: string[])
-function M.settle(client, file, name, arguments, use)
-  clients.execute(client, COMMAND, { { uri = file } }, function(targets)
+function M.settle(client, subject, name, arguments, use)
+  local file = subject.uri
+  clients.execute(client, COMMAND, { subject }, function(targets)
     local named = vim.iter(targets):find(function(target)
       return target.invoke == name
     end)
+    -- In a view the user is asked, with its function first. Arguments without a name are still the program's.
+    for position, offered in ipairs(targets) do
+      if offered.preselected and not name and not arguments then
+        named = nil
+        table.insert(targets, 1, table.remove(targets, position))
+        break
+      end
+    end
     -- The server can also call functions that it does not offer, and knows best why it cannot.
     local target = named or name and { invoke = name } or #targets == 1 and targets[1]
     if target then

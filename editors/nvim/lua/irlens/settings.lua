@@ -9,6 +9,7 @@ local M = {}
 ---@field delta? { base?: string }
 ---@field languages? ('wat'|'rust'|'c'|'cpp')[]
 ---@field build? { trigger?: 'change'|'save', debounceMs?: integer }
+---@field run? { fuel?: integer }
 ---@field clang? { path?: string }
 ---@field log? { level?: 'off'|'error'|'warn'|'info'|'debug'|'trace' }
 ---@field server? { path?: string }

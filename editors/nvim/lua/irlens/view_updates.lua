@@ -145,6 +145,17 @@ function M.renew_all()
   schedule(ALL)
 end
 
+---@param buffer integer
+---@return irlens.FunctionTarget? target the function that the buffer is a view of, on the line where it is now
+function M.function_of(buffer)
+  local open = views[buffer]
+  if not open or not vim.api.nvim_buf_is_loaded(open.source) then
+    return nil
+  end
+  local line = vim.api.nvim_buf_get_extmark_by_id(open.source, NAMESPACE, open.anchor, {})[1]
+  return vim.tbl_extend('force', open.target, { line = line })
+end
+
 ---Puts a view into a new buffer, and looks after it until that goes.
 ---@param buffer integer
 ---@param view irlens.View

@@ -8,7 +8,7 @@ import { DOCUMENTS } from "../client";
 import { targetOf } from "../listing";
 import type { ListingUpdates } from "../listing-updates";
 import { MANAGE_TRUST, showInformation } from "../messages";
-import type { RunRequest, RunResult } from "../protocol";
+import type { FunctionTarget, RunRequest, RunResult } from "../protocol";
 import { type Server, ServerDown, attempt } from "../server";
 import { errorText, fileName, notificationText } from "../text";
 import { askForRun } from "./questions";
@@ -60,7 +60,9 @@ export class RunCommands implements vscode.Disposable {
       showInformation("Open a WebAssembly, Rust, C or C++ file to run it.");
       return;
     }
-    const targets = await this.server.execute("irlens.runTargets", [{ uri: file.toString() }]);
+    const targets = await this.server.execute("irlens.runTargets", [
+      { uri: file.toString(), at: activeFunction(file) },
+    ]);
     if (targets.length === 0) {
       const { state } = this.server;
       const isBuilding = state.kind === "running" && state.status.building > 0;
@@ -68,7 +70,7 @@ export class RunCommands implements vscode.Disposable {
       showInformation(`There is nothing to run in ${fileName(file.path)}. ${reason}`);
       return;
     }
-    const request = await askForRun(this.server, this.memory, file, targets);
+    const request = await askForRun(this.memory, file, targets);
     if (request) await this.#run(request);
   }
 
@@ -110,9 +112,11 @@ export class RunCommands implements vscode.Disposable {
     try {
       const result = await vscode.window.withProgress(progress, (_, button) => {
         button.onCancellationRequested(() => underWay.cancel());
-        return request(token);
+        // The notification goes with the cancellation, however long the server takes to answer that.
+        const cancelled = new Promise<undefined>((resolve) => token.onCancellationRequested(() => resolve(undefined)));
+        return Promise.race([request(token), cancelled]);
       });
-      if (!token.isCancellationRequested) this.#results.show(title, result);
+      if (result && !token.isCancellationRequested) this.#results.show(title, result);
       this.listings.renewAll();
     } catch (error) {
       if (error instanceof ServerDown) throw error;
@@ -139,6 +143,15 @@ function activeFile(): vscode.Uri | undefined {
   if (listed) return vscode.Uri.parse(listed.uri);
   const document = vscode.workspace.textDocuments.find((open) => open.uri.toString() === uri?.toString());
   return document && vscode.languages.match(DOCUMENTS, document) > 0 ? uri : undefined;
+}
+
+/** That of the active listing, or the one at the cursor, if it is in this file. */
+function activeFunction(file: vscode.Uri): FunctionTarget | undefined {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) return undefined;
+  const { uri } = editor.document;
+  const target = targetOf(uri) ?? { uri: uri.toString(), line: editor.selection.active.line };
+  return vscode.Uri.parse(target.uri).toString() === file.toString() ? target : undefined;
 }
 
 async function chooseProfile(): Promise<vscode.Uri | undefined> {
