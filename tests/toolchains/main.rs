@@ -6,6 +6,7 @@ mod deltas;
 mod dependencies;
 mod details;
 mod exclude;
+mod git_filters;
 mod growth;
 mod headers;
 mod inputs;

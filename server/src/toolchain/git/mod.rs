@@ -2,7 +2,7 @@
 
 mod checkout;
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
@@ -83,7 +83,7 @@ impl Revision {
         &self.repository
     }
 
-    /// A file's content, or `None` if the commit does not have it.
+    /// A file's content as a checkout would have it, or `None` if the commit does not have it.
     pub fn read(&self, file: &Path, cancel: &Cancel) -> Result<Option<Vec<u8>>, BuildError> {
         let file = real_path(file);
         let Ok(relative) = file.strip_prefix(&self.repository) else { return Ok(None) };
@@ -91,7 +91,11 @@ impl Revision {
         let entry =
             output(list.args(["--literal-pathspecs", "ls-tree", "-z", &self.commit, "--"]).arg(relative), cancel)?;
         let Some((_, object, _)) = tree_entries(&entry).find(|&(kind, ..)| kind == "blob") else { return Ok(None) };
-        output(git(&self.repository).args(["cat-file", "blob", object]), cancel).map(Some)
+        // A filter such as git LFS stores something else than the file. The commit's own attributes name the filter;
+        // a git older than 2.41 takes those of the working tree.
+        let mut read = git(&self.repository);
+        read.env("GIT_ATTR_SOURCE", &self.commit).args(["cat-file", "--filters", "--path"]).arg(git_path(relative));
+        output(read.arg(object), cancel).map(Some)
     }
 }
 
@@ -141,6 +145,11 @@ fn tree_entries(listing: &[u8]) -> impl Iterator<Item = (&str, &str, PathBuf)> {
         let mut fields = str::from_utf8(&entry[..tab]).ok()?.split(' ').skip(1);
         Some((fields.next()?, fields.next()?, path_of(&entry[tab + 1..])))
     })
+}
+
+/// Git separates folders by slashes on Windows too.
+fn git_path(relative: &Path) -> OsString {
+    Vec::from_iter(relative).join(OsStr::new("/"))
 }
 
 fn path_of(bytes: &[u8]) -> PathBuf {
