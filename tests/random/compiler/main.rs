@@ -60,6 +60,8 @@ fn run(arguments: &[String]) -> ExitCode {
     }
     if has(arguments, "-dumpversion") {
         println!("19.0.0");
+    } else if has(arguments, "-dumpmachine") {
+        println!("x86_64-unknown-linux-gnu");
     } else if has(arguments, "-print-targets") {
         println!("    wasm32 - WebAssembly 32-bit");
     } else if has(arguments, "-E") {

@@ -20,7 +20,7 @@ use crate::toolchain::install::{self, Package};
 use crate::toolchain::{Callee, Job, Variant, depfile};
 
 /// All that decides the output, apart from the content of files.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Invocation {
     pub compiler: Arc<Compiler>,
     pub language: Language,
@@ -97,7 +97,20 @@ impl Invocation {
         [Input::Path(real_path(&self.root), Aspect::Source)]
     }
 
+    /// Clang makes errors of some warnings, such as an undeclared function, where gcc goes on. These are turned off
+    /// only as a last resort, since a function that WASI does not declare calls for the host's headers.
     fn compile(&self, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+        match self.compile_with_either_headers(variant, job) {
+            Err(BuildError::Failed(failure)) if is_warning(&failure) => {
+                let mut lenient = self.clone();
+                lenient.flags.push("-Wno-everything".to_owned());
+                lenient.compile_with_either_headers(variant, job)
+            }
+            result => result,
+        }
+    }
+
+    fn compile_with_either_headers(&self, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         let stage = Stage::new(self, job)?;
         let wasi = self.wasi();
         let kept = if variant == Variant::Standalone { Kept::UsersFunctions } else { Kept::Nothing };
@@ -307,6 +320,11 @@ impl Platform {
     fn owns(&self, file: &Path) -> bool {
         self.system_folders.iter().any(|folder| file.starts_with(folder))
     }
+}
+
+/// Clang ends such a message with the warning's flag, as in `[-Wimplicit-int]`.
+fn is_warning(failure: &Failure) -> bool {
+    failure.message.contains(" [-W")
 }
 
 /// Clang spells a library header now with and now without the `..` and links of its folder.

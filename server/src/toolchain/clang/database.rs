@@ -7,8 +7,9 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::Language;
+use super::command_line::{self, Quoting};
 use super::flags::{self, Allowed};
+use super::{Language, msvc};
 use crate::base::digest::Digest;
 use crate::base::paths::{folder_of, in_real_folder};
 use crate::inputs::{FileKind, Memo, Recorder};
@@ -125,24 +126,28 @@ impl Database {
 
 impl Entry {
     pub fn flags(&self, recorder: &Recorder) -> Allowed {
-        let split = || self.command.as_deref().and_then(shlex::split);
-        let arguments = self.arguments.clone().or_else(split).unwrap_or_default();
-        let arguments = self.expand(arguments, RESPONSE_FILE_DEPTH, recorder);
+        let command = self.command.as_deref().unwrap_or_default();
+        let quoting = Quoting::of(&self.arguments.clone().unwrap_or_else(|| Quoting::Windows.split(command)));
+        let arguments = self.arguments.clone().unwrap_or_else(|| quoting.split(command));
+        let mut arguments = self.expand(arguments, quoting, RESPONSE_FILE_DEPTH, recorder);
+        let compiler = command_line::compiler_name(&arguments);
+        if command_line::has_msvc_flags(&arguments) {
+            arguments = msvc::translate(&arguments);
+        }
         let mut allowed = flags::allowed(&arguments, &self.directory, recorder);
-        let driver = arguments.first().and_then(|program| Path::new(program).file_name());
-        if driver.is_some_and(|name| name.to_string_lossy().contains("++")) {
+        if compiler.contains("++") {
             allowed.language.get_or_insert(Language::Cpp);
         }
         allowed
     }
 
-    fn expand(&self, arguments: Vec<String>, depth: usize, recorder: &Recorder) -> Vec<String> {
+    fn expand(&self, arguments: Vec<String>, quoting: Quoting, depth: usize, recorder: &Recorder) -> Vec<String> {
         let mut expanded = Vec::new();
         for argument in arguments {
             match argument.strip_prefix('@').filter(|_| depth > 0) {
                 Some(name) => {
                     let text = recorder.saved_text(&self.directory.join(name)).replace('\r', "");
-                    expanded.extend(self.expand(shlex::split(&text).unwrap_or_default(), depth - 1, recorder));
+                    expanded.extend(self.expand(quoting.split(&text), quoting, depth - 1, recorder));
                 }
                 None => expanded.push(argument),
             }
@@ -153,13 +158,25 @@ impl Entry {
 
 /// The entries of C and C++, with absolute paths. `folder` is the database's own.
 fn parse(text: &str, folder: &Path) -> serde_json::Result<Vec<Entry>> {
-    let mut entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    let mut entries: Vec<Entry> = serde_json::from_str(&as_array(text))?;
     entries.retain(|entry| Language::of_source(&entry.file).is_some());
     for entry in &mut entries {
         entry.directory = folder.join(&entry.directory);
         entry.file = in_real_folder(&entry.directory.join(&entry.file));
     }
     Ok(entries)
+}
+
+/// Clang's `-MJ` ends each entry with a comma. People join such entries, with or without brackets around them.
+fn as_array(text: &str) -> String {
+    let text = text.trim_start_matches('\u{feff}').trim_end();
+    if text.trim_start().starts_with('{') {
+        return format!("[{}]", text.trim_end_matches(','));
+    }
+    match text.strip_suffix(']') {
+        Some(entries) => format!("{}]", entries.trim_end().trim_end_matches(',')),
+        None => text.to_owned(),
+    }
 }
 
 #[cfg(all(test, unix))]

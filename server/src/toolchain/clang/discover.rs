@@ -24,7 +24,7 @@ pub struct Compiler {
     pub system_folders: Vec<PathBuf>,
     pub wasi_headers: Option<PathBuf>,
     /// Tells apart two builds of one version in the cache's keys.
-    _stamp: Option<Stamp>,
+    pub stamp: Option<Stamp>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,7 +73,9 @@ impl Compiler {
         };
         let version = identity.version.iter().map(u32::to_string).collect::<Vec<_>>().join(".");
         let with_target = |target: &str| {
-            let system_folders = system_folders(program, Some(target), language, job)?;
+            let mut flags = vec![format!("--target={target}")];
+            flags.extend(super::flags::sysroot(job.config));
+            let system_folders = system_folders(program, flags, language, job)?;
             let marker = marker(language);
             let wasi_headers = system_folders.iter().find(|folder| job.inputs.kind(&folder.join(marker)).is_file());
             Ok::<_, BuildError>(Compiler {
@@ -82,7 +84,7 @@ impl Compiler {
                 target: target.to_owned(),
                 wasi_headers: wasi_headers.cloned(),
                 system_folders,
-                _stamp: job.inputs.stamp(program),
+                stamp: job.inputs.stamp(program),
             })
         };
         if let Some(target) = &job.config.clang.target {
@@ -99,7 +101,28 @@ impl Compiler {
 
     /// Where this compiler finds headers when it compiles for the host.
     pub fn host_folders(&self, language: Language, job: &Job) -> Result<Vec<PathBuf>, BuildError> {
-        system_folders(&self.path, None, language, job)
+        let default_target = job.cached(&("clang's default target", &self.path, self.stamp), &[], |job| {
+            let output = job.run(Command::new(&self.path).arg("-dumpmachine"))?;
+            if !output.status.success() {
+                return Err(Failure::from_output("clang", &output).into());
+            }
+            Ok(Record::new(String::from_utf8_lossy(&output.stdout).into_owned()))
+        })?;
+        // The WASI SDK's clang makes no code for the host, but it knows where the host keeps its headers.
+        let mut flags = Vec::new();
+        if default_target.value.starts_with("wasm") {
+            flags = vec![format!("--target={}", host_target()), "--sysroot=/".to_owned()];
+        }
+        system_folders(&self.path, flags, language, job)
+    }
+}
+
+fn host_target() -> String {
+    let architecture = if env::consts::ARCH == "x86" { "i686" } else { env::consts::ARCH };
+    match env::consts::OS {
+        "linux" => format!("{architecture}-unknown-linux-gnu"),
+        "macos" => format!("{architecture}-apple-darwin"),
+        system => format!("{architecture}-unknown-{system}"),
     }
 }
 
@@ -145,17 +168,13 @@ fn identify(program: &Path, job: &Job) -> Result<Identity, BuildError> {
     Ok(record.value)
 }
 
+/// `arguments` choose the target.
 fn system_folders(
     program: &Path,
-    target: Option<&str>,
+    mut arguments: Vec<String>,
     language: Language,
     job: &Job,
 ) -> Result<Vec<PathBuf>, BuildError> {
-    let mut arguments = Vec::new();
-    if let Some(target) = target {
-        arguments.push(format!("--target={target}"));
-        arguments.extend(super::flags::sysroot(job.config));
-    }
     arguments.extend(["-E", "-v", "-x", language.name(), "-"].map(String::from));
     let variables = INCLUDE_VARIABLES.map(env::var_os);
     let key = (program, job.inputs.stamp(program), &arguments, variables);

@@ -33,12 +33,29 @@ const LANGUAGE_FEATURES: &str = "aligned-allocation aligned-new asm blocks built
     threadsafe-statics unsigned-char wrapv";
 
 /// Allowed as `-mNAME` and `-mno-NAME`. Only a build for WebAssembly has them.
-const WASM_FEATURES: &str = "atomics bulk-memory extended-const multivalue mutable-globals \
-    nontrapping-fptoint reference-types relaxed-simd sign-ext simd128 tail-call";
+const WASM_FEATURES: &str = "atomics bulk-memory bulk-memory-opt call-indirect-overlong extended-const fp16 \
+    multimemory multivalue mutable-globals nontrapping-fptoint reference-types relaxed-simd sign-ext \
+    simd128 tail-call wide-arithmetic";
+
+/// Allowed as `-mcpu=NAME`. Each stands for a set of those features.
+const WASM_CPUS: &str = "bleeding-edge generic lime1 mvp";
+
+/// The long flags that gcc and clang take for short ones, as `--long=VALUE` or `--long VALUE`.
+const LONG_FLAGS: &[(&str, &str)] = &[
+    ("--define-macro", "-D"),
+    ("--imacros", "-imacros"),
+    ("--include", "-include"),
+    ("--include-directory", "-I"),
+    ("--include-directory-after", "-idirafter"),
+    ("--language", "-x"),
+    ("--std", "-std="),
+    ("--undefine-macro", "-U"),
+];
 
 /// Filters the arguments of a command that ran in `folder`.
 pub fn allowed(arguments: &[String], folder: &Path, recorder: &Recorder) -> Allowed {
     let mut allowed = Allowed::default();
+    let arguments = with_short_flags(arguments);
     // CMake passes precompiled headers as `-Xclang -include -Xclang FILE`.
     let mut arguments = arguments.iter().map(String::as_str).filter(|argument| *argument != "-Xclang");
     while let Some(argument) = arguments.next() {
@@ -71,10 +88,15 @@ pub fn allowed(arguments: &[String], folder: &Path, recorder: &Recorder) -> Allo
 
 /// Whether clang accepts a flag for a language. One list of flags may serve both.
 pub fn suits(flag: &str, language: Language) -> bool {
-    match flag.strip_prefix("-std=") {
+    match standard_in(flag) {
         Some(standard) => standard.contains("++") == (language == Language::Cpp),
         None => flag != "-fgnu89-inline" || language == Language::C,
     }
+}
+
+/// The standard that a flag chooses, such as `c++20`.
+pub fn standard_in(flag: &str) -> Option<&str> {
+    flag.strip_prefix("-std=").or(flag.strip_prefix("--std="))
 }
 
 /// Adds `-O2` unless a level is given, and exceptions, without which `catch` blocks vanish.
@@ -108,6 +130,23 @@ pub fn sysroot(config: &Config) -> Option<String> {
     Some(format!("--sysroot={}", config.folder()?.join(value).display()))
 }
 
+/// Also unpacks the flags for the preprocessor from `-Wp,-DA,-DB`.
+fn with_short_flags(arguments: &[String]) -> Vec<String> {
+    let mut short = Vec::new();
+    let mut arguments = arguments.iter().map(String::as_str);
+    while let Some(argument) = arguments.next() {
+        let (name, attached) = argument.split_once('=').map_or((argument, None), |(name, value)| (name, Some(value)));
+        if let Some((_, flag)) = LONG_FLAGS.iter().find(|(long, _)| *long == name) {
+            short.extend(attached.or_else(|| arguments.next()).map(|value| format!("{flag}{value}")));
+        } else if let Some(list) = argument.strip_prefix("-Wp,") {
+            short.extend(list.split(',').map(str::to_owned));
+        } else {
+            short.push(argument.to_owned());
+        }
+    }
+    short
+}
+
 fn is_allowed_alone(flag: &str) -> bool {
     let is_feature = |prefix: &str, features: &str| {
         let name = flag.strip_prefix(prefix).and_then(|rest| rest.split('=').next());
@@ -119,6 +158,7 @@ fn is_allowed_alone(flag: &str) -> bool {
         || flag.starts_with("-fno-builtin-")
         || is_feature("-f", LANGUAGE_FEATURES)
         || is_feature("-m", WASM_FEATURES)
+        || flag.strip_prefix("-mcpu=").is_some_and(|cpu| is_among(cpu, WASM_CPUS))
 }
 
 fn is_level(flag: &str) -> bool {
@@ -152,6 +192,9 @@ mod tests {
             ("-Xclang -include-pch -Xclang a.pch -Xclang -include -Xclang a.h", "-O2 -includea.h"),
             ("-std=c11 -std=c++17 -fwrapv -fno-builtin-abs", "-O2 -std=c11 -fwrapv -fno-builtin-abs"),
             ("-msimd128 -msse2 -I", "-O2 -msimd128"),
+            ("-mcpu=cortex-a53 -mcpu=mvp", "-O2 -mcpu=mvp"),
+            ("--std=c11 --std c99 --std=c++17 --define-macro=A=1", "-O2 -std=c11 -std=c99 -DA=1"),
+            ("--include a.h --include-directory=inc -Wp,-UA,-MD,a.d", "-O2 -includea.h -I/no/build/inc -UA"),
         ] {
             check(Language::C, command, expected);
         }

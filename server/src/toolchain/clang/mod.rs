@@ -1,5 +1,6 @@
 //! C and C++, through clang.
 
+mod command_line;
 mod compile;
 mod confine;
 mod database;
@@ -9,8 +10,10 @@ mod flags;
 mod includers;
 mod keep;
 mod link;
+mod msvc;
 mod search;
 mod stage;
+mod standards;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -30,6 +33,7 @@ use compile::Invocation;
 use database::Databases;
 use discover::Compiler;
 use includers::Includers;
+use standards::Standards;
 
 #[derive(Default)]
 pub struct Driver {
@@ -40,6 +44,7 @@ pub struct Driver {
     compilers: Memo<Setup, Compiler, BuildError>,
     databases: Databases,
     includers: Includers,
+    standards: Standards,
 }
 
 /// All that a [`Compiler`] is made from.
@@ -127,9 +132,11 @@ impl Driver {
         if let Some(relocation) = &self.relocation {
             flags = flags.into_iter().map(|flag| relocation.flag(flag)).collect();
         }
+        let compiler = self.compiler(language, job)?;
+        self.standards.respell(&mut flags, &compiler, language, job)?;
         let existing_folder = root.ancestors().find(|folder| folder.is_dir());
         Ok(Invocation {
-            compiler: self.compiler(language, job)?,
+            compiler,
             language,
             flags: flags::with_defaults(flags, language),
             folder: job.config.folder().or(existing_folder).unwrap_or(folder_of(root)).to_owned(),
