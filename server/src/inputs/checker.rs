@@ -86,6 +86,7 @@ impl Checker {
         let (path, aspect) = match input {
             Input::Path(path, aspect) => (path, aspect),
             Input::Variable(name) => return Digest::of_value(&env::var_os(name)),
+            Input::Unlisted => return Digest::ABSENT,
         };
         match *aspect {
             Aspect::Source => self.digest_of_source(path),

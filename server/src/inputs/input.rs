@@ -13,6 +13,8 @@ pub enum Input {
     Path(PathBuf, Aspect),
     /// An environment variable.
     Variable(String),
+    /// Whatever else a program read, where it has left no list. No change to it can be seen.
+    Unlisted,
 }
 
 /// What of a path matters. The narrower it is, the less is done again after a change.
@@ -53,7 +55,7 @@ impl Input {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Input::Path(path, _) => Some(path),
-            Input::Variable(_) => None,
+            Input::Variable(_) | Input::Unlisted => None,
         }
     }
 }
@@ -64,6 +66,7 @@ impl fmt::Display for Input {
             Input::Path(path, Aspect::Listing(_)) => write!(formatter, "the folder {}", path.display()),
             Input::Path(path, _) => write!(formatter, "{}", path.display()),
             Input::Variable(name) => write!(formatter, "the variable {name}"),
+            Input::Unlisted => formatter.write_str("what a program read without listing it"),
         }
     }
 }

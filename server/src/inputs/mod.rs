@@ -89,6 +89,11 @@ impl Inputs {
         self.all().values().all(|digest| *digest != Digest::UNKNOWN)
     }
 
+    /// False if a program may have read more. The result is right when it is made, and must not be stored.
+    pub fn are_complete(&self) -> bool {
+        !self.has_input(&Input::Unlisted)
+    }
+
     fn has_input(&self, input: &Input) -> bool {
         self.own.contains_key(input) || self.parts.iter().any(|part| part.has_input(input))
     }

@@ -175,6 +175,11 @@ impl<'a> Recorder<'a> {
         self.note(path, aspect);
     }
 
+    /// Records that a program may have read more than is recorded.
+    pub fn note_unlisted(&self) {
+        self.insert(Input::Unlisted, Digest::ABSENT);
+    }
+
     /// Records a state that is known from elsewhere, such as that of a copy.
     pub fn insert(&self, input: Input, digest: Digest) {
         super::insert(&mut self.inputs.borrow_mut().own, input, digest);
@@ -207,7 +212,7 @@ impl State {
         let stamp = match input {
             Input::Path(folder, Aspect::Listing(_)) => Stamp::of_file_or_folder(folder),
             Input::Path(file, _) => Stamp::of(file),
-            Input::Variable(_) => None,
+            Input::Variable(_) | Input::Unlisted => None,
         };
         State { digest, stamp }
     }

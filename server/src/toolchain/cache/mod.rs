@@ -104,7 +104,7 @@ impl Cache {
         let made = Recorder::record_steadily(caller.checker(), expected, work);
         caller.add(&made.inputs);
         let record = made.value?;
-        if made.inputs.are_known() {
+        if made.inputs.are_known() && made.inputs.are_complete() {
             self.store(key, index, &record, &made.inputs).map_err(|error| self.unusable(error))?;
         }
         Ok(record)

@@ -54,6 +54,9 @@ struct SavedCapture {
 /// Cargo may have to fetch and compile many crates, each of which deserves a whole timeout.
 const TIMEOUTS_FOR_DEPENDENCIES: u32 = 10;
 
+/// Where cargo keeps what a build script printed, beside its `OUT_DIR`: in the old layout, and in the new one.
+const SCRIPT_OUTPUTS: [&str; 2] = ["output", "run/stdout"];
+
 impl CargoBuild {
     pub fn new(
         workspace: &Workspace,
@@ -131,7 +134,7 @@ impl CargoBuild {
         // A cargo that fails does not say what it and the build scripts read.
         let capture = made.value.inspect_err(|_| mirror.record_all_sources(job.inputs))?;
         let saved = SavedCapture { key: self.key(), capture, inputs: made.inputs };
-        if self.has_current_settings(job) {
+        if self.has_current_settings(job) && saved.inputs.are_complete() {
             let json = serde_json::to_vec(&saved).map_err(|error| unusable(error.into()))?;
             job.cache.write(&file, &json).map_err(unusable)?;
         }
@@ -197,7 +200,7 @@ impl Capture {
                     local_packages.insert(&artifact.package_id, package);
                     match artifact.filenames.iter().find_map(|file| dependency_list(file.as_std_path())) {
                         Some(list) => mirror.record_list(&list, &self.call.folder, job),
-                        None => mirror.record_tree(package, Ignored::Taken, job.inputs),
+                        None => record_unlisted(Some(package), mirror, job),
                     }
                 }
                 Message::BuildScriptExecuted(script) => {
@@ -211,8 +214,11 @@ impl Capture {
 
     /// `package` is `None` for one from a registry or from git, whose files do not change.
     fn note_build_script(&mut self, out_dir: &Path, package: Option<&Path>, mirror: &mut Mirror, job: &Job) {
-        let output = out_dir.with_file_name("output");
-        let printed = String::from_utf8_lossy(&fs::read(&output).unwrap_or_default()).into_owned();
+        let mut outputs = SCRIPT_OUTPUTS.iter().map(|name| folder_of(out_dir).join(name));
+        let Some((printed, output)) = outputs.find_map(|output| Some((fs::read(&output).ok()?, output))) else {
+            return record_unlisted(package, mirror, job);
+        };
+        let printed = String::from_utf8_lossy(&printed);
         self.products.push((output.clone(), Stamp::of(&output)));
         let mut is_specific = false;
         for name in directives(&printed, "rerun-if-env-changed=") {
@@ -231,6 +237,16 @@ impl Capture {
             mirror.record_tree(package, Ignored::LeftOut, job.inputs);
             mirror.record_requests_below(package, job.inputs);
         }
+    }
+}
+
+/// For a package of which cargo has left no list of inputs where we look. Only cargo can then tell whether its work
+/// still holds, so it is asked for every build. The likely inputs are recorded, so that a change to them starts one.
+fn record_unlisted(package: Option<&Path>, mirror: &Mirror, job: &Job) {
+    job.inputs.note_unlisted();
+    if let Some(package) = package {
+        mirror.record_all_sources(job.inputs);
+        mirror.record_tree(package, Ignored::Taken, job.inputs);
     }
 }
 
@@ -253,7 +269,9 @@ fn dependency_list(product: &Path) -> Option<String> {
         let mut files = folder_of(product).read_dir().ok()?.flatten().map(|entry| entry.path());
         files.find(|file| file.extension().is_some_and(|extension| extension == "d"))?
     } else {
-        product.with_file_name(format!("{}.d", stem.strip_prefix("lib").unwrap_or(stem)))
+        // A crate's own name may start with `lib`, where its file has no such prefix.
+        let lists = [stem.strip_prefix("lib").unwrap_or(stem), stem].map(|name| format!("{name}.d"));
+        lists.iter().map(|list| product.with_file_name(list)).find(|list| list.is_file())?
     };
     fs::read_to_string(list).ok()
 }
