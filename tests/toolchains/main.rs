@@ -2,6 +2,7 @@
 
 mod artifacts;
 mod c_family;
+mod cargo_settings;
 mod databases;
 mod deltas;
 mod dependencies;

@@ -93,8 +93,9 @@ fn examine_rust(driver: &rust::Driver, folder: &Path, job: &Job) -> Vec<Finding>
     let (rustc, library) = match driver.discovery.rustc(folder, job) {
         Ok(rustc) => (
             found(&rustc.path, Some(rustc.version.clone())),
-            match rustc.library_for(&target, job.inputs) {
+            match driver.discovery.library(folder, &rustc, &target, job) {
                 Ok(library) => found(&library, None),
+                Err(error) if error.reason != rust::NO_TARGET => explained(error.into()),
                 Err(_) => missing("not installed", install::command_for_target(&target, &rustc.sysroot)),
             },
         ),

@@ -40,11 +40,19 @@ pub fn command_for_rust() -> String {
     }
 }
 
-/// Names the toolchain where rustup manages it, since the user's shell may select another.
 pub fn command_for_target(target: &str, sysroot: &Path) -> String {
+    rustup(&format!("target add {target}"), sysroot)
+}
+
+pub fn command_for_rust_source(sysroot: &Path) -> String {
+    rustup("component add rust-src", sysroot)
+}
+
+/// Names the toolchain where rustup manages it, since the user's shell may select another.
+fn rustup(arguments: &str, sysroot: &Path) -> String {
     match sysroot.file_name().filter(|_| is_managed_by_rustup(sysroot)) {
-        Some(name) => format!("rustup target add {target} --toolchain {}", name.display()),
-        None => format!("rustup target add {target}"),
+        Some(name) => format!("rustup {arguments} --toolchain {}", name.display()),
+        None => format!("rustup {arguments}"),
     }
 }
 

@@ -69,7 +69,8 @@ pub struct LinkRequest<'a> {
 impl Toolchains {
     /// Touches nothing until the first request.
     pub fn new(cache: CacheSettings, settings: Settings) -> Toolchains {
-        Toolchains { cache: Cache::new(cache), clang: clang::Driver::new(settings), rust: rust::Driver::default() }
+        let rust = rust::Driver::new(settings.relocation.clone());
+        Toolchains { cache: Cache::new(cache), clang: clang::Driver::new(settings), rust }
     }
 
     /// The units through which a source file is measured. May start cargo or a preprocessor.

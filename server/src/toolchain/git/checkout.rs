@@ -36,12 +36,13 @@ pub struct Relocation {
 }
 
 /// Settings that apply to the older version too while they are not under version control.
-const UNTRACKED_SETTINGS: [&str; 5] = [
+const UNTRACKED_SETTINGS: [&str; 6] = [
     ":(glob)**/irlens.toml",
     ":(glob)**/Cargo.lock",
     ":(glob)**/rust-toolchain",
     ":(glob)**/rust-toolchain.toml",
-    ":(glob)**/.cargo/config.toml",
+    ":(glob)**/.cargo/config",
+    ":(glob)**/.cargo/*.toml",
 ];
 
 struct Work<'a> {

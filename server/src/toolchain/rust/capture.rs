@@ -9,6 +9,7 @@ use std::{env, fs};
 use cargo_metadata::{Message, Package};
 use serde::{Deserialize, Serialize};
 
+use super::cargo_config::CargoConfig;
 use super::diagnostic::failure_of;
 use super::mirror::{Mirror, Reach};
 use super::targets::CargoTarget;
@@ -17,7 +18,7 @@ use super::wrapper::{CAPTURE_FLAG, Role, RustcCall};
 use super::{Plan, Product, cargo_command, discover, not_measured};
 use crate::base::digest::Digest;
 use crate::base::paths::folder_of;
-use crate::inputs::{Checker, Ignored, Inputs, Stamp};
+use crate::inputs::{Checker, Ignored, Inputs, Recorded, Stamp};
 use crate::toolchain::Job;
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
 
@@ -25,6 +26,7 @@ use crate::toolchain::error::{BuildError, Failure, Unavailable};
 pub struct CargoBuild {
     /// The manifests, the lock file and cargo's configuration.
     settings: Arc<Inputs>,
+    config: Arc<CargoConfig>,
     package: String,
     manifest: PathBuf,
     workspace_root: PathBuf,
@@ -62,7 +64,7 @@ impl CargoBuild {
         workspace: &Workspace,
         target: &CargoTarget,
         plan: &Plan,
-        settings: Arc<Inputs>,
+        settings: Recorded<Arc<CargoConfig>>,
         job: &Job,
     ) -> Result<CargoBuild, BuildError> {
         let member = workspace.members().into_iter().find(|member| member.name() == *target);
@@ -89,7 +91,8 @@ impl CargoBuild {
         arguments
             .extend((plan.product == Product::Program).then(|| format!("--config=profile.{}.debug=1", config.profile)));
         Ok(CargoBuild {
-            settings,
+            settings: settings.inputs,
+            config: settings.value,
             package: package.name.to_string(),
             manifest: target.manifest.clone(),
             workspace_root: workspace.root.clone(),
@@ -144,8 +147,7 @@ impl CargoBuild {
     fn run_cargo(&self, mirror: &mut Mirror, job: &Job) -> Result<Capture, BuildError> {
         let scratch = job.cache.scratch()?;
         let captured = scratch.path().join("call");
-        let target_folder = &mirror.folder().path.join("target");
-        let mut command = cargo_command::for_mirror(folder_of(&self.manifest), &self.rustc, mirror, job)?;
+        let mut command = cargo_command::for_mirror(folder_of(&self.manifest), &self.config, &self.rustc, mirror, job)?;
         for script in &self.build_scripts {
             mirror.request_those_in_script(&job.inputs.source(&script.file), &mirror.path_of(&script.package));
         }
@@ -154,7 +156,6 @@ impl CargoBuild {
         mirror.fence_workspace(&self.workspace_root).map_err(|error| job.cache.unusable(error))?;
         command.args(["rustc", "--message-format=json", "--manifest-path"]).arg(mirror.path_of(&self.manifest));
         command.args(&self.arguments).args(["--", CAPTURE_FLAG]);
-        command.env("CARGO_TARGET_DIR", target_folder).env("CARGO_BUILD_BUILD_DIR", target_folder);
         let role =
             Role::Rustc { capture: captured.clone(), extra_flag: mirror.remapping_flag(), detour: mirror.detour(job) };
         let wrapper = role.assign(&mut command).map_err(Failure::new)?;

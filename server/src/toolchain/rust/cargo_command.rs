@@ -1,70 +1,77 @@
-//! Where cargo runs when it builds a mirror. That decides which configuration and which toolchain it uses.
+//! Where cargo runs when it builds a mirror, and how it is led there. That decides which configuration it uses.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use super::discover::{self, Rustc};
+use super::cargo_config::CargoConfig;
+use super::discover::Rustc;
 use super::mirror::Mirror;
-use crate::base::paths::{folder_of, real_path};
+use crate::base::paths::folder_of;
 use crate::toolchain::Job;
 use crate::toolchain::error::BuildError;
-use crate::toolchain::install;
 
 /// A command with the configuration of the package in `folder`. The mirror must be synced before it runs.
-pub fn for_mirror(folder: &Path, rustc: &Rustc, mirror: &mut Mirror, job: &Job) -> Result<Command, BuildError> {
-    // Cargo writes only beside the manifest and in the target folder, so it can run in the user's own folder.
+pub fn for_mirror(
+    folder: &Path,
+    config: &CargoConfig,
+    rustc: &Rustc,
+    mirror: &mut Mirror,
+    job: &Job,
+) -> Result<Command, BuildError> {
     let is_checkout = folder.starts_with(job.cache.root());
-    if !is_checkout {
-        return Ok(discover::cargo(folder, job.inputs)?);
-    }
+    // Cargo writes only beside the manifest and in the target folder, so it can run in the user's own folder.
+    let mut command = if is_checkout {
+        for_checkout(folder, config, rustc, mirror, job)?
+    } else {
+        rustc.cargo(folder, job.inputs)?
+    };
 
-    // Cargo hands build scripts paths that start at its configuration, and a checkout has links to the user's
-    // ignored files. So the configuration must come from the mirror.
-    let mut copies = Vec::new();
-    for file in project_configuration(folder) {
-        // A file above the cache is not the revision's. If it applies to the project, the checkout has it again.
-        if file.starts_with(job.cache.root()) {
-            copies.push(mirror.path_of(&file));
-            request_configuration(&file, mirror);
-        }
+    // A build script inherits variables. A cargo that it starts would wait for the lock on our folder, or write to
+    // the user's.
+    for variable in ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
+        command.env_remove(variable);
     }
-    let package = mirror.path_of(folder);
-    let mut command = discover::cargo(&package, job.inputs)?;
-    if !project_configuration(job.cache.root()).is_empty() {
-        // Cargo would find the configuration above the cache, so it runs where there is none and is given the files.
-        command.current_dir(package.ancestors().last().unwrap_or(&package));
-        for copy in copies.iter().rev() {
-            command.arg("--config").arg(copy);
-        }
-        let build_folder = toml::Value::from(mirror.folder().path.join("target").to_string_lossy().as_ref());
-        command.arg("--config").arg(format!("build.build-dir={build_folder}"));
-    }
-    if let Some(toolchain) = rustc.sysroot.file_name().filter(|_| install::is_managed_by_rustup(&rustc.sysroot)) {
-        command.env("RUSTUP_TOOLCHAIN", toolchain);
+    let target_folder = mirror.folder().path.join("target");
+    set_path(&mut command, "build.target-dir", &target_folder);
+    set_path(&mut command, "build.build-dir", &target_folder);
+
+    // To cargo, a package and its copy in the mirror are two packages of one name.
+    for patch in &config.patches {
+        let key = format!("patch.{}.{}.path", quoted(&patch.registry), quoted(&patch.name));
+        set_path(&mut command, &key, &mirror.path_of(&patch.folder));
     }
     Ok(command)
 }
 
-/// The files that apply in a folder, nearest first, without that of cargo's home, which applies everywhere.
-fn project_configuration(folder: &Path) -> Vec<PathBuf> {
-    let home = discover::home("CARGO_HOME", ".cargo").map(|home| real_path(&home));
-    let mut files: Vec<PathBuf> = Vec::new();
-    for file in discover::cargo_config_files(folder) {
-        // Of `config` and `config.toml` in one folder, cargo reads the first.
-        let is_hidden = files.last().is_some_and(|last| last.parent() == file.parent());
-        if file.is_file() && !is_hidden && Some(real_path(folder_of(&file))) != home {
-            files.push(file);
+/// Cargo hands build scripts paths that start at its configuration, and a checkout has links to the user's ignored
+/// files. So the configuration must come from the mirror.
+fn for_checkout(
+    folder: &Path,
+    config: &CargoConfig,
+    rustc: &Rustc,
+    mirror: &mut Mirror,
+    job: &Job,
+) -> Result<Command, BuildError> {
+    for file in &config.with_includes {
+        mirror.request(&mirror.path_of(file));
+    }
+    let package = mirror.path_of(folder);
+    let mut command = rustc.cargo(&package, job.inputs)?;
+    let above_cache = CargoConfig::read(folder_of(job.cache.root()), None, job);
+    if !above_cache.project_files.is_empty() {
+        // Cargo would find the configuration above the cache, so it runs where there is none and is given the files.
+        command.current_dir(package.ancestors().last().unwrap_or(&package));
+        for file in config.project_files.iter().rev() {
+            command.arg("--config").arg(mirror.path_of(file));
         }
     }
-    files
+    Ok(command)
 }
 
-/// With the files beside it, which it may include.
-fn request_configuration(file: &Path, mirror: &mut Mirror) {
-    for entry in folder_of(file).read_dir().into_iter().flatten().flatten() {
-        let path = entry.path();
-        if path == file || path.extension().is_some_and(|extension| extension == "toml") {
-            mirror.request(&mirror.path_of(&path));
-        }
-    }
+fn set_path(command: &mut Command, key: &str, path: &Path) {
+    command.arg("--config").arg(format!("{key}={}", quoted(&path.to_string_lossy())));
+}
+
+fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
 }

@@ -8,30 +8,39 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::inputs::{Aspect, Memo, Names, Recorder};
+use super::cargo_config::CargoConfig;
+use crate::base::paths::folder_of;
+use crate::inputs::{Aspect, FileKind, Memo, Names, Recorder, Stamp};
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
-use crate::toolchain::{Job, install, programs};
+use crate::toolchain::{Job, Relocation, install, programs};
 
 /// What has been found for each folder.
 #[derive(Default)]
 pub struct Discovery {
     compilers: Memo<PathBuf, Rustc, BuildError>,
-    default_targets: Memo<PathBuf, Option<String>, Infallible>,
+    configs: Memo<PathBuf, CargoConfig, Infallible>,
+    /// Set while the folders are those of a checkout.
+    relocation: Option<Relocation>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Rustc {
-    /// The compiler itself rather than rustup's proxy, which would choose again in the mirror.
+    /// The program that the user has named, or else the compiler itself rather than rustup's proxy.
     pub path: PathBuf,
     pub version: String,
     pub sysroot: PathBuf,
     /// What `rustc -vV` prints, which tells apart two nightlies in the cache's keys.
     description: String,
+    /// Tells apart two versions of a script that stands in for rustc.
+    stamp: Option<Stamp>,
+    /// Rustup's name for what it chose in the user's folder.
+    toolchain: Option<String>,
 }
 
 pub const DEFAULT_TARGET: &str = "wasm32-unknown-unknown";
 pub const WASI_TARGET: &str = "wasm32-wasip1";
+pub const NO_TARGET: &str = "no wasm32 target";
 
 /// A cargo command that obeys the `.cargo/config.toml` and `rust-toolchain.toml` of a folder.
 pub fn cargo(folder: &Path, recorder: &Recorder) -> Result<Command, Unavailable> {
@@ -39,12 +48,39 @@ pub fn cargo(folder: &Path, recorder: &Recorder) -> Result<Command, Unavailable>
 }
 
 pub fn has_rustc(recorder: &Recorder) -> bool {
-    rustc_program(recorder).is_some()
+    recorder.variable("RUSTC").is_some() || program("rustc", recorder).is_some()
 }
 
 impl Discovery {
+    pub fn new(relocation: Option<Relocation>) -> Discovery {
+        Discovery { relocation, ..Discovery::default() }
+    }
+
+    pub(super) fn config(&self, folder: &Path, job: &Job) -> Arc<CargoConfig> {
+        let read = |inputs: &Recorder| Ok(CargoConfig::read(folder, self.relocation.as_ref(), &Job { inputs, ..*job }));
+        let Ok(config) = self.configs.get(&folder.to_owned(), job.inputs, read);
+        config
+    }
+
     pub(in crate::toolchain) fn rustc(&self, folder: &Path, job: &Job) -> Result<Arc<Rustc>, BuildError> {
-        job.memoized(&self.compilers, &folder.to_owned(), |job| Rustc::find(folder, job))
+        job.memoized(&self.compilers, &folder.to_owned(), |job| {
+            Rustc::find(self.config(folder, job).rustc.as_deref(), &self.toolchain_folder(folder, job), job)
+        })
+    }
+
+    /// The folder of the standard library that a build in `folder` needs.
+    pub(in crate::toolchain) fn library(
+        &self,
+        folder: &Path,
+        rustc: &Rustc,
+        target: &str,
+        job: &Job,
+    ) -> Result<PathBuf, Unavailable> {
+        let has_manifest = |above: &Path| job.inputs.kind(&above.join("Cargo.toml")) == FileKind::File;
+        let builds_library = self.config(folder, job).has_build_std
+            && rustc.allows_unstable_features(job.inputs)
+            && folder.ancestors().any(has_manifest);
+        if builds_library { rustc.library_source(job.inputs) } else { rustc.library_for(target, job.inputs) }
     }
 
     pub(in crate::toolchain) fn target(&self, folder: &Path, job: &Job) -> String {
@@ -61,23 +97,20 @@ impl Discovery {
 
     /// That of `irlens.toml`, else cargo's default if it is a WebAssembly target.
     fn chosen_target(&self, folder: &Path, job: &Job) -> Option<String> {
-        if let Some(target) = &job.config.cargo.target {
-            return Some(target.clone());
-        }
-        let Ok(default) =
-            self.default_targets.get(&folder.to_owned(), job.inputs, |recorder| Ok(cargos_target(folder, recorder)));
-        Option::clone(&default).filter(|target| target.starts_with("wasm"))
+        job.config.cargo.target.clone().or_else(|| self.config(folder, job).wasm_target.clone())
     }
-}
 
-fn cargos_target(folder: &Path, recorder: &Recorder) -> Option<String> {
-    if let Some(target) = recorder.variable("CARGO_BUILD_TARGET") {
-        return target.into_string().ok();
+    /// Where to ask for the toolchain. `rustup override` is tied to the user's own folder, so that folder chooses
+    /// for a checkout too, unless the revision asks for another toolchain than the working tree does.
+    fn toolchain_folder(&self, folder: &Path, job: &Job) -> PathBuf {
+        let Some(relocation) = &self.relocation else { return folder.to_owned() };
+        for file in toolchain_files(folder) {
+            if job.inputs.content(&file).ok() != job.inputs.content(&relocation.to_original(&file)).ok() {
+                return folder.to_owned();
+            }
+        }
+        relocation.to_original(folder)
     }
-    cargo_config_files(folder).find_map(|file| {
-        let config: toml::Table = recorder.saved_text(&file).parse().ok()?;
-        Some(config.get("build")?.get("target")?.as_str()?.to_owned())
-    })
 }
 
 /// Everywhere that rustup looks to choose a toolchain.
@@ -85,12 +118,6 @@ pub fn toolchain_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let files =
         folder.ancestors().flat_map(|folder| ["rust-toolchain", "rust-toolchain.toml"].map(|name| folder.join(name)));
     files.chain(home("RUSTUP_HOME", ".rustup").map(|home| home.join("settings.toml")))
-}
-
-/// Everywhere that cargo looks for its configuration, nearest first.
-pub fn cargo_config_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let folders = folder.ancestors().map(|folder| folder.join(".cargo")).chain(home("CARGO_HOME", ".cargo"));
-    folders.flat_map(|folder| ["config", "config.toml"].map(|name| folder.join(name)))
 }
 
 /// The environment variables that change what cargo asks of rustc.
@@ -101,6 +128,7 @@ pub fn cargo_variables() -> Vec<(String, String)> {
         "CARGO_INCREMENTAL",
         "CARGO_PROFILE_",
         "CARGO_TARGET_WASM",
+        "CARGO_UNSTABLE_",
         "RUSTFLAGS",
         "RUSTC_BOOTSTRAP",
         "RUSTC_WORKSPACE_WRAPPER",
@@ -113,9 +141,10 @@ pub fn cargo_variables() -> Vec<(String, String)> {
 }
 
 impl Rustc {
-    fn find(folder: &Path, job: &Job) -> Result<Rustc, BuildError> {
-        let program = rustc_program(job.inputs).ok_or_else(|| missing("no rustc", "rustc"))?;
-        let key = (&program, job.inputs.stamp(&program), folder, env::var_os("RUSTUP_TOOLCHAIN"));
+    /// `chosen` is the program that the user has named, if any.
+    fn find(chosen: Option<&Path>, folder: &Path, job: &Job) -> Result<Rustc, BuildError> {
+        let program = rustc_program(chosen, job.inputs)?;
+        let key = (&program, chosen, job.inputs.stamp(&program), folder, env::var_os("RUSTUP_TOOLCHAIN"));
         let record = job.cached(&key, &[], |job| {
             for file in toolchain_files(folder) {
                 job.inputs.observe(&file, Aspect::Content);
@@ -135,12 +164,32 @@ impl Rustc {
             let sysroot = PathBuf::from(ask("--print=sysroot")?);
             let description = ask("-vV")?;
             let own = which::which(sysroot.join("bin/rustc")).ok().filter(|_| install::is_managed_by_rustup(&sysroot));
+            if let Some(own) = &own {
+                job.inputs.stamp(own);
+            }
+            // A program that the user has named may add flags of its own, so nothing can take its place.
+            let own = own.filter(|_| chosen.is_none());
+            // Behind another tool's proxy rustup cannot be asked, but it names a toolchain's folder after it.
+            let folder_name = sysroot.file_name().filter(|_| own.is_some()).map(|name| name.display().to_string());
+            let toolchain = active_toolchain(folder, job)?.or(folder_name);
             let path = own.unwrap_or_else(|| program.clone());
-            job.inputs.stamp(&path);
+            let stamp = job.inputs.stamp(&path);
             let version = description.split(' ').nth(1).unwrap_or_default().to_owned();
-            Ok(Record::new(Rustc { path, version, sysroot, description }))
+            Ok(Record::new(Rustc { path, version, sysroot, description, stamp, toolchain }))
         })?;
         Ok(record.value)
+    }
+
+    /// A cargo of the same toolchain, even in a folder where rustup would choose another.
+    pub fn cargo(&self, folder: &Path, recorder: &Recorder) -> Result<Command, Unavailable> {
+        let mut command = cargo(folder, recorder)?;
+        command.envs(self.variables());
+        Ok(command)
+    }
+
+    /// Those that keep rustup from choosing again in a mirror or a checkout.
+    pub fn variables(&self) -> Vec<(String, String)> {
+        Vec::from_iter(self.toolchain.clone().map(|toolchain| ("RUSTUP_TOOLCHAIN".to_owned(), toolchain)))
     }
 
     pub fn llvm_major_version(&self) -> Option<u32> {
@@ -148,15 +197,44 @@ impl Rustc {
     }
 
     /// The folder of the standard library for a target.
-    pub fn library_for(&self, target: &str, recorder: &Recorder) -> Result<PathBuf, Unavailable> {
+    fn library_for(&self, target: &str, recorder: &Recorder) -> Result<PathBuf, Unavailable> {
         let library = self.sysroot.join("lib/rustlib").join(target).join("lib");
         if !recorder.children(&library, Names::Visible).is_empty() {
             return Ok(library);
         }
         let install = install::command_for_target(target, &self.sysroot);
         let message = format!("rustc {} has no library for {target}. To install it: {install}", self.version);
-        Err(Unavailable::new("no wasm32 target", message))
+        Err(Unavailable::new(NO_TARGET, message))
     }
+
+    /// The folder that `build-std` builds the standard library from.
+    fn library_source(&self, recorder: &Recorder) -> Result<PathBuf, Unavailable> {
+        let source = self.sysroot.join("lib/rustlib/src/rust/library");
+        if !recorder.children(&source, Names::Visible).is_empty() {
+            return Ok(source);
+        }
+        let (version, install) = (&self.version, install::command_for_rust_source(&self.sysroot));
+        let message =
+            format!("cargo's `build-std` needs the library source of rustc {version}. To install it: {install}");
+        Err(Unavailable::new("no rust-src", message))
+    }
+
+    fn allows_unstable_features(&self, recorder: &Recorder) -> bool {
+        self.version.ends_with("-nightly")
+            || self.version.ends_with("-dev")
+            || recorder.variable("RUSTC_BOOTSTRAP").is_some_and(|value| value == "1")
+    }
+}
+
+/// `None` unless the rustc on PATH is rustup's proxy.
+fn active_toolchain(folder: &Path, job: &Job) -> Result<Option<String>, BuildError> {
+    let beside_rustc = program("rustc", job.inputs).map(|rustc| folder_of(&rustc).join("rustup"));
+    let Some(rustup) = beside_rustc.and_then(|rustup| programs::find(&rustup, job.inputs)) else { return Ok(None) };
+    let output = job.run(command(&rustup, folder).args(["show", "active-toolchain"]))?;
+    // Such as `stable-x86_64-unknown-linux-gnu (default)`.
+    let said = String::from_utf8_lossy(&output.stdout);
+    let name = said.lines().next().and_then(|line| line.split(" (").next());
+    Ok(name.filter(|_| output.status.success()).map(str::to_owned))
 }
 
 fn command(program: &Path, folder: &Path) -> Command {
@@ -167,11 +245,12 @@ fn command(program: &Path, folder: &Path) -> Command {
     command
 }
 
-fn rustc_program(recorder: &Recorder) -> Option<PathBuf> {
-    match recorder.variable("RUSTC") {
-        Some(chosen) => programs::find(chosen.as_ref(), recorder),
-        None => program("rustc", recorder),
-    }
+fn rustc_program(chosen: Option<&Path>, recorder: &Recorder) -> Result<PathBuf, Unavailable> {
+    let Some(chosen) = chosen else { return program("rustc", recorder).ok_or_else(|| missing("no rustc", "rustc")) };
+    programs::find(chosen, recorder).ok_or_else(|| {
+        let message = format!("RUSTC or cargo's `build.rustc` names {}, which is not a program", chosen.display());
+        Unavailable::new("no rustc", message)
+    })
 }
 
 /// An editor started from the desktop often lacks cargo's folder on its PATH.

@@ -6,6 +6,7 @@
 
 mod capture;
 mod cargo_command;
+mod cargo_config;
 mod detour;
 mod diagnostic;
 mod discover;
@@ -23,13 +24,13 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
-pub(super) use discover::{cargo, has_rustc};
+pub(super) use discover::{NO_TARGET, cargo, has_rustc};
 pub use wrapper::run_as_wrapper;
 
 use super::build::BuildInfo;
 use super::cache::Record;
 use super::error::{BuildError, Unavailable};
-use super::{Callee, Job, Unit, UnitKind, Variant};
+use super::{Callee, Job, Relocation, Unit, UnitKind, Variant};
 use crate::base::paths::folder_of;
 use crate::base::text::Text;
 use crate::inputs::{Aspect, FileKind, Memo};
@@ -79,10 +80,15 @@ pub(super) enum Product {
 const LONE_EDITION: &str = "2021";
 
 impl Driver {
+    pub fn new(relocation: Option<Relocation>) -> Driver {
+        Driver { discovery: Discovery::new(relocation), ..Driver::default() }
+    }
+
     pub(super) fn unit_for(&self, source: &Path, job: &Job) -> Result<Unit, BuildError> {
         let manifest = manifest_above(source, job);
         let folder = folder_of(manifest.as_deref().unwrap_or(source));
-        self.discovery.rustc(folder, job)?.library_for(&self.discovery.target(folder, job), job.inputs)?;
+        let rustc = self.discovery.rustc(folder, job)?;
+        self.discovery.library(folder, &rustc, &self.discovery.target(folder, job), job)?;
         let Some(manifest) = manifest else {
             return Ok(Unit { root: self.modules.lone_root(source, job.inputs), kind: UnitKind::Rust(Crate::Lone) });
         };
@@ -131,7 +137,7 @@ impl Driver {
             Product::Program => self.discovery.program_target(folder, &rustc, job),
             Product::Objects(_) => self.discovery.target(folder, job),
         };
-        rustc.library_for(&target, job.inputs)?;
+        self.discovery.library(folder, &rustc, &target, job)?;
         let plan = Plan { root, product, callee, rustc, target };
         let Crate::Cargo(target) = krate else {
             return job.cached(&plan, &[], |job| self.build_lone(&plan, job));
@@ -139,17 +145,21 @@ impl Driver {
         let workspace = self.workspace(&target.manifest, job)?;
         let settings = job.part(|job| {
             job.inputs.add(&workspace.manifests);
-            let files = discover::toolchain_files(folder).chain(discover::cargo_config_files(folder));
-            for file in files.chain([workspace.root.join("Cargo.lock")]) {
+            for file in discover::toolchain_files(folder).chain([workspace.root.join("Cargo.lock")]) {
                 job.inputs.observe(&file, Aspect::Content);
             }
+            self.discovery.config(folder, job)
         });
-        let cargo = CargoBuild::new(&workspace, target, &plan, settings.inputs, job)?;
+        let cargo = CargoBuild::new(&workspace, target, &plan, settings, job)?;
         job.cached(&(&plan, cargo.key()), &[], |job| self.build_with_cargo(&plan, &cargo, &workspace, job))
     }
 
     fn workspace(&self, manifest: &Path, job: &Job) -> Result<Arc<Workspace>, BuildError> {
-        job.memoized(&self.workspaces, &manifest.to_owned(), |job| Workspace::load(manifest, job))
+        job.memoized(&self.workspaces, &manifest.to_owned(), |job| {
+            let folder = folder_of(manifest);
+            let (rustc, config) = (self.discovery.rustc(folder, job)?, self.discovery.config(folder, job));
+            Workspace::load(manifest, &rustc, &config.patches, job)
+        })
     }
 
     fn build_with_cargo(
@@ -194,8 +204,11 @@ impl Driver {
             format!("--target={}", plan.target),
             "-Copt-level=3".to_owned(),
         ];
-        let mut call =
-            RustcCall { command: command.clone(), folder: folder_of(&copy).to_owned(), variables: Vec::new() };
+        let mut call = RustcCall {
+            command: command.clone(),
+            folder: folder_of(&copy).to_owned(),
+            variables: plan.rustc.variables(),
+        };
         call.command.extend(["--emit=dep-info,link".to_owned(), copy.display().to_string()]);
         command.push(plan.root.display().to_string());
         mirror.build(job, |mirror, job| {

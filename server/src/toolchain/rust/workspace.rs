@@ -9,7 +9,8 @@ use std::sync::Arc;
 use cargo_metadata::{Metadata, Package};
 use serde::{Deserialize, Serialize};
 
-use super::discover;
+use super::cargo_config::Patch;
+use super::discover::Rustc;
 use crate::base::paths::folder_of;
 use crate::inputs::{Aspect, FileKind, Input, Inputs, Names, Recorder};
 use crate::toolchain::Job;
@@ -37,21 +38,29 @@ pub struct BuildScript {
 }
 
 impl Workspace {
-    pub fn load(manifest: &Path, job: &Job) -> Result<Workspace, BuildError> {
+    /// `patches` are those of cargo's configuration.
+    pub fn load(manifest: &Path, rustc: &Rustc, patches: &[Patch], job: &Job) -> Result<Workspace, BuildError> {
         let folder = folder_of(manifest);
-        let key = (manifest, implied_targets(folder, job.inputs));
+        let key = (manifest, rustc.variables(), patches, implied_targets(folder, job.inputs));
         let expected: Vec<Input> =
             folder.ancestors().map(|folder| Input::Path(folder.join("Cargo.toml"), Aspect::Content)).collect();
-        let loaded = job.part(|job| job.cached(&key, &expected, |job| Workspace::ask_cargo(manifest, job)));
+        let loaded =
+            job.part(|job| job.cached(&key, &expected, |job| Workspace::ask_cargo(manifest, rustc, patches, job)));
         Ok(Workspace { manifests: loaded.inputs, ..loaded.value?.value })
     }
 
-    fn ask_cargo(manifest: &Path, job: &Job) -> Result<Record<Workspace>, BuildError> {
+    fn ask_cargo(
+        manifest: &Path,
+        rustc: &Rustc,
+        patches: &[Patch],
+        job: &Job,
+    ) -> Result<Record<Workspace>, BuildError> {
         let folder = folder_of(manifest);
-        let own = metadata(manifest, folder, job)?;
+        let own = metadata(manifest, folder, rustc, job)?;
         let mut folders = BTreeSet::from([PathBuf::from(&own.workspace_root)]);
         let mut scripts = build_scripts(&own);
         let mut pending = path_dependencies(&own, job.inputs);
+        pending.extend(patches.iter().map(|patch| patch.folder.clone()));
         let mut seen = BTreeSet::from_iter(manifests(&own));
         while let Some(dependency) = pending.pop() {
             let manifest = dependency.join("Cargo.toml");
@@ -59,7 +68,7 @@ impl Workspace {
                 continue;
             }
             folders.insert(dependency);
-            match metadata(&manifest, folder, job) {
+            match metadata(&manifest, folder, rustc, job) {
                 Ok(other) => {
                     seen.extend(manifests(&other));
                     scripts.extend(build_scripts(&other));
@@ -81,9 +90,9 @@ impl Workspace {
     }
 }
 
-fn metadata(manifest: &Path, folder: &Path, job: &Job) -> Result<Metadata, BuildError> {
+fn metadata(manifest: &Path, folder: &Path, rustc: &Rustc, job: &Job) -> Result<Metadata, BuildError> {
     let scratch = job.cache.scratch()?;
-    let mut command = discover::cargo(folder, job.inputs)?;
+    let mut command = rustc.cargo(folder, job.inputs)?;
     command.args(["metadata", "--no-deps", "--format-version=1", "--offline", "--manifest-path"]).arg(manifest);
     command.env("CARGO_TARGET_DIR", scratch.path()).env("CARGO_BUILD_BUILD_DIR", scratch.path());
     let output = job.run(&mut command)?;
@@ -91,7 +100,7 @@ fn metadata(manifest: &Path, folder: &Path, job: &Job) -> Result<Metadata, Build
         job.inputs.note(&above.join("Cargo.toml"), Aspect::Content);
     }
     if !output.status.success() {
-        note_cause_of_failure(&String::from_utf8_lossy(&output.stderr), folder, job.inputs);
+        note_cause_of_failure(&String::from_utf8_lossy(&output.stderr), job.inputs);
         return Err(Failure { file: Some(manifest.to_owned()), ..Failure::from_output("cargo", &output) }.into());
     }
     let metadata: Metadata = serde_json::from_slice(&output.stdout)
@@ -108,14 +117,11 @@ fn metadata(manifest: &Path, folder: &Path, job: &Job) -> Result<Metadata, Build
     Ok(metadata)
 }
 
-/// Cargo names the member or the file that it could not read. Its configuration may be at fault too.
-fn note_cause_of_failure(message: &str, folder: &Path, recorder: &Recorder) {
+/// Cargo names the member or the file that it could not read.
+fn note_cause_of_failure(message: &str, recorder: &Recorder) {
     for quoted in message.split('`').skip(1).step_by(2).map(Path::new).filter(|path| path.is_absolute()) {
         recorder.note(quoted, Aspect::Content);
         recorder.note(&quoted.join("Cargo.toml"), Aspect::Content);
-    }
-    for file in discover::cargo_config_files(folder) {
-        recorder.note(&file, Aspect::Content);
     }
 }
 
