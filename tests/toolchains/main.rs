@@ -24,6 +24,7 @@ mod running;
 mod rust;
 mod scheduling;
 mod snapshots;
+mod stubs;
 #[path = "../support/mod.rs"]
 mod support;
 mod untouched;

@@ -23,6 +23,8 @@ pub struct Outcome {
     pub standalone_counts: Option<Box<Counts>>,
     /// The state and the instances come from an older text.
     pub stale: bool,
+    /// The functions of the standard library that its source calls, and that are only stubs on the target.
+    pub stubbed: Vec<String>,
 }
 
 /// One of the bodies that a function was compiled to.
@@ -47,7 +49,7 @@ pub enum InstanceKind {
 
 impl Outcome {
     pub fn new(kind: CodeKind, state: State, instances: Vec<Instance>) -> Self {
-        Self { kind, state, instances, standalone: false, standalone_counts: None, stale: false }
+        Self { kind, state, instances, standalone: false, standalone_counts: None, stale: false, stubbed: Vec::new() }
     }
 
     pub fn measured(kind: CodeKind, instance: Instance) -> Self {

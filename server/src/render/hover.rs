@@ -2,7 +2,7 @@
 
 use super::digest::{NameStyle, digest};
 use super::function_view::largest_first;
-use super::title::source_counts;
+use super::title::{explain_stubs, source_counts};
 use crate::base::escape::{code_span, shorten};
 use crate::base::wording::quantity;
 use crate::code::Metric;
@@ -20,6 +20,7 @@ pub fn hover(function: &Function, file: &FileAnalysis, more: impl Iterator<Item 
     paragraphs.extend(caveat(function, file));
     paragraphs.extend(state_paragraph(function));
     if let Some(counts) = function.counts() {
+        paragraphs.extend(stubs_paragraph(function));
         let count = |metric: Metric| format!("- **{}**: {}", metric.phrase(&counts), meaning(metric));
         paragraphs.push(Metric::ALL.map(count).join("\n"));
     }
@@ -67,6 +68,12 @@ fn state_paragraph(function: &Function) -> Option<String> {
     } else {
         sentence
     })
+}
+
+fn stubs_paragraph(function: &Function) -> Option<String> {
+    let stubbed = &function.outcome().stubbed;
+    let callees = NAMES.list(stubbed, |callee, name| name(callee)).join(", ");
+    (!stubbed.is_empty()).then(|| format!("**std stubbed:** {}", explain_stubs(&callees)))
 }
 
 fn meaning(metric: Metric) -> &'static str {

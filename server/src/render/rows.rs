@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use super::title::explain_stubs;
 use crate::base::wording::quantity;
 use crate::code::{Counts, Metric, Totals};
 use crate::model::StateKind;
@@ -89,6 +90,7 @@ fn note(file: &File, function: &FunctionRow, has_other_files: bool) -> String {
         state,
         (function.instances.len() > 1).then(|| quantity(function.instances.len() as u64, "instance")),
         function.standalone.then(|| "standalone".to_owned()),
+        (!function.stubbed.is_empty()).then(|| "std stubbed".to_owned()),
         build.filter(|build| build.note.is_some()).map(|_| "approximate".to_owned()),
         build.filter(|build| build.matched_by == Some("name")).map(|_| "by name".to_owned()),
         function.stale.then(|| "stale".to_owned()),
@@ -111,5 +113,11 @@ fn footnotes(report: &Report) -> Vec<String> {
     }
     let notes: IndexSet<&String> = report.files.iter().filter_map(|file| file.build.as_ref()?.note.as_ref()).collect();
     footnotes.extend(notes.into_iter().cloned());
+    let stubs: IndexSet<&str> =
+        report.functions().flat_map(|(_, function)| &function.stubbed).map(String::as_str).collect();
+    if !stubs.is_empty() {
+        let explanation = format!("std stubbed: {}", explain_stubs(&Vec::from_iter(stubs).join(", ")));
+        footnotes.extend(explanation.split_inclusive(". ").map(|sentence| sentence.trim_end().to_owned()));
+    }
     footnotes
 }

@@ -42,6 +42,7 @@ impl Title {
             }));
             title.say(ran.into_iter().flat_map(Ran::counts));
             title.say(notes_on_counts(function));
+            title.warn((!function.outcome().stubbed.is_empty()).then(|| "std stubbed".to_owned()));
             title.warn(provenance.into_iter().flat_map(doubts));
         } else {
             title.say([function
@@ -117,6 +118,14 @@ fn doubts(provenance: &Provenance) -> Vec<String> {
         doubts.push("matched by name".to_owned());
     }
     doubts
+}
+
+/// What the label `std stubbed` means, for a list of callees.
+pub(super) fn explain_stubs(callees: &str) -> String {
+    format!(
+        "this target has only stubs for {callees}, so code that depends on them can be optimised away. \
+         The `cargo.target` wasm32-wasip1 has real arguments, variables, files and clocks."
+    )
 }
 
 fn note_on_change(pair: &Pair) -> Option<String> {

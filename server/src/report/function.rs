@@ -40,6 +40,9 @@ pub struct FunctionRow {
     inlined_into: Option<Arc<[String]>>,
     pub standalone: bool,
     pub stale: bool,
+    /// The functions of the standard library that its source calls, and that are only stubs on the target.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stubbed: Vec<String>,
     pub counts: Option<Counts>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retained_bytes: Option<u64>,
@@ -99,6 +102,9 @@ impl FunctionRow {
         row.signature = function.signature();
         row.stale = outcome.stale;
         row.counts = outcome.counts();
+        if row.counts.is_some() {
+            row.stubbed.clone_from(&outcome.stubbed);
+        }
         row.instances = outcome.instances.iter().map(InstanceRow::new).collect();
         row
     }
@@ -132,6 +138,7 @@ impl FunctionRow {
             inlined_into: if let State::Inlined { into } = state { Some(Arc::clone(into)) } else { None },
             standalone: false,
             stale: false,
+            stubbed: Vec::new(),
             counts: None,
             retained_bytes: None,
             executed: None,

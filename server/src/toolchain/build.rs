@@ -35,6 +35,20 @@ pub struct BuildInfo {
     /// Why the numbers may differ from those of the program that ships.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    #[serde(default)]
+    pub stub_calls: Vec<StubCall>,
+}
+
+/// A call of a part of the standard library that does nothing, or only fails, on the target.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StubCall {
+    /// A real path.
+    pub file: PathBuf,
+    /// The last part of the calling function's name, and the line of that name, counted from 1.
+    pub caller: String,
+    pub line: u32,
+    /// Such as `std::env::args`.
+    pub callee: String,
 }
 
 impl Build {

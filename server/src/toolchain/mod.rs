@@ -22,7 +22,7 @@ mod unit;
 
 use std::path::{Path, PathBuf};
 
-pub use build::Build;
+pub use build::{Build, StubCall};
 pub use cache::CacheSettings;
 pub use callee::{Callee, CalleeDefinition};
 pub use doctor::{Finding, Status};

@@ -13,7 +13,7 @@ use crate::debuginfo::dwarf::Receiver;
 use crate::inputs::{Checker, Inputs, Recorder};
 use crate::language::{Language, Method};
 use crate::model::{Instance, InstanceKind, Outcome, Problem, Provenance, State};
-use crate::toolchain::Build;
+use crate::toolchain::{Build, StubCall};
 
 pub struct Measurement {
     pub(super) kind: CodeKind,
@@ -110,7 +110,13 @@ impl Measurement {
             note: info.note,
             ..Provenance::default()
         };
-        Self::new(&binary, &bodies, candidates, provenance)
+        let mut measurement = Self::new(&binary, &bodies, candidates, provenance);
+        for call in &info.stub_calls {
+            if let Some(file) = measurement.files.get_mut(&call.file) {
+                file.add_stub_call(call);
+            }
+        }
+        measurement
     }
 
     pub(super) fn new(
@@ -220,6 +226,17 @@ impl MeasuredFile {
         // Our own builds have debug information, so a file that it does not know has no code.
         let is_by_name = attribution.is_by_name && provenance.artifact.is_some();
         Self { source, outlined, generated, provenance: Arc::new(Provenance { is_by_name, ..provenance.clone() }) }
+    }
+
+    fn add_stub_call(&mut self, call: &StubCall) {
+        let SourceText { functions, outline, .. } = &*self.source;
+        let line_of = |position: usize| outline.line_of(functions[position].name_range.start);
+        let first = functions.partition_point(|function| outline.line_of(function.name_range.start) < call.line);
+        for position in (first..functions.len()).take_while(|&position| line_of(position) == call.line) {
+            if functions[position].name.rsplit("::").next() == Some(&call.caller) {
+                self.outlined[position].stubbed.push(call.callee.clone());
+            }
+        }
     }
 
     pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {

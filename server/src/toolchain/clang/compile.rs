@@ -249,6 +249,7 @@ impl Invocation {
             command,
             rustc_flags: Vec::new(),
             note: platform.note.map(str::to_owned),
+            stub_calls: Vec::new(),
         }
     }
 

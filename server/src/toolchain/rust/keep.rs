@@ -5,11 +5,11 @@
 //! `cfg` attributes and scope, and no line moves. Unlike `-Clink-dead-code`, this leaves the
 //! optimiser's treatment of library code alone.
 
-use std::thread;
-
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::visit::{self, Visit};
+
+use super::syntax;
 
 /// A static, and the place for it.
 pub struct Keeper {
@@ -19,18 +19,9 @@ pub struct Keeper {
     path: String,
 }
 
-/// The parser recurses on nested code.
-const STACK_BYTES: usize = 256 << 20;
-const MAX_OPEN_BRACKETS: usize = 2000;
-
-/// The keepers for each text. One that does not parse, or would overflow that stack, has none.
+/// The keepers for each text. One that cannot be parsed has none.
 pub fn find_all(texts: Vec<&str>) -> Vec<Vec<Keeper>> {
-    // The thread also takes with it the table of source text that the parser keeps for each thread.
-    thread::scope(|scope| {
-        let builder = thread::Builder::new().stack_size(STACK_BYTES);
-        let parser = builder.spawn_scoped(scope, || texts.iter().map(|text| find(text)).collect());
-        parser.expect("a thread can start").join().expect("the parser does not panic")
-    })
+    syntax::examine_all(&texts, find)
 }
 
 /// `keepers` are in the order of the text.
@@ -44,26 +35,13 @@ pub fn insert<'a>(text: &str, keepers: impl Iterator<Item = &'a Keeper>) -> Stri
     result + &text[copied..]
 }
 
-fn find(text: &str) -> Vec<Keeper> {
-    if deepest_nesting(text) > MAX_OPEN_BRACKETS {
-        return Vec::new();
-    }
-    let Ok(file) = syn::parse_file(text) else { return Vec::new() };
+fn find(text: &str, file: &syn::File) -> Vec<Keeper> {
     let mark = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     let skipped = mark + file.shebang.as_ref().map_or(0, String::len);
     let mut finder = Finder { keepers: Vec::new(), skipped, is_in_block: false };
-    finder.visit_file(&file);
+    finder.visit_file(file);
     finder.keepers.sort_by_key(|keeper| keeper.offset);
     finder.keepers
-}
-
-/// Brackets in strings and comments count too, which is near enough.
-fn deepest_nesting(text: &str) -> usize {
-    let depths = text.bytes().scan(0, |depth: &mut usize, byte| {
-        *depth = (*depth + usize::from(b"([{".contains(&byte))).saturating_sub(usize::from(b")]}".contains(&byte)));
-        Some(*depth)
-    });
-    depths.max().unwrap_or(0)
 }
 
 struct Finder {
@@ -161,6 +139,7 @@ fn words(tokens: TokenStream, own_type: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use super::syntax::MAX_OPEN_BRACKETS;
     use super::*;
 
     /// `«PATH»` marks where a keeper is expected.

@@ -15,6 +15,8 @@ mod keep;
 mod mirror;
 mod modules;
 mod replay;
+mod stubs;
+mod syntax;
 mod targets;
 mod workspace;
 mod wrapper;

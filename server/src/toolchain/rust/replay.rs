@@ -11,12 +11,12 @@ use super::discover::{DEFAULT_TARGET, WASI_TARGET};
 use super::mirror::Mirror;
 use super::modules::Modules;
 use super::wrapper::{Role, RustcCall};
-use super::{Plan, Product, expose, keep};
+use super::{Plan, Product, expose, keep, stubs};
 use crate::base::paths::real_path;
-use crate::toolchain::build::BuildInfo;
+use crate::toolchain::build::{BuildInfo, StubCall};
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
-use crate::toolchain::{Job, Variant};
+use crate::toolchain::{Job, Variant, depfile};
 
 pub struct Replay<'a> {
     pub plan: &'a Plan<'a>,
@@ -68,6 +68,7 @@ impl Replay<'_> {
             errors.swap_remove(0)
         })?;
         let value = BuildInfo {
+            stub_calls: self.stub_calls(&outcome.dependency_list, mirror),
             compiler: format!("rustc {}", self.plan.rustc.version),
             target: self.plan.target.clone(),
             optimization: format!("O{}", arguments.value_of("-Copt-level=").unwrap_or("0")),
@@ -82,6 +83,23 @@ impl Replay<'_> {
             },
         };
         Ok(Record { value, bytes })
+    }
+
+    /// In the sources as they were compiled. The standalone build takes those of the real one.
+    fn stub_calls(&self, dependency_list: &str, mirror: &Mirror) -> Vec<StubCall> {
+        if self.plan.product != Product::Objects(Variant::Real) || !stubs::are_on(&self.plan.target) {
+            return Vec::new();
+        }
+        let mut sources = Vec::new();
+        for name in depfile::files(dependency_list) {
+            let copy = real_path(&self.call.folder.join(name));
+            if copy.extension().is_some_and(|extension| extension == "rs")
+                && let Ok(text) = fs::read_to_string(&copy)
+            {
+                sources.push(stubs::Source { path: real_path(&mirror.original_of(&copy)), text });
+            }
+        }
+        stubs::find_calls(sources)
     }
 
     /// A rustc that fails may not list what it read.
