@@ -37,6 +37,13 @@ fn what_gcc_only_warns_of_is_compiled() {
 }
 
 #[test]
+fn what_gcc_only_warns_of_can_be_run() {
+    let project = with_command("a.c", "static int f(void) { return g(3); }\nint g(int x) { return x * x; }", "gcc");
+    let run = project.counted_run(&["a.c", "--invoke", "f"]);
+    assert_eq!(function(&run, "f")["executed"]["entries"], 1);
+}
+
+#[test]
 fn the_error_that_gcc_has_too_is_the_one_that_is_shown() {
     let project = with_command("a.c", "int f(int x) { return g(x); }\nint h(void) { return nothing; }", "gcc");
     project.assert_refused(&["report", "a.c"], "undeclared identifier 'nothing'");

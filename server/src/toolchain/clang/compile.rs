@@ -60,7 +60,7 @@ const HOST_NOTE: &str = "approximate: compiled against the host's headers, as WA
 impl Invocation {
     /// Unless the cache has the result.
     pub fn compile_once(&self, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
-        job.cached(&(self, variant), &self.expected_inputs(), |job| self.compile(variant, job))
+        job.cached(&(self, variant), &self.expected_inputs(), |job| self.leniently(|unit| unit.compile(variant, job)))
     }
 
     /// Without the fallback on the host's headers.
@@ -73,7 +73,7 @@ impl Invocation {
     /// Likewise, for an object that exports a function whatever its linkage is.
     pub fn compile_exposing(&self, callee: &Callee, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         job.cached(&(self, callee), &self.expected_inputs(), |job| {
-            self.compile_for(&self.wasi(), Kept::Callee(callee), &Stage::new(self, job)?, job)
+            self.leniently(|unit| unit.compile_for(&unit.wasi(), Kept::Callee(callee), &Stage::new(unit, job)?, job))
         })
     }
 
@@ -99,18 +99,18 @@ impl Invocation {
 
     /// Clang makes errors of some warnings, such as an undeclared function, where gcc goes on. These are turned off
     /// only as a last resort, since a function that WASI does not declare calls for the host's headers.
-    fn compile(&self, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
-        match self.compile_with_either_headers(variant, job) {
+    fn leniently<T>(&self, compile: impl Fn(&Invocation) -> Result<T, BuildError>) -> Result<T, BuildError> {
+        match compile(self) {
             Err(BuildError::Failed(failure)) if is_warning(&failure) => {
                 let mut lenient = self.clone();
                 lenient.flags.push("-Wno-everything".to_owned());
-                lenient.compile_with_either_headers(variant, job)
+                compile(&lenient)
             }
             result => result,
         }
     }
 
-    fn compile_with_either_headers(&self, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
+    fn compile(&self, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         let stage = Stage::new(self, job)?;
         let wasi = self.wasi();
         let kept = if variant == Variant::Standalone { Kept::UsersFunctions } else { Kept::Nothing };
