@@ -1,4 +1,4 @@
-//! The log, on standard error and optionally in a file.
+//! The log, on standard error or in a file.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -9,7 +9,6 @@ use serde::Deserialize;
 use tracing::level_filters::LevelFilter;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::Targets;
-use tracing_subscriber::fmt::writer::{BoxMakeWriter, MakeWriterExt};
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::{Registry, fmt, reload};
 
@@ -28,7 +27,7 @@ pub enum Level {
 
 /// Dropping it writes the lines that are still queued.
 pub struct Log {
-    _writers: Vec<WorkerGuard>,
+    _writer: WorkerGuard,
 }
 
 pub const LEVEL_VARIABLE: &str = "IRLENS_LOG";
@@ -61,21 +60,15 @@ impl Level {
 }
 
 impl Log {
-    /// A file that cannot be opened is named in the log on standard error.
+    /// If the file cannot be opened, the log goes to standard error and says so.
     pub fn start(level: Level, file: Option<&Path>) -> Log {
-        let mut writers = Vec::new();
-        // An editor that never reads standard error must not stall the server, so other threads do the writing.
-        let mut in_background = |output: Box<dyn Write + Send>| {
-            let (writer, guard) = NonBlockingBuilder::default().buffered_lines_limit(MAX_QUEUED_LINES).finish(output);
-            writers.push(guard);
-            writer
+        let (output, problem): (Box<dyn Write + Send>, _) = match file.map(open) {
+            Some(Ok(file)) => (Box::new(file), None),
+            Some(Err(error)) => (Box::new(io::stderr()), Some(error)),
+            None => (Box::new(io::stderr()), None),
         };
-        let standard_error = in_background(Box::new(io::stderr()));
-        let (writer, problem) = match file.map(open) {
-            Some(Ok(file)) => (BoxMakeWriter::new(standard_error.and(in_background(Box::new(file)))), None),
-            Some(Err(error)) => (BoxMakeWriter::new(standard_error), Some(error)),
-            None => (BoxMakeWriter::new(standard_error), None),
-        };
+        // An editor that never reads standard error must not stall the server, so another thread does the writing.
+        let (writer, guard) = NonBlockingBuilder::default().buffered_lines_limit(MAX_QUEUED_LINES).finish(output);
         let (filter, handle) = reload::Layer::new(level.filter());
         let lines = fmt::layer().with_target(false).with_writer(writer);
         if tracing::subscriber::set_global_default(Registry::default().with(filter).with(lines)).is_ok() {
@@ -84,7 +77,7 @@ impl Log {
         if let (Some(file), Some(error)) = (file, problem) {
             tracing::error!("cannot write the log to {}: {error}", file.display());
         }
-        Log { _writers: writers }
+        Log { _writer: guard }
     }
 }
 

@@ -44,7 +44,7 @@ enum Command {
         /// Accepted for clients that pass it; there is no other transport
         #[arg(long)]
         stdio: bool,
-        /// Append the log to this file, besides writing it to standard error
+        /// Append the log to this file, in place of standard error
         #[arg(long, value_name = "PATH")]
         log_file: Option<PathBuf>,
     },
