@@ -33,8 +33,6 @@ pub struct Editor {
     project: Project,
     oracle: Oracle,
     world: World,
-    /// The states that the disk has been in. All are kept, since nothing tells when the server has seen a change.
-    earlier_disks: Vec<Files>,
     /// The lenses on the screen, for each open document.
     shown: BTreeMap<&'static str, Vec<Lens>>,
     /// The `building` of the server's last status.
@@ -62,7 +60,6 @@ impl Editor {
             project,
             oracle: Oracle::new(variables),
             world,
-            earlier_disks: Vec::new(),
             shown: BTreeMap::new(),
             building: 0,
             confirmed: 0,
@@ -74,9 +71,6 @@ impl Editor {
     }
 
     pub fn play(&mut self, step: &Step) -> Result<(), String> {
-        if matches!(step, Step::Write { .. } | Step::Delete { .. }) {
-            self.earlier_disks.push(self.world.disk.clone());
-        }
         self.world.apply(step);
         match step {
             Step::Open { path, text } => {
@@ -90,10 +84,6 @@ impl Editor {
             Step::Save { path } => {
                 let text = &self.world.buffers[path];
                 self.client.save(&self.project, path, text);
-                // The server is told of a save, so it has no excuse for the older text.
-                for disk in &mut self.earlier_disks {
-                    disk.insert(path, text.clone());
-                }
             }
             Step::Close { path } => {
                 self.client.close(&self.project.uri(path));
@@ -111,7 +101,7 @@ impl Editor {
 
     fn ask_for_lenses(&mut self, path: &'static str) -> Result<(), String> {
         let lenses: Vec<Lens> = self.client.lenses(&self.project.uri(path)).iter().map(Lens::new).collect();
-        check_current(path, &lenses, &self.world, &self.earlier_disks, &mut self.oracle)?;
+        check_current(path, &lenses, &self.world, &mut self.oracle)?;
         self.shown.insert(path, lenses);
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::oracle::{Oracle, Reported};
-use super::world::{Files, World, is_header};
+use super::world::World;
 use crate::support::LensNumbers;
 
 pub struct Lens {
@@ -52,45 +52,18 @@ impl Lens {
 }
 
 /// At any moment, numbers that are not marked stale must be those of the present text.
-///
-/// Two lags are allowed here, though not by `check_settled`. The server hears of a change on disk a moment later, so
-/// numbers may go with one of the `earlier_disks`. A header is not checked, since only the preprocessor can tell that
-/// an edit of another file has given it a new includer.
-pub fn check_current(
-    path: &str,
-    lenses: &[Lens],
-    world: &World,
-    earlier_disks: &[Files],
-    oracle: &mut Oracle,
-) -> Result<(), String> {
-    if is_header(path) {
-        return Ok(());
-    }
+pub fn check_current(path: &str, lenses: &[Lens], world: &World, oracle: &mut Oracle) -> Result<(), String> {
     for lens in lenses {
         if !lens.has_current_numbers() {
             continue;
         }
         let report = oracle.report(&world.present_files(), &world.settings);
         let function = lens.function_in(path, &report);
-        if function.is_some_and(|function| lens.has_counts_of(function)) {
-            continue;
-        }
-        if !fits_an_earlier_disk(path, lens, world, earlier_disks, oracle) {
+        if !function.is_some_and(|function| lens.has_counts_of(function)) {
             return Err(lens.breach(path, "wrong numbers are not marked stale", function));
         }
     }
     Ok(())
-}
-
-fn fits_an_earlier_disk(path: &str, lens: &Lens, world: &World, disks: &[Files], oracle: &mut Oracle) -> bool {
-    for disk in disks {
-        let earlier = World { disk: disk.clone(), ..world.clone() };
-        let report = oracle.report(&earlier.present_files(), &world.settings);
-        if lens.function_in(path, &report).is_some_and(|function| lens.has_counts_of(function)) {
-            return true;
-        }
-    }
-    false
 }
 
 /// Once the server has settled, a document has a lens for each function of the report, with its numbers.

@@ -93,7 +93,7 @@ impl World {
     }
 }
 
-pub fn is_header(path: &str) -> bool {
+fn is_header(path: &str) -> bool {
     path.ends_with(".h") || path.ends_with(".hpp")
 }
 

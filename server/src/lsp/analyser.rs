@@ -52,7 +52,7 @@ pub struct Visit {
     pub analyser: Analyser,
     pub builds: FileBuilds,
     /// What the choice of those builds rests on.
-    pub choice: Option<Arc<Inputs>>,
+    pub choice: Vec<Arc<Inputs>>,
     pub baseline: BaselineSource,
     /// Whether a build may yet give the document other numbers.
     pub is_building: bool,
@@ -115,7 +115,7 @@ impl Visit {
         session: &Snapshot,
         checker: &Checker,
     ) {
-        self.builds.is_superseded |= self.choice.as_ref().is_some_and(|choice| !checker.is_current(choice));
+        self.builds.is_superseded |= self.choice.iter().any(|inputs| !checker.is_current(inputs));
         let analysis = self.analyse(session, checker);
         let Analyser { wat_text, source, saved, .. } = &mut self.analyser;
         let text = source.as_ref().map_or(&*wat_text, |source| &source.text);
@@ -143,7 +143,7 @@ impl Visit {
             reader(Ok(&view));
         }
         if self.needs_review {
-            visited.review = Some(view.review(self.version));
+            visited.review = Some(view.review(self.version, &self.choice));
         }
     }
 
@@ -202,7 +202,7 @@ impl DocumentView<'_> {
         self.baseline.baseline(self.document)
     }
 
-    fn review(&self, version: i32) -> Review {
+    fn review(&self, version: i32, choice: &[Arc<Inputs>]) -> Review {
         let (mut messages, mut matched_budgets) = (Vec::new(), Vec::new());
         let recorded = Recorder::record(self.checker, |recorder| {
             if let Some(path) = self.document.real_path() {
@@ -210,6 +210,7 @@ impl DocumentView<'_> {
                 recorder.stamp(path);
                 self.builds.record_inputs(path, recorder);
             }
+            choice.iter().for_each(|inputs| recorder.add(inputs));
             runs::record_inputs(self, recorder);
             // A source file's errors are left to clangd and rust-analyzer.
             let mut found = if self.document.is_source() { Vec::new() } else { diagnostics(self) };

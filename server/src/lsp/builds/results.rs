@@ -37,9 +37,16 @@ impl Builds {
         builds
     }
 
-    /// What the choice of the document's builds rests on.
-    pub fn inputs_of_choice(&self, document: &Document) -> Option<Arc<Inputs>> {
-        self.inputs(&Task::Choose(Side::Buffers, document.compilable_file()?.path.clone())).cloned()
+    /// What the choice of the document's builds rests on. That takes in a header's other includers, since one that
+    /// failed or did not include it may give it code after a change.
+    pub fn inputs_of_choice(&self, document: &Document) -> Vec<Arc<Inputs>> {
+        let Some(file) = document.compilable_file() else { return Vec::new() };
+        let mut tasks = vec![Task::Choose(Side::Buffers, file.path.clone())];
+        if let Some(Ok(Choice::Units(units))) = self.choice(Side::Buffers, file) {
+            let others = self.others_to_build(Side::Buffers, file, units);
+            tasks.extend(others.iter().map(|unit| Task::Build(Side::Buffers, unit.clone())));
+        }
+        tasks.iter().filter_map(|task| self.inputs(task)).cloned().collect()
     }
 
     pub fn baseline_of(&self, document: &Document, session: &Snapshot) -> BaselineSource {
@@ -111,14 +118,12 @@ impl Builds {
             None => return FileBuilds::none(BUILDING),
         };
         let Some(own) = self.unit_builds(side, &units.own) else { return FileBuilds::none(BUILDING) };
-        let (mut others, mut is_awaiting_others) = (Vec::new(), false);
-        for unit in self.others_to_build(side, file, units) {
-            others.extend(self.unit_builds(side, unit));
-            // One that failed or did not include the file may give it code the next time.
-            is_awaiting_others |= self.scheduler.state(&Task::Build(side, unit.clone())) != State::Idle;
-        }
-        let mut builds = FileBuilds::of_units(&file.real_path, own, &others);
-        builds.is_superseded = is_awaiting_others;
+        let others = self.others_to_build(side, file, units);
+        let built = Vec::from_iter(others.iter().filter_map(|unit| self.unit_builds(side, unit)));
+        let mut builds = FileBuilds::of_units(&file.real_path, own, &built);
+        // What several units add up to is known only once each has ended, its standalone build included.
+        let is_pending = |unit: &Unit| self.scheduler.state(&Task::Build(side, unit.clone())) != State::Idle;
+        builds.is_superseded = !others.is_empty() && (is_pending(&units.own) || others.iter().any(is_pending));
         builds.no_build =
             builds.no_build.or_else(|| own.standalone_error_for(&file.real_path).cloned().map(NoBuild::Error));
         builds.note = note_on_includers(units);
