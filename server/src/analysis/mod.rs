@@ -2,7 +2,7 @@
 
 mod attribution;
 mod binary;
-mod inputs;
+mod input_files;
 mod reading;
 mod run;
 mod settings_problems;
@@ -17,7 +17,7 @@ pub use attribution::{generic_name, module_name};
 pub use binary::FunctionSummary;
 #[cfg(any(test, fuzzing))]
 pub use binary::analyse_binary;
-pub use inputs::{Input, InputKind, differs_from_file, find_inputs};
+pub use input_files::{InputFile, InputKind, differs_from_file, find_inputs};
 pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};
 pub use settings_problems::SettingsProblems;
 pub use source::{

@@ -17,7 +17,7 @@ use anyhow::{Context, anyhow};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::inputs::cannot_read;
+use super::input_files::cannot_read;
 use super::workspace::{AnalysedFile, Workspace};
 use crate::base::cancel::Cancel;
 use crate::base::text::Text;

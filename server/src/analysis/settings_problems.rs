@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use super::inputs::{Input, InputKind};
+use super::input_files::{InputFile, InputKind};
 use super::source::Builder;
 use super::workspace::analyse_webassembly;
 use crate::base::cancel::Cancel;
@@ -77,7 +77,7 @@ fn unmatched_budgets(
 fn function_names(path: &Path, builder: &Builder, recorder: &Recorder) -> Vec<String> {
     let Some(kind) = InputKind::from_extension(path) else { return Vec::new() };
     recorder.observe(path, Aspect::Stamp);
-    let input = Input { path: path.to_owned(), kind: kind.check_size_of(path), is_named: false };
+    let input = InputFile { path: path.to_owned(), kind: kind.check_size_of(path), is_named: false };
     match input.kind {
         _ if !path.is_file() => Vec::new(),
         Ok(InputKind::Source) => {

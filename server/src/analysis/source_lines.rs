@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::inputs::{InputKind, differs_from_file};
+use super::input_files::{InputKind, differs_from_file};
 use crate::base::overlay::Overlay;
 use crate::base::text::Text;
 use crate::code::wasm::wat::operator_offsets;

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::inputs::cannot_read;
+use super::input_files::cannot_read;
 use crate::base::paths::{in_real_folder, real_path};
 use crate::base::text::Text;
 use crate::code::wasm::details::{Fit, Joined, Logged, ProgramAnalysis, join_log, parse_log};

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::binary::{FunctionSummary, analyse_binary, summarize_binary};
-use super::inputs::{Input, InputKind, cannot_read};
+use super::input_files::{InputFile, InputKind, cannot_read};
 use super::reading::read_file;
 use super::source::{Builder, Measurements, StandalonePolicy};
 use super::wat_file::WatFile;
@@ -69,7 +69,11 @@ impl AnalysedFile {
 impl Workspace<'_> {
     /// Hands each file to `keep` as soon as it is measured, so that its bytes need not stay in memory.
     /// `None` if the work was cancelled.
-    pub fn analyse<T: Send>(&self, inputs: &[Input], keep: impl Fn(AnalysedFile) -> T + Sync) -> Option<Analysed<T>> {
+    pub fn analyse<T: Send>(
+        &self,
+        inputs: &[InputFile],
+        keep: impl Fn(AnalysedFile) -> T + Sync,
+    ) -> Option<Analysed<T>> {
         self.for_each_file(inputs, |path, content| {
             let (text, analysis) = content.analyse();
             keep(AnalysedFile { path, text, analysis })
@@ -79,7 +83,7 @@ impl Workspace<'_> {
     /// Likewise, for a reader that needs no details. A binary's functions come as summaries, and not in its analysis.
     pub fn summarize<T: Send>(
         &self,
-        inputs: &[Input],
+        inputs: &[InputFile],
         keep: impl Fn(AnalysedFile, Vec<FunctionSummary>) -> T + Sync,
     ) -> Option<Analysed<T>> {
         self.for_each_file(inputs, |path, content| {
@@ -97,7 +101,7 @@ impl Workspace<'_> {
 
     fn for_each_file<T: Send>(
         &self,
-        inputs: &[Input],
+        inputs: &[InputFile],
         work: impl Fn(PathBuf, Content) -> T + Sync,
     ) -> Option<Analysed<T>> {
         let sources = sources::Sources::measure(self, inputs);
@@ -126,7 +130,7 @@ impl Workspace<'_> {
 }
 
 /// A text or a binary as it is on disk, or why it cannot be read.
-pub fn analyse_webassembly(input: &Input) -> (Arc<Text>, Arc<FileAnalysis>) {
+pub fn analyse_webassembly(input: &InputFile) -> (Arc<Text>, Arc<FileAnalysis>) {
     Content::read(input).analyse()
 }
 
@@ -137,7 +141,7 @@ enum Content {
 }
 
 impl Content {
-    fn read(input: &Input) -> Self {
+    fn read(input: &InputFile) -> Self {
         match input.kind.clone().and_then(|_| read_file(&input.path).map_err(|error| cannot_read(&error))) {
             Err(message) => Self::Analysed(Arc::default(), Arc::new(FileAnalysis::unreadable(message))),
             Ok(bytes) if input.kind == Ok(InputKind::Binary) || CodeKind::of_object(&bytes).is_some() => {

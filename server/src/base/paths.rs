@@ -1,5 +1,6 @@
 //! The one spelling of a path under which a file is known.
 
+use std::fs;
 use std::path::{self, Path, PathBuf};
 
 /// The absolute path without links, also of a file that does not exist.
@@ -18,6 +19,14 @@ pub fn in_real_folder(path: &Path) -> PathBuf {
 
 pub fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
+}
+
+/// In no order. A folder that is missing or cannot be read has none.
+pub fn entries_of(folder: &Path) -> Vec<fs::DirEntry> {
+    match fs::read_dir(folder) {
+        Ok(entries) => entries.filter_map(Result::ok).collect(),
+        Err(_) => Vec::new(),
+    }
 }
 
 /// The root of the git repository around a path.

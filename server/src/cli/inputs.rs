@@ -8,7 +8,7 @@ use anyhow::Context;
 
 use super::progress::with_progress;
 use super::{FAILURE, print_error, print_warning};
-use crate::analysis::{Analysed, AnalysedFile, Builder, Input, StandalonePolicy, Workspace, find_inputs};
+use crate::analysis::{Analysed, AnalysedFile, Builder, InputFile, StandalonePolicy, Workspace, find_inputs};
 use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
 use crate::model::Message;
@@ -54,7 +54,10 @@ pub fn list(named: &Inputs) -> anyhow::Result<Analysed<File>> {
     with_inputs(named, |workspace, inputs, paths| File::list(workspace, inputs, paths, |_, file| file))
 }
 
-fn with_inputs<T>(named: &Inputs, work: impl FnOnce(&Workspace, &[Input], &Paths) -> Option<T>) -> anyhow::Result<T> {
+fn with_inputs<T>(
+    named: &Inputs,
+    work: impl FnOnce(&Workspace, &[InputFile], &Paths) -> Option<T>,
+) -> anyhow::Result<T> {
     let paths = working_paths()?;
     let inputs = find_inputs(&named.paths);
     if inputs.is_empty() {

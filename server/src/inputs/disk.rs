@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::input::Names;
 use crate::base::digest::Digest;
+use crate::base::paths::entries_of;
 use crate::language::{Directive, Driver, scan_directives};
 
 /// What the file system says of a file or folder without reading it.
@@ -136,7 +137,7 @@ pub(super) fn children(folder: &Path, names: Names) -> Seen<Arc<[Child]>> {
     static LISTINGS: Remembered<(PathBuf, Names), Stamp, Seen<Arc<[Child]>>> = Remembered::new();
     let list = || {
         let mut children = Vec::new();
-        for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        for entry in entries_of(folder) {
             let path = entry.path();
             let kind = match entry.file_type() {
                 Ok(kind) if kind.is_dir() => FileKind::Folder,

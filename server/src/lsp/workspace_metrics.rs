@@ -17,7 +17,7 @@ use super::progress::{self, Progress};
 use super::snapshot::Snapshot;
 use super::uri::file_path;
 use super::{in_background, wire};
-use crate::analysis::{Input, InputKind, Measurements, Monitor, differs_from_file, find_inputs};
+use crate::analysis::{InputFile, InputKind, Measurements, Monitor, differs_from_file, find_inputs};
 use crate::base::paths::real_path;
 use crate::language::LanguageEntry;
 use crate::render::html_page;
@@ -47,7 +47,7 @@ struct Contents {
     session: Snapshot,
     last_good: HashMap<Unit, Measurements>,
     /// By real path. Compilers read open source files through the overlay.
-    inputs: IndexMap<PathBuf, Input>,
+    inputs: IndexMap<PathBuf, InputFile>,
     /// How the client spells those that are open.
     client_uris: HashMap<PathBuf, String>,
     /// The other open documents, which are measured already.
@@ -125,7 +125,7 @@ impl Contents {
         }
         let named_path = file_path(&document.uri);
         if let (Some(file), Some(path)) = (document.compilable_file(), named_path.clone()) {
-            let input = Input { path, kind: Ok(InputKind::Source), is_named: false };
+            let input = InputFile { path, kind: Ok(InputKind::Source), is_named: false };
             self.inputs.entry(file.real_path.clone()).or_insert(input);
             self.client_uris.insert(file.real_path.clone(), document.uri.to_string());
             return Ok(());
@@ -160,7 +160,7 @@ impl Contents {
 }
 
 /// By real path.
-fn find_served_inputs(named: Option<Vec<PathBuf>>, session: &Snapshot) -> IndexMap<PathBuf, Input> {
+fn find_served_inputs(named: Option<Vec<PathBuf>>, session: &Snapshot) -> IndexMap<PathBuf, InputFile> {
     let mut inputs = IndexMap::new();
     for input in find_inputs(named.as_deref().unwrap_or(&session.folders)) {
         let language = LanguageEntry::of_file(&input.path, "");

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{FunctionRow, Paths};
-use crate::analysis::{Analysed, AnalysedFile, Input, Workspace};
+use crate::analysis::{Analysed, AnalysedFile, InputFile, Workspace};
 use crate::base::text::Text;
 use crate::model::{FileAnalysis, Message, Provenance, Severity};
 
@@ -75,7 +75,7 @@ impl File {
     /// Those of the inputs, at less cost than through their whole analyses.
     pub fn list<T: Send>(
         workspace: &Workspace,
-        inputs: &[Input],
+        inputs: &[InputFile],
         paths: &Paths,
         keep: impl Fn(&Path, Self) -> T + Sync,
     ) -> Option<Analysed<T>> {

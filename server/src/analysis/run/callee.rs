@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{bail, ensure};
 
-use crate::analysis::inputs::{InputKind, find_inputs};
+use crate::analysis::input_files::{InputKind, find_inputs};
 use crate::analysis::source::SourceText;
 use crate::analysis::workspace::Workspace;
 use crate::base::paths::{folder_of, real_path};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
 
-use crate::analysis::inputs::{InputKind, cannot_read};
+use crate::analysis::input_files::{InputKind, cannot_read};
 use crate::analysis::wat_file::WatFile;
 use crate::analysis::workspace::AnalysedFile;
 use crate::base::text::Text;

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::callee::{self, Call};
 use super::module_file::ModuleFile;
 use crate::analysis::binary::analyse_binary;
-use crate::analysis::inputs::{Input, InputKind, cannot_read, find_inputs};
+use crate::analysis::input_files::{InputFile, InputKind, cannot_read, find_inputs};
 use crate::analysis::source::{Measurement, files_of};
 use crate::analysis::workspace::{AnalysedFile, Workspace};
 use crate::base::overlay::Overlay;
@@ -282,7 +282,7 @@ fn manifest_at(path: &Path) -> Option<PathBuf> {
     manifest.is_file().then_some(manifest)
 }
 
-fn sources_among(inputs: &[Input]) -> Vec<PathBuf> {
+fn sources_among(inputs: &[InputFile]) -> Vec<PathBuf> {
     inputs.iter().filter(|input| input.kind == Ok(InputKind::Source)).map(|input| real_path(&input.path)).collect()
 }
 

@@ -9,7 +9,7 @@ use super::freshness::Project;
 use super::measurement::{Artifact, Candidate, Measurement};
 use super::text::Outlines;
 use crate::analysis::attribution;
-use crate::analysis::inputs::{InputKind, cannot_read};
+use crate::analysis::input_files::{InputKind, cannot_read};
 use crate::base::paths::real_path;
 use crate::code::{self, Symbols};
 use crate::inputs::{Checker, Recorder, modified};

@@ -7,7 +7,7 @@ use super::artifact::measure_artifact;
 use super::builds::{Choice, Measurements, NoBuild, UnitBuilds};
 use super::measurement::Measurement;
 use super::text::{Outlines, SourceText};
-use crate::analysis::inputs::{InputKind, find_inputs};
+use crate::analysis::input_files::{InputKind, find_inputs};
 use crate::base::cancel::Cancel;
 use crate::base::panics::contain;
 use crate::base::paths::{folder_of, real_path};

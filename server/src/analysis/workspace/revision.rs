@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{AnalysedFile, Workspace};
-use crate::analysis::inputs::{find_inputs, is_excluded};
+use crate::analysis::input_files::{find_inputs, is_excluded};
 use crate::analysis::source::StandalonePolicy;
 use crate::base::overlay::Overlay;
 use crate::inputs::Recorder;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::Workspace;
-use crate::analysis::inputs::{Input, InputKind};
+use crate::analysis::input_files::{InputFile, InputKind};
 use crate::analysis::source::{BuildRequest, Choice, FileBuilds, Measurement, NoBuild, SourceText, UnitBuilds};
 use crate::base::panics::contain;
 use crate::base::paths::{folder_of, real_path};
@@ -51,8 +51,8 @@ struct UnitWork {
 }
 
 impl<'a> Sources<'a> {
-    pub fn measure(workspace: &'a Workspace, inputs: &[Input]) -> Self {
-        let named: Vec<&Input> = inputs.iter().filter(|input| input.kind == Ok(InputKind::Source)).collect();
+    pub fn measure(workspace: &'a Workspace, inputs: &[InputFile]) -> Self {
+        let named: Vec<&InputFile> = inputs.iter().filter(|input| input.kind == Ok(InputKind::Source)).collect();
         let mut sources = Self {
             workspace,
             files: map_in_parallel(&named, |input| SourceFile::read(input, workspace)).into_iter().flatten().collect(),
@@ -75,7 +75,7 @@ impl<'a> Sources<'a> {
     }
 
     /// `None` unless the input is a source file that could be read.
-    pub fn analyse(&self, input: &Input) -> Option<(Arc<Text>, Arc<FileAnalysis>)> {
+    pub fn analyse(&self, input: &InputFile) -> Option<(Arc<Text>, Arc<FileAnalysis>)> {
         let real = real_path(&input.path);
         let file = self.files.get(&real)?;
         let builds = self.builds_of(&real, file);
@@ -108,7 +108,7 @@ impl<'a> Sources<'a> {
     }
 
     /// A binary that is named beside source files is taken for their build, if it is the first to map to any of them.
-    fn use_named_artifacts(&mut self, inputs: &[Input]) {
+    fn use_named_artifacts(&mut self, inputs: &[InputFile]) {
         let paths: Vec<PathBuf> = self.files.keys().cloned().collect();
         let Some(first) = paths.first() else { return };
         let is_common = |folder: &&Path| paths.iter().all(|path| path.starts_with(folder));
@@ -233,7 +233,7 @@ impl<'a> Sources<'a> {
 
 impl SourceFile {
     /// With its real path.
-    fn read(input: &Input, workspace: &Workspace) -> Option<(PathBuf, SourceFile)> {
+    fn read(input: &InputFile, workspace: &Workspace) -> Option<(PathBuf, SourceFile)> {
         let real = real_path(&input.path);
         let content = workspace.overlay.read(&real).ok()?;
         let path = input.path.clone();

@@ -13,6 +13,7 @@ use tower_lsp_server::ls_types::{ProgressToken, Uri};
 use super::output::Output;
 use super::{Runs, key_of};
 use crate::analysis::{AnalysedFile, Call, InputKind, LoopControl, Monitor, Request, Run, Runnable, Workspace};
+use crate::base::paths::{entries_of, folder_of};
 use crate::code::Metric;
 use crate::code::wasm::execute::{Grants, Limits};
 use crate::lsp::main_loop::SessionHandle;
@@ -85,10 +86,12 @@ pub async fn load_profile(handle: &SessionHandle, argument: Value, token: Option
     make_run(handle, progress::start(handle, token, "Loading the profile"), move |session, workspace, _| {
         let profile = path_of(&options.profile)?;
         // A build's folder is mostly ignored, and so would not be searched.
-        let beside =
-            profile.parent().into_iter().flat_map(std::fs::read_dir).flatten().flatten().map(|entry| entry.path());
-        let beside = beside.filter(|path| path.is_file() && is_binary(path));
-        let searched: Vec<PathBuf> = session.folders.iter().cloned().chain(beside).collect();
+        let mut searched = session.folders.to_vec();
+        for entry in entries_of(folder_of(&profile)) {
+            if entry.path().is_file() && is_binary(&entry.path()) {
+                searched.push(entry.path());
+            }
+        }
         let named = Vec::from_iter(
             options.uri.as_ref().and_then(file_path).filter(|path| InputKind::from_extension(path).is_some()),
         );

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use super::{Cache, LockedFolder};
+use crate::base::paths::entries_of;
 
 /// Holds the size of the folder that it is in, and was modified when that was last used.
 pub const SIZE_FILE: &str = "size";
@@ -91,8 +92,7 @@ impl Cache {
     }
 
     fn list(&self, area: &str) -> impl Iterator<Item = PathBuf> {
-        let entries = fs::read_dir(self.root.join(area)).into_iter().flatten().flatten();
-        entries.map(|entry| entry.path())
+        entries_of(&self.root.join(area)).into_iter().map(|entry| entry.path())
     }
 }
 

@@ -14,7 +14,7 @@ use std::{fs, io};
 
 use super::{Revision, failure, git, output, path_of, run, tree_entries};
 use crate::base::cancel::Cancel;
-use crate::base::paths::{folder_of, real_path};
+use crate::base::paths::{entries_of, folder_of, real_path};
 use crate::inputs::{Aspect, Input, Inputs, Recorder};
 use crate::toolchain::cache::{Cache, LockedFolder};
 use crate::toolchain::error::BuildError;
@@ -62,8 +62,8 @@ impl Checkout {
         let ledger = folder.path.join("ledger");
         let saved = fs::read(&ledger).ok().and_then(|json| serde_json::from_slice::<Ledger>(&json).ok());
         remove(&ledger).map_err(unusable)?;
-        let repositories = match saved.filter(|(commit, ..)| *commit == revision.commit) {
-            Some((_, repositories, links)) => {
+        let repositories = match saved.filter(|saved| saved.commit == revision.commit) {
+            Some(Ledger { repositories, links, .. }) => {
                 links.iter().try_for_each(|link| remove(link)).map_err(unusable)?;
                 repositories
             }
@@ -77,7 +77,7 @@ impl Checkout {
         let links = work.link(&revision.repository, &repositories.exported)?;
         // A submodule that is missing now may be there the next time. A path that is no text fits no ledger.
         if repositories.are_all
-            && let Ok(json) = serde_json::to_vec(&(&revision.commit, &repositories, links))
+            && let Ok(json) = serde_json::to_vec(&Ledger { commit: revision.commit.clone(), repositories, links })
         {
             cache.write(&ledger, &json).map_err(unusable)?;
         }
@@ -116,8 +116,14 @@ impl Checkout {
     }
 }
 
-/// The commit, its repositories, and the links that were added.
-type Ledger = (String, Repositories, Vec<PathBuf>);
+/// What a checkout holds.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Ledger {
+    commit: String,
+    repositories: Repositories,
+    /// Those that were added to the commit's files.
+    links: Vec<PathBuf>,
+}
 
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Repositories {
@@ -201,7 +207,7 @@ impl Work<'_> {
 
     /// Returns the links that it made.
     fn link(&self, top: &Path, repositories: &[PathBuf]) -> Result<Vec<PathBuf>, BuildError> {
-        let around = top.ancestors().skip(1).flat_map(fs::read_dir).flatten().flatten();
+        let around = top.ancestors().skip(1).flat_map(entries_of);
         let mut originals: Vec<PathBuf> = around.map(|entry| entry.path()).collect();
         for repository in repositories {
             let lists: [(&[&str], &[&str]); 3] = [

@@ -12,7 +12,7 @@ use super::mirror::Mirror;
 use super::modules::Modules;
 use super::wrapper::{Role, RustcCall};
 use super::{Plan, Product, expose, keep, stubs};
-use crate::base::paths::real_path;
+use crate::base::paths::{entries_of, real_path};
 use crate::toolchain::build::{BuildInfo, StubCall};
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
@@ -269,7 +269,7 @@ impl Arguments {
 }
 
 fn read_product(folder: &Path, extension: &str) -> Result<Vec<u8>, Failure> {
-    let mut files = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files = entries_of(folder).into_iter().map(|entry| entry.path());
     let file = files.find(|file| file.extension().is_some_and(|found| found == extension));
     file.and_then(|file| fs::read(file).ok()).ok_or_else(|| Failure::new(format!("rustc wrote no .{extension} file")))
 }

@@ -13,11 +13,15 @@ impl Blocks {
             Payload::ExportSection(exports) => Some(exports),
             _ => None,
         });
-        let functions = section.into_iter().flatten().flatten().filter(|export| export.kind == ExternalKind::Func);
+        let mut functions = Vec::new();
+        let Some(section) = section else { return functions };
+        // The module has been validated, so no entry is damaged.
+        for export in section.into_iter().filter_map(Result::ok) {
+            if export.kind == ExternalKind::Func && self.position(export.index).is_some() {
+                functions.push((export.name, export.index));
+            }
+        }
         functions
-            .filter(|export| self.position(export.index).is_some())
-            .map(|export| (export.name, export.index))
-            .collect()
     }
 
     /// Where its program starts: a WASI command's `_start`, or the `main` of one that has no system.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::git_folder;
 use crate::base::overlay::Overlay;
-use crate::base::paths::repository_of;
+use crate::base::paths::{entries_of, repository_of};
 use crate::inputs::{is_build_output, is_foreign};
 
 /// By the path in the user's tree, so that a folder comes before its content.
@@ -230,7 +230,7 @@ impl Planner<'_> {
 /// In order, so that the same tree always gives the same mirror.
 fn children(folder: &Path) -> Vec<PathBuf> {
     let mut children = Vec::new();
-    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+    for entry in entries_of(folder) {
         if entry.file_name().to_str().is_some() {
             children.push(entry.path());
         }

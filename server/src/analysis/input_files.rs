@@ -20,7 +20,7 @@ const MAX_WEBASSEMBLY_BYTES: u64 = 1 << 30;
 /// A syntax tree takes some fifty times the memory of its text.
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
-pub struct Input {
+pub struct InputFile {
     /// As it was named, or below the folder that was.
     pub path: PathBuf,
     /// Or why it cannot be measured.
@@ -87,13 +87,13 @@ impl InputKind {
 }
 
 /// Each file once, in the order of `paths` and then by name.
-pub fn find_inputs(paths: &[PathBuf]) -> Vec<Input> {
+pub fn find_inputs(paths: &[PathBuf]) -> Vec<InputFile> {
     let mut inputs = Vec::new();
     for path in paths {
         if path.is_dir() {
             inputs.extend(walk(path));
         } else {
-            inputs.push(Input { path: path.clone(), kind: InputKind::of_named(path), is_named: true });
+            inputs.push(InputFile { path: path.clone(), kind: InputKind::of_named(path), is_named: true });
         }
     }
     let mut seen = HashSet::new();
@@ -119,7 +119,7 @@ pub(super) fn cannot_read(error: &std::io::Error) -> String {
 }
 
 /// Links to files count. Links to folders are not followed, so no loop can arise.
-fn walk(folder: &Path) -> impl Iterator<Item = Input> {
+fn walk(folder: &Path) -> impl Iterator<Item = InputFile> {
     let mut builder = WalkBuilder::new(folder);
     builder.hidden(false).ignore(false).require_git(false).sort_by_file_name(Ord::cmp);
     let (named, real, checker) = (folder.to_owned(), real_path(folder), Checker::of_saved_files());
@@ -138,10 +138,10 @@ fn walk(folder: &Path) -> impl Iterator<Item = Input> {
                 Ok(metadata) => kind.check_size(metadata.len()),
                 Err(_) => Ok(kind),
             };
-            Some(Input { path: entry.into_path(), kind, is_named: false })
+            Some(InputFile { path: entry.into_path(), kind, is_named: false })
         }
         Err(ignore::Error::WithPath { path, err }) => {
-            Some(Input { path, kind: Err(cannot_read(err.io_error()?)), is_named: false })
+            Some(InputFile { path, kind: Err(cannot_read(err.io_error()?)), is_named: false })
         }
         Err(_) => None,
     })
