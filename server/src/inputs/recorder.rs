@@ -139,8 +139,13 @@ impl<'a> Recorder<'a> {
 
     pub fn stamp(&self, path: &Path) -> Option<Stamp> {
         let stamp = Stamp::of(path);
-        self.insert(Input::Path(path.to_owned(), Aspect::Stamp), Digest::of_value(&stamp));
+        self.insert_stamp(path, stamp);
         stamp
+    }
+
+    /// Records a stamp that was taken earlier.
+    pub fn insert_stamp(&self, path: &Path, stamp: Option<Stamp>) {
+        self.insert(Input::Path(path.to_owned(), Aspect::Stamp), Digest::of_value(&stamp));
     }
 
     pub fn variable(&self, name: &str) -> Option<OsString> {

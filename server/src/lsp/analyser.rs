@@ -19,7 +19,7 @@ use super::{budgets, runs};
 use crate::analysis::{FileBuilds, SourceText, WatFile};
 use crate::base::panics::{Panic, contain};
 use crate::base::text::Text;
-use crate::inputs::{Changes, Checker, Inputs, Recorder};
+use crate::inputs::{Changes, Checker, Inputs, Recorder, Stamp};
 use crate::language::Outliner;
 use crate::model::{FileAnalysis, Function};
 
@@ -75,6 +75,7 @@ pub struct Review {
     pub messages: Vec<String>,
     pub matched_budgets: Vec<BudgetPlace>,
     pub is_stale: bool,
+    pub file_stamp: Option<Stamp>,
     /// What the lenses and the diagnostics rest on, and how that had changed already.
     pub inputs: Arc<Inputs>,
     pub changes: Option<Changes>,
@@ -115,6 +116,8 @@ impl Visit {
         session: &Snapshot,
         checker: &Checker,
     ) {
+        // Taken before the file is read for the baseline, so that a change in between is seen as one.
+        let file_stamp = self.document.real_path().and_then(Stamp::of);
         self.builds.is_superseded |= self.choice.iter().any(|inputs| !checker.is_current(inputs));
         let analysis = self.analyse(session, checker);
         let Analyser { wat_text, source, saved, .. } = &mut self.analyser;
@@ -143,7 +146,7 @@ impl Visit {
             reader(Ok(&view));
         }
         if self.needs_review {
-            visited.review = Some(view.review(self.version, &self.choice));
+            visited.review = Some(view.review(self.version, file_stamp, &self.choice));
         }
     }
 
@@ -202,12 +205,12 @@ impl DocumentView<'_> {
         self.baseline.baseline(self.document)
     }
 
-    fn review(&self, version: i32, choice: &[Arc<Inputs>]) -> Review {
+    fn review(&self, version: i32, file_stamp: Option<Stamp>, choice: &[Arc<Inputs>]) -> Review {
         let (mut messages, mut matched_budgets) = (Vec::new(), Vec::new());
         let recorded = Recorder::record(self.checker, |recorder| {
             if let Some(path) = self.document.real_path() {
                 // A file that arrives, goes or is saved elsewhere changes the baseline.
-                recorder.stamp(path);
+                recorder.insert_stamp(path, file_stamp);
                 self.builds.record_inputs(path, recorder);
             }
             choice.iter().for_each(|inputs| recorder.add(inputs));
@@ -227,6 +230,7 @@ impl DocumentView<'_> {
             version,
             diagnostics: recorded.value,
             messages,
+            file_stamp,
             matched_budgets,
             is_stale: self.analysis.functions.iter().any(Function::is_stale),
             changes: self.checker.changes(&recorded.inputs),

@@ -10,7 +10,7 @@ use super::checks::{Subject, Urgency};
 use crate::analysis::{InputKind, Measurements};
 use crate::base::digest::Digest;
 use crate::base::text::Text;
-use crate::inputs::{Aspect, Inputs};
+use crate::inputs::{Aspect, Inputs, Stamp};
 use crate::lsp::analyser::{Analyser, Content, Reader};
 use crate::lsp::budgets::BudgetPlace;
 use crate::lsp::document::{Document, apply_edits};
@@ -45,6 +45,7 @@ pub struct LastReview {
     pub inputs: Arc<Inputs>,
     /// Of how those inputs had changed already.
     pub fingerprint: Option<Digest>,
+    pub file_stamp: Option<Stamp>,
 }
 
 impl OpenDocument {

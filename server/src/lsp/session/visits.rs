@@ -110,8 +110,12 @@ impl Session {
     fn take_review(&mut self, key: &DocumentKey, review: Review) {
         let Some(open) = self.documents.get_mut(key) else { return };
         let is_source = open.document.is_source();
-        // A client asks for lenses after its own edits, but not when those of one file make another's stale.
-        if mem::replace(&mut open.is_stale, review.is_stale) != review.is_stale && is_source {
+        // A client asks for lenses after its own edits, but not when those of another file or the disk change them.
+        let has_turned = mem::replace(&mut open.is_stale, review.is_stale) != review.is_stale && is_source;
+        let has_other_inputs = open.last_review.as_ref().is_some_and(|last| {
+            last.file_stamp != review.file_stamp || last.fingerprint.is_some() != review.changes.is_some()
+        });
+        if has_turned || has_other_inputs {
             self.updates.refresh_lenses();
         }
         self.updates.status_may_have_changed();
@@ -127,6 +131,7 @@ impl Session {
             self.checks.suspect(Subject::Document(key.clone()), Urgency::AtOnce);
         }
         let fingerprint = review.changes.map(|changes| changes.fingerprint);
-        open.last_review = Some(LastReview { inputs: known.unwrap_or(review.inputs), fingerprint });
+        open.last_review =
+            Some(LastReview { inputs: known.unwrap_or(review.inputs), fingerprint, file_stamp: review.file_stamp });
     }
 }
