@@ -3,11 +3,14 @@
 //! Rayon does not suit such work: a thread that waits inside one item takes up another, which can then ask for a
 //! lock that the thread already holds.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{panic, thread};
 
 pub fn cores() -> usize {
-    thread::available_parallelism().map_or(1, usize::from)
+    // Asking reads several files of the kernel's, which a keystroke should not wait for.
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    *CORES
 }
 
 /// The results come in the order of the items.

@@ -48,6 +48,11 @@ impl Metric {
         quantity(self.of(counts), self.singular())
     }
 
+    /// The word that follows its number.
+    pub fn noun_for(self, counts: &Counts) -> &'static str {
+        if self.of(counts) == 1 { self.singular() } else { self.plural() }
+    }
+
     /// Such as `+2 insts`.
     pub fn change_phrase(self, difference: i64) -> String {
         format!("{}{}", if difference < 0 { '-' } else { '+' }, quantity(difference.unsigned_abs(), self.singular()))

@@ -1,6 +1,8 @@
 //! The things outside that a result can rest on.
 
+use std::cmp::Ordering;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -8,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::disk::FileKind;
 use crate::language::Driver;
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub enum Input {
     Path(PathBuf, Aspect),
     /// An environment variable.
@@ -57,6 +59,42 @@ impl Input {
             Input::Path(path, _) => Some(path),
             Input::Variable(_) | Input::Unlisted => None,
         }
+    }
+
+    /// What tells one input from another. Paths go by their bytes, since comparing their components is many times as slow.
+    pub(super) fn key(&self) -> (&[u8], Option<Aspect>) {
+        match self {
+            Input::Path(path, aspect) => (path.as_os_str().as_encoded_bytes(), Some(*aspect)),
+            Input::Variable(name) => (name.as_bytes(), None),
+            // No variable has this in its name.
+            Input::Unlisted => (b"=", None),
+        }
+    }
+}
+
+impl PartialEq for Input {
+    fn eq(&self, other: &Input) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Input {}
+
+impl PartialOrd for Input {
+    fn partial_cmp(&self, other: &Input) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Input {
+    fn cmp(&self, other: &Input) -> Ordering {
+        self.key().cmp(&other.key())
+    }
+}
+
+impl Hash for Input {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.key().hash(hasher);
     }
 }
 

@@ -17,6 +17,7 @@ mod tests;
 mod walk;
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -57,7 +58,13 @@ impl Inputs {
 
     /// The same for two records of the same state.
     pub fn digest(&self) -> Digest {
-        Digest::of_value(&self.all())
+        let mut listing = Vec::new();
+        for (input, digest) in self.all() {
+            let (name, aspect) = input.key();
+            listing.extend_from_slice(name);
+            writeln!(listing, "\0{aspect:?} {digest}").expect("memory can be written to");
+        }
+        Digest::of(&listing)
     }
 
     /// Visits the inputs of several records, and a part that they share only once.

@@ -1,5 +1,10 @@
 //! The text of a lens.
 
+use std::fmt::{Display, Write};
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
 use super::run::Ran;
 use crate::base::escape::{printable, shorten};
 use crate::base::wording::quantity;
@@ -14,12 +19,18 @@ const MAX_NOTE_WIDTH: usize = 80;
 /// Where VS Code cuts an inlay hint.
 const MAX_HINT_CHARACTERS: usize = 43;
 
-/// What a lens says, part by part.
-#[derive(Default)]
-pub struct Title(Vec<Part>);
+/// Enough for the four counts with their deltas.
+const USUAL_TITLE_BYTES: usize = 80;
+const SEPARATOR: &str = " · ";
+
+/// What a lens says. Each keystroke makes one for every function, so its parts are written into one string.
+pub struct Title {
+    text: String,
+    parts: SmallVec<[Part; 6]>,
+}
 
 struct Part {
-    text: String,
+    range: Range<usize>,
     /// It says that the numbers are missing, or cannot be taken at their word.
     is_warning: bool,
 }
@@ -33,13 +44,16 @@ impl Title {
         pair: Option<&Pair>,
         ran: Option<Ran>,
     ) -> Self {
-        let mut title = Title::default();
+        let mut title = Title { text: String::with_capacity(USUAL_TITLE_BYTES), parts: SmallVec::new() };
         if let Some(counts) = function.counts() {
             let compared = pair.filter(|pair| pair.old.is_some());
-            title.say(shown.iter().map(|&metric| match compared.and_then(|pair| pair.delta(metric)) {
-                None | Some(0) => metric.phrase(&counts),
-                Some(delta) => format!("{} ({delta:+})", metric.phrase(&counts)),
-            }));
+            for &metric in shown {
+                let (number, noun) = (metric.of(&counts), metric.noun_for(&counts));
+                match compared.and_then(|pair| pair.delta(metric)) {
+                    None | Some(0) => title.say([format_args!("{number} {noun}")]),
+                    Some(delta) => title.say([format_args!("{number} {noun} ({delta:+})")]),
+                }
+            }
             title.say(ran.into_iter().flat_map(Ran::counts));
             title.say(notes_on_counts(function));
             title.warn((!function.outcome().stubbed.is_empty()).then(|| "std stubbed".to_owned()));
@@ -57,14 +71,15 @@ impl Title {
         title
     }
 
-    pub fn for_lens(&self) -> String {
-        join(self.0.iter())
+    pub fn for_lens(self) -> String {
+        self.text
     }
 
     /// An editor may cut off the end of a hint, so the warnings come first, and the gravest, which a lens ends with, leads.
     pub fn for_hint(&self) -> String {
-        let warnings = self.0.iter().rev().filter(|part| part.is_warning);
-        join(warnings.chain(self.0.iter().filter(|part| !part.is_warning)))
+        let warnings = self.parts.iter().rev().filter(|part| part.is_warning);
+        let in_order = warnings.chain(self.parts.iter().filter(|part| !part.is_warning));
+        Vec::from_iter(in_order.map(|part| &self.text[part.range.clone()])).join(SEPARATOR)
     }
 
     /// The whole text, for a hint that may not show all of it.
@@ -72,17 +87,28 @@ impl Title {
         Some(self.for_hint()).filter(|text| text.chars().count() > MAX_HINT_CHARACTERS)
     }
 
-    fn say(&mut self, texts: impl IntoIterator<Item = String>) {
-        self.0.extend(texts.into_iter().map(|text| Part { text, is_warning: false }));
+    fn say(&mut self, texts: impl IntoIterator<Item = impl Display>) {
+        for text in texts {
+            let range = self.append(text);
+            self.parts.push(Part { range, is_warning: false });
+        }
     }
 
     fn warn(&mut self, texts: impl IntoIterator<Item = String>) {
-        self.0.extend(texts.into_iter().map(|text| Part { text, is_warning: true }));
+        for text in texts {
+            let range = self.append(text);
+            self.parts.push(Part { range, is_warning: true });
+        }
     }
-}
 
-fn join<'a>(parts: impl Iterator<Item = &'a Part>) -> String {
-    Vec::from_iter(parts.map(|part| part.text.as_str())).join(" · ")
+    fn append(&mut self, text: impl Display) -> Range<usize> {
+        if !self.parts.is_empty() {
+            self.text.push_str(SEPARATOR);
+        }
+        let start = self.text.len();
+        write!(self.text, "{text}").expect("a string can be written to");
+        start..self.text.len()
+    }
 }
 
 pub(super) fn source_counts(counts: &SourceCounts) -> String {
