@@ -51,6 +51,8 @@ pub struct Driver {
     /// By the manifest that cargo was asked about.
     workspaces: Memo<PathBuf, Workspace, BuildError>,
     modules: Modules,
+    /// Those that were built to learn which files they read. Several files may ask at once.
+    probed_targets: Memo<CargoTarget, (), BuildError>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

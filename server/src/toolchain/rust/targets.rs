@@ -130,7 +130,9 @@ impl Driver {
                 continue;
             }
             let product = Product::Objects(Variant::Real);
-            let built = job.part(|job| self.build(&member.root(), &Crate::Cargo(member.name()), product, None, job));
+            let build =
+                |job: &Job| self.build(&member.root(), &Crate::Cargo(member.name()), product, None, job).map(drop);
+            let built = job.part(|job| job.memoized(&self.probed_targets, &member.name(), build));
             match built.value {
                 Ok(_) if built.inputs.has(&real, Aspect::Source) => return Ok(*member),
                 Err(BuildError::Cancelled) => return Err(BuildError::Cancelled),
