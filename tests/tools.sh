@@ -43,6 +43,11 @@ int main() {}' | "$clang" --target=wasm32-wasi -fno-exceptions -x c++ - -o /dev/
     debian_packages clang-19 lld-19 wasi-libc libclang-rt-19-dev-wasm32 libc++-19-dev-wasm32 libc++abi-19-dev-wasm32
 }
 
+# need_native_tools: installs the compilers for machine code, and the tools that its counts are held against.
+need_native_tools() {
+    debian_packages gcc g++ make cmake gcc-arm-none-eabi llvm-19
+}
+
 # find_clangd: prints the path of clangd, which it installs from Debian unless there is one.
 find_clangd() {
     type -P clangd-19 clangd >/dev/null || debian_packages clangd-19

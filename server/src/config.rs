@@ -1,6 +1,7 @@
 //! `irlens.toml`: finding it, and reading it strictly.
 
 mod budget;
+mod target;
 
 use std::fmt;
 use std::num::NonZeroU32;
@@ -13,6 +14,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 pub use budget::{Budget, Growth, Limits};
+pub use target::Target;
 
 use crate::base::paths::folder_of;
 use crate::inputs::{FileKind, Memo, Recorder};
@@ -28,6 +30,9 @@ pub struct Config {
     /// The file that these settings came from, if there is one.
     #[serde(skip)]
     pub file: Option<PathBuf>,
+    /// What sources are compiled for: `wasm`, `native` or a triple.
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
+    pub target: Option<Target>,
     /// Builds made elsewhere.
     pub artifacts: Vec<PathBuf>,
     /// Globs of the files and folders that are not measured unless they are named, such as `contrib/**`.

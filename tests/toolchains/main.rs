@@ -14,7 +14,12 @@ mod headers;
 mod inputs;
 mod invoking;
 mod log;
+mod machine;
+mod machine_reports;
 mod mishaps;
+mod native_c;
+mod native_editor;
+mod native_rust;
 mod places;
 #[path = "../random/mod.rs"]
 mod random;
@@ -27,6 +32,7 @@ mod snapshots;
 mod stubs;
 #[path = "../support/mod.rs"]
 mod support;
+mod targets;
 mod untouched;
 mod watched;
 

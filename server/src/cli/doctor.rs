@@ -31,7 +31,7 @@ enum Format {
 /// A missing tool is no failure: few users need them all.
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let folder = std::env::current_dir().context("cannot find the working directory")?;
-    let settings = Settings { clang: arguments.clang.clone(), relocation: None };
+    let settings = Settings { clang: arguments.clang.clone(), ..Settings::default() };
     let findings = Toolchains::new(CacheSettings::from_environment()?, settings).doctor(&folder)?;
     write_results(|out| match arguments.format {
         Format::Text => write_text(out, &findings),

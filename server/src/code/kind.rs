@@ -1,13 +1,23 @@
 //! The table of the kinds of code.
 
+use serde::{Deserialize, Serialize};
+
 use super::binary::Reader;
 use super::wasm::WasmReader;
 
 /// Counts of different kinds are never added or compared.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
 pub enum CodeKind {
     #[default]
     Wasm,
+    #[serde(rename = "x86-64")]
+    X86_64,
+    X86,
+    Aarch64,
+    Thumb,
+    Riscv,
 }
 
 const READERS: &[&dyn Reader] = &[&WasmReader];
@@ -16,6 +26,18 @@ impl CodeKind {
     /// The kind of the code in a module or an object, by its content.
     pub fn of_object(bytes: &[u8]) -> Option<Self> {
         READERS.iter().find(|reader| reader.recognizes(bytes)).map(|reader| reader.kind())
+    }
+
+    /// As JSON and lenses spell it.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Wasm => "wasm",
+            Self::X86_64 => "x86-64",
+            Self::X86 => "x86",
+            Self::Aarch64 => "aarch64",
+            Self::Thumb => "thumb",
+            Self::Riscv => "riscv",
+        }
     }
 
     pub(super) fn reader(self) -> &'static dyn Reader {

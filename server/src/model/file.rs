@@ -32,12 +32,27 @@ pub struct Provenance {
     pub optimization: Option<String>,
     pub command: Vec<String>,
     pub rustc_flags: Vec<String>,
+    pub target_origin: TargetOrigin,
     /// Why the numbers are only approximate.
     pub note: Option<String>,
     /// The build made elsewhere that they were read from.
     pub artifact: Option<PathBuf>,
     /// Bodies were joined to functions by their names alone.
     pub is_by_name: bool,
+}
+
+/// Why a file is compiled for the target that it is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum TargetOrigin {
+    /// The command line, the editor or `irlens.toml` names it, or the numbers come from an artifact.
+    #[default]
+    Named,
+    /// None is named, and the project is meant for WebAssembly.
+    MeantForWasm,
+    /// None is named, and nothing speaks for WebAssembly. So the user may well want native code.
+    Default,
+    /// None is named, and native code stands in because WebAssembly gives no numbers.
+    Fallback { reason: String },
 }
 
 impl FileAnalysis {

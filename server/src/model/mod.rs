@@ -8,7 +8,7 @@ mod naming;
 mod outcome;
 mod state;
 
-pub use file::{FileAnalysis, Provenance};
+pub use file::{FileAnalysis, Provenance, TargetOrigin};
 pub use function::{Definition, Function, Place};
 pub use matching::{Groups, Identity, Matcher, Overload, Side};
 pub use message::Message;

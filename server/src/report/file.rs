@@ -89,7 +89,7 @@ impl File {
 
 impl Build {
     fn new(provenance: &Provenance, paths: &Paths) -> Self {
-        let Provenance { compiler, target, optimization, command, rustc_flags, note, artifact, is_by_name } =
+        let Provenance { compiler, target, optimization, command, rustc_flags, note, artifact, is_by_name, .. } =
             provenance.clone();
         let matched_by = artifact.as_ref().map(|_| if is_by_name { "name" } else { "dwarf" });
         let artifact = artifact.as_deref().map(|path| paths.show(path));

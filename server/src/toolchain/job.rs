@@ -13,13 +13,14 @@ use super::cache::{Cache, Record};
 use super::error::BuildError;
 use super::process;
 use crate::base::cancel::Cancel;
-use crate::config::Config;
+use crate::config::{Config, Target};
 use crate::inputs::{Input, Memo, Recorded, Recorder};
 
 #[derive(Clone, Copy)]
 pub(super) struct Job<'a> {
     pub cache: &'a Cache,
     pub config: &'a Config,
+    pub target: &'a Target,
     /// The only way to the user's files, the buffers and the environment.
     pub inputs: &'a Recorder<'a>,
     pub cancel: &'a Cancel,

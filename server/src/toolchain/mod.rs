@@ -33,7 +33,7 @@ pub use unit::{Unit, Units, Variant};
 
 use crate::base::cancel::Cancel;
 use crate::base::paths::{folder_of, in_real_folder, real_path};
-use crate::config::Config;
+use crate::config::{Config, Target};
 use crate::inputs::Recorder;
 use crate::language::Driver;
 use cache::Cache;
@@ -52,6 +52,8 @@ pub struct Toolchains {
 pub struct Settings {
     /// Takes precedence over `irlens.toml`.
     pub clang: Option<PathBuf>,
+    /// Takes precedence over `irlens.toml`.
+    pub target: Option<Target>,
     /// Set while the files that are built are those of a checkout.
     pub relocation: Option<Relocation>,
 }
@@ -136,6 +138,7 @@ impl Toolchains {
     ) -> Result<T, BuildError> {
         cancel.check()?;
         let config = Config::of_folder(folder, inputs)?;
-        work(&Job { cache: &self.cache, config: &config, inputs, cancel })
+        let target = config.target.clone().unwrap_or(Target::Wasm);
+        work(&Job { cache: &self.cache, config: &config, target: &target, inputs, cancel })
     }
 }

@@ -5,7 +5,7 @@ use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
 use crate::base::paths::real_path;
 use crate::base::text::Text;
-use crate::config::Config;
+use crate::config::{Config, Target};
 use crate::inputs::Checker;
 use crate::toolchain::cache::{Cache, CacheSettings};
 
@@ -50,7 +50,7 @@ fn check(steps: &[Step]) {
         }
         let before = snapshot();
         let mut mirror = Recorder::record(&Checker::new(overlay.clone()), |inputs| {
-            let job = Job { cache: &cache, config: &Config::default(), inputs, cancel: &cancel };
+            let job = Job { cache: &cache, config: &Config::default(), target: &Target::Wasm, inputs, cancel: &cancel };
             let mut mirror = Mirror::open(cache.lock(&"key", &cancel).unwrap(), &[user.join("app")], &job).unwrap();
             mirror.sync(Reach::Repository, &job).unwrap();
             mirror

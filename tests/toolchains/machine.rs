@@ -1,0 +1,1 @@
+//! Machine code, held against worked values and against other tools.

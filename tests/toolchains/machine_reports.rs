@@ -1,0 +1,1 @@
+//! Reports, comparisons and details of machine code.

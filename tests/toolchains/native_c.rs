@@ -1,0 +1,1 @@
+//! C and C++ with the compiler and the flags of their own build.

@@ -1,0 +1,1 @@
+//! Machine code and the choice of the target in the language server.

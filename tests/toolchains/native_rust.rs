@@ -1,0 +1,1 @@
+//! Rust for the host and for named triples.

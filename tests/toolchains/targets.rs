@@ -1,0 +1,1 @@
+//! Which target is measured, and when native code stands in for WebAssembly.
