@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::bail;
 
-use super::inputs::Inputs;
+use super::inputs::{Inputs, TARGET_HELP};
 use super::rows::table_rows;
 use super::versions::{Revisions, Side, read_file};
 use super::{print_warning, write_json, write_results};
@@ -15,6 +15,7 @@ use crate::base::escape::printable;
 use crate::base::paths::real_path;
 use crate::code::Metric;
 use crate::compare::{Diff, FileVersion};
+use crate::config::Target;
 use crate::render;
 
 #[derive(clap::Args)]
@@ -41,6 +42,8 @@ pub struct Arguments {
     /// Start no compiler: only WebAssembly and artifacts are compared
     #[arg(long)]
     no_build: bool,
+    #[arg(long, help = TARGET_HELP)]
+    target: Option<Target>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -53,14 +56,14 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let no_build = arguments.no_build;
+    let options = Inputs { no_build: arguments.no_build, target: arguments.target.clone(), ..Inputs::default() };
     let (old, new) = match (&arguments.base, &arguments.paths[..]) {
         (Some(base), paths) => {
             let paths = if paths.is_empty() { vec![".".into()] } else { paths.to_vec() };
-            Revisions::find(base, &paths)?.measure(&Inputs { paths, no_build })?
+            Revisions::find(base, &paths)?.measure(&Inputs { paths, ..options })?
         }
         (None, [old_path, new_path]) => {
-            let (mut old, mut new) = (load(old_path, no_build)?, load(new_path, no_build)?);
+            let (mut old, mut new) = (load(old_path, &options)?, load(new_path, &options)?);
             align([(old_path, &mut old.version.files), (new_path, &mut new.version.files)]);
             (old, new)
         }
@@ -84,10 +87,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 }
 
 /// What is no folder and no input that we measure must be a report, whatever its name. It may come through a pipe.
-fn load(path: &Path, no_build: bool) -> anyhow::Result<Side> {
+fn load(path: &Path, options: &Inputs) -> anyhow::Result<Side> {
     let is_input = path.is_dir() || path.is_file() && InputKind::of_named(path).is_ok();
     if is_input {
-        Side::measure(&Inputs { paths: vec![path.to_owned()], no_build }, StandalonePolicy::Always)
+        Side::measure(&Inputs { paths: vec![path.to_owned()], ..options.clone() }, StandalonePolicy::Always)
     } else {
         Side::read(path, &read_file(path)?)
     }

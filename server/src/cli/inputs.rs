@@ -1,7 +1,7 @@
 //! What the commands that measure files share.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -11,11 +11,15 @@ use super::{FAILURE, print_error, print_warning};
 use crate::analysis::{Analysed, AnalysedFile, Builder, InputFile, StandalonePolicy, Workspace, find_inputs};
 use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
+use crate::config::Target;
 use crate::model::Message;
 use crate::report::{File, Paths};
-use crate::toolchain::Settings;
+use crate::toolchain::{Fallback, Settings};
 
-#[derive(clap::Args)]
+/// The help of `--target`.
+pub const TARGET_HELP: &str = "Compile sources for wasm, for native (the project's own build), or for a triple [default: that of irlens.toml, else wasm]";
+
+#[derive(Clone, Default, clap::Args)]
 pub struct Inputs {
     /// Files or folders: .wat, .wast, .wasm, Rust, C and C++; also .o, .a and .rlib when named
     #[arg(value_name = "PATH", default_value = ".")]
@@ -23,12 +27,22 @@ pub struct Inputs {
     /// Start no compiler: source gets its source counts, and those of artifacts
     #[arg(long)]
     pub no_build: bool,
+    #[arg(long, help = TARGET_HELP)]
+    pub target: Option<Target>,
+    #[arg(skip)]
+    pub fallback: Fallback,
 }
 
 /// Said after the results, where a long table does not push them off the screen.
 pub struct Messages {
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
+}
+
+impl Inputs {
+    pub fn of_file(path: &Path, no_build: bool, target: Option<Target>) -> Self {
+        Self { paths: vec![path.to_owned()], no_build, target, ..Self::default() }
+    }
 }
 
 /// Hands `keep` each file's analysis and its entry for a report.
@@ -63,18 +77,18 @@ fn with_inputs<T>(
     if inputs.is_empty() {
         print_warning("found no WebAssembly, Rust, C or C++ files");
     }
-    with_workspace(Some(inputs.len()), named.no_build, |workspace| work(workspace, &inputs, &paths))
-        .context("cancelled")
+    with_workspace(Some(inputs.len()), named, |workspace| work(workspace, &inputs, &paths)).context("cancelled")
 }
 
 /// `files` is how many there are to measure, if that is known.
-pub fn with_workspace<T>(files: Option<usize>, no_build: bool, work: impl FnOnce(&Workspace) -> T) -> T {
-    let (builder, overlay) = (&Builder::new(Settings::default()), &Overlay::default());
+pub fn with_workspace<T>(files: Option<usize>, named: &Inputs, work: impl FnOnce(&Workspace) -> T) -> T {
+    let settings = Settings { target: named.target.clone(), fallback: named.fallback, ..Settings::default() };
+    let (builder, overlay) = (&Builder::new(settings), &Overlay::default());
     with_progress(files, |monitor| {
         work(&Workspace {
             builder,
             overlay,
-            no_build: no_build.then_some("not built"),
+            no_build: named.no_build.then_some("not built"),
             standalone: StandalonePolicy::IfNeeded,
             last_good: &HashMap::new(),
             monitor,

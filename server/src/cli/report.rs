@@ -29,7 +29,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "group_by")]
     details: bool,
     /// Print the executed counts that a host took from `irlens instrument`'s module; several are added up
-    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, conflicts_with_all = ["group_by", "details"])]
+    #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, conflicts_with_all = ["group_by", "details", "target"])]
     profile: Vec<PathBuf>,
     /// Leave loop control out of a profile's iops and flops
     #[arg(long, requires = "profile")]
@@ -39,9 +39,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if !arguments.profile.is_empty() {
         let (order, loop_control) = (order(&arguments.rows)?, LoopControl::left_out_if(arguments.no_loop_control));
-        let Inputs { paths, no_build } = &arguments.inputs;
-        let run = with_workspace(None, *no_build, |workspace| {
-            Run::load(workspace, &arguments.profile, paths, &[], loop_control)
+        let run = with_workspace(None, &arguments.inputs, |workspace| {
+            Run::load(workspace, &arguments.profile, &arguments.inputs.paths, &[], loop_control)
         })?;
         return print_run(&run, &arguments.rows, order);
     }

@@ -12,7 +12,7 @@ use anyhow::{Context, ensure};
 use clap::ValueHint;
 
 use super::executed::{order, print_run};
-use super::inputs::with_workspace;
+use super::inputs::{Inputs, with_workspace};
 use super::rows::Rows;
 use crate::analysis::{Call, LoopControl, Request, Run, Runnable};
 use crate::base::cancel::Cancel;
@@ -88,7 +88,7 @@ impl Write for GuestMessages {
 impl Program {
     pub fn find(&self, call: Option<Call>) -> anyhow::Result<Runnable> {
         let paths: Vec<PathBuf> = [&self.file].into_iter().chain(&self.sources).cloned().collect();
-        with_workspace(None, false, |workspace| Runnable::find(workspace, &paths, call))
+        with_workspace(None, &Inputs::default(), |workspace| Runnable::find(workspace, &paths, call))
     }
 }
 

@@ -8,12 +8,13 @@ use std::process::ExitCode;
 use anyhow::{Context, bail};
 use serde::Serialize;
 
-use super::inputs::{Inputs, Messages, analyse, working_paths};
+use super::inputs::{Inputs, Messages, TARGET_HELP, analyse, working_paths};
 use super::{FAILURE, print_error, write_json, write_results};
 use crate::analysis::SourceTexts;
 use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
 use crate::code::Cost;
+use crate::config::Target;
 use crate::render::{self, CostlyLine, Extent, FunctionView, Graph};
 use crate::report::{FunctionRow, Report};
 
@@ -41,6 +42,8 @@ pub struct Arguments {
     /// Start no compiler: source is shown only through an artifact
     #[arg(long)]
     no_build: bool,
+    #[arg(long, help = TARGET_HELP)]
+    target: Option<Target>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -73,7 +76,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.file.is_dir() {
         bail!("{} is a folder; name the file that holds the function", printable(&arguments.file.to_string_lossy()));
     }
-    let inputs = Inputs { paths: vec![arguments.file.clone()], no_build: arguments.no_build };
+    let inputs = Inputs::of_file(&arguments.file, arguments.no_build, arguments.target.clone());
     let analysed = analyse(&inputs, |file, listed| (file, listed))?;
     let (file, listed) = analysed.files.into_iter().next().context("there is nothing to measure in that file")?;
     let messages = Messages::of(std::slice::from_ref(&listed));

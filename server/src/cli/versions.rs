@@ -64,7 +64,7 @@ impl<'a> Revisions<'a> {
         let paths = working_paths()?;
         let mut files = Vec::new();
         for (revision, named) in &self.inputs {
-            files.extend(with_workspace(None, inputs.no_build, |workspace| {
+            files.extend(with_workspace(None, inputs, |workspace| {
                 Recorder::unrecorded(|recorder| workspace.analyse_revision(revision, named, recorder))
             })?);
         }
@@ -75,7 +75,7 @@ impl<'a> Revisions<'a> {
         let left = Vec::from_iter(inputs.paths.iter().filter(|path| path.exists() || !was_there(path)).cloned());
         let new = match left.is_empty() {
             true => Side::of(Vec::new()),
-            false => Side::measure(&Inputs { paths: left, no_build: inputs.no_build }, StandalonePolicy::Always)?,
+            false => Side::measure(&Inputs { paths: left, ..inputs.clone() }, StandalonePolicy::Always)?,
         };
         let with_version = |file: &AnalysedFile| {
             let listed = File::new(paths.show(&file.path), &file.analysis, &file.text, &paths);

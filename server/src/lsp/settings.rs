@@ -84,7 +84,7 @@ impl Settings {
     }
 
     pub fn toolchain(&self) -> toolchain::Settings {
-        toolchain::Settings { clang: self.clang.clone(), target: None, relocation: None }
+        toolchain::Settings { clang: self.clang.clone(), target: None, ..toolchain::Settings::default() }
     }
 
     fn set(&mut self, key: &str, value: &Value) -> serde_json::Result<()> {

@@ -42,7 +42,7 @@ pub struct Provenance {
 }
 
 /// Why a file is compiled for the target that it is.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum TargetOrigin {
     /// The command line, the editor or `irlens.toml` names it, or the numbers come from an artifact.
     #[default]

@@ -89,7 +89,7 @@ fn examine_rust(driver: &rust::Driver, folder: &Path, job: &Job) -> Vec<Finding>
         },
         Err(_) => absent(),
     };
-    let target = driver.discovery.target(folder, job);
+    let target = driver.discovery.wasm_target(folder, job);
     let (rustc, library) = match driver.discovery.rustc(folder, job) {
         Ok(rustc) => (
             found(&rustc.path, Some(rustc.version.clone())),

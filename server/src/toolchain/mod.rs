@@ -18,6 +18,7 @@ mod links;
 mod process;
 mod programs;
 mod rust;
+mod target;
 mod unit;
 
 use std::path::{Path, PathBuf};
@@ -29,6 +30,7 @@ pub use doctor::{Finding, Status};
 pub use error::{BuildError, Failure, Unavailable};
 pub use git::{Checkout, Relocation, Revision};
 pub use rust::run_as_wrapper;
+pub use target::ChosenTarget;
 pub use unit::{Unit, Units, Variant};
 
 use crate::base::cancel::Cancel;
@@ -43,6 +45,7 @@ use unit::UnitKind;
 /// The compilers of this machine, and what is remembered of their work.
 pub struct Toolchains {
     cache: Cache,
+    settings: Settings,
     clang: clang::Driver,
     rust: rust::Driver,
 }
@@ -54,8 +57,17 @@ pub struct Settings {
     pub clang: Option<PathBuf>,
     /// Takes precedence over `irlens.toml`.
     pub target: Option<Target>,
+    pub fallback: Fallback,
     /// Set while the files that are built are those of a checkout.
     pub relocation: Option<Relocation>,
+}
+
+/// Whether native code may stand in for WebAssembly, where no target is named.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Fallback {
+    #[default]
+    Allowed,
+    Never,
 }
 
 /// What to link into a program that can be run.
@@ -72,16 +84,26 @@ impl Toolchains {
     /// Touches nothing until the first request.
     pub fn new(cache: CacheSettings, settings: Settings) -> Toolchains {
         let rust = rust::Driver::new(settings.relocation.clone());
-        Toolchains { cache: Cache::new(cache), clang: clang::Driver::new(settings), rust }
+        Toolchains { cache: Cache::new(cache), clang: clang::Driver::new(settings.clone()), rust, settings }
     }
 
     /// The units through which a source file is measured. May start cargo or a preprocessor.
-    pub fn units_for(&self, source: &Path, recorder: &Recorder, cancel: &Cancel) -> Result<Units, BuildError> {
+    pub fn units_for(
+        &self,
+        source: &Path,
+        chosen: &ChosenTarget,
+        recorder: &Recorder,
+        cancel: &Cancel,
+    ) -> Result<Units, BuildError> {
         let source = in_real_folder(source);
-        self.with_job(folder_of(&source), recorder, cancel, |job| match Driver::of_file(&source) {
-            Some(Driver::Cargo) => self.rust.unit_for(&source, job).map(Units::only),
-            Some(Driver::Clang) | None => self.clang.units_for(&source, job),
-        })
+        let units =
+            self.with_job(folder_of(&source), &chosen.target, recorder, cancel, |job| {
+                match Driver::of_file(&source) {
+                    Some(Driver::Cargo) => self.rust.unit_for(&source, job).map(Units::only),
+                    Some(Driver::Clang) | None => self.clang.units_for(&source, job),
+                }
+            })?;
+        Ok(units.for_target(chosen))
     }
 
     /// Compiles a unit, unless the cache has the result for exactly these inputs.
@@ -93,7 +115,7 @@ impl Toolchains {
         cancel: &Cancel,
     ) -> Result<Build, BuildError> {
         let compiled = recorder.part(|recorder| {
-            self.with_job(folder_of(&unit.root), recorder, cancel, |job| match &unit.kind {
+            self.with_job(folder_of(&unit.root), &unit.chosen.target, recorder, cancel, |job| match &unit.kind {
                 UnitKind::Clang => self.clang.build(&unit.root, variant, job),
                 UnitKind::Rust(krate) => self.rust.build(&unit.root, krate, rust::Product::Objects(variant), None, job),
             })
@@ -101,11 +123,12 @@ impl Toolchains {
         Ok(Build::new(compiled.value?, compiled.inputs))
     }
 
+    /// Only WebAssembly can be run, so the target that is named does not count here.
     pub fn link(&self, request: &LinkRequest, recorder: &Recorder, cancel: &Cancel) -> Result<Build, BuildError> {
         let source = in_real_folder(request.source);
         let is_rust = Driver::of_file(&source) == Some(Driver::Cargo) || source.ends_with("Cargo.toml");
         let linked = recorder.part(|recorder| {
-            self.with_job(folder_of(&source), recorder, cancel, |job| {
+            self.with_job(folder_of(&source), &Target::Wasm, recorder, cancel, |job| {
                 if is_rust {
                     self.rust.link(&source, request.callee, job)
                 } else {
@@ -125,20 +148,22 @@ impl Toolchains {
     pub fn doctor(&self, folder: &Path) -> Result<Vec<Finding>, BuildError> {
         let folder = real_path(folder);
         Recorder::unrecorded(|recorder| {
-            self.with_job(&folder, recorder, &Cancel::default(), |job| Ok(doctor::examine(self, &folder, job)))
+            self.with_job(&folder, &Target::Wasm, recorder, &Cancel::default(), |job| {
+                Ok(doctor::examine(self, &folder, job))
+            })
         })
     }
 
     fn with_job<T>(
         &self,
         folder: &Path,
+        target: &Target,
         inputs: &Recorder,
         cancel: &Cancel,
         work: impl FnOnce(&Job) -> Result<T, BuildError>,
     ) -> Result<T, BuildError> {
         cancel.check()?;
         let config = Config::of_folder(folder, inputs)?;
-        let target = config.target.clone().unwrap_or(Target::Wasm);
-        work(&Job { cache: &self.cache, config: &config, target: &target, inputs, cancel })
+        work(&Job { cache: &self.cache, config: &config, target, inputs, cancel })
     }
 }

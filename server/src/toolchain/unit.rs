@@ -2,14 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use super::rust;
+use super::{ChosenTarget, Job, rust};
 use crate::language::Driver;
+use crate::model::TargetOrigin;
 
-/// What is compiled at once: a translation unit, a cargo target or a lone Rust file.
+/// What is compiled at once: a translation unit, a cargo target or a lone Rust file, for one target.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Unit {
     pub(super) root: PathBuf,
     pub(super) kind: UnitKind,
+    pub(super) chosen: ChosenTarget,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -38,6 +40,19 @@ pub enum Variant {
 }
 
 impl Unit {
+    pub(super) fn new(root: PathBuf, kind: UnitKind, job: &Job) -> Unit {
+        Unit { root, kind, chosen: ChosenTarget { target: job.target.clone(), origin: TargetOrigin::Named } }
+    }
+
+    /// The same sources for another target.
+    pub fn for_target(&self, chosen: &ChosenTarget) -> Unit {
+        Unit { root: self.root.clone(), kind: self.kind.clone(), chosen: chosen.clone() }
+    }
+
+    pub fn target_origin(&self) -> &TargetOrigin {
+        &self.chosen.origin
+    }
+
     /// The file that the compiler is given.
     pub fn root(&self) -> &Path {
         &self.root
@@ -62,5 +77,10 @@ impl Unit {
 impl Units {
     pub(super) fn only(own: Unit) -> Units {
         Units { own, others: Vec::new(), others_left_out: 0 }
+    }
+
+    pub(super) fn for_target(&self, chosen: &ChosenTarget) -> Units {
+        let others = self.others.iter().map(|unit| unit.for_target(chosen)).collect();
+        Units { own: self.own.for_target(chosen), others, others_left_out: self.others_left_out }
     }
 }

@@ -12,8 +12,10 @@ use crate::base::cancel::Cancel;
 use crate::base::panics::contain;
 use crate::base::paths::{folder_of, real_path};
 use crate::base::slots::Slots;
-use crate::config::Config;
+use crate::code::CodeKind;
+use crate::config::{Config, Target};
 use crate::inputs::{Memo, Recorder};
+use crate::model::TargetOrigin;
 use crate::toolchain::{
     BuildError, CacheSettings, Failure, LinkRequest, Relocation, Settings, Toolchains, Unavailable, Unit, Variant,
 };
@@ -71,6 +73,11 @@ impl Builder {
         Self::new(Settings { relocation: Some(relocation), ..self.settings.clone() })
     }
 
+    /// One that measures for this target, whatever the settings and `irlens.toml` name.
+    pub fn for_target(&self, target: Target) -> Self {
+        Self::new(Settings { target: Some(target), ..self.settings.clone() })
+    }
+
     /// `None` if the file is in none of our languages.
     pub fn outline(&self, path: &Path, content: &[u8]) -> Option<Arc<SourceText>> {
         self.outlines.of(path, content)
@@ -95,7 +102,10 @@ impl Builder {
         if let Some(reason) = no_build {
             return Err(NoBuild::NotTried(reason));
         }
-        let units = contained(path, || self.toolchains()?.units_for(path, recorder, cancel));
+        let units = contained(path, || {
+            let toolchains = self.toolchains()?;
+            toolchains.units_for(path, &toolchains.target_for(path, recorder, cancel)?, recorder, cancel)
+        });
         units.map(Choice::Units).map_err(NoBuild::Error)
     }
 
@@ -135,10 +145,12 @@ impl Builder {
         cancel: &Cancel,
     ) -> Result<(Vec<u8>, Arc<Measurement>), BuildError> {
         let build = self.toolchains()?.link(request, recorder, cancel)?;
-        Ok((build.output.clone(), Arc::new(Measurement::of_build(&build, recorder, &self.outlines))))
+        let measurement = Measurement::of_build(&build, &TargetOrigin::Named, recorder, &self.outlines);
+        Ok((build.output.clone(), Arc::new(measurement)))
     }
 
-    /// The first that covers a file, of those that the `irlens.toml` above it names.
+    /// The first that covers a file, of those that the `irlens.toml` above it names. If a target is named, the
+    /// artifacts with another kind of code are passed over.
     pub fn configured_artifact(
         &self,
         real_path: &Path,
@@ -146,11 +158,13 @@ impl Builder {
     ) -> Result<Option<Arc<Measurement>>, BuildError> {
         let config = Config::of_folder(folder_of(real_path), recorder)?;
         let Some(project) = config.folder() else { return Ok(None) };
+        let target = self.settings.named_target(folder_of(real_path), recorder)?;
+        let suits = |artifact: &Measurement| target.as_ref().is_none_or(|target| is_code_of(target, artifact.kind));
         let mut covering = None;
         for path in &config.artifacts {
             let artifact = ConfiguredArtifact { path: path.clone(), project: project.to_owned() };
             let measurement = self.artifacts.get(&artifact, recorder, |recorder| self.read(&artifact, recorder))?;
-            if covering.is_none() && measurement.covers(real_path) {
+            if covering.is_none() && measurement.covers(real_path) && suits(&measurement) {
                 covering = Some(measurement);
             }
         }
@@ -195,7 +209,7 @@ impl Builder {
                 }
             }
             let build = self.toolchains()?.build(unit, variant, recorder, cancel)?;
-            let measurement = Arc::new(Measurement::of_build(&build, recorder, &self.outlines));
+            let measurement = Arc::new(Measurement::of_build(&build, unit.target_origin(), recorder, &self.outlines));
             known.push(Arc::downgrade(&measurement));
             Ok(measurement)
         };
@@ -209,6 +223,23 @@ impl StandalonePolicy {
             Self::IfNeeded => real.needs_standalone(file),
             Self::Always => real.has_functions_of(file),
         }
+    }
+}
+
+fn is_code_of(target: &Target, kind: CodeKind) -> bool {
+    let triple = match target {
+        Target::Wasm => return kind == CodeKind::Wasm,
+        Target::Native => return kind != CodeKind::Wasm,
+        Target::Triple(triple) => triple,
+    };
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| triple.starts_with(prefix));
+    match kind {
+        CodeKind::Wasm => starts(&["wasm"]),
+        CodeKind::X86_64 => starts(&["x86_64", "amd64"]),
+        CodeKind::X86 => starts(&["i386", "i486", "i586", "i686"]),
+        CodeKind::Aarch64 => starts(&["aarch64", "arm64"]),
+        CodeKind::Thumb => starts(&["thumb", "arm"]) && !starts(&["arm64"]),
+        CodeKind::Riscv => starts(&["riscv"]),
     }
 }
 

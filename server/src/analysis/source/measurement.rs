@@ -12,7 +12,7 @@ use crate::code::{self, Body, CodeKind, FunctionName, MeasuredBinary, Symbols, w
 use crate::debuginfo::dwarf::Receiver;
 use crate::inputs::{Checker, Inputs, Recorder};
 use crate::language::{Language, Method};
-use crate::model::{Instance, InstanceKind, Outcome, Problem, Provenance, State};
+use crate::model::{Instance, InstanceKind, Outcome, Problem, Provenance, State, TargetOrigin};
 use crate::toolchain::{Build, StubCall};
 
 pub struct Measurement {
@@ -64,15 +64,15 @@ pub(super) struct Candidate {
 }
 
 impl Measurement {
-    pub(super) fn of_build(build: &Build, caller: &Recorder, outlines: &Outlines) -> Self {
+    pub(super) fn of_build(build: &Build, origin: &TargetOrigin, caller: &Recorder, outlines: &Outlines) -> Self {
         let made = caller.part(|recorder| {
             recorder.add(&build.inputs);
-            Self::attribute(build, recorder, outlines)
+            Self::attribute(build, origin, recorder, outlines)
         });
         Self { inputs: made.inputs, ..made.value }
     }
 
-    fn attribute(build: &Build, recorder: &Recorder, outlines: &Outlines) -> Self {
+    fn attribute(build: &Build, origin: &TargetOrigin, recorder: &Recorder, outlines: &Outlines) -> Self {
         let mut binary = code::read(&Arc::new(build.output.clone()), Symbols::Keep);
         let bodies = attribution::Build::new(std::mem::take(&mut binary.symbols));
         let mut spellings: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
@@ -107,6 +107,7 @@ impl Measurement {
             optimization: Some(info.optimization),
             command: info.command,
             rustc_flags: info.rustc_flags,
+            target_origin: origin.clone(),
             note: info.note,
             ..Provenance::default()
         };

@@ -73,7 +73,7 @@ impl Driver {
     }
 
     pub(super) fn units_for(&self, source: &Path, job: &Job) -> Result<Units, BuildError> {
-        let unit = |root: PathBuf| Unit { root, kind: UnitKind::Clang };
+        let unit = |root: PathBuf| Unit::new(root, UnitKind::Clang, job);
         self.program(job)?;
         if Language::of_source(source).is_some() {
             return Ok(Units::only(unit(source.to_owned())));
@@ -92,6 +92,15 @@ impl Driver {
             return Ok(Units { others: candidates.map(unit).collect(), ..Units::only(unit(root)) });
         }
         Ok(Units::only(unit(source.to_owned())))
+    }
+
+    /// Whether the project names a compiler for WebAssembly. Starts no process.
+    pub(super) fn is_meant_for_wasm(&self, _source: &Path, job: &Job) -> Result<bool, BuildError> {
+        let compiler = job.config.clang.path.as_deref().unwrap_or(Path::new(""));
+        let is_for_wasm =
+            |part: &str| ["wasi", "wasm", "emscripten", "emsdk", "emcc"].iter().any(|word| part.starts_with(word));
+        let within_project = job.config.folder().and_then(|folder| compiler.strip_prefix(folder).ok());
+        Ok(within_project.unwrap_or(compiler).iter().any(|part| is_for_wasm(&part.to_string_lossy())))
     }
 
     pub(super) fn build(&self, root: &Path, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {

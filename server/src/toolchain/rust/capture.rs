@@ -83,8 +83,9 @@ impl CargoBuild {
             }
             features.extend(feature_of(package, feature).map(str::to_owned));
         }
-        let mut arguments =
-            vec![target.selector.clone(), format!("--target={}", plan.target), format!("--profile={}", config.profile)];
+        let mut arguments = vec![target.selector.clone()];
+        arguments.extend(plan.target.flag());
+        arguments.push(format!("--profile={}", config.profile));
         arguments.extend(features.iter().map(|feature| format!("--features={feature}")));
         arguments.extend((!config.default_features).then(|| "--no-default-features".to_owned()));
         // The code of the dependencies runs too, and has its lines only if they are built with debug information.

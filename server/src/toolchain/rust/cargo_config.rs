@@ -16,8 +16,10 @@ pub struct CargoConfig {
     pub project_files: Vec<PathBuf>,
     /// The same, and those that they include.
     pub with_includes: Vec<PathBuf>,
-    /// The first WebAssembly target of `build.target`.
-    pub wasm_target: Option<String>,
+    /// `build.target`.
+    targets: Vec<String>,
+    /// Whether the project's own files have a table such as `[target.wasm32-wasip1]`.
+    has_wasm_table: bool,
     /// `build.rustc`: a path, or a name on PATH.
     pub rustc: Option<PathBuf>,
     /// `unstable.build-std`, which a stable cargo ignores.
@@ -52,22 +54,43 @@ impl CargoConfig {
             }
         }
         let with_includes = files.iter().map(|file| file.path.clone()).collect();
+        let has_wasm_table = files.iter().any(File::has_wasm_table);
         if let Some(cargo_home) = cargo_home {
             read_folder(&cargo_home, &mut files, job.inputs);
         }
         CargoConfig {
             project_files,
             with_includes,
-            wasm_target: wasm_target(&files, job.inputs),
+            targets: build_targets(&files, job.inputs),
+            has_wasm_table,
             rustc: rustc(&files, job.inputs),
             has_build_std: job.inputs.variable("CARGO_UNSTABLE_BUILD_STD").is_some()
                 || files.iter().any(|file| file.value("unstable", "build-std").is_some()),
             patches: patches(&files, relocation, job),
         }
     }
+
+    /// The first WebAssembly target of `build.target`.
+    pub fn wasm_target(&self) -> Option<&str> {
+        self.targets.iter().map(String::as_str).find(|target| is_wasm(target))
+    }
+
+    /// What a plain `cargo build` makes, unless that is for the host. Of several, machine code comes first.
+    pub fn own_target(&self) -> Option<&str> {
+        self.targets.iter().find(|target| !is_wasm(target)).or(self.targets.first()).map(String::as_str)
+    }
+
+    pub fn names_wasm_target(&self) -> bool {
+        self.has_wasm_table || self.wasm_target().is_some()
+    }
 }
 
 impl File {
+    fn has_wasm_table(&self) -> bool {
+        let tables = self.table.get("target").and_then(Value::as_table);
+        tables.is_some_and(|tables| tables.keys().any(|target| is_wasm(target)))
+    }
+
     fn value(&self, table: &str, key: &str) -> Option<&Value> {
         self.table.get(table)?.get(key)
     }
@@ -113,26 +136,33 @@ fn read_with_includes(path: &Path, files: &mut Vec<File>, recorder: &Recorder) -
     true
 }
 
-fn wasm_target(files: &[File], recorder: &Recorder) -> Option<String> {
-    let is_wasm = |target: &str| target.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("wasm"));
+fn build_targets(files: &[File], recorder: &Recorder) -> Vec<String> {
     if let Some(target) = recorder.variable("CARGO_BUILD_TARGET") {
-        return target.into_string().ok().filter(|target| is_wasm(target));
+        return Vec::from_iter(target.into_string().ok().filter(|target| !target.is_empty()));
     }
+    let mut targets = Vec::new();
     for file in files {
         let Some(value) = file.value("build", "target") else { continue };
-        match items(value).iter().filter_map(Value::as_str).find(|target| is_wasm(target)) {
-            Some(name) if name.ends_with(".json") => {
+        for name in items(value).iter().filter_map(Value::as_str) {
+            if name.ends_with(".json") {
                 let specification = file.resolve(name);
                 recorder.observe(&specification, Aspect::Content);
-                return Some(specification.display().to_string());
+                targets.push(specification.display().to_string());
+            } else {
+                targets.push(name.to_owned());
             }
-            Some(name) => return Some(name.to_owned()),
-            // Arrays add up, while a string overrides all that follows.
-            None if value.is_array() => {}
-            None => return None,
+        }
+        // Arrays add up, while a string overrides all that follows.
+        if !value.is_array() {
+            break;
         }
     }
-    None
+    targets
+}
+
+/// `target` is a triple, or the path of a specification.
+pub fn is_wasm(target: &str) -> bool {
+    target.rsplit(['/', '\\']).next().is_some_and(|name| name.starts_with("wasm"))
 }
 
 fn rustc(files: &[File], recorder: &Recorder) -> Option<PathBuf> {

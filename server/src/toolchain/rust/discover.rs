@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cargo_config::CargoConfig;
 use crate::base::paths::folder_of;
+use crate::config::Target;
 use crate::inputs::{Aspect, FileKind, Memo, Names, Recorder, Stamp};
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
@@ -36,6 +37,15 @@ pub struct Rustc {
     stamp: Option<Stamp>,
     /// Rustup's name for what it chose in the user's folder.
     toolchain: Option<String>,
+}
+
+/// A target as rustc names it.
+#[derive(Debug)]
+pub struct Triple {
+    pub name: String,
+    /// False for the host where nothing names it. Cargo builds otherwise with `--target`, even the host's own:
+    /// the hashes of symbols differ, and build scripts get no `RUSTFLAGS`.
+    is_explicit: bool,
 }
 
 pub const DEFAULT_TARGET: &str = "wasm32-unknown-unknown";
@@ -83,21 +93,34 @@ impl Discovery {
         if builds_library { rustc.library_source(job.inputs) } else { rustc.library_for(target, job.inputs) }
     }
 
-    pub(in crate::toolchain) fn target(&self, folder: &Path, job: &Job) -> String {
+    pub(in crate::toolchain) fn target(&self, folder: &Path, rustc: &Rustc, job: &Job) -> Triple {
+        match job.target {
+            Target::Wasm => Triple::explicit(&self.wasm_target(folder, job)),
+            Target::Triple(name) => Triple::explicit(name),
+            Target::Native => match self.config(folder, job).own_target() {
+                Some("host-tuple") => Triple::explicit(rustc.host()),
+                Some(name) => Triple::explicit(name),
+                None => Triple { name: rustc.host().to_owned(), is_explicit: false },
+            },
+        }
+    }
+
+    pub(in crate::toolchain) fn wasm_target(&self, folder: &Path, job: &Job) -> String {
         self.chosen_target(folder, job).unwrap_or_else(|| DEFAULT_TARGET.to_owned())
     }
 
     /// Only under WASI does a program have arguments and output.
-    pub(super) fn program_target(&self, folder: &Path, rustc: &Rustc, job: &Job) -> String {
-        self.chosen_target(folder, job).unwrap_or_else(|| {
-            let has_wasi = rustc.library_for(WASI_TARGET, job.inputs).is_ok();
-            if has_wasi { WASI_TARGET } else { DEFAULT_TARGET }.to_owned()
-        })
+    pub(super) fn program_target(&self, folder: &Path, rustc: &Rustc, job: &Job) -> Triple {
+        match self.chosen_target(folder, job) {
+            Some(name) => Triple::explicit(&name),
+            None if rustc.library_for(WASI_TARGET, job.inputs).is_ok() => Triple::explicit(WASI_TARGET),
+            None => Triple::explicit(DEFAULT_TARGET),
+        }
     }
 
     /// That of `irlens.toml`, else cargo's default if it is a WebAssembly target.
     fn chosen_target(&self, folder: &Path, job: &Job) -> Option<String> {
-        job.config.cargo.target.clone().or_else(|| self.config(folder, job).wasm_target.clone())
+        job.config.cargo.target.clone().or_else(|| self.config(folder, job).wasm_target().map(str::to_owned))
     }
 
     /// Where to ask for the toolchain. `rustup override` is tied to the user's own folder, so that folder chooses
@@ -110,6 +133,17 @@ impl Discovery {
             }
         }
         relocation.to_original(folder)
+    }
+}
+
+impl Triple {
+    fn explicit(name: &str) -> Triple {
+        Triple { name: name.to_owned(), is_explicit: true }
+    }
+
+    /// For cargo and for rustc.
+    pub fn flag(&self) -> Option<String> {
+        self.is_explicit.then(|| format!("--target={}", self.name))
     }
 }
 
@@ -127,7 +161,7 @@ pub fn cargo_variables() -> Vec<(String, String)> {
         "CARGO_ENCODED_",
         "CARGO_INCREMENTAL",
         "CARGO_PROFILE_",
-        "CARGO_TARGET_WASM",
+        "CARGO_TARGET_",
         "CARGO_UNSTABLE_",
         "RUSTFLAGS",
         "RUSTC_BOOTSTRAP",
@@ -136,6 +170,7 @@ pub fn cargo_variables() -> Vec<(String, String)> {
     let all = env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let mut variables: Vec<_> =
         all.filter(|(name, _)| PREFIXES.iter().any(|prefix| name.starts_with(prefix))).collect();
+    variables.retain(|(name, _)| name != "CARGO_TARGET_DIR");
     variables.sort();
     variables
 }
@@ -190,6 +225,10 @@ impl Rustc {
     /// Those that keep rustup from choosing again in a mirror or a checkout.
     pub fn variables(&self) -> Vec<(String, String)> {
         Vec::from_iter(self.toolchain.clone().map(|toolchain| ("RUSTUP_TOOLCHAIN".to_owned(), toolchain)))
+    }
+
+    fn host(&self) -> &str {
+        self.description.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default()
     }
 
     pub fn llvm_major_version(&self) -> Option<u32> {

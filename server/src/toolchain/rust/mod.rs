@@ -35,9 +35,10 @@ use super::error::{BuildError, Unavailable};
 use super::{Callee, Job, Relocation, Unit, UnitKind, Variant};
 use crate::base::paths::folder_of;
 use crate::base::text::Text;
+use crate::config::Target;
 use crate::inputs::{Aspect, FileKind, Memo};
 use capture::CargoBuild;
-use discover::{Discovery, Rustc};
+use discover::{Discovery, Rustc, Triple};
 use mirror::{Mirror, Reach};
 use modules::Modules;
 use replay::Replay;
@@ -52,7 +53,7 @@ pub struct Driver {
     workspaces: Memo<PathBuf, Workspace, BuildError>,
     modules: Modules,
     /// Those that were built to learn which files they read. Several files may ask at once.
-    probed_targets: Memo<CargoTarget, (), BuildError>,
+    probed_targets: Memo<(CargoTarget, Target), (), BuildError>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -70,7 +71,7 @@ struct Plan<'a> {
     /// The function that a program is linked to have called.
     callee: Option<&'a Callee>,
     rustc: Arc<Rustc>,
-    target: String,
+    target: Triple,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -92,13 +93,25 @@ impl Driver {
         let manifest = manifest_above(source, job);
         let folder = folder_of(manifest.as_deref().unwrap_or(source));
         let rustc = self.discovery.rustc(folder, job)?;
-        self.discovery.library(folder, &rustc, &self.discovery.target(folder, job), job)?;
+        self.discovery.library(folder, &rustc, &self.discovery.target(folder, &rustc, job).name, job)?;
         let Some(manifest) = manifest else {
-            return Ok(Unit { root: self.modules.lone_root(source, job.inputs), kind: UnitKind::Rust(Crate::Lone) });
+            return Ok(Unit::new(self.modules.lone_root(source, job.inputs), UnitKind::Rust(Crate::Lone), job));
         };
         let workspace = self.workspace(&manifest, job)?;
         let member = self.target_for(source, &workspace, job)?;
-        Ok(Unit { root: member.root(), kind: UnitKind::Rust(Crate::Cargo(member.name())) })
+        Ok(Unit::new(member.root(), UnitKind::Rust(Crate::Cargo(member.name())), job))
+    }
+
+    /// Whether cargo's configuration names a WebAssembly target, or a package of the workspace depends on wasm-bindgen.
+    pub(super) fn is_meant_for_wasm(&self, source: &Path, job: &Job) -> Result<bool, BuildError> {
+        let manifest = manifest_above(source, job);
+        if self.discovery.config(folder_of(manifest.as_deref().unwrap_or(source)), job).names_wasm_target() {
+            return Ok(true);
+        }
+        let Some(manifest) = manifest else { return Ok(false) };
+        let workspace = self.workspace(&manifest, job)?;
+        let mut dependencies = workspace.packages.iter().flat_map(|package| &package.dependencies);
+        Ok(dependencies.any(|dependency| dependency.name == "wasm-bindgen"))
     }
 
     /// A library stands for its package's one binary, unless one of its own functions is to be called.
@@ -139,9 +152,9 @@ impl Driver {
         let rustc = self.discovery.rustc(folder, job)?;
         let target = match product {
             Product::Program => self.discovery.program_target(folder, &rustc, job),
-            Product::Objects(_) => self.discovery.target(folder, job),
+            Product::Objects(_) => self.discovery.target(folder, &rustc, job),
         };
-        self.discovery.library(folder, &rustc, &target, job)?;
+        self.discovery.library(folder, &rustc, &target.name, job)?;
         let plan = Plan { root, product, callee, rustc, target };
         let Crate::Cargo(target) = krate else {
             return job.cached(&plan, &[], |job| self.build_lone(&plan, job));
@@ -205,9 +218,9 @@ impl Driver {
             format!("--crate-name={name}"),
             format!("--crate-type={}", if has_main { "bin" } else { "lib" }),
             format!("--edition={LONE_EDITION}"),
-            format!("--target={}", plan.target),
-            "-Copt-level=3".to_owned(),
         ];
+        command.extend(plan.target.flag());
+        command.push("-Copt-level=3".to_owned());
         let mut call = RustcCall {
             command: command.clone(),
             folder: folder_of(&copy).to_owned(),

@@ -70,14 +70,14 @@ impl Replay<'_> {
         let value = BuildInfo {
             stub_calls: self.stub_calls(&outcome.dependency_list, mirror),
             compiler: format!("rustc {}", self.plan.rustc.version),
-            target: self.plan.target.clone(),
+            target: self.plan.target.name.clone(),
             optimization: format!("O{}", arguments.value_of("-Copt-level=").unwrap_or("0")),
             command: self.command,
             rustc_flags: arguments.deciding_code(),
             note: match self.plan.product {
                 Product::Objects(_) => arguments.value_of("-Clinker-plugin-lto").map(|_| LTO_NOTE.to_owned()),
                 Product::Program if self.plan.callee.is_some() => None,
-                Product::Program => (self.plan.target == DEFAULT_TARGET).then(|| {
+                Product::Program => (self.plan.target.name == DEFAULT_TARGET).then(|| {
                     format!("on {DEFAULT_TARGET} a program has no arguments and no output; {WASI_TARGET} has both")
                 }),
             },
@@ -87,7 +87,7 @@ impl Replay<'_> {
 
     /// In the sources as they were compiled. The standalone build takes those of the real one.
     fn stub_calls(&self, dependency_list: &str, mirror: &Mirror) -> Vec<StubCall> {
-        if self.plan.product != Product::Objects(Variant::Real) || !stubs::are_on(&self.plan.target) {
+        if self.plan.product != Product::Objects(Variant::Real) || !stubs::are_on(&self.plan.target.name) {
             return Vec::new();
         }
         let mut sources = Vec::new();

@@ -132,7 +132,7 @@ impl Driver {
             let product = Product::Objects(Variant::Real);
             let build =
                 |job: &Job| self.build(&member.root(), &Crate::Cargo(member.name()), product, None, job).map(drop);
-            let built = job.part(|job| job.memoized(&self.probed_targets, &member.name(), build));
+            let built = job.part(|job| job.memoized(&self.probed_targets, &(member.name(), job.target.clone()), build));
             match built.value {
                 Ok(_) if built.inputs.has(&real, Aspect::Source) => return Ok(*member),
                 Err(BuildError::Cancelled) => return Err(BuildError::Cancelled),
