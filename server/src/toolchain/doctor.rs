@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::c_family::{self, Language};
 use super::cache::{Cache, CacheSettings};
-use super::clang::{self, Language};
 use super::error::{BuildError, Failure};
 use super::install::{self, Package};
 use super::{Job, Toolchains, rust};
@@ -43,7 +43,7 @@ pub(super) fn examine(toolchains: &Toolchains, folder: &Path, job: &Job) -> Vec<
     findings
 }
 
-fn examine_clang(driver: &clang::Driver, job: &Job) -> Vec<Finding> {
+fn examine_clang(driver: &c_family::Driver, job: &Job) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (tool, language, package) in [
         ("WASI headers for C", Language::C, Package::WasiForC),
@@ -55,7 +55,7 @@ fn examine_clang(driver: &clang::Driver, job: &Job) -> Vec<Finding> {
                 "clang",
                 match &compiler {
                     Ok(clang) => found(&clang.path, Some(clang.version.clone())),
-                    Err(BuildError::Unavailable(error)) if *error == clang::none_found() => {
+                    Err(BuildError::Unavailable(error)) if *error == c_family::none_found() => {
                         missing("none found that can target wasm32", install::command_for(Package::Clang, None))
                     }
                     Err(error) => explained(error.clone()),

@@ -5,9 +5,9 @@
 //! a failure has its inputs just as a build has.
 
 mod build;
+mod c_family;
 mod cache;
 mod callee;
-mod clang;
 mod depfile;
 mod doctor;
 mod error;
@@ -46,7 +46,7 @@ use unit::UnitKind;
 pub struct Toolchains {
     cache: Cache,
     settings: Settings,
-    clang: clang::Driver,
+    clang: c_family::Driver,
     rust: rust::Driver,
 }
 
@@ -84,7 +84,7 @@ impl Toolchains {
     /// Touches nothing until the first request.
     pub fn new(cache: CacheSettings, settings: Settings) -> Toolchains {
         let rust = rust::Driver::new(settings.relocation.clone());
-        Toolchains { cache: Cache::new(cache), clang: clang::Driver::new(settings.clone()), rust, settings }
+        Toolchains { cache: Cache::new(cache), clang: c_family::Driver::new(settings.clone()), rust, settings }
     }
 
     /// The units through which a source file is measured. May start cargo or a preprocessor.
