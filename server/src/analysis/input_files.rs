@@ -9,7 +9,8 @@ use ignore::{DirEntry, WalkBuilder};
 
 use crate::base::paths::{folder_of, real_path};
 use crate::base::text::Text;
-use crate::code::CodeKind;
+use crate::code;
+use crate::code::wasm::Binary;
 use crate::config::Config;
 use crate::debuginfo::archive;
 use crate::inputs::{Checker, Recorder, is_foreign};
@@ -17,6 +18,10 @@ use crate::language::LanguageEntry;
 
 /// Offsets in a module are 32 bits wide, and no engine loads a larger one.
 const MAX_WEBASSEMBLY_BYTES: u64 = 1 << 30;
+/// A linked program with its debug information can be this large. It is read into memory whole.
+const MAX_NATIVE_BYTES: u64 = 4 << 30;
+/// The start of a file that tells its format.
+const MAGIC_BYTES: u64 = 64;
 /// A syntax tree takes some fifty times the memory of its text.
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
@@ -51,39 +56,53 @@ impl InputKind {
     }
 
     pub fn check_size(self, bytes: u64) -> Result<Self, String> {
-        let (limit, noun) = match self {
-            Self::Wat | Self::Binary => (MAX_WEBASSEMBLY_BYTES, "WebAssembly"),
-            Self::Source => (MAX_SOURCE_BYTES, "a source file"),
-        };
-        if bytes > limit {
-            return Err(format!("too large: it has {bytes} bytes, and the limit for {noun} is {} MiB", limit >> 20));
+        match self {
+            Self::Wat | Self::Binary => within(bytes, MAX_WEBASSEMBLY_BYTES, "WebAssembly")?,
+            Self::Source => within(bytes, MAX_SOURCE_BYTES, "a source file")?,
         }
         Ok(self)
     }
 
     /// A file that cannot be found says so when it is read.
     pub fn check_size_of(self, path: &Path) -> Result<Self, String> {
-        self.check_size(path.metadata().map_or(0, |metadata| metadata.len()))
+        let bytes = path.metadata().map_or(0, |metadata| metadata.len());
+        let is_native = |magic: Vec<u8>| code::is_object(&magic) && !magic.starts_with(Binary::MAGIC);
+        if self == Self::Binary && bytes > MAX_WEBASSEMBLY_BYTES && magic_of(path).is_ok_and(is_native) {
+            return within(bytes, MAX_NATIVE_BYTES, "machine code").map(|()| self);
+        }
+        self.check_size(bytes)
     }
 
-    /// A file that is named may have any other extension, if it is a WebAssembly binary or an archive.
+    /// A file that is named may have any other extension, if it is a binary or an archive.
     pub fn of_named(path: &Path) -> Result<Self, String> {
         if let Some(kind) = Self::from_extension(path) {
             return kind.check_size_of(path);
         }
-        let mut magic = Vec::new();
-        File::open(path).and_then(|file| file.take(8).read_to_end(&mut magic)).map_err(|error| cannot_read(&error))?;
-        if CodeKind::of_object(&magic).is_some() || archive::is_archive(&magic) {
+        let magic = magic_of(path).map_err(|error| cannot_read(&error))?;
+        if code::is_object(&magic) || archive::is_archive(&magic) {
             return Self::Binary.check_size_of(path);
         }
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("o")) {
+        if archive::is_bitcode(&magic) {
             return Err(
-                "not a WebAssembly object; build it for a wasm32 target, without link-time optimisation".to_owned()
+                "it is LLVM bitcode, which is not compiled yet; build without link-time optimisation".to_owned()
             );
         }
-        Err("not WebAssembly, Rust, C or C++: its extension is none of theirs, and it does not start with `\\0asm`"
+        Err("not WebAssembly, Rust, C or C++ by its extension, and no object, archive or program by its content"
             .to_owned())
     }
+}
+
+fn magic_of(path: &Path) -> std::io::Result<Vec<u8>> {
+    let mut magic = Vec::new();
+    File::open(path)?.take(MAGIC_BYTES).read_to_end(&mut magic)?;
+    Ok(magic)
+}
+
+fn within(bytes: u64, limit: u64, noun: &str) -> Result<(), String> {
+    if bytes > limit {
+        return Err(format!("too large: it has {bytes} bytes, and the limit for {noun} is {} MiB", limit >> 20));
+    }
+    Ok(())
 }
 
 /// Each file once, in the order of `paths` and then by name.

@@ -215,8 +215,11 @@ impl BodyRun {
         let entered: Vec<u64> = profile.entered(&subject.blocks, index).collect();
         let blocks = subject.blocks.of(index);
         let (mut not_ops, mut warning) = (Vec::new(), None);
-        if loop_control == LoopControl::LeftOut && entered[0] > 0 {
-            match instance.body.wasm().loop_control_offsets() {
+        if loop_control == LoopControl::LeftOut
+            && entered[0] > 0
+            && let Some(body) = instance.body.wasm()
+        {
+            match body.loop_control_offsets() {
                 Ok(offsets) => not_ops = offsets,
                 Err(reason) => {
                     let name = &instance.name;

@@ -93,7 +93,7 @@ impl<'a> SourceLines<'a> {
         }
         let in_text = operator_offsets(texts.own.as_str().get(range.clone())?)?;
         let lines = in_text.into_iter().map(|offset| texts.own.line_of(range.start + offset));
-        Some(Self::Text(instance.body.wasm().operator_offsets().into_iter().zip(lines).collect()))
+        Some(Self::Text(instance.body.wasm()?.operator_offsets().into_iter().zip(lines).collect()))
     }
 
     pub fn at(&self, offset: u32) -> OperatorSource {

@@ -243,7 +243,9 @@ fn move_to_program(functions: &mut [Function], program: &Arc<Program>) {
         let outcome = function.outcome_mut();
         if !outcome.stale {
             for instance in &mut outcome.instances {
-                instance.body.wasm_mut().program = Arc::clone(program);
+                if let Some(body) = instance.body.wasm_mut() {
+                    body.program = Arc::clone(program);
+                }
             }
         }
     }

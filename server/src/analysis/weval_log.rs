@@ -91,13 +91,14 @@ impl ConfiguredLog {
         };
         let mut notes = Vec::new();
         for instance in function.instances() {
+            let Some(body) = instance.body.wasm() else { continue };
             // A broken function's body is in an older program than its file's.
-            let own = instance.body.wasm().program.analysis();
+            let own = body.program.analysis();
             let others =
                 file.wasm_programs.iter().map(|program| program.analysis()).filter(|&other| !std::ptr::eq(other, own));
             let programs = [own].into_iter().chain(others.filter(|_| !function.is_stale()));
             let joined = log.join(&Vec::from_iter(programs.map(|program| (self.module.as_path(), program))));
-            if let Some(found) = joined.iter().rfind(|found| found.subject == Some(instance.body.wasm().subject())) {
+            if let Some(found) = joined.iter().rfind(|found| found.subject == Some(body.subject())) {
                 let mut fit = found.fit.clone();
                 fit.lower_to(&self.fit);
                 notes.push(note(Ok((found.logged, fit))));

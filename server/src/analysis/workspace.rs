@@ -20,7 +20,7 @@ use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
 use crate::base::panics::contain;
 use crate::base::text::Text;
-use crate::code::{Bytes, CodeKind};
+use crate::code::{self, Bytes};
 use crate::inputs::Inputs;
 use crate::model::{FileAnalysis, Function, Instance};
 use crate::toolchain::Unit;
@@ -144,7 +144,7 @@ impl Content {
     fn read(input: &InputFile) -> Self {
         match input.kind.clone().and_then(|_| read_file(&input.path).map_err(|error| cannot_read(&error))) {
             Err(message) => Self::Analysed(Arc::default(), Arc::new(FileAnalysis::unreadable(message))),
-            Ok(bytes) if input.kind == Ok(InputKind::Binary) || CodeKind::of_object(&bytes).is_some() => {
+            Ok(bytes) if input.kind == Ok(InputKind::Binary) || code::is_object(&bytes) => {
                 Self::Binary(Arc::new(bytes))
             }
             Ok(bytes) => {

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::machine::MachineReader;
+use super::wasm::WasmReader;
 use super::{Body, BodyId, CodeKind, Counts, FunctionName, wasm};
 use crate::base::problem::{Location, Problem};
-use crate::debuginfo::archive;
+use crate::debuginfo::archive::{self, ArchiveError};
 use crate::debuginfo::dwarf::{SourceLine, Subprogram};
 
 /// A file's content, shared by everything that points into it.
@@ -59,7 +61,7 @@ pub struct BodyError {
 pub struct BodySummary {
     pub id: BodyId,
     pub counts: Counts,
-    pub signature: String,
+    pub signature: Option<String>,
 }
 
 /// What ties a body to the source function that it was compiled from.
@@ -81,12 +83,12 @@ pub enum Symbols {
 pub(super) struct Object {
     pub bytes: Bytes,
     pub member_name: Option<String>,
+    /// The file that holds what was split off it.
+    pub debug_file: Option<Bytes>,
 }
 
-/// Reads the objects of one kind of code. Those of one file can call each other.
+/// Reads WebAssembly objects, or native ones. Those of one file can call each other.
 pub(super) trait Reader: Sync {
-    fn kind(&self) -> CodeKind;
-
     /// The first bytes of an object are enough for this.
     fn recognizes(&self, bytes: &[u8]) -> bool;
 
@@ -96,6 +98,13 @@ pub(super) trait Reader: Sync {
 
     /// The symbols of the functions that an object defines for others to call. This measures nothing.
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String>;
+}
+
+const READERS: [&dyn Reader; 2] = [&WasmReader, &MachineReader];
+
+/// Whether a file that starts with these bytes is a module, an object or a linked file.
+pub fn is_object(bytes: &[u8]) -> bool {
+    reader_of(bytes).is_some()
 }
 
 /// Measures every function. What cannot be read becomes a problem, and costs no more than it must.
@@ -110,32 +119,37 @@ pub fn summarize(bytes: &Bytes) -> MeasuredBinary<BodySummary> {
 
 /// The symbols of the functions that an object defines for others to call.
 pub fn defined_symbols(bytes: &Bytes) -> Vec<String> {
-    match CodeKind::of_object(bytes) {
-        Some(kind) => kind.reader().defined_symbols(bytes),
-        None => Vec::new(),
-    }
+    reader_of(bytes).map(|reader| reader.defined_symbols(bytes)).unwrap_or_default()
+}
+
+fn reader_of(bytes: &[u8]) -> Option<&'static dyn Reader> {
+    READERS.into_iter().find(|reader| reader.recognizes(bytes))
 }
 
 fn read_objects<B>(bytes: &Bytes, read: impl FnOnce(&dyn Reader, &[Object]) -> MeasuredBinary<B>) -> MeasuredBinary<B> {
     let mut objects = Vec::new();
     let mut archive_errors = Vec::new();
     if archive::is_archive(bytes) {
-        match archive::read(bytes, |member| CodeKind::of_object(member).is_some()) {
+        match archive::read(bytes, is_object) {
             Ok(archive) => {
                 for member in archive.objects {
-                    objects.push(Object { bytes: Arc::new(member.bytes.to_vec()), member_name: Some(member.name) });
+                    let bytes = Arc::new(member.bytes.to_vec());
+                    objects.push(Object { bytes, member_name: Some(member.name), debug_file: None });
                 }
                 archive_errors = archive.errors;
             }
             Err(error) => archive_errors.push(error),
         }
     } else {
-        objects.push(Object { bytes: Arc::clone(bytes), member_name: None });
+        objects.push(Object { bytes: Arc::clone(bytes), member_name: None, debug_file: None });
     }
 
-    // For content of no known kind, the default kind's reader says what it expected.
-    let kind = objects.first().and_then(|object| CodeKind::of_object(&object.bytes)).unwrap_or_default();
-    let mut binary = read(kind.reader(), &objects);
+    // For content of no known kind, WebAssembly's reader says what it expected.
+    let reader = objects.first().and_then(|object| reader_of(&object.bytes)).unwrap_or(&WasmReader);
+    for other in objects.extract_if(.., |object| object.member_name.is_some() && !reader.recognizes(&object.bytes)) {
+        archive_errors.push(ArchiveError::Mixed(other.member_name.unwrap_or_default()));
+    }
+    let mut binary = read(reader, &objects);
     binary.info.problems.extend(archive_errors.iter().map(|error| Problem::error(Location::File, error.to_string())));
     binary
 }
@@ -152,6 +166,11 @@ impl Object {
 }
 
 impl<B> BinaryFunction<B> {
+    pub(super) fn map_body<C>(self, change: impl FnOnce(B) -> C) -> BinaryFunction<C> {
+        let Self { name, module, index, origin, body } = self;
+        BinaryFunction { name, module, index, origin, body: body.map(change) }
+    }
+
     /// The error in the function's own body, if there is one.
     pub(super) fn problem(&self) -> Option<Problem> {
         let error = self.body.as_ref().err()?;

@@ -6,13 +6,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::wasm::details::{Details, FullDetails, Subject};
 use super::wasm::ssa::Unavailable;
-use super::{Counts, Kinds, Listing, wasm};
+use super::{CodeKind, Counts, Kinds, Listing, machine, wasm};
 use crate::debuginfo::dwarf::{Receiver, SourceMap};
 
 /// The code of one function, together with the program that it stands in. It is cheap to clone.
 #[derive(Clone)]
 pub enum Body {
     Wasm(wasm::ProgramBody),
+    Machine(machine::ProgramBody),
 }
 
 /// No two bodies share one, so a body that serves several functions can be counted once.
@@ -26,15 +27,15 @@ pub struct BodyId(u64);
 pub trait Code {
     fn id(&self) -> BodyId;
 
+    fn kind(&self) -> CodeKind;
+
     fn counts(&self) -> Counts;
 
     /// The body as it is encoded.
     fn bytes(&self) -> &[u8];
 
-    /// Such as `(i32, i32) -> i64`.
-    fn signature(&self) -> String;
-
-    fn parameter_count(&self) -> usize;
+    /// Such as `(i32, i32) -> i64`. Machine code has none.
+    fn signature(&self) -> Option<String>;
 
     fn opcodes(&self) -> Kinds;
 
@@ -77,20 +78,18 @@ pub struct CallSites {
 
 impl Body {
     /// For the features that only WebAssembly has.
-    pub fn wasm(&self) -> &wasm::ProgramBody {
-        let Self::Wasm(body) = self;
-        body
+    pub fn wasm(&self) -> Option<&wasm::ProgramBody> {
+        if let Self::Wasm(body) = self { Some(body) } else { None }
     }
 
-    pub fn wasm_mut(&mut self) -> &mut wasm::ProgramBody {
-        let Self::Wasm(body) = self;
-        body
+    pub fn wasm_mut(&mut self) -> Option<&mut wasm::ProgramBody> {
+        if let Self::Wasm(body) = self { Some(body) } else { None }
     }
 
     /// The bytes that would go with these bodies, their own included. Nothing where the call graph is not that
     /// of a real, whole program.
     pub fn retained_bytes<'a>(bodies: impl Iterator<Item = &'a Self>) -> Option<u64> {
-        let subjects: Vec<Subject> = bodies.map(|body| body.wasm().subject()).collect();
+        let subjects: Vec<Subject> = bodies.map(|body| Some(body.wasm()?.subject())).collect::<Option<_>>()?;
         Subject::retained_bytes_of(&subjects)
     }
 }
@@ -101,6 +100,7 @@ impl Deref for Body {
     fn deref(&self) -> &Self::Target {
         match self {
             Self::Wasm(body) => body,
+            Self::Machine(body) => body,
         }
     }
 }
@@ -109,6 +109,7 @@ impl DerefMut for Body {
     fn deref_mut(&mut self) -> &mut Self::Target {
         match self {
             Self::Wasm(body) => body,
+            Self::Machine(body) => body,
         }
     }
 }

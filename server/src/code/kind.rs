@@ -2,9 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::binary::Reader;
-use super::wasm::WasmReader;
-
 /// Counts of different kinds are never added or compared.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -20,14 +17,7 @@ pub enum CodeKind {
     Riscv,
 }
 
-const READERS: &[&dyn Reader] = &[&WasmReader];
-
 impl CodeKind {
-    /// The kind of the code in a module or an object, by its content.
-    pub fn of_object(bytes: &[u8]) -> Option<Self> {
-        READERS.iter().find(|reader| reader.recognizes(bytes)).map(|reader| reader.kind())
-    }
-
     /// As JSON and lenses spell it.
     pub fn key(self) -> &'static str {
         match self {
@@ -38,9 +28,5 @@ impl CodeKind {
             Self::Thumb => "thumb",
             Self::Riscv => "riscv",
         }
-    }
-
-    pub(super) fn reader(self) -> &'static dyn Reader {
-        *READERS.iter().find(|reader| reader.kind() == self).expect("each kind has a reader")
     }
 }

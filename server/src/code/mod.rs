@@ -11,13 +11,14 @@ mod counts;
 mod kind;
 mod kinds;
 mod listing;
+mod machine;
 mod metric;
 mod name;
 pub mod wasm;
 
 pub use binary::{
-    BinaryFunction, BinaryInfo, BodySummary, BodySymbols, Bytes, MeasuredBinary, Symbols, defined_symbols, read,
-    summarize,
+    BinaryFunction, BinaryInfo, BodySummary, BodySymbols, Bytes, MeasuredBinary, Symbols, defined_symbols, is_object,
+    read, summarize,
 };
 pub use body::{Body, BodyId, Code};
 pub use counts::{Counts, Totals};

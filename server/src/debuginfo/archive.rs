@@ -21,14 +21,20 @@ pub enum ArchiveError {
     Damaged(String),
     #[error("a thin archive holds no code; name the objects that it lists")]
     Thin,
-    #[error("`{0}` is LLVM bitcode, not WebAssembly; build without link-time optimisation")]
+    #[error("`{0}` is LLVM bitcode, which is not compiled yet; build without link-time optimisation")]
     Bitcode(String),
-    #[error("`{0}` is native code, not WebAssembly; build for a wasm32 target")]
-    Native(String),
+    #[error("`{0}` is an object in a format that irlens does not read")]
+    Unknown(String),
+    #[error("`{0}` is left out, since WebAssembly and machine code are never added")]
+    Mixed(String),
 }
 
 pub fn is_archive(bytes: &[u8]) -> bool {
     bytes.starts_with(&object::archive::MAGIC) || bytes.starts_with(&object::archive::THIN_MAGIC)
+}
+
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..])
 }
 
 /// `is_supported` tells from its content whether a member can be measured.
@@ -52,10 +58,8 @@ pub fn read(bytes: &[u8], is_supported: fn(&[u8]) -> bool) -> Result<Archive<'_>
             // rustc wraps its metadata in an object of the target's format.
             _ if name.starts_with("lib.rmeta") => {}
             _ if is_supported(bytes) => objects.push(Member { name, bytes }),
-            [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => {
-                errors.push(ArchiveError::Bitcode(name));
-            }
-            _ if is_native(&name, bytes) => errors.push(ArchiveError::Native(name)),
+            _ if is_bitcode(bytes) => errors.push(ArchiveError::Bitcode(name)),
+            _ if name.ends_with(".o") || name.ends_with(".obj") => errors.push(ArchiveError::Unknown(name)),
             _ => {}
         }
     }
@@ -63,13 +67,6 @@ pub fn read(bytes: &[u8], is_supported: fn(&[u8]) -> bool) -> Result<Archive<'_>
         return Err(errors.swap_remove(0));
     }
     Ok(Archive { objects, errors })
-}
-
-/// ELF and Mach-O by their magic numbers. COFF has none.
-fn is_native(name: &str, bytes: &[u8]) -> bool {
-    matches!(bytes, [0x7f, b'E', b'L', b'F', ..] | [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..])
-        || name.ends_with(".o")
-        || name.ends_with(".obj")
 }
 
 fn damaged(error: object::Error) -> ArchiveError {
@@ -114,7 +111,7 @@ mod tests {
     fn other_formats_are_named() {
         let bitcode = archive(&[("lib.rmeta", WASM), ("a.o", BITCODE)]);
         check(&bitcode, Err(ArchiveError::Bitcode("a.o".into())));
-        check(&archive(&[("a.o", b"\x7fELF")]), Err(ArchiveError::Native("a.o".into())));
+        check(&archive(&[("a.o", b"XCOF")]), Err(ArchiveError::Unknown("a.o".into())));
         check(b"!<thin>\n", Err(ArchiveError::Thin));
     }
 

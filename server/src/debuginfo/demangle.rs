@@ -11,11 +11,12 @@ const MAX_NAME_BYTES: usize = 1 << 20;
 
 struct Bounded(String);
 
-/// Takes Rust's two manglings, C++'s, and what linkers make of them. Any other name stays as it is.
+/// Takes Rust's two manglings, C++'s two, and what linkers make of them. Any other name stays as it is.
 pub fn demangle(symbol: &str) -> String {
     let unescaped = escaped_by_binaryen(symbol);
     let symbol = unescaped.as_deref().unwrap_or(symbol);
-    rust(symbol).or_else(|| cpp(symbol)).or_else(|| half_demangled_rust(symbol)).unwrap_or_else(|| symbol.to_owned())
+    let demangled = rust(symbol).or_else(|| cpp(symbol)).or_else(|| microsoft(symbol));
+    demangled.or_else(|| half_demangled_rust(symbol)).unwrap_or_else(|| symbol.to_owned())
 }
 
 /// Binaryen prints `f(int)` as `$f\28int\29`. It escapes only what an `$id` cannot hold.
@@ -43,6 +44,19 @@ fn cpp(symbol: &str) -> Option<String> {
     let mut name = Bounded(String::new());
     symbol.structured_demangle(&mut name, &DemangleOptions::new()).ok()?;
     Some(name.0)
+}
+
+/// Reads as the other mangling of C++ does: without the result's type or the calling convention.
+fn microsoft(symbol: &str) -> Option<String> {
+    use msvc_demangler::DemangleFlags as Flags;
+    // The demangler recurses without a limit. MSVC itself replaces a longer symbol by a hash.
+    if !symbol.starts_with('?') || symbol.len() > 4096 {
+        return None;
+    }
+    let plain =
+        Flags::NO_FUNCTION_RETURNS | Flags::NO_MS_KEYWORDS | Flags::NO_ACCESS_SPECIFIERS | Flags::NO_MEMBER_TYPE;
+    let flags = plain | Flags::NO_CLASS_TYPE | Flags::SPACE_AFTER_COMMA | Flags::HUG_TYPE;
+    Some(msvc_demangler::demangle(symbol, flags).ok()?.replace("(void)", "()"))
 }
 
 impl fmt::Write for Bounded {
@@ -100,6 +114,8 @@ mod tests {
             ("std::vector<int>::operator[](unsigned long)", "std::vector<int>::operator[](unsigned long)"),
             (r"caf\c3\a9\28int\2c\20char\29", "café(int, char)"),
             (r"a\41\b", r"a\41\b"),
+            ("?out@W@@QEBAHH@Z", "W::out(int) const"),
+            ("?run@@YAXXZ", "run()"),
             ("f", "f"),
             ("RNvC1a1b", "RNvC1a1b"),
             ("_Zbroken", "_Zbroken"),

@@ -17,14 +17,14 @@ pub fn binary(input: &[u8]) {
     check_presentable(&analysis, &Text::default());
     assert_eq!(code::read(&bytes, Symbols::Keep).symbols.len(), analysis.functions.len());
     for instance in analysis.functions.iter().flat_map(|function| function.instances()) {
-        if let Ok(lifted) = ssa::build(instance.body.wasm().valid()) {
+        if let Some(Ok(lifted)) = instance.body.wasm().map(|body| ssa::build(body.valid())) {
             let insts = lifted.blocks.iter().flat_map(|block| block.insts()).count();
             let counts = instance.body.counts();
             assert_eq!((counts.blocks, counts.insts), (lifted.blocks.len() as u64, insts as u64));
         }
         _ = instance.body.full_details();
     }
-    if archive::is_archive(input) {
+    if archive::is_archive(input) || code::is_object(input) && !input.starts_with(b"\0asm") {
         return;
     }
     assert_eq!(!has_errors(&analysis), is_valid(input), "{:?}", analysis.problems);

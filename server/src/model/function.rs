@@ -143,7 +143,9 @@ impl Function {
         match &self.definition {
             Definition::Source(source) => Some(source.signature.clone()),
             Definition::Generated => None,
-            Definition::Module { .. } => self.outcome().instances.first().map(|instance| instance.body.signature()),
+            Definition::Module { .. } => {
+                self.outcome().instances.first().and_then(|instance| instance.body.signature())
+            }
         }
     }
 

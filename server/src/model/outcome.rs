@@ -141,9 +141,9 @@ impl Instance {
         Self { name, kind: InstanceKind::Function, body, text_range: None }
     }
 
-    /// In its WebAssembly module, which is how a run knows it.
+    /// In its WebAssembly module, which is how a run knows it. Ask only for the instances of a run.
     pub fn wasm_index(&self) -> u32 {
-        self.body.wasm().index
+        self.body.wasm().expect("only WebAssembly is run").index
     }
 }
 

@@ -113,7 +113,7 @@ impl FunctionRow {
         let FunctionSummary { name, module, index, origin, body } = summary;
         let row = match body {
             Ok(body) => Self {
-                signature: Some(body.signature),
+                signature: body.signature,
                 counts: Some(body.counts),
                 instances: vec![InstanceRow::of_body(name.clone(), body.counts, body.id)],
                 ..Self::without_counts(name, &State::Measured)

@@ -43,6 +43,7 @@ fn body(text: &str) -> BodySymbols {
     let inlined =
         parts.map(|part| InlinedCall { declaration: declaration(part).unwrap(), depth: 0, ranges: vec![], site: None });
     let debug = declaration(own).map(|declaration| Subprogram {
+        size: 0,
         address: 1,
         declaration,
         inlined: inlined.collect(),

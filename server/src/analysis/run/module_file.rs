@@ -9,9 +9,10 @@ use crate::analysis::input_files::{InputKind, cannot_read};
 use crate::analysis::wat_file::WatFile;
 use crate::analysis::workspace::AnalysedFile;
 use crate::base::text::Text;
+use crate::code::wasm::Binary;
 use crate::code::wasm::execute::Blocks;
 use crate::code::wasm::wat::assemble_module;
-use crate::code::{Bytes, CodeKind};
+use crate::code::{self, Bytes};
 use crate::model::{Location, Severity};
 
 pub(super) struct ModuleFile {
@@ -25,7 +26,11 @@ pub(super) struct ModuleFile {
 impl ModuleFile {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
         let bytes = std::fs::read(path).map_err(|error| anyhow!("{}: {}", path.display(), cannot_read(&error)))?;
-        if InputKind::from_extension(path) != Some(InputKind::Wat) || CodeKind::of_object(&bytes).is_some() {
+        let is_wasm = bytes.starts_with(Binary::MAGIC);
+        if !is_wasm && code::is_object(&bytes) {
+            bail!("{}: it is machine code, and a run is for WebAssembly only", path.display());
+        }
+        if is_wasm || InputKind::from_extension(path) != Some(InputKind::Wat) {
             return Ok(Self { path: path.to_owned(), bytes: Arc::new(bytes), text: None });
         }
         let text = Arc::new(Text::decode(&bytes));

@@ -251,8 +251,8 @@ impl Runnable {
         }
         // Shims and the like are hidden from a report, but what they execute must be in the total.
         for body in measurement.wasm_program().map(Program::bodies).unwrap_or_default() {
-            if !runnable.positions.contains_key(&body.wasm().index) {
-                runnable.add_external(Instance::new(body.wasm().name(), body));
+            if let Some(wasm) = body.wasm().filter(|wasm| !runnable.positions.contains_key(&wasm.index)) {
+                runnable.add_external(Instance::new(wasm.name(), body));
             }
         }
         runnable.measurement = Some(measurement);

@@ -129,8 +129,13 @@ fn live_view(analysis: &FileAnalysis) -> impl std::fmt::Debug + PartialEq + use<
         let counts = function.counts().filter(|_| !function.is_stale());
         // Details find a body through its program, which must have followed the edits too.
         let in_program = |instance: &Instance| {
-            assert!(analysis.wasm_programs.iter().any(|program| Arc::ptr_eq(program, &instance.body.wasm().program)));
-            (instance.text_range.clone(), instance.body.wasm().subject().body().reader().as_bytes().to_vec())
+            assert!(
+                analysis
+                    .wasm_programs
+                    .iter()
+                    .any(|program| Arc::ptr_eq(program, &instance.body.wasm().unwrap().program))
+            );
+            (instance.text_range.clone(), instance.body.wasm().unwrap().subject().body().reader().as_bytes().to_vec())
         };
         let body = function.instances().first().filter(|_| !function.is_stale()).map(in_program);
         (

@@ -7,7 +7,7 @@ use super::details::{self, Details, FullDetails, ProgramAnalysis, Subject, Unit}
 use super::ssa::Unavailable;
 use super::{Module, ValidBody};
 use crate::code::body::CallSites;
-use crate::code::{Body, BodyId, BodySummary, Code, Counts, FunctionName, Kinds, Listing};
+use crate::code::{Body, BodyId, BodySummary, Code, CodeKind, Counts, FunctionName, Kinds, Listing};
 use crate::debuginfo::dwarf::{Receiver, SourceMap};
 
 /// A valid body with its counts. The versions of an edited module share those that the edit left alone.
@@ -68,7 +68,7 @@ impl MeasuredBody {
     }
 
     pub(super) fn summary(&self) -> BodySummary {
-        BodySummary { id: self.id, counts: self.counts, signature: self.valid.signature() }
+        BodySummary { id: self.id, counts: self.counts, signature: Some(self.valid.signature()) }
     }
 }
 
@@ -134,6 +134,10 @@ impl ProgramBody {
         &self.measured.valid
     }
 
+    pub fn parameter_count(&self) -> usize {
+        self.valid().func_type().params().len()
+    }
+
     /// As its module names it.
     pub fn name(&self) -> FunctionName {
         self.module().names.function(self.index).into()
@@ -168,6 +172,10 @@ impl Code for ProgramBody {
         self.measured.id
     }
 
+    fn kind(&self) -> CodeKind {
+        CodeKind::Wasm
+    }
+
     fn counts(&self) -> Counts {
         self.measured.counts
     }
@@ -176,12 +184,8 @@ impl Code for ProgramBody {
         self.valid().reader().as_bytes()
     }
 
-    fn signature(&self) -> String {
-        self.valid().signature()
-    }
-
-    fn parameter_count(&self) -> usize {
-        self.valid().func_type().params().len()
+    fn signature(&self) -> Option<String> {
+        Some(self.valid().signature())
     }
 
     fn opcodes(&self) -> Kinds {

@@ -13,7 +13,7 @@ use crate::code::binary::{BodyError, Object, Reader};
 use crate::code::{
     BinaryFunction, BinaryInfo, Body, BodySummary, BodySymbols, Bytes, CodeKind, MeasuredBinary, Symbols,
 };
-use crate::debuginfo::dwarf::{DebugInfo, SourceLine, Subprogram};
+use crate::debuginfo::dwarf::{DebugInfo, Subprogram};
 
 /// Large functions often stand together. Small jobs share them out.
 const FUNCTIONS_PER_JOB: usize = 64;
@@ -29,10 +29,6 @@ struct Reading<B> {
 }
 
 impl Reader for WasmReader {
-    fn kind(&self) -> CodeKind {
-        CodeKind::Wasm
-    }
-
     fn recognizes(&self, bytes: &[u8]) -> bool {
         bytes.starts_with(Binary::MAGIC)
     }
@@ -41,9 +37,9 @@ impl Reader for WasmReader {
         let Reading { binary, modules, .. } = Reading::of(objects, symbols, Arc::new);
         let MeasuredBinary { functions, symbols, mut info } = binary;
         let program = program_of(modules, &functions);
-        let functions = functions.into_iter().map(|BinaryFunction { name, module, index, origin, body }| {
-            let body = body.map(|measured| program.body(module, index, measured));
-            BinaryFunction { name, module, index, origin, body }
+        let functions = functions.into_iter().map(|function| {
+            let (module, index) = (function.module, function.index);
+            function.map_body(|measured| program.body(module, index, measured))
         });
         let functions = functions.collect();
         info.wasm_program = Some(program);
@@ -94,7 +90,7 @@ impl<B: Send> Reading<B> {
             name: module.names.function(function.index).into(),
             module: info.modules,
             index: function.index,
-            origin: subprogram_of(function, &module, &debug).and_then(declared_at),
+            origin: subprogram_of(function, &module, &debug).and_then(Subprogram::declared_at),
             body: measure(function.body.as_ref(), counter).map(self.keep),
         };
         let jobs = module.functions.par_iter().with_max_len(FUNCTIONS_PER_JOB);
@@ -144,9 +140,4 @@ fn measure(body: Option<&EncodedBody>, counter: &mut Counter) -> Result<Measured
 
 fn subprogram_of<'d>(function: &DefinedFunction, module: &Module, debug: &'d DebugInfo) -> Option<&'d Subprogram> {
     debug.subprogram_at(module.address_of(function.body.as_ref()?))
-}
-
-fn declared_at(subprogram: &Subprogram) -> Option<SourceLine> {
-    let declaration = &subprogram.declaration;
-    Some(SourceLine { file: declaration.file.clone()?, line: declaration.line? })
 }

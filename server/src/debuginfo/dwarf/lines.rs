@@ -7,7 +7,13 @@ use super::{SourceLine, load, paths};
 
 pub struct LineTable {
     /// Each holds up to the next. Code that belongs to no line, and the gaps between bodies, have none.
-    rows: Vec<(u64, Option<SourceLine>)>,
+    rows: Vec<Row>,
+}
+
+struct Row {
+    address: u64,
+    line: Option<SourceLine>,
+    ends_sequence: bool,
 }
 
 impl LineTable {
@@ -19,12 +25,13 @@ impl LineTable {
         while let Ok(Some(header)) = headers.next() {
             _ = open_unit(&dwarf, header, &mut Entries::default()).map(|unit| table.add_unit(&dwarf, &unit));
         }
-        table.rows.sort_by_key(|&(address, _)| address);
+        // One function may end where another starts, whatever their order in the table.
+        table.rows.sort_by_key(|row| (row.address, !row.ends_sequence));
         table
     }
 
     pub fn at(&self, address: u64) -> Option<&SourceLine> {
-        self.rows[..self.rows.partition_point(|&(start, _)| start <= address)].last()?.1.as_ref()
+        self.rows[..self.rows.partition_point(|row| row.address <= address)].last()?.line.as_ref()
     }
 
     fn add_unit<'a>(&mut self, dwarf: &Dwarf<'a>, unit: &Unit<'a>) -> gimli::Result<()> {
@@ -38,7 +45,11 @@ impl LineTable {
                 let read = || paths::of_file(dwarf, unit, row.file_index()).ok().flatten();
                 let file = files.entry(row.file_index()).or_insert_with(read).clone();
                 let line = row.line().filter(|_| !row.end_sequence()).and_then(|line| line.get().try_into().ok());
-                self.rows.push((row.address(), file.zip(line).map(|(file, line)| SourceLine { file, line })));
+                let line = file.zip(line).map(|(file, line)| SourceLine { file, line });
+                let row = Row { address: row.address(), line, ends_sequence: row.end_sequence() };
+                // Of the rows of one address, the last one holds.
+                self.rows.pop_if(|last| last.address == row.address && !last.ends_sequence);
+                self.rows.push(row);
             }
             sequence_start = sequence_start.filter(|_| !row.end_sequence());
         }

@@ -36,10 +36,12 @@ pub struct DebugInfo {
     subprograms: Vec<Subprogram>,
 }
 
-/// A function that has code of its own.
+/// A function that has code of its own. One with a cold part is two of these.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subprogram {
     pub address: u64,
+    /// 0 if the debug information gives only the address.
+    pub size: u64,
     pub declaration: Arc<Declaration>,
     /// Each call comes before those inlined into it. Compilers leave some out.
     pub inlined: Arc<[InlinedCall]>,
@@ -111,6 +113,12 @@ impl DebugInfo {
     pub fn subprogram_at(&self, address: u64) -> Option<&Subprogram> {
         let index = self.subprograms.binary_search_by_key(&address, |found| found.address).ok()?;
         Some(&self.subprograms[index])
+    }
+}
+
+impl Subprogram {
+    pub fn declared_at(&self) -> Option<SourceLine> {
+        Some(SourceLine { file: self.declaration.file.clone()?, line: self.declaration.line? })
     }
 }
 

@@ -3,6 +3,7 @@
 //! A body's entry may refer to an abstract one, and that to a declaration in a class. Each holds
 //! only the attributes in which it differs from the next, so the nearest value of each one wins.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -20,10 +21,14 @@ pub(super) fn subprograms(mut entries: Entries) -> Vec<Subprogram> {
             let declaration = resolver.declaration(call.function)?;
             Some(InlinedCall { declaration, depth: call.depth, ranges: call.ranges, site: call.site })
         });
-        let inlined = inlined.collect();
+        let inlined: Arc<[InlinedCall]> = inlined.collect();
         let receiver =
             body.first_parameter.and_then(|parameter| resolver.receiver(body.function, &parameter, body.parameters));
-        subprograms.push(Subprogram { address: body.address, declaration, inlined, receiver });
+        for part in &body.parts {
+            let inlined = if body.parts.len() == 1 { Arc::clone(&inlined) } else { calls_within(&inlined, part) };
+            let (address, size) = (part.start, part.end - part.start);
+            subprograms.push(Subprogram { address, size, declaration: Arc::clone(&declaration), inlined, receiver });
+        }
     }
     subprograms.sort_by_key(|subprogram| subprogram.address);
     // Where different functions claim one address, a guess could give one the other's numbers.
@@ -32,6 +37,11 @@ pub(super) fn subprograms(mut entries: Entries) -> Vec<Subprogram> {
         .filter(|claims| claims[1..].iter().all(|other| other.declaration == claims[0].declaration))
         .map(|claims| claims[0].clone())
         .collect()
+}
+
+fn calls_within(calls: &[InlinedCall], part: &Range<u64>) -> Arc<[InlinedCall]> {
+    let is_within = |call: &&InlinedCall| call.ranges.iter().any(|range| part.contains(&range.start));
+    calls.iter().filter(is_within).cloned().collect()
 }
 
 /// Compilers make chains of three. The limit ends the cycles of damaged input.

@@ -51,7 +51,8 @@ pub(super) struct Scope<'a> {
 }
 
 pub(super) struct Body {
-    pub address: u64,
+    /// There is at least one.
+    pub parts: Vec<Range<u64>>,
     pub function: Offset,
     pub calls: Vec<Call>,
     pub first_parameter: Option<Parameter>,
@@ -231,12 +232,12 @@ impl<'a> UnitScan<'a, '_> {
     }
 
     fn add_function(&mut self, function: FunctionEntry<'a>, code: &Code<'a>, context: &mut Context) {
-        let address = self.address(code.low);
+        let parts = self.parts(code);
         *context = Context { scope: context.scope, body: None, depth: 0, parameters: Some(0) };
-        if let Some(address) = self.entries.note(".debug_addr", address).flatten() {
+        if let Some(parts) = self.entries.note("address ranges", parts).filter(|parts| !parts.is_empty()) {
             context.body = Some(self.entries.bodies.len());
             self.entries.bodies.push(Body {
-                address,
+                parts,
                 function: function.offset,
                 calls: Vec::new(),
                 first_parameter: None,
@@ -331,6 +332,17 @@ impl<'a> UnitScan<'a, '_> {
         let address = self.dwarf.attr_address(self.unit, value)?;
         let highest = if self.unit.encoding().address_size == 8 { u64::MAX } else { u32::MAX.into() };
         Ok(address.filter(|&address| address != 0 && address < highest - 1))
+    }
+
+    /// A function whose end is unknown has one empty part.
+    fn parts(&self, code: &Code<'a>) -> gimli::Result<Vec<Range<u64>>> {
+        let mut parts = self.ranges(code)?;
+        // GNU ld puts the ranges of removed code at 0 or 1.
+        parts.retain(|part| code.ranges.is_none() || part.start > 1);
+        if parts.is_empty() {
+            parts.extend(self.address(code.low)?.map(|address| address..address));
+        }
+        Ok(parts)
     }
 
     fn ranges(&self, code: &Code<'a>) -> gimli::Result<Vec<Range<u64>>> {

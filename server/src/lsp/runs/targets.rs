@@ -111,8 +111,8 @@ fn of_function(function: &Function, language: Language, is_overloaded: bool) -> 
     let source = function.source().filter(|source| !source.is_generic && source.name != "main")?;
     let mut bodies = function.instances().iter().filter(|instance| instance.kind == InstanceKind::Function);
     let (Some(only), None) = (bodies.next(), bodies.next()) else { return None };
-    let (types, passed) = (source.parameter_types(), only.body.parameter_count());
-    let mut target = Target { signature: Some(only.body.signature()), parameters: Some(passed), ..Target::default() };
+    let (types, passed) = (source.parameter_types(), only.body.wasm()?.parameter_count());
+    let mut target = Target { signature: only.body.signature(), parameters: Some(passed), ..Target::default() };
     // A body takes more than its source says if it is given an object, or a place for its result. It takes less if
     // the optimiser has removed a parameter, which it does not do to a function that is run.
     let is_as_written = passed <= types.len() && !types.contains(&"...");

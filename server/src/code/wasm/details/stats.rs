@@ -49,14 +49,15 @@ impl Stats {
     /// `programs` brings in the modules that have no function.
     pub fn of<'a>(bodies: &[&'a Body], programs: impl Iterator<Item = &'a Arc<Program>>) -> Self {
         let mut stats = Self::new();
+        let bodies: Vec<_> = bodies.iter().filter_map(|body| body.wasm()).collect();
         for batch in bodies.chunks(BATCH) {
-            let details: Vec<_> = batch.par_iter().map(|body| Details::of(body.wasm().subject())).collect();
+            let details: Vec<_> = batch.par_iter().map(|body| Details::of(body.subject())).collect();
             for (body, details) in batch.iter().zip(details) {
-                stats.add_function(body.wasm().subject(), body.counts(), details);
+                stats.add_function(body.subject(), crate::code::Code::counts(*body), details);
             }
         }
         let mut seen = HashSet::new();
-        for program in programs.chain(bodies.iter().map(|body| &body.wasm().program)) {
+        for program in programs.chain(bodies.iter().map(|body| &body.program)) {
             if seen.insert(Arc::as_ptr(program)) {
                 stats.module += program.analysis().module_table();
             }

@@ -1,0 +1,108 @@
+//! The blocks of a body, and the edges between them.
+
+use std::ops::Range;
+
+use super::inst::{Flow, Inst};
+use crate::code::EdgeKind;
+
+/// A jump inside the body, between two positions among its insts.
+#[derive(Clone, Copy, Debug)]
+pub struct Branch {
+    pub from: u32,
+    pub to: u32,
+    /// It is an entry of a jump table.
+    pub is_case: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edge {
+    pub to: u32,
+    pub from: u32,
+    pub kind: EdgeKind,
+}
+
+/// Blocks are numbered in the order of the code. No edge leads to a landing pad, since no instruction does.
+pub struct Graph {
+    /// The first inst of each block, and then the number of insts.
+    starts: Vec<u32>,
+    /// The block of each inst.
+    blocks: Vec<u32>,
+    /// Sorted by their target, each once.
+    edges: Vec<Edge>,
+    /// For each block its first entry in `edges`, and then the number of edges.
+    first_edges: Vec<u32>,
+}
+
+impl Graph {
+    pub fn new(insts: &[Inst], branches: &[Branch]) -> Self {
+        const STARTS_BLOCK: u32 = 1;
+        let mut blocks = vec![0; insts.len()];
+        for branch in branches {
+            blocks[branch.to as usize] = STARTS_BLOCK;
+        }
+        let mut starts = Vec::with_capacity(2 * branches.len() + 2);
+        let mut edges = Vec::with_capacity(3 * branches.len());
+        for (position, block) in blocks.iter_mut().enumerate() {
+            let previous = position.checked_sub(1).map(|previous| &insts[previous]);
+            if *block == STARTS_BLOCK || previous.is_none_or(ends_block) {
+                let to = starts.len() as u32;
+                starts.push(position as u32);
+                match previous {
+                    Some(last) if !ends_block(last) => edges.push(Edge { to, from: to - 1, kind: EdgeKind::Jump }),
+                    Some(last) if last.is_conditional => edges.push(Edge { to, from: to - 1, kind: EdgeKind::False }),
+                    _ => {}
+                }
+            }
+            *block = starts.len() as u32 - 1;
+        }
+        for branch in branches {
+            let kind = match (branch.is_case, insts[branch.from as usize].is_conditional) {
+                (true, _) => EdgeKind::Case,
+                (false, true) => EdgeKind::True,
+                (false, false) => EdgeKind::Jump,
+            };
+            edges.push(Edge { to: blocks[branch.to as usize], from: blocks[branch.from as usize], kind });
+        }
+        edges.sort_unstable();
+        edges.dedup();
+
+        let mut first_edges = vec![0; starts.len() + 1];
+        for edge in &edges {
+            first_edges[edge.to as usize + 1] += 1;
+        }
+        for block in 0..starts.len() {
+            first_edges[block + 1] += first_edges[block];
+        }
+        starts.push(insts.len() as u32);
+        Self { starts, blocks, edges, first_edges }
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The positions of a block's insts.
+    pub fn insts_of(&self, block: usize) -> Range<usize> {
+        self.starts[block] as usize..self.starts[block + 1] as usize
+    }
+
+    pub fn block_of(&self, inst: usize) -> usize {
+        self.blocks[inst] as usize
+    }
+
+    pub fn starts_block(&self, inst: usize) -> bool {
+        self.insts_of(self.block_of(inst)).start == inst
+    }
+
+    pub fn edges(&self) -> &[Edge] {
+        &self.edges
+    }
+
+    pub fn edges_to(&self, block: usize) -> &[Edge] {
+        &self.edges[self.first_edges[block] as usize..self.first_edges[block + 1] as usize]
+    }
+}
+
+fn ends_block(inst: &Inst) -> bool {
+    matches!(inst.flow, Flow::Jump | Flow::Return | Flow::Trap)
+}

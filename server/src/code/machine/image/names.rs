@@ -1,0 +1,53 @@
+//! Names for the addresses of data, so that a listing does not show numbers that mean nothing to its reader.
+
+use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+
+use super::layout::{self, Layout};
+use super::symbols::name_of;
+use super::{File, marks};
+use crate::debuginfo::demangle;
+
+/// Both lists are sorted by address.
+#[derive(Default)]
+pub struct Names {
+    symbols: Vec<Named>,
+    sections: Vec<Named>,
+}
+
+struct Named {
+    address: u64,
+    size: u64,
+    name: String,
+}
+
+impl Names {
+    pub fn of(file: &File) -> Self {
+        let layout = Layout::of(file);
+        let mut names = Self::default();
+        for symbol in file.symbols().filter(|symbol| !matches!(symbol.kind(), SymbolKind::Section | SymbolKind::File)) {
+            let name = name_of(&symbol, file);
+            if symbol.section_index().is_some() && !name.is_empty() && marks::mapping_letter(name.as_bytes()).is_none()
+            {
+                names.symbols.push(Named { address: layout.symbol(&symbol), size: symbol.size().max(1), name });
+            }
+        }
+        for section in file.sections().filter(layout::is_loaded) {
+            let name = section.name().unwrap_or_default().to_owned();
+            names.sections.push(Named { address: layout.section(section.index()), size: section.size(), name });
+        }
+        names.symbols.sort_by_key(|symbol| (symbol.address, symbol.size));
+        names.sections.sort_by_key(|section| (section.address, section.size));
+        names
+    }
+
+    pub fn describe(&self, address: u64) -> Option<String> {
+        let found = holding(&self.symbols, address).or_else(|| holding(&self.sections, address))?;
+        let name = demangle(&found.name);
+        Some(if address == found.address { name } else { format!("{name}+{:#x}", address - found.address) })
+    }
+}
+
+fn holding(list: &[Named], address: u64) -> Option<&Named> {
+    let last = list[..list.partition_point(|named| named.address <= address)].last()?;
+    (address - last.address < last.size).then_some(last)
+}

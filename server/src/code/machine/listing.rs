@@ -1,0 +1,126 @@
+//! The listing of machine code: the decoder's text, with names and labels in place of addresses.
+
+use super::callees::{self, Callee};
+use super::decoded::{self, Decoded};
+use super::inst::{Access, Flow, Inst, Role};
+use super::program::ProgramBody;
+use crate::code::EdgeKind;
+use crate::code::listing::{Cost, Listing, ListingBlock, ListingEdge, ListingLine};
+
+pub fn of(body: &ProgramBody) -> Listing {
+    let decoded = body.decode();
+    let Decoded { insts, calls, graph } = &decoded;
+    let callees = callees::of_calls(body.image(), &decoded);
+    let is_address_op = decoded.address_ops();
+    let mut texts = texts(body).into_iter();
+    let mut edges = Vec::new();
+    let mut successors = vec![Vec::new(); graph.block_count()];
+    for edge in graph.edges() {
+        edges.push(ListingEdge { from: edge.from as usize, to: edge.to as usize, kind: edge.kind, back: false });
+        successors[edge.from as usize].push(*edge);
+    }
+    edges.sort_by_key(|edge| (edge.from, edge.kind, edge.to));
+
+    let mut blocks = Vec::new();
+    for (block, successors) in successors.iter().enumerate() {
+        let mut lines = Vec::new();
+        for position in graph.insts_of(block) {
+            let inst = &insts[position];
+            let callee = calls.binary_search(&(position as u32)).ok().map(|call| callees[call]);
+            let mut text = texts.next().unwrap_or_default();
+            let taken = successors.iter().filter(|edge| inst.flow == Flow::Jump && edge.kind != EdgeKind::False);
+            let labels: Vec<String> = taken.map(|edge| format!("block{}", edge.to)).collect();
+            match callee.and_then(|callee| body.name_of(callee)) {
+                Some(name) => name_target(&mut text, inst, &name),
+                None if !labels.is_empty() => name_target(&mut text, inst, &labels.join(", ")),
+                None => name_address(&mut text, inst, body),
+            }
+            let cost = Cost { insts: 1, calls: callee.is_some().into(), address_ops: is_address_op[position].into() };
+            let marks = marks(inst, callee, is_address_op[position]);
+            lines.push(ListingLine { text, marks, offset: Some(inst.offset), cost });
+        }
+        blocks.push(ListingBlock { header: format!("block{block}:"), phis: 0, loop_depth: 0, lines });
+    }
+    Listing { blocks, edges }
+}
+
+/// The text of each inst, as the decoder prints it.
+pub fn texts(body: &ProgramBody) -> Vec<String> {
+    let arch = body.image().arch;
+    let mut texts = Vec::new();
+    for run in decoded::runs(body.image(), body.symbol()).unwrap_or_default() {
+        let mut insts = Vec::new();
+        _ = arch.decode(run, &mut insts);
+        let mut printed = arch.print(run).into_iter();
+        for inst in insts {
+            let text = printed.next().unwrap_or_default();
+            if inst.role != Role::Nop {
+                texts.push(text);
+            }
+        }
+    }
+    texts
+}
+
+fn marks(inst: &Inst, callee: Option<Callee>, is_address_op: bool) -> String {
+    let mut words = Vec::new();
+    if is_address_op {
+        words.push("addr op");
+    }
+    if let Some(callee) = callee {
+        words.push(if inst.flow == Flow::Call { "call" } else { "tail call" });
+        match callee {
+            Callee::Unknown => words.push("indirect"),
+            Callee::Import(_) => words.push("import"),
+            Callee::Function(_) | Callee::Address(_) => {}
+        }
+    } else if inst.access != Access::None {
+        words.push("access");
+    }
+    words.join(", ")
+}
+
+/// The name replaces a fixed target, and follows a computed one.
+fn name_target(text: &mut String, inst: &Inst, name: &str) {
+    let is_fixed = inst.formula.base.is_none() && inst.formula.index.is_none();
+    if is_fixed && inst.access == Access::None {
+        replace_last_operand(text, name);
+    } else if !is_fixed || !replace_bracketed_address(text, |_| Some(format!("{name}@GOT"))) {
+        text.push_str(&format!(" -> {name}"));
+    }
+}
+
+/// Names the data that an instruction addresses, or the other part of the function that it jumps to.
+fn name_address(text: &mut String, inst: &Inst, body: &ProgramBody) {
+    let image = body.image();
+    if replace_bracketed_address(text, |address| image.describe(address)) {
+        return;
+    }
+    let place = body.symbol().address + u64::from(inst.offset);
+    let reference = image.references_within(place..place + 1).first().map(|reference| reference.target);
+    match (inst.formula.as_constant(), reference) {
+        (Some(target), _) if inst.flow == Flow::Jump || reference.is_some() => {
+            if let Some(name) = image.describe(target) {
+                replace_last_operand(text, &name);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn replace_last_operand(text: &mut String, name: &str) {
+    if let Some(space) = text.rfind([' ', '\t']) {
+        text.replace_range(space + 1.., name);
+    }
+}
+
+/// x86 prints a fixed address as `[0x1234]`. Returns whether there was one that has a name.
+fn replace_bracketed_address(text: &mut String, name_of: impl FnOnce(u64) -> Option<String>) -> bool {
+    let Some(start) = text.find("[0x").map(|bracket| bracket + 1) else { return false };
+    let Some(end) = text[start..].find(']').map(|length| start + length) else { return false };
+    let is_thread_local = text[..start].ends_with("s:[");
+    let address = u64::from_str_radix(&text[start + 2..end], 16).ok().filter(|_| !is_thread_local);
+    let Some(name) = address.and_then(name_of) else { return false };
+    text.replace_range(start..end, &name);
+    true
+}

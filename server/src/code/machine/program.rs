@@ -1,0 +1,151 @@
+//! Measured machine code, and the program that gives each body its callees and its source.
+
+use std::sync::{Arc, OnceLock};
+
+use indexmap::IndexMap;
+
+use super::callees::{self, Callee};
+use super::decoded::Decoded;
+use super::image::{FunctionSymbol, Image};
+use super::{listing, opcodes};
+use crate::code::body::CallSites;
+use crate::code::wasm::details::{Details, FullDetails};
+use crate::code::wasm::ssa::Unavailable;
+use crate::code::{BodyId, Code, CodeKind, Counts, Kinds, Listing};
+use crate::debuginfo::demangle;
+use crate::debuginfo::dwarf::{DebugInfo, LineTable, Receiver, SourceMap, Subprogram};
+
+/// A linked file, an object, or the objects of one archive or build.
+pub struct Program {
+    pub(super) objects: Vec<ProgramObject>,
+}
+
+pub(super) struct ProgramObject {
+    pub image: Image,
+    pub debug: DebugInfo,
+    lines: OnceLock<LineTable>,
+}
+
+/// A body that decodes, at its place in a program. It keeps no instructions, since decoding again is cheap.
+#[derive(Clone)]
+pub struct ProgramBody {
+    pub(super) program: Arc<Program>,
+    /// The position of its object in the program.
+    pub(super) object: usize,
+    /// Its position among the functions of that object.
+    pub(super) function: usize,
+    pub(super) id: BodyId,
+    pub(super) counts: Counts,
+    pub(super) is_standalone: bool,
+}
+
+impl ProgramObject {
+    pub fn new(image: Image, debug: DebugInfo) -> Self {
+        Self { image, debug, lines: OnceLock::new() }
+    }
+
+    fn lines(&self) -> &LineTable {
+        self.lines.get_or_init(|| {
+            let sections = self.image.debug_sections();
+            LineTable::read(|name| sections.get(name))
+        })
+    }
+}
+
+impl ProgramBody {
+    pub(super) fn image(&self) -> &Image {
+        &self.program.objects[self.object].image
+    }
+
+    pub(super) fn symbol(&self) -> &FunctionSymbol {
+        &self.image().functions[self.function]
+    }
+
+    pub(super) fn decode(&self) -> Decoded {
+        Decoded::new(self.image(), self.symbol()).expect("it was decoded when it was measured")
+    }
+
+    pub(super) fn subprogram(&self) -> Option<&Subprogram> {
+        self.program.objects[self.object].debug.subprogram_at(self.symbol().address)
+    }
+
+    /// Nothing for an indirect call.
+    pub(super) fn name_of(&self, callee: Callee) -> Option<String> {
+        match callee {
+            Callee::Function(position) => Some(demangle(&self.image().functions[position].symbols[0])),
+            Callee::Import(symbol) => Some(demangle(symbol)),
+            Callee::Address(address) => Some(self.image().describe(address).unwrap_or_else(|| format!("{address:#x}"))),
+            Callee::Unknown => None,
+        }
+    }
+}
+
+impl Code for ProgramBody {
+    fn id(&self) -> BodyId {
+        self.id
+    }
+
+    fn kind(&self) -> CodeKind {
+        self.image().arch.kind()
+    }
+
+    fn counts(&self) -> Counts {
+        self.counts
+    }
+
+    fn bytes(&self) -> &[u8] {
+        self.image().file_bytes_of(self.symbol())
+    }
+
+    fn signature(&self) -> Option<String> {
+        None
+    }
+
+    fn opcodes(&self) -> Kinds {
+        opcodes::of(self)
+    }
+
+    fn callees(&self) -> Vec<CallSites> {
+        let mut counts: IndexMap<String, u32> = IndexMap::new();
+        for callee in callees::of_calls(self.image(), &self.decode()) {
+            if let Some(name) = self.name_of(callee) {
+                *counts.entry(name).or_default() += 1;
+            }
+        }
+        counts.into_iter().map(|(callee, count)| CallSites { callee, count }).collect()
+    }
+
+    fn listing(&self) -> Result<Listing, Unavailable> {
+        Ok(listing::of(self))
+    }
+
+    fn source_map(&self) -> Option<SourceMap<'_>> {
+        Some(SourceMap::new(self.subprogram()?, self.program.objects[self.object].lines()))
+    }
+
+    fn inlined_callees(&self) -> Vec<String> {
+        let calls = self.subprogram().into_iter().flat_map(|subprogram| subprogram.inlined.iter());
+        calls.map(|call| call.declaration.display_name()).collect()
+    }
+
+    fn inlined_into(&self) -> Option<Vec<Arc<str>>> {
+        None
+    }
+
+    fn details(&self) -> Result<Arc<Details>, Unavailable> {
+        Err(Unavailable::Failed("it is machine code".to_owned()))
+    }
+
+    fn full_details(&self) -> Result<FullDetails, Unavailable> {
+        Err(Unavailable::Failed("it is machine code".to_owned()))
+    }
+
+    fn prepare_call_graph(&self) {}
+
+    /// Only the statistics on SSA ask where `self` is.
+    fn set_receiver(&mut self, _: Receiver) {}
+
+    fn set_standalone(&mut self) {
+        self.is_standalone = true;
+    }
+}
