@@ -211,7 +211,10 @@ fn sorted_by_retained_bytes() {
     assert_eq!(function(&report, "main")["retained_bytes"], 6 + 21 + 7);
     assert_has_lines(
         &printed(&project(), &["report", "--sort", "retained"]),
-        &["2 2 1 0 6 34 94.4% a.wat:2 main", "An indirect call keeps nothing alive; whatever a table holds stays."],
+        &[
+            "2 2 1 0 6 34 94.4% a.wat:2 main",
+            "An indirect call keeps nothing alive; a function whose address is taken stays.",
+        ],
     );
 }
 

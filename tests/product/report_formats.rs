@@ -30,11 +30,13 @@ fn json() {
         "standalone": false, "stale": false, "counts": counts, "source": null,
         "instances": [{ "name": "small", "counts": counts }],
     });
+    let totals = json!({ "functions": 1, "blocks": 2, "insts": 1, "calls": 0, "address_ops": 0, "bytes": 4 });
     let expected = json!({
         "version": 1,
-        "files": [{ "path": "a.wat", "build": null, "errors": [], "functions": [function] }],
+        "files": [{ "path": "a.wat", "code": "wasm", "build": null, "errors": [], "functions": [function] }],
         "external": [],
-        "totals": { "functions": 1, "blocks": 2, "insts": 1, "calls": 0, "address_ops": 0, "bytes": 4 },
+        "totals": totals,
+        "totals_by_code": { "wasm": totals },
     });
     assert_eq!(report, expected);
 }

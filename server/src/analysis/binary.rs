@@ -19,8 +19,16 @@ pub fn summarize_binary(bytes: &Bytes) -> (FileAnalysis, Vec<FunctionSummary>) {
 }
 
 fn without_functions(info: BinaryInfo) -> FileAnalysis {
-    let BinaryInfo { problems, modules, tools, wasm_program, .. } = info;
-    FileAnalysis { problems, modules, tools, wasm_programs: Vec::from_iter(wasm_program), ..FileAnalysis::default() }
+    let BinaryInfo { kind, problems, modules, tools, wasm_program, .. } = info;
+    let code = (modules > 0).then_some(kind);
+    FileAnalysis {
+        code,
+        problems,
+        modules,
+        tools,
+        wasm_programs: Vec::from_iter(wasm_program),
+        ..FileAnalysis::default()
+    }
 }
 
 fn to_function(function: BinaryFunction<Body>, kind: CodeKind) -> Function {

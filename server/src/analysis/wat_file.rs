@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::binary::analyse_binary;
 use super::wat_module::{FieldAnalysis, WatModule, error_at};
 use crate::base::text::{Change, Text};
+use crate::code::CodeKind;
 use crate::code::FunctionName;
 use crate::code::wasm::Program;
 use crate::code::wasm::wat::{
@@ -129,7 +130,7 @@ impl WatFile {
     }
 
     fn collect(&self, text: &str) -> FileAnalysis {
-        let mut analysis = FileAnalysis::default();
+        let mut analysis = FileAnalysis { code: Some(CodeKind::Wasm), ..FileAnalysis::default() };
         analysis
             .problems
             .extend(self.script_fault.iter().map(|fault| error_at(text, fault.offset, fault.message.clone())));

@@ -64,7 +64,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 }
 
 fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::Result<()> {
-    let whole = report.totals.counts;
+    let whole = report.totals_by_code.clone();
     if let Some(filter) = &arguments.rows.filter {
         report = report.filter(|name| filter.is_match(name));
     }
@@ -74,10 +74,7 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
     // The table makes its own cut, since it says what it leaves out.
     let top = arguments.rows.top.filter(|_| !is_table);
     if let Some(by) = arguments.group_by {
-        let mut groups = by.groups(&report);
-        groups.sort_by_key(|group| order.rank(Some(group.counts), None));
-        groups.truncate(top.unwrap_or(usize::MAX));
-        report.groups = Some(groups);
+        report.groups = Some(by.groups(&report, order, top));
     } else if let Some(count) = top {
         report = report.top(count, order);
     }
@@ -102,19 +99,19 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
             written
         }
         (Format::Html, _) => out.write_all(render::html_page(&report).as_bytes()),
-        (Format::Csv, Some(groups)) => render::write_groups_csv(out, groups),
+        (Format::Csv, Some(groups)) => render::write_groups_csv(out, &report, groups),
         (Format::Csv, None) => render::write_csv(out, &report, sort, arguments.details),
         (Format::Markdown, _) => render::write_markdown(out, &listing()),
         (Format::Table, _) => {
             let listing = listing();
-            if listing.rows.is_empty() {
+            if listing.row_count() == 0 {
                 return writeln!(
                     out,
                     "{}",
                     if arguments.rows.filter.is_some() { "no function matches" } else { "no functions" }
                 );
             }
-            let rows = table_rows(listing.rows.len());
+            let rows = table_rows(listing.row_count());
             render::write_table(out, &listing, &TableOptions { sort: order, rows, whole, width: terminal_width() })
         }
     }

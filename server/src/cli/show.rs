@@ -9,22 +9,24 @@ use anyhow::{Context, bail};
 use serde::Serialize;
 
 use super::inputs::{Inputs, Messages, TARGET_HELP, analyse, working_paths};
+use super::rows::terminal_width;
 use super::{FAILURE, print_error, write_json, write_results};
-use crate::analysis::SourceTexts;
+use crate::analysis::{AnalysedFile, InputKind, SourceTexts};
 use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
 use crate::code::Cost;
 use crate::config::Target;
-use crate::render::{self, CostlyLine, Extent, FunctionView, Graph};
-use crate::report::{FunctionRow, Report};
+use crate::model::Function;
+use crate::render::{self, CostlyLine, Extent, FunctionView, Graph, TargetView};
+use crate::report::{File, FunctionRow, Report};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A .wat, .wast or .wasm file, an object or library, or Rust, C or C++ source
+    /// A .wat, .wast or .wasm file, an object, library or executable, or Rust, C or C++ source
     file: PathBuf,
     /// Its name as `irlens report` gives it or the end of that, an instance's name, or in WebAssembly func[INDEX]
     function: String,
-    /// Only the SSA listing
+    /// Only the listing: WebAssembly's SSA form, or the machine instructions
     #[arg(long)]
     ir: bool,
     /// Only the control-flow graph, in Graphviz's DOT
@@ -44,6 +46,9 @@ pub struct Arguments {
     no_build: bool,
     #[arg(long, help = TARGET_HELP)]
     target: Option<Target>,
+    /// Show it for this target too, side by side and by source line
+    #[arg(long, value_name = "TARGET", conflicts_with_all = ["ir", "cfg", "format", "no_build"])]
+    beside: Option<Target>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -76,9 +81,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.file.is_dir() {
         bail!("{} is a folder; name the file that holds the function", printable(&arguments.file.to_string_lossy()));
     }
-    let inputs = Inputs::of_file(&arguments.file, arguments.no_build, arguments.target.clone());
-    let analysed = analyse(&inputs, |file, listed| (file, listed))?;
-    let (file, listed) = analysed.files.into_iter().next().context("there is nothing to measure in that file")?;
+    if arguments.beside.is_some() && InputKind::of_named(&arguments.file).is_ok_and(|kind| kind != InputKind::Source) {
+        bail!("--beside needs Rust, C or C++ source, since only that can be compiled for another target");
+    }
+    let (file, listed) = measure(arguments, arguments.target.clone())?;
     let messages = Messages::of(std::slice::from_ref(&listed));
     let mut listed = listed.with_bodies(&file.analysis);
     let (position, function) = match find::find(&file.analysis, &listed, arguments) {
@@ -88,6 +94,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
             return Err(error);
         }
     };
+    if let Some(target) = &arguments.beside {
+        return show_beside(arguments, target, &file, &function, messages);
+    }
     listed.functions = vec![listed.functions.swap_remove(position)];
     for instance in function.instances() {
         instance.body.prepare_call_graph();
@@ -121,10 +130,39 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         let limit = function.instances().iter().find_map(|instance| instance.body.details().err());
         let cause = limit.map(|limit| limit.to_string()).or(reason.map(|reason| reason.to_string()));
         let cause = cause.unwrap_or_else(|| "it has no body".to_owned());
-        print_error(printable(&format!("`{}` has no SSA form: {cause}", function.name)));
+        print_error(printable(&format!("`{}` has no listing: {cause}", function.name)));
         return Ok(ExitCode::from(FAILURE));
     }
     Ok(status)
+}
+
+fn measure(arguments: &Arguments, target: Option<Target>) -> anyhow::Result<(AnalysedFile, File)> {
+    let analysed =
+        analyse(&Inputs::of_file(&arguments.file, arguments.no_build, target), |file, listed| (file, listed))?;
+    analysed.files.into_iter().next().context("there is nothing to measure in that file")
+}
+
+/// `function` is of `file`, and stands on the left.
+fn show_beside(
+    arguments: &Arguments,
+    target: &Target,
+    file: &AnalysedFile,
+    function: &Function,
+    messages: Messages,
+) -> anyhow::Result<ExitCode> {
+    let (other, listed) = measure(arguments, Some(target.clone()))?;
+    let messages = messages.and(Messages::of(&[listed]));
+    let Some(mut counterpart) = other.analysis.counterpart_of(function).cloned() else {
+        messages.print();
+        bail!("the build for {target} has no function `{}`", printable(&function.name));
+    };
+    find::keep_named_instance(&mut counterpart, &arguments.function);
+    let sides =
+        [TargetView { function, file: &file.analysis }, TargetView { function: &counterpart, file: &other.analysis }];
+    let overlay = Overlay::default();
+    let view = FunctionView::side_by_side(sides, &mut SourceTexts::new(&file.text, &overlay), terminal_width());
+    write_results(|out| out.write_all(view.text().as_bytes()))?;
+    Ok(messages.print())
 }
 
 /// `report` holds the one function.

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::wasm::details::{Details, FullDetails, Subject};
+use super::details::{Details, FullDetails, Member};
 use super::wasm::ssa::Unavailable;
 use super::{CodeKind, Counts, Kinds, Listing, machine, wasm};
 use crate::debuginfo::dwarf::{Receiver, SourceMap};
@@ -55,7 +55,7 @@ pub trait Code {
     fn inlined_into(&self) -> Option<Vec<Arc<str>>>;
 
     /// The statistics of its own code, which are kept for the next call.
-    fn details(&self) -> Result<Arc<Details>, Unavailable>;
+    fn details(&self) -> Result<Details, Unavailable>;
 
     /// The details, and what the rest of the program adds to them.
     fn full_details(&self) -> Result<FullDetails, Unavailable>;
@@ -89,8 +89,8 @@ impl Body {
     /// The bytes that would go with these bodies, their own included. Nothing where the call graph is not that
     /// of a real, whole program.
     pub fn retained_bytes<'a>(bodies: impl Iterator<Item = &'a Self>) -> Option<u64> {
-        let subjects: Vec<Subject> = bodies.map(|body| Some(body.wasm()?.subject())).collect::<Option<_>>()?;
-        Subject::retained_bytes_of(&subjects)
+        let members: Vec<Member> = bodies.map(|body| Some(body.wasm()?.subject().member())).collect::<Option<_>>()?;
+        Member::retained_bytes(&members)
     }
 }
 

@@ -29,4 +29,14 @@ impl CodeKind {
             Self::Riscv => "riscv",
         }
     }
+
+    pub fn is_wasm(&self) -> bool {
+        *self == Self::Wasm
+    }
+}
+
+impl std::fmt::Display for CodeKind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.key())
+    }
 }

@@ -7,7 +7,9 @@
 
 mod binary;
 mod body;
+mod counters;
 mod counts;
+pub mod details;
 mod kind;
 mod kinds;
 mod listing;
@@ -21,7 +23,7 @@ pub use binary::{
     read, summarize,
 };
 pub use body::{Body, BodyId, Code};
-pub use counts::{Counts, Totals};
+pub use counts::{Counts, Totals, TotalsByCode};
 pub use kind::CodeKind;
 pub use kinds::{Family, FamilyRows, Kind, Kinds};
 pub use listing::{Cost, EdgeKind, Listing, ListingBlock, ListingEdge};

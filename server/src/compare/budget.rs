@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Both, Caveat, Entry, FileVersion, Pair, totals_of};
 use crate::base::wording::quantity;
-use crate::code::{Counts, FunctionName, Metric};
+use crate::code::{CodeKind, Counts, FunctionName, Metric};
 use crate::config::{Budget, Growth, Limits};
 
 /// What came of one budget.
@@ -29,6 +29,7 @@ pub struct Breach {
     pub path: Option<String>,
     pub name: Option<FunctionName>,
     pub line: Option<usize>,
+    pub code: CodeKind,
     pub count: &'static str,
     pub value: u64,
     /// The value in the base, for a growth.
@@ -54,6 +55,14 @@ pub enum BreachKind {
     TotalGrowth,
 }
 
+/// What a limit holds.
+#[derive(Clone, Copy)]
+enum Subject<'a> {
+    Function(Entry<'a>),
+    /// Each kind of code has a total of its own.
+    Total(CodeKind),
+}
+
 const MAX_NAMES: usize = 5;
 
 impl<'a> Verdict<'a> {
@@ -68,10 +77,12 @@ impl<'a> Verdict<'a> {
         let entries: Vec<Entry> = Entry::all(files).filter(covers).collect();
         let mut verdict = Self { matched: entries.len(), ..Self::default() };
         for &entry in &entries {
-            verdict.check_limits(Some(entry), entry.function.counts, &budget.each());
+            verdict.check_limits(Subject::Function(entry), entry.function.counts, &budget.each());
         }
-        let total = totals_of(entries.iter().copied()).counts;
-        verdict.check_limits(None, Some(total), &budget.total);
+        let totals = totals_of(entries.iter().copied());
+        for code in totals.codes() {
+            verdict.check_limits(Subject::Total(code), Some(totals.of(code).counts), &budget.total);
+        }
         verdict.note_unmeasured(&entries);
         let damaged = files.iter().filter(|file| file.is_damaged && covers_file(file));
         verdict.errors.extend(damaged.map(|file| format!("covers {}, which could not be read in full", file.path)));
@@ -83,8 +94,11 @@ impl<'a> Verdict<'a> {
                     verdict.warnings.push(format!("matches nothing in {name}, so all its functions count as new"));
                 }
                 if verdict.check_each_growth(&covered, &budget.growth, name) {
-                    let old = totals_of(pairs.iter().filter_map(|pair| pair.old).filter(covers)).counts;
-                    verdict.check_growth(None, Both { old, new: total }, &budget.total_growth, name);
+                    let old = totals_of(pairs.iter().filter_map(|pair| pair.old).filter(covers));
+                    for code in totals.codes() {
+                        let counts = Both { old: old.of(code).counts, new: totals.of(code).counts };
+                        verdict.check_growth(Subject::Total(code), counts, &budget.total_growth, name);
+                    }
                 }
             }
             None if budget.needs_base() => {
@@ -95,12 +109,12 @@ impl<'a> Verdict<'a> {
         verdict
     }
 
-    fn check_limits(&mut self, entry: Option<Entry<'a>>, counts: Option<Counts>, limits: &Limits<u64>) {
+    fn check_limits(&mut self, subject: Subject<'a>, counts: Option<Counts>, limits: &Limits<u64>) {
         let Some(counts) = counts else { return };
         for (metric, limit) in each_limit(limits).filter(|&(metric, limit)| metric.of(&counts) > limit) {
-            let message = format!("{} has {}, over the limit of {limit}", subject(entry), metric.phrase(&counts));
-            let kind = if entry.is_some() { BreachKind::Function } else { BreachKind::Total };
-            self.breaches.push((entry, Breach::new(kind, entry, metric, &counts, limit, message)));
+            let message = format!("{} has {}, over the limit of {limit}", subject.name(), metric.phrase(&counts));
+            let kind = if subject.entry().is_some() { BreachKind::Function } else { BreachKind::Total };
+            self.breaches.push((subject.entry(), Breach::new(kind, subject, metric, &counts, limit, message)));
         }
     }
 
@@ -108,22 +122,24 @@ impl<'a> Verdict<'a> {
     fn check_each_growth(&mut self, pairs: &[&Pair<'a>], limits: &Limits<Growth>, base: &str) -> bool {
         let (mut incomparable, mut changed_state) = (Vec::new(), Vec::new());
         for pair in pairs.iter().filter(|pair| !pair.entry().file.is_left_out) {
-            if let (Some(new), Some(caveat @ (Caveat::Build(_) | Caveat::State { standalone: None, .. }))) =
-                (pair.new, &pair.caveat)
+            if let (
+                Some(new),
+                Some(caveat @ (Caveat::Code(_) | Caveat::Build(_) | Caveat::State { standalone: None, .. })),
+            ) = (pair.new, &pair.caveat)
                 && !limits.is_empty()
             {
                 self.unchecked.push((new, caveat.to_string()));
             }
             match (&pair.caveat, pair.counts()) {
-                (Some(caveat @ (Caveat::Unmeasured(_) | Caveat::Build(_))), _) => {
+                (Some(caveat @ (Caveat::Unmeasured(_) | Caveat::Code(_) | Caveat::Build(_))), _) => {
                     incomparable.push((pair.entry(), caveat))
                 }
                 (Some(Caveat::State { standalone: Some(counts), .. }), _) => {
-                    self.check_growth(pair.new, **counts, limits, base)
+                    self.check_growth(Subject::Function(pair.entry()), **counts, limits, base)
                 }
                 (Some(Caveat::State { .. }), _) => changed_state.push(pair.entry()),
                 (_, Both { old: Some(old), new: Some(new) }) => {
-                    self.check_growth(pair.new, Both { old, new }, limits, base)
+                    self.check_growth(Subject::Function(pair.entry()), Both { old, new }, limits, base)
                 }
                 _ => {}
             }
@@ -143,16 +159,16 @@ impl<'a> Verdict<'a> {
         incomparable.is_empty()
     }
 
-    fn check_growth(&mut self, entry: Option<Entry<'a>>, counts: Both<Counts>, limits: &Limits<Growth>, base: &str) {
+    fn check_growth(&mut self, subject: Subject<'a>, counts: Both<Counts>, limits: &Limits<Growth>, base: &str) {
         for (metric, growth) in each_limit(limits) {
             let (old, new) = (metric.of(&counts.old), metric.of(&counts.new));
             let limit = old.saturating_add(growth.allowance(old));
             if new > limit {
-                let (subject, now, rise) = (subject(entry), metric.phrase(&counts.new), new - old);
-                let message = format!("{subject} has {now} (+{rise} since {base}), over the growth limit of {growth}");
-                let kind = if entry.is_some() { BreachKind::Growth } else { BreachKind::TotalGrowth };
-                let breach = Breach::new(kind, entry, metric, &counts.new, limit, message);
-                self.breaches.push((entry, Breach { old: Some(old), ..breach }));
+                let (name, now, rise) = (subject.name(), metric.phrase(&counts.new), new - old);
+                let message = format!("{name} has {now} (+{rise} since {base}), over the growth limit of {growth}");
+                let kind = if subject.entry().is_some() { BreachKind::Growth } else { BreachKind::TotalGrowth };
+                let breach = Breach::new(kind, subject, metric, &counts.new, limit, message);
+                self.breaches.push((subject.entry(), Breach { old: Some(old), ..breach }));
             }
         }
     }
@@ -174,19 +190,14 @@ impl<'a> Verdict<'a> {
 }
 
 impl Breach {
-    fn new(
-        kind: BreachKind,
-        entry: Option<Entry>,
-        metric: Metric,
-        counts: &Counts,
-        limit: u64,
-        message: String,
-    ) -> Self {
+    fn new(kind: BreachKind, subject: Subject, metric: Metric, counts: &Counts, limit: u64, message: String) -> Self {
+        let entry = subject.entry();
         Self {
             kind,
             path: entry.map(|entry| entry.file.path.clone()),
             name: entry.map(|entry| entry.function.name.clone()),
             line: entry.and_then(|entry| entry.function.line),
+            code: subject.code(),
             count: metric.key(),
             value: metric.of(counts),
             old: None,
@@ -200,11 +211,28 @@ fn each_limit<T: Copy>(limits: &Limits<T>) -> impl Iterator<Item = (Metric, T)> 
     Metric::ALL.into_iter().zip(limits.values()).filter_map(|(metric, limit)| Some((metric, limit?)))
 }
 
-fn subject(entry: Option<Entry>) -> String {
-    match entry.map(|entry| entry.function) {
-        Some(function) if function.standalone => format!("`{}` (standalone)", function.name),
-        Some(function) => format!("`{}`", function.name),
-        None => "the total".to_owned(),
+impl<'a> Subject<'a> {
+    fn entry(self) -> Option<Entry<'a>> {
+        match self {
+            Self::Function(entry) => Some(entry),
+            Self::Total(_) => None,
+        }
+    }
+
+    fn code(self) -> CodeKind {
+        match self {
+            Self::Function(entry) => entry.function.code.unwrap_or_default(),
+            Self::Total(code) => code,
+        }
+    }
+
+    fn name(self) -> String {
+        let name = match self {
+            Self::Function(entry) if entry.function.standalone => format!("`{}` (standalone)", entry.function.name),
+            Self::Function(entry) => format!("`{}`", entry.function.name),
+            Self::Total(_) => "the total".to_owned(),
+        };
+        if self.code().is_wasm() { name } else { format!("{name} on {}", self.code()) }
     }
 }
 

@@ -65,7 +65,7 @@ impl BuildSettings {
         Self { compiler, target, optimization, flags }
     }
 
-    /// A file that was given as WebAssembly has no settings.
+    /// A file that was given as a binary or as WebAssembly text has no settings.
     fn difference(old: Option<&Self>, new: Option<&Self>) -> Option<String> {
         if old == new {
             return None;

@@ -9,13 +9,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::version::{Entry, FileVersion, FunctionVersion};
 use super::{Both, Pair, build};
 use crate::analysis::generic_name;
-use crate::code::{Counts, Metric};
+use crate::code::{CodeKind, Counts, Metric};
 use crate::model::{State, StateKind};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Caveat {
     /// A side could not be measured, for this reason.
     Unmeasured(String),
+    /// The sides are different kinds of code.
+    Code(Both<CodeKind>),
     /// The builds differ in this.
     Build(String),
     State {
@@ -78,6 +80,7 @@ impl fmt::Display for Caveat {
         };
         match self {
             Self::Unmeasured(reason) => write!(formatter, "not measured: {reason}"),
+            Self::Code(Both { old, new }) => write!(formatter, "not comparable: code {old} → {new}"),
             Self::Build(difference) => write!(formatter, "not comparable: {difference}"),
             Self::State { old, new, standalone } => {
                 write!(formatter, "was {}, now {}", old.words(), new.words())?;
@@ -96,6 +99,9 @@ impl fmt::Display for Caveat {
 fn incomparable(old: Entry, new: Entry) -> Option<Caveat> {
     if let Some(reason) = new.function.obstacle().or(old.function.obstacle()) {
         return Some(Caveat::Unmeasured(reason.to_owned()));
+    }
+    if let Some((old, new)) = old.function.code.zip(new.function.code).filter(|(old, new)| old != new) {
+        return Some(Caveat::Code(Both { old, new }));
     }
     if let Some(difference) = build::difference(old.file, new.file) {
         return Some(Caveat::Build(difference));

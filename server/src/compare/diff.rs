@@ -8,18 +8,21 @@ use serde::Serialize;
 
 use super::{Both, Caveat, Changes, Comparison, Entry, Pair, Usage, Version};
 use crate::base::wording::quantity;
-use crate::code::{Counts, FunctionName, Metric, Totals};
-use crate::model::JSON_VERSION;
+use crate::code::{CodeKind, Counts, FunctionName, Metric, Totals};
+use crate::model::{JSON_VERSION, State};
 
 /// What changed between two versions.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Diff {
     pub version: u32,
-    /// The largest change first, and no unchanged function.
+    /// For each kind of code the largest change first, and no unchanged function.
     pub functions: Vec<FunctionChange>,
-    /// Over all functions, the unchanged ones too.
+    /// The kind of code that `totals` and `opcodes` are of: WebAssembly if a side has any, and otherwise the largest.
+    pub code: CodeKind,
     pub totals: Both<Totals>,
+    /// Over all functions, the unchanged ones too.
+    pub totals_by_code: BTreeMap<CodeKind, Both<Totals>>,
     /// False if the totals lack functions that could not be measured, or come from builds that differ.
     pub comparable: bool,
     /// The sums over the functions that changed and are part of the totals. Null if some are not known.
@@ -43,6 +46,8 @@ pub struct FunctionChange {
     pub module: usize,
     pub line: Option<usize>,
     pub change: Change,
+    /// The kind of code of each side. Null for a side without a body.
+    pub code: Both<Option<CodeKind>>,
     pub old: Option<Counts>,
     pub new: Option<Counts>,
     /// False if the two sides do not measure the same thing. `note` says why.
@@ -60,6 +65,9 @@ pub struct FunctionChange {
     pub label: String,
     #[serde(skip)]
     pub standalone: bool,
+    /// The kind of code among which it is ranked.
+    #[serde(skip)]
+    section: CodeKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -81,12 +89,20 @@ impl Diff {
         let mut changed: Vec<&Pair> =
             comparison.pairs.par_iter().filter(|pair| !pair.entry().file.is_left_out && pair.is_changed()).collect();
         let size = |pair: &Pair, metric| pair.difference(metric).map(i64::unsigned_abs);
-        changed.sort_by_key(|pair| Reverse((size(pair, sort), size(pair, Metric::Bytes))));
+        let totals_by_code = totals_by_code(old, new);
+        let code = main_code(&totals_by_code);
+        let section = |pair: &Pair| pair.codes().new.or(pair.codes().old).unwrap_or(code);
+        changed.sort_by_key(|pair| (section(pair), Reverse((size(pair, sort), size(pair, Metric::Bytes)))));
 
         let callee_changes = comparison.callee_changes();
         let functions = changed.par_iter().map(|pair| {
             let Entry { file, function } = pair.entry();
-            FunctionChange::new(pair, callee_changes(pair), namesakes[&(&*file.key, &*function.name)] > 1)
+            FunctionChange::new(
+                pair,
+                section(pair),
+                callee_changes(pair),
+                namesakes[&(&*file.key, &*function.name)] > 1,
+            )
         });
         let functions: Vec<_> = functions.collect();
         let mut notes = obstacles(&comparison, [old, new]);
@@ -94,27 +110,41 @@ impl Diff {
         if comparison.has_unnamed() {
             notes.push("Functions without names are matched by content and index, so some pairs may be wrong.".into());
         }
-        let opcodes = opcode_sums(&changed);
+        let opcodes = opcode_sums(&changed, code);
         if opcodes.is_none() && comparable {
             notes.push("Changes by opcode need saved reports made with --details.".to_owned());
         }
-        let totals = Both { old: old.totals, new: new.totals };
-        Self { version: JSON_VERSION, functions, totals, comparable, opcodes, notes, hidden: 0 }
+        if old.files.iter().chain(&new.files).any(|file| file.is_fallback) {
+            notes.push("Native code stands in for WebAssembly, which gave no numbers.".to_owned());
+        }
+        let totals = totals_by_code.get(&code).copied().unwrap_or_default();
+        Self { version: JSON_VERSION, functions, code, totals, totals_by_code, comparable, opcodes, notes, hidden: 0 }
     }
 
     pub fn changed_functions(&self) -> usize {
         self.functions.len()
     }
 
-    /// Keeps the largest changes.
+    pub fn has_machine_code(&self) -> bool {
+        let of_functions = self.functions.iter().flat_map(|function| [function.code.old, function.code.new]).flatten();
+        self.totals_by_code.keys().copied().chain(of_functions).any(|code| !code.is_wasm())
+    }
+
+    /// Keeps the largest changes of each kind of code.
     pub fn truncate(&mut self, count: usize) {
-        self.hidden += self.functions.len().saturating_sub(count);
-        self.functions.truncate(count);
+        let before = self.functions.len();
+        let mut seen: BTreeMap<CodeKind, usize> = BTreeMap::new();
+        self.functions.retain(|function| {
+            let seen = seen.entry(function.section).or_default();
+            *seen += 1;
+            *seen <= count
+        });
+        self.hidden += before - self.functions.len();
     }
 }
 
 impl FunctionChange {
-    fn new(pair: &Pair, callees: Option<Changes<u64>>, has_namesakes: bool) -> Self {
+    fn new(pair: &Pair, section: CodeKind, callees: Option<Changes<u64>>, has_namesakes: bool) -> Self {
         let Entry { file, function } = pair.entry();
         let (Both { old, new }, signature, implementation) =
             (pair.counts(), function.signature(), function.implementation());
@@ -135,6 +165,7 @@ impl FunctionChange {
                 (_, None) => Change::Removed,
                 _ => Change::Changed,
             },
+            code: pair.codes(),
             old,
             new,
             comparable: pair.caveat.as_ref().is_none_or(Caveat::is_comparable),
@@ -144,6 +175,7 @@ impl FunctionChange {
             differences: Metric::ALL.map(|metric| pair.difference(metric)),
             label,
             standalone: function.standalone,
+            section,
         }
     }
 }
@@ -158,15 +190,33 @@ impl Change {
     }
 }
 
+fn totals_by_code(old: &Version, new: &Version) -> BTreeMap<CodeKind, Both<Totals>> {
+    let codes = old.totals.codes().chain(new.totals.codes());
+    codes.map(|code| (code, Both { old: old.totals.of(code), new: new.totals.of(code) })).collect()
+}
+
+/// As in a report, by the new side before the old.
+fn main_code(totals: &BTreeMap<CodeKind, Both<Totals>>) -> CodeKind {
+    let rank = |code: &CodeKind| (code.is_wasm(), totals[code].new.counts.bytes, totals[code].old.counts.bytes);
+    totals.keys().copied().max_by_key(rank).unwrap_or_default()
+}
+
 /// Why the totals cannot be taken at their word.
 fn obstacles(comparison: &Comparison, versions: [&Version; 2]) -> Vec<String> {
     let (mut builds, mut unmeasured) = (BTreeSet::new(), 0);
     for pair in comparison.pairs.iter().filter(|pair| !pair.entry().file.is_left_out) {
         match &pair.caveat {
-            Some(Caveat::Build(difference)) => _ = builds.insert(difference),
+            Some(Caveat::Code(Both { old, new })) => _ = builds.insert(format!("code {old} → {new}")),
+            Some(Caveat::Build(difference)) => _ = builds.insert(difference.clone()),
             Some(Caveat::Unmeasured(_)) => unmeasured += 1,
             _ => {}
         }
+    }
+    let [old, new] = versions.map(|version| &version.totals);
+    if let Some((old_code, new_code)) = old.main_code().zip(new.main_code())
+        && !old.codes().any(|code| new.has(code))
+    {
+        builds.insert(format!("code {old_code} → {new_code}"));
     }
     let mut notes: Vec<_> = builds.iter().map(|builds| format!("The builds are not comparable: {builds}.")).collect();
     if unmeasured > 0 {
@@ -178,12 +228,12 @@ fn obstacles(comparison: &Comparison, versions: [&Version; 2]) -> Vec<String> {
 }
 
 /// A body that is not part of the totals counts as absent, so that these sum to the change in bytes.
-fn opcode_sums(changed: &[&Pair]) -> Option<Changes<Usage>> {
-    fn counted(side: Option<Entry>) -> Option<Entry> {
-        side.filter(|side| side.function.state == crate::model::State::Measured)
-    }
-    let in_totals =
-        |pair: &&Pair| Pair { old: counted(pair.old), new: counted(pair.new), caveat: None }.opcode_changes();
+fn opcode_sums(changed: &[&Pair], code: CodeKind) -> Option<Changes<Usage>> {
+    let is_counted =
+        |side: &Entry| side.function.state == State::Measured && side.function.code.is_none_or(|own| own == code);
+    let in_totals = |pair: &&Pair| {
+        Pair { old: pair.old.filter(is_counted), new: pair.new.filter(is_counted), caveat: None }.opcode_changes()
+    };
     let mut sums = Changes::<Usage>::new();
     for (name, Both { old, new }) in
         changed.par_iter().map(in_totals).collect::<Option<Vec<_>>>()?.into_iter().flatten()

@@ -19,7 +19,7 @@ pub use diff::{Change, Diff, FunctionChange};
 pub use saved::SavedReport;
 pub use version::{Entry, FileVersion, Usage, Version, totals_of};
 
-use crate::code::{Counts, Metric};
+use crate::code::{CodeKind, Counts, Metric};
 
 pub struct Comparison<'a> {
     /// One for each function of the new version, in its order, and then those that were removed.
@@ -97,8 +97,20 @@ impl<'a> Pair<'a> {
         Both { old: counts(self.old), new: counts(self.new) }
     }
 
-    /// A side that does not exist counts as 0. `None` if a side exists and has no counts.
+    pub fn codes(&self) -> Both<Option<CodeKind>> {
+        let code = |side: Option<Entry>| side?.function.code;
+        Both { old: code(self.old), new: code(self.new) }
+    }
+
+    fn has_two_kinds_of_code(&self) -> bool {
+        matches!(self.codes(), Both { old: Some(old), new: Some(new) } if old != new)
+    }
+
+    /// A side that does not exist counts as 0. `None` if a side exists and has no counts, or has another kind of code.
     pub fn difference(&self, metric: Metric) -> Option<i64> {
+        if self.has_two_kinds_of_code() {
+            return None;
+        }
         let count = |side: Option<Entry>| side.map_or(Some(0), |side| Some(metric.of(&side.function.counts?)));
         Some(difference(count(self.old)?, count(self.new)?))
     }
@@ -122,7 +134,9 @@ impl<'a> Pair<'a> {
                 && !old.has_same_code(new)
                 && self.opcode_changes().is_some_and(|rows| !rows.is_empty())
         };
-        old.counts != new.counts || matches!(self.caveat, Some(Caveat::State { .. })) || has_other_opcodes()
+        old.counts != new.counts
+            || matches!(self.caveat, Some(Caveat::State { .. } | Caveat::Code(_)))
+            || has_other_opcodes()
     }
 
     /// `None` unless both sides know their opcodes.
@@ -135,6 +149,9 @@ impl<'a> Pair<'a> {
         of_old: impl Fn(Entry) -> Option<BTreeMap<String, T>>,
         of_new: impl Fn(Entry) -> Option<BTreeMap<String, T>>,
     ) -> Option<Changes<T>> {
+        if self.has_two_kinds_of_code() {
+            return None;
+        }
         let mut changes = Changes::new();
         for (name, old) in self.old.map_or(Some(BTreeMap::new()), of_old)? {
             changes.entry(name).or_default().old = old;

@@ -12,7 +12,7 @@ use serde_json::Value;
 use super::build::BuildSettings;
 use super::version::{Facts, FileVersion, FunctionVersion, Opcodes, SavedBody, SavedFacts, Version};
 use crate::base::text::Text;
-use crate::code::{Counts, FunctionName, Metric, Totals};
+use crate::code::{CodeKind, Counts, FunctionName, Metric, Totals, TotalsByCode};
 use crate::model::{JSON_VERSION, Message, Provenance, State, StateKind};
 
 pub struct SavedReport {
@@ -30,11 +30,15 @@ struct Header {
 struct Content {
     files: Vec<SavedFile>,
     totals: Totals,
+    /// The first release had only WebAssembly, and lacks this.
+    totals_by_code: Option<TotalsByCode>,
 }
 
 #[derive(Deserialize)]
 struct SavedFile {
     path: String,
+    #[serde(default = "only_code_of_first_release")]
+    code: Option<CodeKind>,
     build: Option<SavedBuild>,
     #[serde(default)]
     left_out: bool,
@@ -53,6 +57,7 @@ struct SavedBuild {
     optimization: Option<String>,
     command: Vec<String>,
     rustc_flags: Vec<String>,
+    fallback: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -88,6 +93,8 @@ struct SavedOrigin {
 #[derive(Deserialize)]
 struct SavedInstance {
     name: FunctionName,
+    #[serde(default)]
+    code: CodeKind,
     counts: Counts,
     details: Option<Details>,
 }
@@ -132,7 +139,8 @@ impl SavedReport {
             }
             Some(_) => {}
         }
-        let Content { files, totals } = serde_json::from_str(json).context(REFUSAL)?;
+        let Content { files, totals, totals_by_code } = serde_json::from_str(json).context(REFUSAL)?;
+        let totals = totals_by_code.unwrap_or_else(|| TotalsByCode::only(CodeKind::Wasm, totals));
         let functions = files.iter().flat_map(|file| &file.functions);
         let mut counts =
             functions.flat_map(|function| function.instances.iter().map(|body| body.counts).chain(function.counts));
@@ -149,7 +157,7 @@ impl SavedReport {
 
 impl SavedFile {
     fn into_version(self) -> FileVersion {
-        let settings = |SavedBuild { compiler, target, optimization, command, rustc_flags }| {
+        let settings = |SavedBuild { compiler, target, optimization, command, rustc_flags, .. }| {
             BuildSettings::of(&Provenance {
                 compiler,
                 target,
@@ -162,8 +170,10 @@ impl SavedFile {
         FileVersion {
             key: self.path.clone(),
             path: self.path,
+            code: self.code,
             is_damaged: self.errors.iter().any(|error| !error.has_line()),
             is_left_out: self.left_out,
+            is_fallback: self.build.as_ref().is_some_and(|build| build.fallback.is_some()),
             build: self.build.map(settings),
             tools: self.tools,
             functions: self.functions.into_iter().map(SavedFunction::into_version).collect(),
@@ -211,10 +221,15 @@ impl SavedFunction {
             state,
             standalone: self.standalone,
             stale: self.stale,
+            code: self.instances.first().map(|instance| instance.code),
             counts: self.counts.filter(|_| !self.stale),
             facts: Facts::Saved(Box::new(facts)),
         }
     }
+}
+
+fn only_code_of_first_release() -> Option<CodeKind> {
+    Some(CodeKind::Wasm)
 }
 
 /// The rows of operations by a constant go back to their opcodes, since only the SSA form sets them apart.

@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 
 use super::build::BuildSettings;
 use crate::base::text::Text;
-use crate::code::{Counts, FunctionName, Kinds, Totals};
+use crate::code::{CodeKind, Counts, FunctionName, Kinds, TotalsByCode};
 use crate::model::{FileAnalysis, Function, Identity, Location, Overload, Severity, State};
 
 pub struct Version {
     pub files: Vec<FileVersion>,
-    pub totals: Totals,
+    pub totals: TotalsByCode,
 }
 
 pub struct FileVersion {
@@ -22,11 +22,15 @@ pub struct FileVersion {
     pub path: String,
     /// Files of two versions with equal keys are the same file. It starts as the path.
     pub key: String,
+    /// Absent if nothing of it was compiled or could be read.
+    pub code: Option<CodeKind>,
     pub functions: Vec<FunctionVersion>,
     /// It may have functions that could not even be listed.
     pub is_damaged: bool,
     /// It is no part of what ships, such as a test or a build script.
     pub is_left_out: bool,
+    /// Native code stands in for WebAssembly in it.
+    pub(super) is_fallback: bool,
     pub(super) build: Option<BuildSettings>,
     pub(super) tools: BTreeSet<String>,
 }
@@ -38,6 +42,8 @@ pub struct FunctionVersion {
     pub state: State,
     pub standalone: bool,
     pub stale: bool,
+    /// The kind of code of its bodies, if it has any.
+    pub code: Option<CodeKind>,
     /// Never stale ones.
     pub counts: Option<Counts>,
     pub(super) facts: Facts,
@@ -88,38 +94,36 @@ pub struct Usage {
 }
 
 /// As in a report: each body once, and none of the standalone build.
-pub fn totals_of<'a>(entries: impl Iterator<Item = Entry<'a>>) -> Totals {
-    let mut totals = Totals::default();
+pub fn totals_of<'a>(entries: impl Iterator<Item = Entry<'a>>) -> TotalsByCode {
+    let mut totals = TotalsByCode::default();
     let mut seen_bodies = FxHashSet::default();
     // A saved report has no identity of a body, only the name of the function that a merged one shares it with.
-    let mut saved_owners: FxHashSet<&str> = FxHashSet::default();
+    let mut saved_owners: FxHashSet<(CodeKind, &str)> = FxHashSet::default();
     let mut saved_merged = Vec::new();
     for Entry { function, .. } in entries {
-        if function.standalone || function.counts.is_none() {
-            continue;
-        }
+        let Some(code) = function.code.filter(|_| !function.standalone && function.counts.is_some()) else { continue };
         match (function.facts(), &function.state) {
             (FactsRef::Measured(measured), _) => {
                 for instance in measured.instances() {
                     if seen_bodies.insert(instance.body.id()) {
-                        totals.add_body(instance.body.counts());
+                        totals.add_body(code, instance.body.counts());
                     }
                 }
             }
-            (FactsRef::Saved(saved), State::Merged { same_as }) => saved_merged.push((same_as, saved)),
+            (FactsRef::Saved(saved), State::Merged { same_as }) => saved_merged.push((code, same_as, saved)),
             (FactsRef::Saved(saved), _) => {
-                saved_owners.insert(&function.name);
+                saved_owners.insert((code, &function.name));
                 for body in &saved.instances {
-                    saved_owners.insert(&body.name);
-                    totals.add_body(body.counts);
+                    saved_owners.insert((code, &body.name));
+                    totals.add_body(code, body.counts);
                 }
             }
         }
     }
-    for (owner, saved) in saved_merged {
-        if saved_owners.insert(owner) {
+    for (code, owner, saved) in saved_merged {
+        if saved_owners.insert((code, owner)) {
             for body in &saved.instances {
-                totals.add_body(body.counts);
+                totals.add_body(code, body.counts);
             }
         }
     }
@@ -142,6 +146,7 @@ impl FileVersion {
             state: function.state().clone(),
             standalone: function.outcome().standalone,
             stale: function.is_stale(),
+            code: function.code(),
             counts: function.counts().filter(|_| !function.is_stale()),
             facts: Facts::Measured { analysis: Arc::clone(analysis), position },
         };
@@ -149,15 +154,17 @@ impl FileVersion {
         Self {
             key: path.clone(),
             path,
+            code: analysis.code,
             functions: analysis.functions.iter().enumerate().map(function).collect(),
             is_left_out: analysis.is_left_out(),
             is_damaged: errors.any(|error| matches!(error.location, Location::Byte(_) | Location::File)),
+            is_fallback: analysis.provenance.as_ref().is_some_and(|provenance| provenance.fallback().is_some()),
             build: analysis.provenance.as_deref().map(BuildSettings::of),
             tools: analysis.tools.clone(),
         }
     }
 
-    /// Makes it comparable with any other that has forgotten its own.
+    /// Makes it comparable with any other of its kind of code that has forgotten its own.
     pub fn forget_how_it_was_built(&mut self) {
         self.build = None;
         self.tools.clear();

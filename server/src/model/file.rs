@@ -5,10 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Function, Location, Problem, State};
-use crate::code::wasm;
+use crate::code::{CodeKind, wasm};
 
 #[derive(Clone, Default)]
 pub struct FileAnalysis {
+    /// Absent if nothing of it was compiled or could be read. A function of a header may be of another kind.
+    pub code: Option<CodeKind>,
     /// In the order of the file.
     pub functions: Vec<Function>,
     pub problems: Vec<Problem>,
@@ -55,6 +57,16 @@ pub enum TargetOrigin {
     Fallback { reason: String },
 }
 
+impl Provenance {
+    /// Why native code stands in for WebAssembly, if it does.
+    pub fn fallback(&self) -> Option<&str> {
+        match &self.target_origin {
+            TargetOrigin::Fallback { reason } => Some(reason),
+            _ => None,
+        }
+    }
+}
+
 impl FileAnalysis {
     pub fn unreadable(message: String) -> Self {
         Self { problems: vec![Problem::error(Location::File, message)], ..Self::default() }
@@ -64,6 +76,11 @@ impl FileAnalysis {
     pub fn is_left_out(&self) -> bool {
         let is_unbuilt = |function: &Function| matches!(function.state(), State::Unbuilt { .. });
         self.obstacle.is_some() && self.problems.is_empty() && self.functions.iter().all(is_unbuilt)
+    }
+
+    /// The function that `function` is, where that comes from the same text compiled for another target.
+    pub fn counterpart_of(&self, function: &Function) -> Option<&Function> {
+        self.functions.iter().find(|own| own.name == function.name && own.place == function.place)
     }
 
     pub fn has_failed_build(&self) -> bool {

@@ -7,7 +7,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Identity, Instance, Outcome, Overload, State};
 use crate::base::text::{Change, Text};
-use crate::code::{Counts, FunctionName};
+use crate::code::{CodeKind, Counts, FunctionName};
 use crate::debuginfo::dwarf::SourceLine;
 use crate::language::SourceFunction;
 
@@ -92,6 +92,11 @@ impl Function {
     /// The sum over its instances, if it has any.
     pub fn counts(&self) -> Option<Counts> {
         self.outcome().counts()
+    }
+
+    /// The kind of code that its counts are of, if it has any.
+    pub fn code(&self) -> Option<CodeKind> {
+        Some(self.instances().first()?.body.kind())
     }
 
     pub fn source(&self) -> Option<&SourceFunction> {

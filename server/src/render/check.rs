@@ -104,7 +104,7 @@ pub fn sarif(check: &Check) -> Value {
             "message": message(&breach.message),
             "locations": [own],
             "relatedLocations": [of_budget],
-            "properties": { "count": breach.count, "value": breach.value, "limit": breach.limit },
+            "properties": { "code": breach.code, "count": breach.count, "value": breach.value, "limit": breach.limit },
         })
     };
     let said = [("error", &check.errors), ("warning", &check.warnings)];

@@ -1,4 +1,6 @@
 //! The report as CSV: a row for each function or group, and no totals.
+//!
+//! Only a report with machine code has the last column, `code`. Scripts rely on the columns of WebAssembly's.
 
 use std::io::{self, Write};
 
@@ -10,9 +12,10 @@ use crate::report::{Group, Report, Sort};
 pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_details: bool) -> io::Result<()> {
     let mut functions: Vec<_> = report.functions().collect();
     if let Some(sort) = sort {
-        functions.sort_by_key(|(_, function)| function.rank(sort));
+        functions.sort_by_key(|(file, function)| (report.section_of(file, function), function.rank(sort)));
     }
     let with_retained = sort == Some(Sort::Retained);
+    let with_code = report.has_machine_code();
     let rows = functions.into_iter().map(|(file, function)| {
         let identity = [
             spreadsheet_text(&file.path).into_owned(),
@@ -29,18 +32,29 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
         if with_details {
             more.extend(function.detail_cells());
         }
+        if with_code {
+            more.push(function.code().or(file.code).map(|code| code.to_string()).unwrap_or_default());
+        }
         (identity, function.counts, more)
     });
     let mut more = Vec::from_iter(with_retained.then(|| "retained_bytes".to_owned()));
     more.extend(with_details.then(detail_headings).unwrap_or_default());
+    more.extend(with_code.then(|| "code".to_owned()));
     write_rows(out, ["path", "module", "line", "name", "state", "standalone", "stale"], &more, rows)
 }
 
-pub fn write_groups_csv(out: impl Write, groups: &[Group]) -> io::Result<()> {
+pub fn write_groups_csv(out: impl Write, report: &Report, groups: &[Group]) -> io::Result<()> {
+    let with_code = report.has_machine_code();
     let row = |group: &Group| {
-        ([spreadsheet_text(&group.name).into_owned(), group.functions.to_string()], Some(group.counts), Vec::new())
+        let more = Vec::from_iter(with_code.then(|| group.code.to_string()));
+        ([spreadsheet_text(&group.name).into_owned(), group.functions.to_string()], Some(group.counts), more)
     };
-    write_rows(out, ["name", "functions"], &[], groups.iter().map(row))
+    write_rows(
+        out,
+        ["name", "functions"],
+        &Vec::from_iter(with_code.then(|| "code".to_owned())),
+        groups.iter().map(row),
+    )
 }
 
 /// The five counts follow the first columns, and any more follow them.

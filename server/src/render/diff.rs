@@ -7,8 +7,8 @@ use console::{Alignment, Style, measure_text_width, pad_str};
 
 use crate::base::escape::{code_span, printable, shorten, spreadsheet_text};
 use crate::base::wording::{grouped, quantity};
-use crate::code::{Counts, Metric};
-use crate::compare::{Change, Diff, FunctionChange};
+use crate::code::{CodeKind, Counts, Metric, Totals};
+use crate::compare::{Both, Change, Diff, FunctionChange};
 use crate::render::csv::into_io_error;
 use crate::render::delta::largest_first;
 use crate::render::markdown::cell;
@@ -20,6 +20,12 @@ struct Number {
     difference: Option<i64>,
     is_comparable: bool,
     is_fall_a_win: bool,
+}
+
+/// The last rows of the table, one for each kind of code.
+struct TotalRow {
+    label: String,
+    numbers: [Number; 5],
 }
 
 const MAX_OPCODES_OF_A_FUNCTION: usize = 6;
@@ -36,7 +42,7 @@ pub fn write_diff_table(mut out: impl Write, diff: &Diff) -> io::Result<()> {
         for function in &diff.functions {
             let name = printable(&function.label);
             let mut text = format!("{}  {}", shorten(&name, MAX_NAME_WIDTH), dim(&printable(&function.place())));
-            text.extend(function.remarks().map(|remarks| format!("  ({})", printable(&remarks))));
+            text.extend(function.remarks(diff).map(|remarks| format!("  ({})", printable(&remarks))));
             lines.push((function.numbers().map(Number::coloured).to_vec(), text));
             let sign = |by| function.number(None, Some(by)).paint(&format!("{by:+}"));
             let opcodes = function.opcode_list(|name, by| format!("{} {}", printable(name), sign(by)));
@@ -46,14 +52,16 @@ pub fn write_diff_table(mut out: impl Write, diff: &Diff) -> io::Result<()> {
             let more = format!("… and {} more (--top N, --all)", grouped(diff.hidden as u64));
             lines.push((vec![String::new(); 5], dim(&more)));
         }
-        lines.push((diff.total_numbers().map(Number::coloured).to_vec(), bold(&diff.total_label())));
+        for TotalRow { label, numbers } in diff.total_rows() {
+            lines.push((numbers.map(Number::coloured).to_vec(), bold(&label)));
+        }
         write_aligned(&mut out, &lines)?;
     }
     let row =
         |(name, numbers): (&str, [Number; 2])| (numbers.map(Number::coloured).to_vec(), printable(name).into_owned());
     let mut lines: Vec<_> = diff.opcode_rows().into_iter().map(row).collect();
     if !lines.is_empty() {
-        lines.insert(0, (vec![bold("count"), bold("bytes")], bold("opcode")));
+        lines.insert(0, (vec![bold("count"), bold("bytes")], bold(&diff.opcode_heading())));
         writeln!(out)?;
         write_aligned(&mut out, &lines)?;
     }
@@ -72,18 +80,21 @@ pub fn write_diff_markdown(mut out: impl Write, diff: &Diff) -> io::Result<()> {
             let opcodes = function.opcode_list(|name, by| format!("{} {by:+}", cell(name)));
             // Only a note can quote the user.
             let remarks =
-                function.remarks().map(|remarks| if function.note.is_some() { cell(&remarks) } else { remarks });
+                function.remarks(diff).map(|remarks| if function.note.is_some() { cell(&remarks) } else { remarks });
             let note = Vec::from_iter(remarks.into_iter().chain(opcodes)).join("<br>");
             writeln!(out, "| {name} | {} | {} | {note} |", cell(&function.place()), cells(&function.numbers()))?;
         }
         if diff.hidden > 0 {
             writeln!(out, "| … and {} more |{}", grouped(diff.hidden as u64), " |".repeat(7))?;
         }
-        writeln!(out, "| **{}** | | {} | |", diff.total_label(), cells(&diff.total_numbers()))?;
+        for TotalRow { label, numbers } in diff.total_rows() {
+            writeln!(out, "| **{label}** | | {} | |", cells(&numbers))?;
+        }
     }
     let rows = diff.opcode_rows();
     if !rows.is_empty() {
-        writeln!(out, "\n<details><summary>By opcode</summary>\n\n| opcode | count | bytes |\n| --- | --: | --: |")?;
+        let heading = diff.opcode_heading();
+        writeln!(out, "\n<details><summary>By opcode</summary>\n\n| {heading} | count | bytes |\n| --- | --: | --: |")?;
         rows.iter().try_for_each(|(name, numbers)| writeln!(out, "| {} | {} |", cell(name), cells(numbers)))?;
         writeln!(out, "\n</details>")?;
     }
@@ -99,6 +110,9 @@ pub fn write_diff_csv(out: impl Write, diff: &Diff) -> io::Result<()> {
     let counts = Metric::ALL.map(|metric| ["old", "new", "delta"].map(|side| format!("{side}_{}", metric.key())));
     let headings = ["path", "module", "line", "name", "signature", "impl", "change"].into_iter();
     let headings = headings.chain(counts.iter().flatten().map(String::as_str)).chain(["comparable", "note", "opcodes"]);
+    // Scripts rely on the columns of WebAssembly's.
+    let with_code = diff.has_machine_code();
+    let headings = headings.chain(["old_code", "new_code"].into_iter().filter(|_| with_code));
     writer.write_record(headings).map_err(into_io_error)?;
     for function in &diff.functions {
         let text = |text: Option<&str>| spreadsheet_text(text.unwrap_or_default()).into_owned();
@@ -118,30 +132,60 @@ pub fn write_diff_csv(out: impl Write, diff: &Diff) -> io::Result<()> {
         let opcodes = function.opcodes.iter().flat_map(|opcodes| largest_first(opcodes, |usage| usage.count));
         let opcodes = opcodes.map(|(name, by)| format!("{name} {by:+}")).collect::<Vec<_>>().join("; ");
         cells.extend([function.comparable.to_string(), text(function.note.as_deref()), text(Some(&opcodes))]);
+        if with_code {
+            cells.extend([function.code.old, function.code.new].map(or_empty));
+        }
         writer.write_record(cells).map_err(into_io_error)?;
     }
     writer.flush()
 }
 
 impl Diff {
-    fn total_numbers(&self) -> [Number; 5] {
-        Metric::ALL.map(|metric| {
-            let difference = self.totals.difference(|totals| metric.of(&totals.counts));
-            self.number(Some(metric.of(&self.totals.new.counts)), difference)
-        })
+    fn total_rows(&self) -> Vec<TotalRow> {
+        if !self.has_machine_code() {
+            return vec![self.total_row(&self.totals)];
+        }
+        let mut rows = Vec::new();
+        for (code, totals) in &self.totals_by_code {
+            let row = self.total_row(totals);
+            rows.push(TotalRow { label: format!("{} · {code}", row.label), ..row });
+        }
+        rows
     }
 
-    fn total_label(&self) -> String {
-        let functions = quantity(self.totals.new.functions, "function");
-        match self.totals.difference(|totals| totals.functions) {
+    fn total_row(&self, totals: &Both<Totals>) -> TotalRow {
+        if self.has_changed_kind(totals) {
+            let (side, only) = if totals.new.functions > 0 { ("new", totals.new) } else { ("old", totals.old) };
+            let number = |metric: Metric| Number { difference: None, ..self.number(Some(metric.of(&only.counts)), 0) };
+            let label = format!("{side} total of {}", quantity(only.functions, "function"));
+            return TotalRow { label, numbers: Metric::ALL.map(number) };
+        }
+        let number = |metric: Metric| {
+            self.number(Some(metric.of(&totals.new.counts)), totals.difference(|totals| metric.of(&totals.counts)))
+        };
+        let functions = quantity(totals.new.functions, "function");
+        let label = match totals.difference(|totals| totals.functions) {
             0 => format!("total of {functions}"),
             difference => format!("total of {functions} ({difference:+})"),
-        }
+        };
+        TotalRow { label, numbers: Metric::ALL.map(number) }
+    }
+
+    /// Whether only one side has this kind of code, and the other has another in its place.
+    fn has_changed_kind(&self, totals: &Both<Totals>) -> bool {
+        !self.comparable && self.totals_by_code.len() > 1 && (totals.old.functions == 0 || totals.new.functions == 0)
+    }
+
+    fn opcode_heading(&self) -> String {
+        if self.has_machine_code() { format!("opcode of {}", self.code) } else { "opcode".to_owned() }
     }
 
     /// The changes in count and in bytes, the largest first.
     fn opcode_rows(&self) -> Vec<(&str, [Number; 2])> {
         let mut rows = Vec::new();
+        if self.has_changed_kind(&self.totals) {
+            return rows;
+        }
         for (name, both) in self.opcodes.iter().flatten() {
             let differences = [both.difference(|usage| usage.count), both.difference(|usage| usage.bytes)];
             rows.push((name.as_str(), differences.map(|difference| self.number(None, difference))));
@@ -169,11 +213,17 @@ impl FunctionChange {
         self.line.map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
     }
 
-    fn remarks(&self) -> Option<String> {
+    fn remarks(&self, diff: &Diff) -> Option<String> {
+        let code = self.code.new.or(self.code.old).filter(|_| diff.totals_by_code.len() > 1).map(CodeKind::key);
         let change = (self.change != Change::Changed).then(|| self.change.name());
         let is_bodiless = self.comparable && self.old.or(self.new).is_none();
-        let remarks =
-            [change, self.standalone.then_some("standalone"), is_bodiless.then_some("no body"), self.note.as_deref()];
+        let remarks = [
+            code,
+            change,
+            self.standalone.then_some("standalone"),
+            is_bodiless.then_some("no body"),
+            self.note.as_deref(),
+        ];
         Some(Vec::from_iter(remarks.into_iter().flatten()).join(", ")).filter(|remarks| !remarks.is_empty())
     }
 

@@ -1,7 +1,9 @@
 //! A body's details in a few short lines without zeros, for the hover, the view and the report's table.
 
 use crate::base::wording::quantity;
-use crate::code::wasm::details::{Addresses, Details};
+use crate::code::details::Details;
+use crate::code::wasm;
+use crate::code::wasm::details::Addresses;
 
 /// How users' names are written, and how many of them.
 #[derive(Clone, Copy)]
@@ -12,25 +14,29 @@ pub struct NameStyle {
 
 /// Each line is a label and its text.
 pub fn digest(details: &Details, names: NameStyle) -> Vec<(&'static str, String)> {
-    let flags = details.flags.iter().map(|flag| (names.write)(flag.name())).collect();
-    let mut callees = names.list(&details.callees, |callee, name| {
+    let flags = details.flags().iter().map(|flag| (names.write)(flag.name())).collect();
+    let mut callees = names.list(details.callees(), |callee, name| {
         let mark = callee.mark.map(|mark| format!(" ({})", mark.name())).unwrap_or_default();
         format!("{} ×{}{mark}", name(&callee.name), callee.sites)
     });
-    callees.extend(nonzero([("indirect", details.calls.indirect)]));
+    callees.extend(nonzero([("indirect", details.indirect_calls())]));
+    let mut lines = vec![("Flags", flags), ("Callees", callees)];
+    match details {
+        Details::Wasm(own) => lines.extend(wasm_lines(own)),
+    }
+    lines.push(("Inlining", inlining(details, names)));
+    lines.into_iter().filter(|(_, items)| !items.is_empty()).map(|(label, items)| (label, items.join(", "))).collect()
+}
+
+fn wasm_lines(details: &wasm::details::Details) -> [(&'static str, Vec<String>); 3] {
     let Addresses { pure, mixed, folded_offsets, .. } = details.address;
     let mut accesses = nonzero(details.address.classes());
     accesses.extend((folded_offsets > 0).then(|| format!("with {}", quantity(folded_offsets, "folded offset"))));
-    let weval = details.weval.map(|intrinsics| nonzero(intrinsics.rows())).unwrap_or_default();
-    let lines = [
-        ("Flags", flags),
-        ("Callees", callees),
+    [
         ("Address ops", nonzero([("pure", pure), ("mixed", mixed)])),
         ("Accesses (heuristic)", accesses),
-        ("Inlining", inlining(details, names)),
-        ("weval", weval),
-    ];
-    lines.into_iter().filter(|(_, items)| !items.is_empty()).map(|(label, items)| (label, items.join(", "))).collect()
+        ("weval", details.weval.map(|intrinsics| nonzero(intrinsics.rows())).unwrap_or_default()),
+    ]
 }
 
 /// Such as `3 stack reads`.
@@ -48,7 +54,7 @@ impl NameStyle {
 }
 
 fn inlining(details: &Details, names: NameStyle) -> Vec<String> {
-    let Some(inlining) = details.inlining.as_ref().filter(|inlining| inlining.inlined_insts > 0) else {
+    let Some(inlining) = details.inlining().filter(|inlining| inlining.inlined_insts > 0) else {
         return Vec::new();
     };
     let with_insts = &inlining.callees[..inlining.callees.partition_point(|callee| callee.insts > 0)];

@@ -6,10 +6,13 @@
 mod code;
 mod dot;
 mod heat;
+mod side_by_side;
 mod tables;
+mod wasm_tables;
 
 pub use code::{CostlyLine, Graph};
 pub use dot::dot;
+pub use side_by_side::TargetView;
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -110,7 +113,7 @@ impl FunctionView {
                 let graph = code.add_listing(self, &instance.name);
                 self.graphs.push(graph);
             }
-            Err(reason) => self.section([format!("No SSA listing, since {reason}.")]),
+            Err(reason) => self.section([format!("No listing, since {reason}.")]),
         }
         match &details {
             Some(Ok(details)) => tables::all(details).into_iter().for_each(|table| self.section(table)),

@@ -2,10 +2,11 @@
 
 use super::digest::{NameStyle, digest};
 use super::function_view::largest_first;
-use super::title::{explain_stubs, source_counts};
+use super::title::{FALLBACK_LABEL, explain_fallback, explain_stubs, source_counts};
 use crate::base::escape::{code_span, shorten};
 use crate::base::wording::quantity;
-use crate::code::Metric;
+use crate::code::details::Details;
+use crate::code::{CodeKind, Metric};
 use crate::language::{ClosureKind, SourceFunction};
 use crate::model::{FileAnalysis, Function, Instance, Provenance, State};
 
@@ -21,7 +22,9 @@ pub fn hover(function: &Function, file: &FileAnalysis, more: impl Iterator<Item 
     paragraphs.extend(state_paragraph(function));
     if let Some(counts) = function.counts() {
         paragraphs.extend(stubs_paragraph(function));
-        let count = |metric: Metric| format!("- **{}**: {}", metric.phrase(&counts), meaning(metric));
+        paragraphs.extend(file.provenance.as_deref().and_then(fallback_paragraph));
+        let code = function.code().unwrap_or_default();
+        let count = |metric: Metric| format!("- **{}**: {}", metric.phrase(&counts), meaning(metric, code));
         paragraphs.push(Metric::ALL.map(count).join("\n"));
     }
     paragraphs.extend(more);
@@ -41,8 +44,7 @@ pub fn hover(function: &Function, file: &FileAnalysis, more: impl Iterator<Item 
 /// Why the numbers are old or missing.
 fn caveat(function: &Function, file: &FileAnalysis) -> Option<String> {
     let reason = function.state().obstacle().map(|reason| &**reason);
-    let cause =
-        file.obstacle.as_deref().or(reason).map(|cause| cause.lines().map(code_span).collect::<Vec<_>>().join("  \n"));
+    let cause = file.obstacle.as_deref().or(reason).map(quoted_lines);
     Some(match (function.is_stale(), cause) {
         (true, Some(cause)) => format!("**Stale:** these numbers are from before this error: {cause}"),
         (true, None) => "**Stale:** the source has changed since it was compiled.".to_owned(),
@@ -76,13 +78,26 @@ fn stubs_paragraph(function: &Function) -> Option<String> {
     (!stubbed.is_empty()).then(|| format!("**std stubbed:** {}", explain_stubs(&callees)))
 }
 
-fn meaning(metric: Metric) -> &'static str {
+fn fallback_paragraph(provenance: &Provenance) -> Option<String> {
+    let explanation = explain_fallback(&quoted_lines(provenance.fallback()?));
+    Some(format!("**{FALLBACK_LABEL}:** {explanation}"))
+}
+
+fn quoted_lines(text: &str) -> String {
+    text.lines().map(code_span).collect::<Vec<_>>().join("  \n")
+}
+
+fn meaning(metric: Metric, code: CodeKind) -> String {
     match metric {
-        Metric::Blocks => "reachable basic blocks, entry and exit included",
-        Metric::Insts => "operators that compute or have an effect",
-        Metric::Calls => "call sites, direct and indirect",
-        Metric::AddressOps => "integer arithmetic that flows into a memory address",
-        Metric::Bytes => "the encoded body",
+        Metric::Blocks if code.is_wasm() => "reachable basic blocks, entry and exit included".to_owned(),
+        Metric::Blocks => "basic blocks, which a call does not end".to_owned(),
+        Metric::Insts if code.is_wasm() => "operators that compute or have an effect".to_owned(),
+        Metric::Insts => format!("{code} instructions, except no-ops"),
+        Metric::Calls if code.is_wasm() => "call sites, direct and indirect".to_owned(),
+        Metric::Calls => "call sites, direct and indirect, and tail calls".to_owned(),
+        Metric::AddressOps => "integer arithmetic that flows into a memory address".to_owned(),
+        Metric::Bytes if code.is_wasm() => "the encoded body".to_owned(),
+        Metric::Bytes => "the body, with any padding and data inside it".to_owned(),
     }
 }
 
@@ -93,16 +108,20 @@ fn details_paragraph(instance: &Instance) -> String {
     };
     let mut lines: Vec<String> =
         digest(&details, NAMES).iter().map(|(label, text)| format!("{label}: {text}")).collect();
-    let opcodes = details.tables.opcodes.commonest_insts();
+    let opcodes = details.opcodes().commonest_insts();
     if !opcodes.is_empty() {
         let shown = opcodes.iter().take(MAX_OPCODES).map(|(opcode, count)| format!("`{opcode}` ×{count}"));
         lines.push(format!("Commonest opcodes: {}", shown.collect::<Vec<_>>().join(", ")));
     }
-    lines.push(format!(
-        "waffle SSA: {}, {}",
-        quantity(details.ssa.blocks, "block"),
-        quantity(details.ssa.insts, "inst")
-    ));
+    match &details {
+        Details::Wasm(own) => {
+            lines.push(format!(
+                "waffle SSA: {}, {}",
+                quantity(own.ssa.blocks, "block"),
+                quantity(own.ssa.insts, "inst")
+            ));
+        }
+    }
     lines.join("  \n")
 }
 

@@ -2,34 +2,43 @@
 
 use std::io::{self, Write};
 
-use super::rows::ReportRows;
+use super::rows::{ReportRows, Section};
 use crate::base::escape::code_span;
 use crate::base::wording::quantity;
 use crate::code::{Counts, Metric};
 
 pub fn write_markdown(mut out: impl Write, listing: &ReportRows) -> io::Result<()> {
+    for (position, section) in listing.sections.iter().enumerate() {
+        if position > 0 {
+            writeln!(out)?;
+        }
+        write_section(&mut out, listing.subject, section)?;
+    }
+    listing.footnotes.iter().try_for_each(|footnote| writeln!(out, "\n{footnote}"))
+}
+
+fn write_section(out: &mut impl Write, subject: &str, section: &Section) -> io::Result<()> {
     let is_shown = [
-        listing.rows.iter().any(|row| row.location.is_some()),
-        listing.rows.iter().any(|row| row.retained_bytes.is_some()),
-        listing.rows.iter().any(|row| !row.details.is_empty()),
+        section.rows.iter().any(|row| row.location.is_some()),
+        section.rows.iter().any(|row| row.retained_bytes.is_some()),
+        section.rows.iter().any(|row| !row.details.is_empty()),
     ];
     let mut write = |name: &str, counts: &str, optional: [&str; 3]| {
         let [place, retained, details] =
             std::array::from_fn(|at| if is_shown[at] { format!(" {} |", optional[at]) } else { String::new() });
         writeln!(out, "| {name} |{place} {counts} |{retained}{details}")
     };
-    write(listing.subject, &Metric::ALL.map(Metric::plural).join(" | "), ["file", "retained", "details"])?;
+    write(subject, &Metric::ALL.map(Metric::plural).join(" | "), ["file", "retained", "details"])?;
     write("---", &Metric::ALL.map(|_| "--:").join(" | "), ["---", "--:", "---"])?;
-    for row in &listing.rows {
+    for row in &section.rows {
         let note = if row.note.is_empty() { String::new() } else { format!(" {}", cell(&row.note)) };
         let place = row.location.as_deref().map(cell).unwrap_or_default();
         let retained = row.retained_bytes.map_or_else(|| "-".to_owned(), |bytes| bytes.to_string());
         let details = row.details.iter().map(|line| cell(line.trim_start())).collect::<Vec<_>>().join("<br>");
         write(&format!("{}{note}", cell(row.name)), &count_cells(row.counts), [&place, &retained, &details])?;
     }
-    let functions = quantity(listing.totals.functions, "function");
-    write(&format!("**total**, {functions}"), &count_cells(listing.total()), [""; 3])?;
-    listing.footnotes.iter().try_for_each(|footnote| writeln!(out, "\n{footnote}"))
+    let functions = quantity(section.totals.functions, "function");
+    write(&format!("**total**, {functions}{}", section.code_suffix()), &count_cells(section.total()), [""; 3])
 }
 
 /// In a table, a bar ends the cell even inside a code span.

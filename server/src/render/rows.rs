@@ -1,23 +1,36 @@
 //! A report as the rows that the table and Markdown show: one for each function, or for each group.
 
+use std::collections::BTreeMap;
+
 use indexmap::IndexSet;
 
-use super::title::explain_stubs;
+use super::title::{FALLBACK_LABEL, explain_fallback, explain_stubs};
+use crate::base::escape::code_span;
 use crate::base::wording::quantity;
-use crate::code::{Counts, Metric, Totals};
+use crate::code::{CodeKind, Counts, Metric, Totals, TotalsByCode};
 use crate::model::StateKind;
 use crate::report::{File, FunctionRow, Group, GroupBy, Report, Sort};
 
 pub struct ReportRows<'a> {
     /// What a row is.
     pub subject: &'static str,
-    pub rows: Vec<Row<'a>>,
-    pub totals: Totals,
+    /// One for each kind of code, and at least one.
+    pub sections: Vec<Section<'a>>,
     /// What the reader must know of the numbers as a whole.
     pub footnotes: Vec<String>,
 }
 
+/// Rows that can be compared with each other.
+pub struct Section<'a> {
+    pub code: CodeKind,
+    /// Whether its total says the kind of code, which a report on WebAssembly alone has no need to.
+    pub names_code: bool,
+    pub rows: Vec<Row<'a>>,
+    pub totals: Totals,
+}
+
 pub struct Row<'a> {
+    section: CodeKind,
     pub name: &'a str,
     /// Such as `inlined, standalone`. Mostly empty.
     pub note: String,
@@ -34,6 +47,7 @@ pub struct Row<'a> {
 impl<'a> ReportRows<'a> {
     pub fn of_functions(report: &'a Report, sort: Option<Sort>) -> Self {
         let row = |(file, function): (&File, &'a FunctionRow)| Row {
+            section: report.section_of(file, function),
             name: &function.name,
             note: note(file, function, report.files.len() > 1),
             location: match (&function.origin, function.line) {
@@ -50,11 +64,12 @@ impl<'a> ReportRows<'a> {
         if let Some(sort) = sort {
             rows.sort_by_key(|row| sort.rank(row.counts, row.retained_bytes));
         }
-        Self { subject: "function", rows, totals: report.totals, footnotes: footnotes(report) }
+        Self::new("function", rows, report)
     }
 
     pub fn of_groups(report: &Report, groups: &'a [Group], by: GroupBy) -> Self {
         let row = |group: &'a Group| Row {
+            section: group.code,
             name: &group.name,
             note: quantity(group.functions, "function") + if group.stale { ", stale" } else { "" },
             location: None,
@@ -63,12 +78,31 @@ impl<'a> ReportRows<'a> {
             details: Vec::new(),
             is_in_totals: true,
         };
-        Self {
-            subject: by.noun(),
-            rows: groups.iter().map(row).collect(),
-            totals: report.totals,
-            footnotes: footnotes(report),
+        Self::new(by.noun(), groups.iter().map(row).collect(), report)
+    }
+
+    pub fn row_count(&self) -> usize {
+        self.sections.iter().map(|section| section.rows.len()).sum()
+    }
+
+    fn new(subject: &'static str, rows: Vec<Row<'a>>, report: &Report) -> Self {
+        let mut by_code: BTreeMap<CodeKind, Vec<Row>> = BTreeMap::new();
+        for row in rows {
+            by_code.entry(row.section).or_default().push(row);
         }
+        if by_code.is_empty() {
+            by_code.insert(CodeKind::default(), Vec::new());
+        }
+        let names_code = by_code.keys().any(|code| !code.is_wasm());
+        let section = |(code, rows)| Section { code, names_code, rows, totals: report.totals_by_code.of(code) };
+        Self { subject, sections: by_code.into_iter().map(section).collect(), footnotes: footnotes(report) }
+    }
+}
+
+impl Section<'_> {
+    /// What follows the number of functions in its total.
+    pub fn code_suffix(&self) -> String {
+        if self.names_code { format!(" · {}", self.code) } else { String::new() }
     }
 
     /// Absent if nothing was measured.
@@ -93,6 +127,7 @@ fn note(file: &File, function: &FunctionRow, has_other_files: bool) -> String {
         (!function.stubbed.is_empty()).then(|| "std stubbed".to_owned()),
         build.filter(|build| build.note.is_some()).map(|_| "approximate".to_owned()),
         build.filter(|build| build.matched_by == Some("name")).map(|_| "by name".to_owned()),
+        build.filter(|build| build.fallback.is_some()).map(|_| FALLBACK_LABEL.to_owned()),
         function.stale.then(|| "stale".to_owned()),
     ];
     notes.into_iter().flatten().collect::<Vec<_>>().join(", ")
@@ -103,16 +138,22 @@ fn footnotes(report: &Report) -> Vec<String> {
     if report.functions().any(|(_, function)| function.retained_bytes.is_some()) {
         footnotes.extend(Sort::RETAINED_NOTE.split_inclusive(". ").map(|sentence| sentence.trim_end().to_owned()));
     }
-    if !report.external.is_empty() {
-        let Totals { functions, counts } = report.external.iter().collect();
-        let bodies = quantity(functions, "function");
-        footnotes.push(format!(
-            "Not in the total: {bodies} with {} from outside the inputs.",
-            Metric::Insts.phrase(&counts)
-        ));
+    let external: TotalsByCode = report.external.iter().collect();
+    for code in external.codes() {
+        let Totals { functions, counts } = external.of(code);
+        let (bodies, insts) = (quantity(functions, "function"), Metric::Insts.phrase(&counts));
+        let of_code = if report.has_machine_code() { format!(" of {code}") } else { String::new() };
+        footnotes.push(format!("Not in the total{of_code}: {bodies} with {insts} from outside the inputs."));
     }
     let notes: IndexSet<&String> = report.files.iter().filter_map(|file| file.build.as_ref()?.note.as_ref()).collect();
     footnotes.extend(notes.into_iter().cloned());
+    // Each file may have a reason of its own, and JSON has them all.
+    if let Some(reason) = report.files.iter().find_map(|file| file.build.as_ref()?.fallback.as_ref()) {
+        footnotes.push(format!(
+            "{FALLBACK_LABEL}: {}",
+            explain_fallback(&code_span(reason.lines().next().unwrap_or_default()))
+        ));
+    }
     let stubs: IndexSet<&str> =
         report.functions().flat_map(|(_, function)| &function.stubbed).map(String::as_str).collect();
     if !stubs.is_empty() {

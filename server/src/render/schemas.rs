@@ -11,9 +11,12 @@ use crate::compare::Diff;
 use crate::config::Config;
 use crate::report::Report;
 
+/// What the first release wrote lacks these keys, and must still fit the schemas.
+const LATER_KEYS: [&str; 2] = ["code", "totals_by_code"];
+
 #[test]
 fn the_published_schemas_are_current() {
-    let of_output = || SchemaSettings::draft07().for_serialize();
+    let of_output = || SchemaSettings::draft07().for_serialize().with_transform(RecursiveTransform(without_later_keys));
     check::<Report>("report", "irlens report", of_output());
     check::<Diff>("diff", "irlens diff", of_output());
     check::<Config>(
@@ -33,6 +36,12 @@ fn check<T: JsonSchema>(name: &str, title: &str, settings: SchemaSettings) {
     }
     let published = std::fs::read_to_string(&file).unwrap().replace("\r\n", "\n");
     assert!(published == generated, "{} is out of date: run `UPDATE_SCHEMAS=1 cargo test schemas`", file.display());
+}
+
+fn without_later_keys(schema: &mut schemars::Schema) {
+    if let Some(Value::Array(required)) = schema.get_mut("required") {
+        required.retain(|key| !LATER_KEYS.iter().any(|later| key == later));
+    }
 }
 
 /// TOML has no null, and an editor would offer it.

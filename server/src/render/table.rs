@@ -5,30 +5,29 @@ use std::io::{self, Write};
 use console::{Alignment, Style};
 
 use super::columns::{Column, Columns};
-use super::rows::{ReportRows, Row};
+use super::rows::{ReportRows, Row, Section};
 use crate::base::escape::{printable, shorten};
 use crate::base::wording::grouped;
-use crate::code::{Counts, Metric};
+use crate::code::{Metric, TotalsByCode};
 use crate::report::Sort;
 
 pub struct TableOptions {
     pub sort: Sort,
+    /// The most for each kind of code.
     pub rows: usize,
     /// What the shares are shares of.
-    pub whole: Counts,
+    pub whole: TotalsByCode,
     /// The terminal's, if there is one.
     pub width: Option<usize>,
 }
 
 pub fn write_table(mut out: impl Write, listing: &ReportRows, options: &TableOptions) -> io::Result<()> {
-    let rows = &listing.rows[..options.rows.min(listing.rows.len())];
-    let mut columns = number_columns(rows, listing.total(), options);
-    if rows.iter().any(|row| row.location.is_some()) {
-        columns.push(Column::of_places(rows.iter().map(|row| row.location.as_deref()), options.width, 5));
+    for (position, section) in listing.sections.iter().enumerate() {
+        if position > 0 {
+            writeln!(out)?;
+        }
+        write_section(&mut out, listing.subject, section, options)?;
     }
-    let (details, hidden) = (rows.iter().map(|row| &row.details[..]).collect(), listing.rows.len() - rows.len());
-    Columns { columns, names: names(rows, listing), details, has_total: true, hidden }
-        .write(&mut out, options.width)?;
     let width = options.width.unwrap_or(usize::MAX);
     listing
         .footnotes
@@ -36,7 +35,19 @@ pub fn write_table(mut out: impl Write, listing: &ReportRows, options: &TableOpt
         .try_for_each(|footnote| writeln!(out, "{}", Style::new().dim().apply_to(shorten(footnote, width))))
 }
 
-fn number_columns(rows: &[Row], total: Option<Counts>, options: &TableOptions) -> Vec<Column> {
+fn write_section(out: &mut impl Write, subject: &str, section: &Section, options: &TableOptions) -> io::Result<()> {
+    let rows = &section.rows[..options.rows.min(section.rows.len())];
+    let mut columns = number_columns(rows, section, options);
+    if rows.iter().any(|row| row.location.is_some()) {
+        columns.push(Column::of_places(rows.iter().map(|row| row.location.as_deref()), options.width, 5));
+    }
+    let (details, hidden) = (rows.iter().map(|row| &row.details[..]).collect(), section.rows.len() - rows.len());
+    Columns { columns, names: names(subject, rows, section), details, has_total: true, hidden }
+        .write(out, options.width)
+}
+
+fn number_columns(rows: &[Row], section: &Section, options: &TableOptions) -> Vec<Column> {
+    let total = section.total();
     let cells = |heading: &str, by: Sort, has_cell: fn(&Row) -> bool, cell: &dyn Fn(u64) -> String| {
         let numbers = rows.iter().map(|row| by.of(row.counts, row.retained_bytes).filter(|_| has_cell(row)));
         let cells = numbers.chain([by.of(total, None)]).map(|number| number.map_or_else(|| "-".to_owned(), cell));
@@ -51,7 +62,7 @@ fn number_columns(rows: &[Row], total: Option<Counts>, options: &TableOptions) -
     let count_column = |(metric, expendable): (Metric, u8)| column(metric.plural(), Sort::Count(metric), expendable);
     let mut columns: Vec<Column> = Metric::ALL.into_iter().zip([2, 1, 3, 4, 6]).map(count_column).collect();
     columns.extend((options.sort == Sort::Retained).then(|| column("retained", Sort::Retained, 0)));
-    let whole = options.sort.metric().of(&options.whole).max(1) as f64;
+    let whole = options.sort.metric().of(&options.whole.of(section.code).counts).max(1) as f64;
     let shares = cells("share", options.sort, |row| row.is_in_totals, &|number| {
         format!("{:.1}%", 100.0 * number as f64 / whole)
     });
@@ -59,11 +70,11 @@ fn number_columns(rows: &[Row], total: Option<Counts>, options: &TableOptions) -
     columns
 }
 
-fn names(rows: &[Row], listing: &ReportRows) -> Vec<String> {
+fn names(subject: &str, rows: &[Row], section: &Section) -> Vec<String> {
     let name = |row: &Row| match row.note.as_str() {
         "" => printable(row.name).into_owned(),
         note => printable(&format!("{} ({note})", row.name)).into_owned(),
     };
-    let total = format!("total of {}", grouped(listing.totals.functions));
-    [listing.subject.to_owned()].into_iter().chain(rows.iter().map(name)).chain([total]).collect()
+    let total = format!("total of {}{}", grouped(section.totals.functions), section.code_suffix());
+    [subject.to_owned()].into_iter().chain(rows.iter().map(name)).chain([total]).collect()
 }

@@ -14,6 +14,7 @@ use crate::language::SourceCounts;
 use crate::model::{Function, Provenance, State};
 
 pub const DEFAULT_LENS_COUNTS: [Metric; 4] = [Metric::Blocks, Metric::Insts, Metric::Calls, Metric::AddressOps];
+pub(super) const FALLBACK_LABEL: &str = "native fallback";
 const MAX_NOTE_WIDTH: usize = 80;
 
 /// Where VS Code cuts an inlay hint.
@@ -67,6 +68,7 @@ impl Title {
         }
         title.say(pair.and_then(note_on_change));
         title.warn(ran.into_iter().flat_map(Ran::notes));
+        title.say(function.code().filter(|code| !code.is_wasm()));
         title.warn(function.is_stale().then(|| "stale".to_owned()));
         title
     }
@@ -143,7 +145,15 @@ fn doubts(provenance: &Provenance) -> Vec<String> {
     if provenance.is_by_name {
         doubts.push("matched by name".to_owned());
     }
+    if provenance.fallback().is_some() {
+        doubts.push(FALLBACK_LABEL.to_owned());
+    }
     doubts
+}
+
+/// What [`FALLBACK_LABEL`] means.
+pub(super) fn explain_fallback(reason: &str) -> String {
+    format!("no target is named, and WebAssembly gave no numbers: {reason}")
 }
 
 /// What the label `std stubbed` means, for a list of callees.
@@ -159,6 +169,7 @@ fn note_on_change(pair: &Pair) -> Option<String> {
         Some(Caveat::Unmeasured(_)) => None,
         // The lens has said what it is now.
         Some(Caveat::State { old, .. }) => Some(format!("was {}", old.words())),
+        Some(Caveat::Code(codes)) => Some(format!("was {}", codes.old)),
         Some(caveat) => Some(plain(&caveat.to_string())),
         None => pair.old.is_none().then(|| "new".to_owned()),
     }

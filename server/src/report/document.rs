@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::run::RunSummary;
 use super::{File, FunctionRow, Group, InstanceRow};
-use crate::code::Totals;
+use crate::code::{CodeKind, Totals, TotalsByCode};
 use crate::model::{Instance, JSON_VERSION};
 
 #[derive(Serialize)]
@@ -18,8 +18,10 @@ pub struct Report {
     pub external: Vec<InstanceRow>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub groups: Option<Vec<Group>>,
-    /// Of the bodies that are listed, each once, and none of the standalone build.
+    /// Those of WebAssembly if there is any, and otherwise those of the kind of code with the most bytes.
     pub totals: Totals,
+    /// Of the bodies that are listed, each once, and none of the standalone build.
+    pub totals_by_code: TotalsByCode,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<RunSummary>,
 }
@@ -34,12 +36,30 @@ pub(super) struct CountedBody<'a> {
 impl Report {
     pub fn new(files: Vec<File>, external: &[Instance]) -> Self {
         let external = external.iter().map(InstanceRow::new).collect();
-        Self { version: JSON_VERSION, files, external, groups: None, totals: Totals::default(), run: None }
-            .with_totals()
+        Self {
+            version: JSON_VERSION,
+            files,
+            external,
+            groups: None,
+            totals: Totals::default(),
+            totals_by_code: TotalsByCode::default(),
+            run: None,
+        }
+        .with_totals()
     }
 
     pub fn functions(&self) -> impl Iterator<Item = (&File, &FunctionRow)> + Clone {
         self.files.iter().flat_map(|file| file.functions.iter().map(move |function| (file, function)))
+    }
+
+    /// The kind of code among which a function is ranked and listed. One without counts has none of its own.
+    pub fn section_of(&self, file: &File, function: &FunctionRow) -> CodeKind {
+        let of_file = || file.code.filter(|&code| self.totals_by_code.has(code));
+        function.code().or_else(of_file).or_else(|| self.totals_by_code.main_code()).or(file.code).unwrap_or_default()
+    }
+
+    pub fn has_machine_code(&self) -> bool {
+        self.files.iter().filter_map(|file| file.code).chain(self.totals_by_code.codes()).any(|code| !code.is_wasm())
     }
 
     /// Each body once. A shared one goes with the function that it was compiled from, if that is listed.
@@ -55,7 +75,8 @@ impl Report {
     }
 
     pub(super) fn with_totals(self) -> Self {
-        let totals = self.bodies().map(|body| body.instance).collect();
-        Self { totals, ..self }
+        let totals_by_code: TotalsByCode = self.bodies().map(|body| body.instance).collect();
+        let totals = totals_by_code.of(totals_by_code.main_code().unwrap_or_default());
+        Self { totals, totals_by_code, ..self }
     }
 }

@@ -4,14 +4,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{File, FunctionRow, Report, Sort};
-use crate::code::wasm::details::FullDetails;
+use crate::code::details::FullDetails;
 use crate::code::{Body, FunctionName};
 use crate::model::FileAnalysis;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Explanation {
-    pub details: Option<Box<FullDetails>>,
+    pub details: Option<FullDetails>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub details_reason: Option<String>,
 }
@@ -41,10 +41,10 @@ impl Report {
     /// for rows that will not be shown.
     pub fn add_details(&mut self, only_largest: Option<(usize, Sort)>) {
         self.prepare();
+        let are_shown = only_largest.map(|(count, sort)| self.are_largest(count, sort));
         let mut functions: Vec<&mut FunctionRow> = self.files.iter_mut().flat_map(|file| &mut file.functions).collect();
-        if let Some((count, sort)) = only_largest {
-            functions.sort_by_key(|function| function.rank(sort));
-            functions.truncate(count);
+        if let Some(mut are_shown) = are_shown.map(Vec::into_iter) {
+            functions.retain(|_| are_shown.next() == Some(true));
         }
         functions.into_par_iter().for_each(|function| {
             function.instances.par_iter_mut().for_each(|instance| {
@@ -83,7 +83,7 @@ impl FunctionRow {
 impl Explanation {
     fn new(body: &Body) -> Self {
         match body.full_details() {
-            Ok(details) => Self { details: Some(Box::new(details)), details_reason: None },
+            Ok(details) => Self { details: Some(details), details_reason: None },
             Err(reason) => Self { details: None, details_reason: Some(reason.to_string()) },
         }
     }

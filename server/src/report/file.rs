@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::{FunctionRow, Paths};
 use crate::analysis::{Analysed, AnalysedFile, InputFile, Workspace};
 use crate::base::text::Text;
+use crate::code::CodeKind;
 use crate::model::{FileAnalysis, Message, Provenance, Severity};
 
 #[derive(Serialize)]
@@ -18,6 +19,8 @@ pub struct File {
     /// Only in the server, where a path alone does not say which workspace folder it is in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uri: Option<String>,
+    /// Null if nothing of it was compiled or could be read.
+    pub code: Option<CodeKind>,
     pub build: Option<Build>,
     /// It is no part of what ships, such as a test or a build script.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -43,6 +46,9 @@ pub struct Build {
     rustc_flags: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Why native code was measured although no target was named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fallback: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     artifact: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -63,6 +69,7 @@ impl File {
         Self {
             path,
             uri: None,
+            code: analysis.code,
             build: analysis.provenance.as_deref().map(|provenance| Build::new(provenance, paths)),
             left_out: analysis.is_left_out(),
             tools: analysis.tools.clone(),
@@ -81,7 +88,9 @@ impl File {
     ) -> Option<Analysed<T>> {
         workspace.summarize(inputs, |AnalysedFile { path, text, analysis }, summaries| {
             let mut file = Self::new(paths.show(&path), &analysis, &text, paths);
-            file.functions.par_extend(summaries.into_par_iter().map(|summary| FunctionRow::of_summary(summary, paths)));
+            let code = analysis.code.unwrap_or_default();
+            file.functions
+                .par_extend(summaries.into_par_iter().map(|summary| FunctionRow::of_summary(summary, code, paths)));
             keep(&path, file)
         })
     }
@@ -91,8 +100,9 @@ impl Build {
     fn new(provenance: &Provenance, paths: &Paths) -> Self {
         let Provenance { compiler, target, optimization, command, rustc_flags, note, artifact, is_by_name, .. } =
             provenance.clone();
-        let matched_by = artifact.as_ref().map(|_| if is_by_name { "name" } else { "dwarf" });
+        let matched_by = if is_by_name { Some("name") } else { artifact.as_ref().map(|_| "dwarf") };
         let artifact = artifact.as_deref().map(|path| paths.show(path));
-        Self { compiler, target, optimization, command, rustc_flags, note, artifact, matched_by }
+        let fallback = provenance.fallback().map(str::to_owned);
+        Self { compiler, target, optimization, command, rustc_flags, note, fallback, artifact, matched_by }
     }
 }

@@ -11,7 +11,7 @@ use super::{Paths, Sort};
 use crate::analysis::FunctionSummary;
 use crate::base::text::Text;
 use crate::code::wasm::execute::Executed;
-use crate::code::{Body, BodyId, Counts, FunctionName, Totals};
+use crate::code::{Body, BodyId, CodeKind, Counts, FunctionName, TotalsByCode};
 use crate::debuginfo::dwarf::SourceLine;
 use crate::language::SourceCounts;
 use crate::model::{Function, Instance, State, StateKind};
@@ -69,6 +69,9 @@ pub struct Origin {
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Instance"))]
 pub struct InstanceRow {
     pub name: FunctionName,
+    /// Left out for WebAssembly.
+    #[serde(skip_serializing_if = "CodeKind::is_wasm")]
+    pub code: CodeKind,
     pub counts: Counts,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub executed: Option<Box<Executed>>,
@@ -109,13 +112,13 @@ impl FunctionRow {
         row
     }
 
-    pub(super) fn of_summary(summary: FunctionSummary, paths: &Paths) -> Self {
+    pub(super) fn of_summary(summary: FunctionSummary, code: CodeKind, paths: &Paths) -> Self {
         let FunctionSummary { name, module, index, origin, body } = summary;
         let row = match body {
             Ok(body) => Self {
                 signature: body.signature,
                 counts: Some(body.counts),
-                instances: vec![InstanceRow::of_body(name.clone(), body.counts, body.id)],
+                instances: vec![InstanceRow::of_body(name.clone(), code, body.counts, body.id)],
                 ..Self::without_counts(name, &State::Measured)
             },
             Err(error) => Self::without_counts(name, &State::Failed { reason: error.message }),
@@ -155,6 +158,11 @@ impl FunctionRow {
         self.counts = self.counts.map(|_| self.instances.iter().map(|instance| instance.counts).sum());
     }
 
+    /// The kind of code that its counts are of.
+    pub fn code(&self) -> Option<CodeKind> {
+        Some(self.instances.first()?.code)
+    }
+
     pub fn rank(&self, sort: Sort) -> Reverse<Option<u64>> {
         sort.rank(self.counts, self.retained_bytes)
     }
@@ -168,19 +176,19 @@ impl Origin {
 
 impl InstanceRow {
     pub(super) fn new(instance: &Instance) -> Self {
-        Self::of_body(instance.name.clone(), instance.body.counts(), instance.body.id())
+        Self::of_body(instance.name.clone(), instance.body.kind(), instance.body.counts(), instance.body.id())
     }
 
-    fn of_body(name: FunctionName, counts: Counts, body_id: BodyId) -> Self {
-        Self { name, counts, executed: None, body_id, explanation: None, body: None }
+    fn of_body(name: FunctionName, code: CodeKind, counts: Counts, body_id: BodyId) -> Self {
+        Self { name, code, counts, executed: None, body_id, explanation: None, body: None }
     }
 }
 
-impl<'a> FromIterator<&'a InstanceRow> for Totals {
+impl<'a> FromIterator<&'a InstanceRow> for TotalsByCode {
     fn from_iter<I: IntoIterator<Item = &'a InstanceRow>>(bodies: I) -> Self {
         let mut totals = Self::default();
         for body in bodies {
-            totals.add_body(body.counts);
+            totals.add_body(body.code, body.counts);
         }
         totals
     }

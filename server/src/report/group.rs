@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::document::CountedBody;
-use super::{File, FunctionRow, InstanceRow, Report};
+use super::selection::among_first;
+use super::{File, FunctionRow, InstanceRow, Report, Sort};
 use crate::analysis::{generic_name, module_name};
-use crate::code::Counts;
+use crate::code::{CodeKind, Counts};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum GroupBy {
@@ -23,6 +24,7 @@ pub enum GroupBy {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Group {
     pub name: String,
+    pub code: CodeKind,
     /// How many bodies it has.
     pub functions: u64,
     pub counts: Counts,
@@ -40,12 +42,14 @@ impl GroupBy {
         }
     }
 
-    /// By name. They sum to the report's totals.
-    pub fn groups(self, report: &Report) -> Vec<Group> {
-        let mut groups: BTreeMap<String, Group> = BTreeMap::new();
+    /// The `top` largest of each kind of code, largest first. All of a kind sum to the report's totals for it.
+    pub fn groups(self, report: &Report, sort: Sort, top: Option<usize>) -> Vec<Group> {
+        let mut groups: BTreeMap<(CodeKind, String), Group> = BTreeMap::new();
         for CountedBody { file, function, instance } in report.bodies() {
-            let group = groups.entry(self.key(file, function, instance)).or_insert_with_key(|name| Group {
+            let key = (instance.code, self.key(file, function, instance));
+            let group = groups.entry(key).or_insert_with_key(|(code, name)| Group {
                 name: name.clone(),
+                code: *code,
                 functions: 0,
                 counts: Counts::default(),
                 stale: false,
@@ -54,7 +58,12 @@ impl GroupBy {
             group.counts = group.counts + instance.counts;
             group.stale |= function.stale;
         }
-        groups.into_values().collect()
+        let rank = |group: &Group| (group.code, sort.rank(Some(group.counts), None));
+        let mut groups = Vec::from_iter(groups.into_values());
+        groups.sort_by_key(rank);
+        let mut is_kept = among_first(top.unwrap_or(usize::MAX), &Vec::from_iter(groups.iter().map(rank))).into_iter();
+        groups.retain(|_| is_kept.next() == Some(true));
+        groups
     }
 
     fn key(self, file: &File, function: &FunctionRow, instance: &InstanceRow) -> String {

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::{Report, Sort};
-use crate::code::Metric;
+use super::{InstanceRow, Report, Sort};
 use crate::code::wasm::execute::Executed;
+use crate::code::{CodeKind, Metric};
 
 impl Report {
     pub fn filter(mut self, keep: impl Fn(&str) -> bool) -> Self {
@@ -22,21 +22,29 @@ impl Report {
         }
     }
 
-    /// Keeps the largest functions of all files. Of equals, the earlier stay.
+    /// Keeps the largest functions of all files, `count` for each kind of code. Of equals, the earlier stay.
     pub fn top(mut self, count: usize, sort: Sort) -> Self {
-        let ranks: Vec<_> = self.functions().map(|(_, function)| function.rank(sort)).collect();
-        let mut is_kept = among_first(count, &ranks).into_iter();
+        let mut is_kept = self.are_largest(count, sort).into_iter();
         for file in &mut self.files {
             file.functions.retain(|_| is_kept.next() == Some(true));
         }
-        self.external.sort_by_key(|instance| Reverse(sort.metric().of(&instance.counts)));
-        self.external.truncate(count);
+        let rank = |instance: &InstanceRow| (instance.code, Reverse(sort.metric().of(&instance.counts)));
+        self.external.sort_by_key(rank);
+        let mut is_kept = among_first(count, &Vec::from_iter(self.external.iter().map(rank))).into_iter();
+        self.external.retain(|_| is_kept.next() == Some(true));
         self.with_totals()
+    }
+
+    /// For each function, whether it is among the `count` largest of its kind of code.
+    pub(super) fn are_largest(&self, count: usize, sort: Sort) -> Vec<bool> {
+        let ranks = self.functions().map(|(file, function)| (self.section_of(file, function), function.rank(sort)));
+        among_first(count, &Vec::from_iter(ranks))
     }
 
     /// Sorts each file's functions by what they executed, and keeps the `top` ones of all. Of equals, the earlier stay.
     pub fn by_executed(mut self, by: Metric, top: Option<usize>) -> Self {
-        let rank = |executed: Option<&Executed>| Reverse(executed.map(|executed| executed.work.count(by)));
+        let rank =
+            |executed: Option<&Executed>| (CodeKind::Wasm, Reverse(executed.map(|executed| executed.work.count(by))));
         for file in &mut self.files {
             file.functions.sort_by_key(|function| rank(function.executed.as_deref()));
         }
@@ -53,13 +61,15 @@ impl Report {
     }
 }
 
-/// For each of `ranks`, whether it is among the first `count` in their order. Of equals, the earlier come first.
-fn among_first<R: Ord>(count: usize, ranks: &[R]) -> Vec<bool> {
+/// For each of `ranks`, whether it is among the first `count` of its kind of code. Of equals, the earlier come first.
+pub(super) fn among_first<R: Ord>(count: usize, ranks: &[(CodeKind, R)]) -> Vec<bool> {
     let mut order: Vec<usize> = (0..ranks.len()).collect();
     order.sort_by_key(|&position| &ranks[position]);
     let mut is_kept = vec![false; ranks.len()];
-    for &position in order.iter().take(count) {
-        is_kept[position] = true;
+    for of_one_kind in order.chunk_by(|&one, &other| ranks[one].0 == ranks[other].0) {
+        for &position in of_one_kind.iter().take(count) {
+            is_kept[position] = true;
+        }
     }
     is_kept
 }

@@ -15,7 +15,7 @@ pub enum Sort {
 
 impl Sort {
     pub const RETAINED_NOTE: &str = "Retained: the bytes of a function and of those that only it keeps alive. \
-        An indirect call keeps nothing alive; whatever a table holds stays.";
+        An indirect call keeps nothing alive; a function whose address is taken stays.";
 
     /// The count that its numbers are a part of.
     pub fn metric(self) -> Metric {

@@ -35,8 +35,8 @@ impl FileBuilds {
             }
         }
 
-        let kind = self.measurements.first().map(|built| built.real.kind).unwrap_or_default();
-        let unknown = Outcome::new(kind, self.state_of_unknown(is_current), Vec::new());
+        let code = self.measurements.first().map(|built| built.real.kind);
+        let unknown = Outcome::new(code.unwrap_or_default(), self.state_of_unknown(is_current), Vec::new());
         let mut functions = Vec::with_capacity(known.outlined.len() + known.others.len());
         for (definition, function) in source.functions.iter().zip(known.outlined) {
             functions.push(function.unwrap_or_else(|| Function::of_source(definition, unknown.clone())));
@@ -45,6 +45,7 @@ impl FileBuilds {
         functions.sort_by_key(|function| function.place.range().map(|range| range.start));
 
         FileAnalysis {
+            code,
             functions,
             problems,
             modules: 1,

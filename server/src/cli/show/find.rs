@@ -59,9 +59,7 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
     match found[..] {
         [position] => {
             let mut function = analysis.functions[position].clone();
-            if !NameMatch::Exact.fits(wanted, &function) && NameMatch::Instance.fits(wanted, &function) {
-                function.outcome_mut().instances.retain(|instance| *instance.name == *wanted);
-            }
+            keep_named_instance(&mut function, wanted);
             Ok((position, function))
         }
         [] => {
@@ -75,6 +73,13 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
             }
         }
         _ => bail!("`{name}` is ambiguous in {path}; choose one of these:{}", list(analysis, file, &found)),
+    }
+}
+
+/// Drops the other instances if `wanted` names one.
+pub fn keep_named_instance(function: &mut Function, wanted: &str) {
+    if !NameMatch::Exact.fits(wanted, function) && NameMatch::Instance.fits(wanted, function) {
+        function.outcome_mut().instances.retain(|instance| *instance.name == *wanted);
     }
 }
 

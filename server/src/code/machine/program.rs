@@ -9,7 +9,7 @@ use super::decoded::Decoded;
 use super::image::{FunctionSymbol, Image};
 use super::{listing, opcodes};
 use crate::code::body::CallSites;
-use crate::code::wasm::details::{Details, FullDetails};
+use crate::code::details::{Details, FullDetails};
 use crate::code::wasm::ssa::Unavailable;
 use crate::code::{BodyId, Code, CodeKind, Counts, Kinds, Listing};
 use crate::debuginfo::demangle;
@@ -132,7 +132,7 @@ impl Code for ProgramBody {
         None
     }
 
-    fn details(&self) -> Result<Arc<Details>, Unavailable> {
+    fn details(&self) -> Result<Details, Unavailable> {
         Err(Unavailable::Failed("it is machine code".to_owned()))
     }
 

@@ -3,10 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use super::count::{self, Summary};
-use super::details::{self, Details, FullDetails, ProgramAnalysis, Subject, Unit};
+use super::details::{self, ProgramAnalysis, Subject, Unit};
 use super::ssa::Unavailable;
 use super::{Module, ValidBody};
 use crate::code::body::CallSites;
+use crate::code::details::{Details, FullDetails};
 use crate::code::{Body, BodyId, BodySummary, Code, CodeKind, Counts, FunctionName, Kinds, Listing};
 use crate::debuginfo::dwarf::{Receiver, SourceMap};
 
@@ -207,19 +208,19 @@ impl Code for ProgramBody {
     }
 
     fn inlined_callees(&self) -> Vec<String> {
-        self.subject().inlined_names()
+        self.subject().member().inlined_names()
     }
 
     fn inlined_into(&self) -> Option<Vec<Arc<str>>> {
-        self.subject().inlined_into()
+        self.subject().member().inlined_into()
     }
 
-    fn details(&self) -> Result<Arc<Details>, Unavailable> {
-        self.subject().details()
+    fn details(&self) -> Result<Details, Unavailable> {
+        self.subject().details().map(Details::Wasm)
     }
 
     fn full_details(&self) -> Result<FullDetails, Unavailable> {
-        FullDetails::of(self.subject())
+        details::FullDetails::of(self.subject()).map(|full| FullDetails::Wasm(Box::new(full)))
     }
 
     fn prepare_call_graph(&self) {

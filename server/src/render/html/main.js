@@ -1,8 +1,12 @@
 // Holds what the reader has chosen, and keeps the parts of the page in step with it.
 
+/** @type {Totals} */
+const NO_TOTALS = { functions: 0, blocks: 0, insts: 0, calls: 0, address_ops: 0, bytes: 0 };
+
 class Page {
   #editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : undefined;
   #filter = /** @type {HTMLInputElement} */ (byId("filter"));
+  #code = /** @type {HTMLSelectElement} */ (byId("code"));
   #state = /** @type {HTMLSelectElement} */ (byId("state"));
   /** @type {Choices} */
   #choices = this.#editor?.getState() ?? {
@@ -15,10 +19,13 @@ class Page {
   #scopes = [];
   /** @type {Row | undefined} */
   #selected;
-  /** All rows, in the chosen order, so that filtering need not sort. */
-  #rows;
-  #totals;
-  #metricButtons;
+  #report;
+  #allRows;
+  /** The rows of the chosen kind of code, in the chosen order, so that filtering need not sort. @type {Row[]} */
+  #rows = [];
+  #totals = NO_TOTALS;
+  /** @type {Map<Metric, HTMLElement>} */
+  #metricButtons = new Map();
   #treemap = new Treemap({
     select: (row) => this.#select(row),
     open: (row) => this.#open(row),
@@ -33,19 +40,37 @@ class Page {
 
   /** @param {JsonReport} report */
   constructor(report) {
-    this.#rows = sortRows(rowsOf(report), this.#choices.sort);
-    this.#totals = report.totals;
-    this.#metricButtons = showTotals(report.totals, (metric) => this.#sort({ column: metric, descending: true }));
-    showHeading(report, this.#rows);
+    this.#report = report;
+    this.#allRows = rowsOf(report);
     showProblems(report.files);
-    showDetails(undefined);
     if (report.files.length === 1) byId("table").style.setProperty("--location-width", "1.2fr");
     this.#setUpToolbar();
+    this.#showCode();
+  }
+
+  /** Different kinds of code are never added or compared, so the page shows one at a time. */
+  #showCode() {
+    const code = this.#code.value;
+    const rows = this.#allRows.filter((row) => row.code === code);
+    this.#choices = { ...this.#choices, code };
+    this.#rows = sortRows(rows, this.#choices.sort);
+    this.#totals = this.#report.totals_by_code[code] ?? NO_TOTALS;
+    this.#metricButtons = showTotals(this.#totals, (metric) => this.#sort({ column: metric, descending: true }));
+    this.#scopes = [];
+    this.#selected = undefined;
+    showHeading(this.#report.files, this.#rows, code, this.#totals);
+    showDetails(undefined);
     this.#update();
   }
 
   #setUpToolbar() {
-    const states = [...new Set(this.#rows.map((row) => row.state))].sort();
+    const main = mainCode(this.#report);
+    const codes = [...new Set([main, ...this.#allRows.map((row) => row.code)])];
+    this.#code.append(...codes.map((code) => new Option(code, code)));
+    this.#code.hidden = codes.length < 2;
+    this.#code.value = codes.find((code) => code === this.#choices.code) ?? main;
+    this.#code.addEventListener("change", () => this.#showCode());
+    const states = [...new Set(this.#allRows.map((row) => row.state))].sort();
     this.#state.append(
       new Option("all states", ""),
       ...states.map((state) => new Option(state.replace("_", " "), state)),

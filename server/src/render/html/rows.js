@@ -1,20 +1,33 @@
 // The report as a flat list of functions, and how that is filtered and sorted.
-/* exported filterRows, locationText, notesOf, rowsOf, sortRows */
+/* exported filterRows, locationText, mainCode, notesOf, rowsOf, sortRows */
 
 const FIRST_HUE = 250;
 /** Keeps the hues of neighbouring files far apart, however many there are. */
 const GOLDEN_ANGLE = 137.508;
 
+/**
+ * WebAssembly if there is any, and otherwise the kind of code with the most bytes.
+ * @param {JsonReport} report
+ */
+function mainCode({ files, totals_by_code: totals }) {
+  if (totals.wasm) return "wasm";
+  const [largest] = Object.keys(totals).sort((a, b) => (totals[b]?.bytes ?? 0) - (totals[a]?.bytes ?? 0));
+  return largest ?? files.find((file) => file.code)?.code ?? "wasm";
+}
+
 /** @param {JsonReport} report @returns {Row[]} */
 function rowsOf(report) {
   /** @type {Row[]} */
   const rows = [];
+  const main = mainCode(report);
   /** @param {JsonFunction} item @param {JsonFile | null} file @param {number} hue */
   const add = (item, file, hue) => {
     const state = file ? (item.state ?? "measured") : "external";
     const counted = state === "measured" && item.counts !== null && !item.standalone;
     const searchText = `${item.name}\n${file?.path ?? ""}`.toLowerCase();
-    rows.push({ position: rows.length, item, file, hue, state, counted, searchText });
+    const body = file ? item.instances?.[0] : item;
+    const code = body ? (body.code ?? "wasm") : file?.code && report.totals_by_code[file.code] ? file.code : main;
+    rows.push({ position: rows.length, item, file, code, hue, state, counted, searchText });
   };
   report.files.forEach((file, position) => {
     for (const item of file.functions) add(item, file, (FIRST_HUE + position * GOLDEN_ANGLE) % 360);
@@ -59,11 +72,12 @@ function locationText(file, line) {
 }
 
 /** @param {Row} row */
-function notesOf({ item, state }) {
+function notesOf({ item, file, state }) {
   const notes = [];
   if (item.instances && item.instances.length > 1) notes.push(quantity(item.instances.length, "instance"));
   if (item.standalone) notes.push("standalone");
   if (state !== "measured") notes.push(state.replace("_", " "));
+  if (item.counts && file?.build?.fallback) notes.push("native fallback");
   if (item.stale) notes.push("stale");
   return notes;
 }

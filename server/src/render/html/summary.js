@@ -4,20 +4,22 @@
 const MAX_PROBLEMS = 500;
 const MAX_INSTANCES = 200;
 
-/** @param {JsonReport} report @param {Row[]} rows */
-function showHeading({ files, totals }, rows) {
+/** @param {JsonFile[]} files @param {Row[]} rows Those of one kind of code. @param {string} code @param {Totals} totals */
+function showHeading(files, rows, code, totals) {
   const only = files.length === 1 ? files[0] : undefined;
   const title = printable(only?.path.split("/").at(-1) ?? quantity(files.length, "file"));
   const others = rows.filter((row) => !row.counted).length;
-  const builds = files.flatMap(({ build }) =>
-    build ? [`${build.compiler}, ${build.target}, ${build.optimization}`] : [],
+  const builds = files.flatMap(({ build, code: own }) =>
+    build && (own ?? code) === code ? [[build.compiler, build.target, build.optimization].filter(Boolean).join(", ")] : [],
   );
   const parts = [
     quantity(totals.functions, "function") + (others ? `, and ${grouped(others)} outside the totals` : ""),
+    code !== "wasm" && code,
+    ...new Set(builds),
   ];
   document.title = `${title} · irlens report`;
   byId("title").textContent = title;
-  byId("subtitle").textContent = printable([...parts, ...new Set(builds)].join(" · "));
+  byId("subtitle").textContent = printable(parts.filter(Boolean).join(" · "));
 }
 
 /**
@@ -25,6 +27,7 @@ function showHeading({ files, totals }, rows) {
  * @param {Counts} totals @param {(metric: Metric) => void} choose
  */
 function showTotals(totals, choose) {
+  byId("totals").replaceChildren();
   const buttons = METRICS.map((metric) => {
     const label = element("span", "muted", `${METRIC_NOUNS[metric]}${totals[metric] === 1 ? "" : "s"}`);
     const button = element("button", "", element("strong", "", grouped(totals[metric])), label);
@@ -83,6 +86,7 @@ function showDetails(row) {
     item.reason,
     item.same_as && `shares its body with ${item.same_as}`,
     hosts.length > 0 && `inlined into ${hosts.join(", ")}`,
+    counts && file?.build?.fallback && `WebAssembly gave no numbers: ${file.build.fallback}`,
     counts && !row.counted && "not part of the totals",
   ];
   const listed = instances.length > 1 ? instances.toSorted((a, b) => b.counts.insts - a.counts.insts) : [];

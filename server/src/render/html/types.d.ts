@@ -2,17 +2,19 @@
 
 type Metric = "blocks" | "insts" | "calls" | "address_ops" | "bytes";
 type Counts = Record<Metric, number>;
+type Totals = Counts & { functions: number };
 
 interface JsonReport {
   files: JsonFile[];
   external?: JsonFunction[];
-  totals: Counts & { functions: number };
+  totals_by_code: Record<string, Totals | undefined>;
 }
 
 interface JsonFile {
   path: string;
   uri?: string;
-  build?: { compiler: string; target: string; optimization: string } | null;
+  code: string | null;
+  build?: { compiler: string | null; target: string | null; optimization: string | null; fallback?: string } | null;
   errors: JsonMessage[];
   warnings?: JsonMessage[];
   functions: JsonFunction[];
@@ -27,6 +29,8 @@ interface JsonMessage {
 /** An external body has only some of these. */
 interface JsonFunction {
   name: string;
+  /** Only an external body has it, and only for machine code. */
+  code?: string;
   counts: Counts | null;
   signature?: string | null;
   module?: number;
@@ -38,7 +42,7 @@ interface JsonFunction {
   stale?: boolean;
   same_as?: string | null;
   inlined_into?: string[];
-  instances?: { name: string; counts: Counts }[];
+  instances?: { name: string; code?: string; counts: Counts }[];
 }
 
 interface Row {
@@ -47,6 +51,8 @@ interface Row {
   item: JsonFunction;
   /** Null for an external body. */
   file: JsonFile | null;
+  /** The kind of code among which it is shown. */
+  code: string;
   hue: number;
   state: string;
   /** Whether its counts are part of the totals. */
@@ -63,6 +69,7 @@ interface Sort {
 interface Choices {
   metric: Metric;
   sort: Sort;
+  code?: string;
   filter: string;
   state: string;
 }

@@ -2,7 +2,6 @@
 
 mod blocks;
 mod class;
-mod counters;
 mod flow;
 mod kinds;
 mod ops;
@@ -11,7 +10,6 @@ mod walk;
 
 pub use blocks::{Block, Inst, Start, blocks};
 pub use class::{Class, StateUse};
-pub(crate) use counters::counters;
 pub use kinds::kinds;
 pub use ops::Ops;
 pub use summary::Summary;

@@ -4,7 +4,7 @@
 //! are not. A vector instruction is one op, whatever its lanes.
 
 use super::class::Class;
-use super::counters;
+use crate::code::counters::counters;
 use crate::code::wasm::Opcode;
 
 counters! {

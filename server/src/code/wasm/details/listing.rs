@@ -51,7 +51,7 @@ fn marks(inst: &Inst, purity: Option<Purity>, bases: &Bases, subject: Subject) -
             let callee = inst.callee().map(|index| subject.callee(index));
             words.push("call");
             words.extend(callee.map_or(Some("indirect"), |callee| callee.is_import().then_some("import")));
-            words.extend(callee.and_then(Subject::mark).map(|mark| mark.name()));
+            words.extend(callee.and_then(|callee| callee.member().mark()).map(|mark| mark.name()));
         }
         _ => {}
     }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::function::{Addresses, Calls, Details, Flag, Tables};
+use super::function::{Addresses, Calls, Details, Tables};
 use super::program::{Intrinsics, ModuleTable, Specialized, Subject};
+use crate::code::details::Flag;
 use crate::code::wasm::Program;
 use crate::code::wasm::count::{Ops, kinds};
 use crate::code::wasm::ssa::Unavailable;

@@ -8,8 +8,8 @@
 
 use super::bases::{AccessClass, Bases};
 use super::flow::{Definition, Flow};
+use crate::code::counters::counters;
 use crate::code::wasm::Role;
-use crate::code::wasm::count::counters;
 use crate::code::wasm::ssa::{Inst, Value};
 
 counters! {

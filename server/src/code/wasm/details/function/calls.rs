@@ -1,14 +1,12 @@
-//! Call sites and the function's shape, after libFirm.
+//! Call sites, after libFirm.
 //!
 //! `direct` and `indirect` sum to the calls, and every other number is a part of them. A table index or
 //! function reference is not an argument. A call without arguments has only constant ones, but not one.
 
-use serde::Serialize;
-
 use super::bases::Bases;
 use super::flow::Flow;
+use crate::code::counters::counters;
 use crate::code::wasm::Role;
-use crate::code::wasm::count::counters;
 use crate::code::wasm::details::program::Subject;
 use crate::code::wasm::ssa::{Block, Edge, Inst, Step, Terminator, Unavailable};
 
@@ -25,20 +23,6 @@ counters! {
         /// `return_call`s of the function itself, and calls of it whose results are returned at once.
         pub self_tail: u64,
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Flag {
-    /// It has no calls.
-    Leaf,
-    /// It has calls, all direct and to defined leaves.
-    LeafCaller,
-    /// It calls itself directly.
-    Recursive,
-    /// It lies on a call-graph cycle with other functions.
-    InCycle,
-    /// It is neither a leaf nor recursive, and every call lies on every path to a return.
-    ChainCall,
 }
 
 impl Calls {
@@ -66,44 +50,9 @@ impl Calls {
     }
 }
 
-impl Flag {
-    pub const ALL: [Self; 5] = [Self::Leaf, Self::LeafCaller, Self::Recursive, Self::InCycle, Self::ChainCall];
-
-    pub fn all_of(flow: &Flow, calls: &Calls, subject: Subject) -> Vec<Self> {
-        let is_leaf = calls.direct + calls.indirect == 0;
-        let is_recursive = subject.direct_callees().any(|(callee, _)| callee == subject);
-        let holds = |flag: &Self| match flag {
-            Self::Leaf => is_leaf,
-            Self::LeafCaller => {
-                !is_leaf && calls.indirect == 0 && subject.direct_callees().all(|(callee, _)| callee.is_leaf())
-            }
-            Self::Recursive => is_recursive,
-            Self::InCycle => subject.is_in_cycle(),
-            Self::ChainCall => !is_leaf && !is_recursive && calls_dominate_exit(flow),
-        };
-        Self::ALL.into_iter().filter(holds).collect()
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Leaf => "leaf",
-            Self::LeafCaller => "leaf_caller",
-            Self::Recursive => "recursive",
-            Self::InCycle => "in_cycle",
-            Self::ChainCall => "chain_call",
-        }
-    }
-}
-
-impl Serialize for Flag {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
-    }
-}
-
 /// A path that avoids a block can do so without edges that lead back, as control flow is structured.
 /// So a block dominates the exit if it leads there, and no forward edge that leads there jumps over it.
-fn calls_dominate_exit(flow: &Flow) -> bool {
+pub fn calls_dominate_exit(flow: &Flow) -> bool {
     let blocks = &flow.function.blocks;
     let exit = blocks.len();
     // The farthest place that each block leads to on a way to the exit, or 0.

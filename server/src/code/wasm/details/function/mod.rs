@@ -5,7 +5,6 @@ mod arithmetic;
 mod bases;
 mod calls;
 mod flow;
-mod inlining;
 mod lists;
 mod liveness;
 mod loops;
@@ -18,7 +17,7 @@ mod tables;
 pub use addresses::{AddressOps, Addresses, Purity};
 pub use arithmetic::loop_control_offsets;
 pub use bases::Bases;
-pub use calls::{Calls, Flag};
+pub use calls::Calls;
 pub use flow::Flow;
 pub use loops::Loops;
 pub use regions::Region;
@@ -27,11 +26,11 @@ pub use tables::Tables;
 use serde::Serialize;
 
 use self::arithmetic::Arithmetic;
-use self::inlining::Inlining;
 use self::moves::Moves;
 use self::ready::Ready;
 use self::shape::Shape;
-use super::program::{Callee, Intrinsics, Subject};
+use super::program::{Intrinsics, Subject};
+use crate::code::details::{Callee, Flag, Inlining};
 use crate::code::wasm::count::kinds;
 use crate::code::wasm::ssa::{self, Unavailable};
 
@@ -67,15 +66,15 @@ impl Details {
         let calls = Calls::of(&flow, &bases, subject)?;
         Ok(Self {
             calls,
-            callees: Callee::all_of(subject),
-            flags: Flag::all_of(&flow, &calls, subject),
+            callees: Callee::all_of(subject.member()),
+            flags: Flag::all_of(subject.member(), || calls::calls_dominate_exit(&flow)),
             address: Addresses::of(&flow, &address_ops, &bases),
             ssa: Shape::of(&flow, &loops)?,
             ready: Ready::of(&flow),
             moves: Moves::of(&flow),
             tables: Tables::of(&flow, kinds(subject.body())),
             arithmetic: Arithmetic::of(&flow, &loops, &address_ops)?,
-            inlining: Inlining::of(&flow, subject),
+            inlining: Inlining::of(subject.member(), flow.insts.iter().map(|(_, inst)| inst.bytes.start)),
             weval: Intrinsics::of(subject),
         })
     }

@@ -1,34 +1,29 @@
-//! The graph of direct calls, from one linear walk of every body.
+//! What one linear walk of every body gives: the graph of direct calls, effects and sums of ops.
 //!
 //! A function has an *effect* if it writes to a memory, table, global or heap object, throws, has an
 //! `unreachable`, calls indirectly, or calls an import or a function that has one.
 
 use std::sync::OnceLock;
 
-use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::ProgramAnalysis;
+use super::{ProgramAnalysis, Subject};
+use crate::code::details::{CallGraph, Node, NodeBody, Root, Sites};
 use crate::code::wasm::count::{Ops, Summary};
 
 /// Its lists are by node.
-pub struct CallGraph {
-    /// Imports and broken functions have none.
-    pub summaries: Vec<Option<Summary>>,
-    /// Each with its number of call sites.
-    pub callers: Vec<Vec<(usize, u32)>>,
+pub struct Walked {
+    pub calls: CallGraph,
     pub has_effect: Vec<bool>,
     /// For each unit, the global that most of its functions' prologues lower.
     pub frame_globals: Vec<Option<u32>>,
-    component_of: Vec<usize>,
     components: Vec<Component>,
 }
 
 /// Functions that all reach each other.
 #[derive(Default)]
 struct Component {
-    size: usize,
     ops: Ops,
     /// Whether a trail ends here, at an import or an indirect call.
     ends_trail: bool,
@@ -36,36 +31,32 @@ struct Component {
     total: OnceLock<(Ops, bool)>,
 }
 
-impl CallGraph {
+impl Walked {
     pub fn new(program: &ProgramAnalysis, in_parallel: bool) -> Self {
         let summarize = |node| program.at(node).code().map(Summary::of);
         let nodes = 0..program.nodes.len();
         let summaries: Vec<_> =
             if in_parallel { nodes.into_par_iter().map(summarize).collect() } else { nodes.map(summarize).collect() };
 
-        let mut callers = vec![Vec::new(); summaries.len()];
-        for (caller, summary) in summaries.iter().enumerate() {
-            for &(index, sites) in summary.iter().flat_map(|summary| &summary.callees) {
-                callers[program.at(caller).callee(index).node].push((caller, sites));
-            }
+        let mut nodes = Vec::with_capacity(summaries.len());
+        for (subject, summary) in program.subjects().zip(&summaries) {
+            nodes.push(Node { body: summary.as_ref().map(|summary| node_body(subject, summary)), root: None });
         }
-        let (component_of, components) = components(&summaries, &callers);
+        add_roots(program, &mut nodes);
+        let calls = CallGraph::new(nodes);
         let frame_globals = program.parts.iter().map(|part| {
             let own = &summaries[part.first_node + part.layout.imports.len()..][..part.unit.bodies.len()];
             commonest(own.iter().flatten().filter_map(|summary| summary.frame_global))
         });
         let frame_globals = frame_globals.collect();
-        Self { has_effect: effects(&summaries, &callers), summaries, callers, frame_globals, component_of, components }
-    }
-
-    pub fn is_in_cycle(&self, node: usize) -> bool {
-        self.components[self.component_of[node]].size > 1
+        let components = components(&summaries, &calls);
+        Self { has_effect: effects(&summaries, &calls.callers), calls, frame_globals, components }
     }
 
     pub fn ops_from(&self, node: usize) -> (Ops, bool) {
         // With a single callee nothing can be counted twice, so a chain of those needs one search in all.
         let mut chain = Vec::new();
-        let mut last = self.component_of[node];
+        let mut last = self.calls.component_of[node];
         while let (None, &[only]) = (self.components[last].total.get(), &self.components[last].callees[..]) {
             chain.push(&self.components[std::mem::replace(&mut last, only)]);
         }
@@ -95,45 +86,57 @@ impl Component {
     }
 }
 
-fn effects(summaries: &[Option<Summary>], callers: &[Vec<(usize, u32)>]) -> Vec<bool> {
+fn effects(summaries: &[Option<Summary>], callers: &[Vec<Sites>]) -> Vec<bool> {
     let own = |summary: &Option<Summary>| summary.as_ref().is_none_or(|own| own.has_effect || own.calls_indirectly);
     let mut has_effect: Vec<bool> = summaries.iter().map(own).collect();
     let mut pending: Vec<usize> = (0..summaries.len()).filter(|&node| has_effect[node]).collect();
     while let Some(node) = pending.pop() {
-        let callers = callers[node].iter().map(|&(caller, _)| caller);
+        let callers = callers[node].iter().map(|caller| caller.node);
         pending.extend(callers.filter(|&caller| !std::mem::replace(&mut has_effect[caller], true)));
     }
     has_effect
 }
 
-fn components(summaries: &[Option<Summary>], callers: &[Vec<(usize, u32)>]) -> (Vec<usize>, Vec<Component>) {
-    let calls =
-        || (0..callers.len()).flat_map(|callee| callers[callee].iter().map(move |&(caller, _)| (caller, callee)));
-    let mut component_of = vec![0; summaries.len()];
-    let mut components = Vec::new();
-    // petgraph's other algorithm for this recurses.
-    for members in petgraph::algo::kosaraju_scc(&graph(summaries.len(), calls())) {
-        let mut component = Component { size: members.len(), ..Component::default() };
-        for member in members {
-            let summary = summaries[member.index()].as_ref();
-            component_of[member.index()] = components.len();
-            component.ops += summary.map(|summary| summary.ops).unwrap_or_default();
-            component.ends_trail |= summary.is_none_or(|summary| summary.calls_indirectly);
+fn components(summaries: &[Option<Summary>], calls: &CallGraph) -> Vec<Component> {
+    let mut components = Vec::from_iter(calls.component_sizes.iter().map(|_| Component::default()));
+    let mut between = FxHashSet::default();
+    for (node, summary) in summaries.iter().enumerate() {
+        let own = calls.component_of[node];
+        let component = &mut components[own];
+        component.ops += summary.as_ref().map(|summary| summary.ops).unwrap_or_default();
+        component.ends_trail |= summary.as_ref().is_none_or(|summary| summary.calls_indirectly);
+        for callee in calls.nodes[node].callees().iter().map(|callee| calls.component_of[callee.node]) {
+            if callee != own && between.insert((own, callee)) {
+                component.callees.push(callee);
+            }
         }
-        components.push(component);
     }
-    let between: FxHashSet<_> = calls().map(|(caller, callee)| (component_of[caller], component_of[callee])).collect();
-    for (caller, callee) in between.into_iter().filter(|(caller, callee)| caller != callee) {
-        components[caller].callees.push(callee);
-    }
-    (component_of, components)
+    components
 }
 
-pub fn graph(nodes: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> DiGraph<(), ()> {
-    let mut graph = DiGraph::with_capacity(nodes, 0);
-    (0..nodes).for_each(|_| _ = graph.add_node(()));
-    graph.extend_with_edges(edges.into_iter().map(|(from, to)| (NodeIndex::new(from), NodeIndex::new(to))));
-    graph
+fn node_body(subject: Subject, summary: &Summary) -> NodeBody {
+    let callee = |&(index, count): &(u32, u32)| Sites { node: subject.callee(index).node, count };
+    NodeBody {
+        bytes: subject.body().size() as u64,
+        callees: summary.callees.iter().map(callee).collect(),
+        references: summary.references.iter().map(|&index| subject.callee(index).node).collect(),
+        calls_indirectly: summary.calls_indirectly,
+        always_traps: summary.always_traps,
+        grows_memory: summary.grows_memory,
+    }
+}
+
+/// The exports, an object's global symbols, the start function, and every function that a table or a global holds.
+fn add_roots(program: &ProgramAnalysis, nodes: &mut [Node]) {
+    for part in &program.parts {
+        let mut add =
+            |index: u32, root| nodes[program.nodes[part.first_node + index as usize].definition].add_root(root);
+        part.layout.exports.iter().for_each(|&index| add(index, Root::Export));
+        // Whoever else uses a weak symbol, such as a template's instance, brings a copy.
+        part.layout.symbols.iter().filter(|symbol| !symbol.is_weak).for_each(|symbol| add(symbol.index, Root::Symbol));
+        part.layout.start.iter().for_each(|&index| add(index, Root::Start));
+        part.layout.stored.iter().for_each(|&index| add(index, Root::Table));
+    }
 }
 
 /// The lowest of those that tie.

@@ -10,8 +10,8 @@ use wasmparser::{
     TypeRef,
 };
 
+use crate::code::counters::counters;
 use crate::code::wasm::Module;
-use crate::code::wasm::count::counters;
 
 /// Where linkers start the data, and what is assumed of a module that does not say.
 const USUAL_DATA_START: u64 = 1024;

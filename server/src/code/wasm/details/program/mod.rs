@@ -1,32 +1,27 @@
 //! What is true of functions together: those of one module, or of all the objects of one build.
 
-mod callee;
 mod debug;
 mod graph;
 mod layout;
-mod reach;
 mod weval;
 mod weval_fit;
 
-pub use callee::Callee;
 pub use layout::{Layout, ModuleTable};
-pub use reach::PathFromRoot;
 pub use weval::{Intrinsics, Specialized};
 pub use weval_fit::{Fit, Joined, join_log};
 
 use std::sync::{Arc, OnceLock};
 
-use self::callee::Identity;
-use self::debug::{InlinedInto, UnitDebug};
-use self::graph::CallGraph;
-use self::reach::Reach;
+use self::debug::UnitDebug;
+use self::graph::Walked;
 use self::weval::Specializations;
 use super::function::Details;
 use crate::base::panics::contain;
+use crate::code::details::{CallGraph, Identity, InlineHosts, Limit, Member, Program};
 use crate::code::wasm::count::Ops;
 use crate::code::wasm::ssa::Unavailable;
 use crate::code::wasm::{Module, ValidBody};
-use crate::debuginfo::dwarf::Receiver;
+use crate::debuginfo::dwarf::{Receiver, Subprogram};
 
 /// One module with its current bodies. Those of a text are not the ones that `module` has.
 #[derive(Clone)]
@@ -41,9 +36,8 @@ pub struct ProgramAnalysis {
     /// The functions of all units, imports included. A position in this list is a *node*.
     nodes: Vec<Node>,
     has_broken_function: bool,
-    graph: OnceLock<CallGraph>,
-    reach: OnceLock<Reach>,
-    inlined_into: OnceLock<InlinedInto>,
+    graph: OnceLock<Walked>,
+    inline_hosts: OnceLock<InlineHosts>,
     specializations: OnceLock<Specializations>,
 }
 
@@ -90,8 +84,7 @@ impl ProgramAnalysis {
             parts,
             nodes,
             graph: OnceLock::new(),
-            reach: OnceLock::new(),
-            inlined_into: OnceLock::new(),
+            inline_hosts: OnceLock::new(),
             specializations: OnceLock::new(),
         }
     }
@@ -114,7 +107,7 @@ impl ProgramAnalysis {
     /// It takes no lock while it works, since a waiting rayon thread runs other jobs, which may ask too.
     pub fn prepare(&self) {
         if self.graph.get().is_none() {
-            _ = self.graph.set(CallGraph::new(self, true));
+            _ = self.graph.set(Walked::new(self, true));
         }
     }
 
@@ -126,12 +119,37 @@ impl ProgramAnalysis {
         (0..self.nodes.len()).map(|node| self.at(node))
     }
 
-    fn graph(&self) -> &CallGraph {
-        self.graph.get_or_init(|| CallGraph::new(self, false))
+    fn graph(&self) -> &Walked {
+        self.graph.get_or_init(|| Walked::new(self, false))
+    }
+}
+
+impl Program for ProgramAnalysis {
+    fn call_graph(&self) -> &CallGraph {
+        &self.graph().calls
     }
 
-    fn reach(&self) -> &Reach {
-        self.reach.get_or_init(|| Reach::new(self))
+    fn identity(&self, node: usize) -> &Identity {
+        self.nodes[node].identity.get_or_init(|| {
+            let subject = self.at(node);
+            let imported_as = subject.layout().imports.get(subject.index()).map(|(_, name)| name.as_str());
+            Identity::new(subject.module().names.function(subject.index() as u32).into(), imported_as)
+        })
+    }
+
+    fn subprogram(&self, node: usize) -> Option<&Subprogram> {
+        self.at(node).subprogram()
+    }
+
+    fn inline_hosts(&self) -> &InlineHosts {
+        self.inline_hosts.get_or_init(|| InlineHosts::new(self, self.nodes.len()))
+    }
+
+    fn limit(&self, node: usize) -> Option<Limit> {
+        if self.has_broken_function {
+            return Some(Limit::BrokenFunction);
+        }
+        self.at(node).layout().is_object.then_some(Limit::NotLinked)
     }
 }
 
@@ -158,41 +176,16 @@ impl<'p> Subject<'p> {
     }
 
     pub fn name(self) -> &'p Arc<str> {
-        &self.identity().name
+        self.member().name()
     }
 
     pub fn is_in(self, program: &ProgramAnalysis) -> bool {
         std::ptr::eq(self.program, program)
     }
 
-    /// Why its callers and what reaches it are not all known, if they are not.
-    pub(super) fn call_graph_limit(self) -> Option<&'static str> {
-        match self {
-            _ if self.is_standalone => Some("it has no body in the real build"),
-            _ if self.program.has_broken_function => Some("a function with an error may make more calls"),
-            _ if self.layout().is_object => {
-                Some("only what was compiled with it was searched, since nothing is linked")
-            }
-            _ => None,
-        }
-    }
-
-    /// The bytes of the bodies that would go with these functions, their own included. Absent where the call
-    /// graph is not that of a real, whole module.
-    pub fn retained_bytes_of(all: &[Self]) -> Option<u64> {
-        if all.is_empty() || all.iter().any(|subject| subject.is_standalone || subject.program.has_broken_function) {
-            return None;
-        }
-        let is_retained = |subject: &Self| {
-            let mut dominators = subject.program.reach().dominators(subject.node);
-            dominators.any(|node| all.contains(&subject.program.at(node)))
-        };
-        let own = all.iter().filter(|subject| all.len() == 1 || !is_retained(subject));
-        Some(own.map(|subject| subject.program.reach().retained_bytes[subject.node]).sum())
-    }
-
-    pub(super) fn path_from_root(self) -> Option<PathFromRoot> {
-        (!self.is_standalone).then(|| self.program.reach().path_to(self))?
+    /// For the details that every kind of code has.
+    pub fn member(self) -> Member<'p> {
+        Member { program: self.program, node: self.node, is_standalone: self.is_standalone }
     }
 
     pub(super) fn layout(self) -> &'p Layout {
@@ -208,31 +201,12 @@ impl<'p> Subject<'p> {
         self.program.at(self.program.nodes[self.part().first_node + index as usize].definition)
     }
 
-    /// Each with its number of call sites.
-    pub(super) fn direct_callees(self) -> impl Iterator<Item = (Self, u32)> {
-        let summary = self.program.graph().summaries[self.node].iter();
-        summary.flat_map(|summary| &summary.callees).map(move |&(index, sites)| (self.callee(index), sites))
-    }
-
-    pub(super) fn callers(self) -> impl Iterator<Item = (Self, u32)> {
-        self.program.graph().callers[self.node].iter().map(move |&(caller, sites)| (self.program.at(caller), sites))
-    }
-
     pub(super) fn is_import(self) -> bool {
         self.index() < self.layout().imports.len()
     }
 
-    pub(super) fn is_leaf(self) -> bool {
-        let summary = self.program.graph().summaries[self.node].as_ref();
-        summary.is_some_and(|summary| summary.callees.is_empty() && !summary.calls_indirectly)
-    }
-
     pub(super) fn has_effect(self) -> bool {
         self.program.graph().has_effect[self.node]
-    }
-
-    pub(super) fn is_in_cycle(self) -> bool {
-        self.program.graph().is_in_cycle(self.node)
     }
 
     /// Its ops and those of all that it reaches by direct calls, and whether no trail ends in the unknown.
@@ -250,10 +224,6 @@ impl<'p> Subject<'p> {
 
     fn part(self) -> &'p Part {
         &self.program.parts[self.program.nodes[self.node].part]
-    }
-
-    fn identity(self) -> &'p Identity {
-        self.program.nodes[self.node].identity.get_or_init(|| Identity::of(self))
     }
 }
 

@@ -12,7 +12,8 @@ use serde::Serialize;
 
 use super::Subject;
 use crate::code::Counts;
-use crate::code::wasm::count::{count, counters};
+use crate::code::counters::counters;
+use crate::code::wasm::count::count;
 use crate::debuginfo::demangle;
 
 const SUFFIX: &str = " (specialized)";
@@ -43,7 +44,8 @@ impl Intrinsics {
             return None;
         }
         let mut intrinsics = Self::default();
-        for (callee, sites) in subject.direct_callees() {
+        for sites in subject.program.graph().calls.nodes[subject.node].callees() {
+            let callee = subject.program.at(sites.node);
             let import = callee.layout().imports.get(callee.index()).filter(|(module, _)| module == "weval");
             *match import.map(|(_, name)| name.as_str()) {
                 Some("pop.stack" | "read.stack") => &mut intrinsics.stack_reads,
@@ -51,7 +53,7 @@ impl Intrinsics {
                 Some("read.local") => &mut intrinsics.local_reads,
                 Some("write.local") => &mut intrinsics.local_writes,
                 _ => continue,
-            } += u64::from(sites);
+            } += u64::from(sites.count);
         }
         Some(intrinsics)
     }

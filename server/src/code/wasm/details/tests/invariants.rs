@@ -47,7 +47,7 @@ fn check(module: Bytes) {
         assert_eq!(full.own.calls.direct + full.own.calls.indirect, counts.calls);
         assert_eq!(full.own.tables.call_arguments.values().sum::<u64>(), counts.calls);
         assert_eq!(full.own.ready.histogram.values().sum::<u64>(), counts.insts);
-        assert!(full.retained_bytes >= Some(counts.bytes));
+        assert!(full.relations.retained_bytes >= Some(counts.bytes));
 
         assert_eq!(shape.blocks, counts.blocks);
         assert_eq!(shape.per_block[0].1.at_start, 0, "every value is defined before it is used");

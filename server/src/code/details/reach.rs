@@ -1,8 +1,7 @@
-//! Why a function is in the module, and what would go with it.
+//! Why a function is in its program, and what would go with it.
 //!
-//! The *roots* are the exports, an object's global symbols, the start function, and every function that a
-//! table or a global holds. So an indirect call keeps nothing alive: whatever it might reach stays anyway.
-//! A direct call or a `ref.func` keeps its target alive.
+//! The *roots* are the functions that stay whatever calls them, as those do that a table holds. So an indirect call
+//! keeps nothing alive: whatever it might reach stays anyway. A direct call or a reference keeps its target alive.
 //!
 //! A function *retains* the bodies that no root reaches without it: its subtree in the dominator tree.
 //! Functions that no root reaches retain only each other.
@@ -14,7 +13,7 @@ use petgraph::algo::dominators::simple_fast;
 use petgraph::graph::NodeIndex;
 use serde::Serialize;
 
-use super::{ProgramAnalysis, Subject};
+use super::{Member, Node};
 
 pub struct Reach {
     /// By node.
@@ -33,7 +32,7 @@ pub struct PathFromRoot {
     pub length: usize,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Root {
@@ -57,13 +56,13 @@ struct Step {
 const LONGEST_PATH_SHOWN: usize = 64;
 
 impl Reach {
-    pub fn new(program: &ProgramAnalysis) -> Self {
-        let successors: Vec<Vec<usize>> = program.subjects().map(kept_alive).collect();
+    pub fn new(nodes: &[Node]) -> Self {
+        let successors: Vec<Vec<usize>> = nodes.iter().map(kept_alive).collect();
         let mut search = Search { successors: &successors, steps: vec![None; successors.len()], order: Vec::new() };
         let mut roots = Vec::new();
-        for kind in [Root::Export, Root::Symbol, Root::Start, Root::Table] {
+        for kind in Root::ALL {
             let first = roots.len();
-            roots.extend(roots_of(program, kind));
+            roots.extend((0..nodes.len()).filter(|&node| nodes[node].root == Some(kind)));
             search.run(&roots[first..], Some(kind));
         }
         // The unreached hang from those that nothing refers to, and what is left of them from any.
@@ -76,7 +75,7 @@ impl Reach {
             }
         }
         let immediate_dominators = immediate_dominators(&search, &roots);
-        let sizes = program.subjects().map(|subject| subject.code().map_or(0, |body| body.size() as u64));
+        let sizes = nodes.iter().map(|node| node.body.as_ref().map_or(0, |body| body.bytes));
         let mut retained_bytes: Vec<u64> = sizes.collect();
         // Any search meets a function after all that dominate it.
         for &node in search.order.iter().rev() {
@@ -92,17 +91,19 @@ impl Reach {
         std::iter::successors(self.immediate_dominators[node], |&node| self.immediate_dominators[node])
     }
 
-    pub fn path_to(&self, subject: Subject) -> Option<PathFromRoot> {
-        let last = self.steps[subject.node]?;
-        let backward = std::iter::successors(Some(subject.node), |&node| self.steps[node]?.previous);
+    pub fn path_to(&self, member: Member) -> Option<PathFromRoot> {
+        let last = self.steps[member.node]?;
+        let backward = std::iter::successors(Some(member.node), |&node| self.steps[node]?.previous);
         let mut nodes: Vec<usize> = backward.take(LONGEST_PATH_SHOWN).collect();
         *nodes.last_mut()? = last.first;
-        let functions = nodes.into_iter().rev().map(|node| Arc::clone(subject.program.at(node).name())).collect();
+        let functions = nodes.into_iter().rev().map(|node| Arc::clone(member.other(node).name())).collect();
         Some(PathFromRoot { root: last.root?, functions, length: last.length })
     }
 }
 
 impl Root {
+    const ALL: [Self; 4] = [Self::Export, Self::Symbol, Self::Start, Self::Table];
+
     pub fn phrase(self) -> &'static str {
         match self {
             Self::Export => "an export",
@@ -113,25 +114,9 @@ impl Root {
     }
 }
 
-fn kept_alive(subject: Subject) -> Vec<usize> {
-    let references = subject.program.graph().summaries[subject.node].iter().flat_map(|summary| &summary.references);
-    let references = references.map(|&index| subject.callee(index));
-    subject.direct_callees().map(|(callee, _)| callee).chain(references).map(|target| target.node).collect()
-}
-
-fn roots_of(program: &ProgramAnalysis, kind: Root) -> impl Iterator<Item = usize> {
-    program.parts.iter().flat_map(move |part| {
-        let indices: Vec<u32> = match kind {
-            Root::Export => part.layout.exports.clone(),
-            // Whoever else uses a weak symbol, such as a template's instance, brings a copy.
-            Root::Symbol => {
-                part.layout.symbols.iter().filter(|found| !found.is_weak).map(|found| found.index).collect()
-            }
-            Root::Start => part.layout.start.into_iter().collect(),
-            Root::Table => part.layout.stored.clone(),
-        };
-        indices.into_iter().map(|index| program.nodes[part.first_node + index as usize].definition)
-    })
+fn kept_alive(node: &Node) -> Vec<usize> {
+    let references = node.body.iter().flat_map(|body| &body.references).copied();
+    node.callees().iter().map(|callee| callee.node).chain(references).collect()
 }
 
 /// Breadth first, so each path is a shortest one.
@@ -164,7 +149,7 @@ fn immediate_dominators(search: &Search, roots: &[usize]) -> Vec<Option<usize>> 
     let top = search.successors.len();
     let edges = (0..top).flat_map(|from| search.successors[from].iter().map(move |&to| (from, to)));
     let edges = edges.filter(|&(from, to)| search.is_live(from) == search.is_live(to));
-    let graph = super::graph::graph(top + 1, edges.chain(roots.iter().map(|&root| (top, root))));
+    let graph = super::graph(top + 1, edges.chain(roots.iter().map(|&root| (top, root))));
     let dominators = simple_fast(&graph, NodeIndex::new(top));
     let of = |node| dominators.immediate_dominator(NodeIndex::new(node)).map(NodeIndex::index);
     (0..top).map(|node| of(node).filter(|&dominator| dominator != top)).collect()

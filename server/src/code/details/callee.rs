@@ -1,7 +1,7 @@
 //! Callees by name, with those marked that panic, trap or allocate.
 //!
 //! The runtimes of Rust, C and C++ are known by their names, and a C++ throw counts as a panic. Beyond
-//! those, a function *traps* if it can end only in an `unreachable`, *panics* if it calls a known panic on
+//! those, a function *traps* if it can end only in a trap, *panics* if it calls a known panic on
 //! the way, and *allocates* if it has a `memory.grow`. Marks do not pass on to callers that can return.
 
 use std::cmp::Reverse;
@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 use regex::RegexSet;
 use serde::{Serialize, Serializer};
 
-use super::Subject;
+use super::Member;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -29,14 +29,16 @@ pub enum Mark {
     Allocates,
 }
 
-pub(super) struct Identity {
+/// What is known of a function without reading its body.
+pub struct Identity {
     pub name: Arc<str>,
+    pub is_import: bool,
     /// What its name alone says.
     named_mark: Option<Mark>,
 }
 
-/// An import's name starts with its module's. C++ names end with their parameters.
-const KNOWN_NAMES: [(Mark, &str); 7] = [
+/// The name of a WebAssembly import starts with its module's. C++ names end with their parameters.
+const KNOWN_NAMES: [(Mark, &str); 11] = [
     (Mark::Panics, r"^(core::panicking::|std::panicking::(begin_panic|rust_panic|panic_with_hook))"),
     (
         Mark::Panics,
@@ -53,18 +55,29 @@ const KNOWN_NAMES: [(Mark, &str); 7] = [
         r"^([^:]*\.|__rustc::)?((dl|emscripten_builtin_)?(malloc|calloc|realloc|memalign)|aligned_alloc|posix_memalign|strn?dup|__(rust|rdl|rg)_(alloc|alloc_zeroed|realloc)|__wbindgen_(malloc|realloc)|__cxa_allocate_exception)$",
     ),
     (Mark::Allocates, r"^(operator new|<?alloc::(alloc::exchange_malloc|raw_vec::.*(grow|reserve|allocate_in)))"),
+    // The native runtimes: glibc, Apple's, newlib, Microsoft's, libstdc++ and FreeRTOS.
+    (
+        Mark::Panics,
+        r"^(__assert(_rtn|_func|_perror_fail)?|_w?assert|_CxxThrowException|__cxa_(bad_cast|bad_typeid|throw_bad_array_new_length)|__clang_call_terminate|__std_terminate)$",
+    ),
+    (Mark::Panics, r"^std::(__glibcxx_assert_fail|rethrow_exception|_X[a-z_]+)\("),
+    (Mark::Traps, r"^(__stack_chk_fail_local|__chk_fail|__fortify_fail|__report_gsfailure|__cxa_pure_virtual)$"),
+    (
+        Mark::Allocates,
+        r"^(__libc_(malloc|calloc|realloc|memalign)|_(malloc|calloc|realloc|memalign)_r|reallocarray|reallocf|p?valloc|_aligned_(malloc|realloc)|Heap(Re)?Alloc|pvPortMalloc)$",
+    ),
 ];
 
 impl Callee {
     /// The marked ones first, then those with the most call sites.
-    pub fn all_of(subject: Subject) -> Vec<Self> {
-        let new = |(callee, sites): (Subject, u32)| Self {
+    pub fn all_of(member: Member) -> Vec<Self> {
+        let new = |(callee, sites): (Member, u32)| Self {
             name: Arc::clone(callee.name()),
             sites,
-            imported: callee.is_import(),
+            imported: callee.identity().is_import,
             mark: callee.mark(),
         };
-        let mut callees: Vec<_> = subject.direct_callees().map(new).collect();
+        let mut callees: Vec<_> = member.direct_callees().map(new).collect();
         callees.sort_by_key(|callee| (callee.mark.is_none(), Reverse(callee.sites)));
         callees
     }
@@ -86,12 +99,12 @@ impl Serialize for Mark {
     }
 }
 
-impl Subject<'_> {
-    pub(in crate::code::wasm::details) fn mark(self) -> Option<Mark> {
+impl Member<'_> {
+    pub fn mark(self) -> Option<Mark> {
         self.identity().named_mark.or_else(|| {
-            let summary = self.program.graph().summaries[self.node].as_ref()?;
-            if !summary.always_traps {
-                return summary.grows_memory.then_some(Mark::Allocates);
+            let body = self.in_graph().body.as_ref()?;
+            if !body.always_traps {
+                return body.grows_memory.then_some(Mark::Allocates);
             }
             let panics = self.direct_callees().any(|(callee, _)| callee.identity().named_mark == Some(Mark::Panics));
             Some(if panics { Mark::Panics } else { Mark::Traps })
@@ -100,13 +113,11 @@ impl Subject<'_> {
 }
 
 impl Identity {
-    pub fn of(subject: Subject) -> Self {
+    /// `imported_as` is the name under which it is imported, if it is. A text module gives its imports other names.
+    pub fn new(name: Arc<str>, imported_as: Option<&str>) -> Self {
         static PATTERNS: LazyLock<RegexSet> =
             LazyLock::new(|| RegexSet::new(KNOWN_NAMES.map(|(_, pattern)| pattern)).expect("valid patterns"));
-        let name = subject.module().names.function(subject.index() as u32);
-        // Text modules give their imports names of their own.
-        let imported = subject.layout().imports.get(subject.index()).map(|(_, name)| name);
-        let known = imported.into_iter().chain([&name]).find_map(|name| PATTERNS.matches(name).into_iter().next());
-        Self { name: name.into(), named_mark: known.map(|position| KNOWN_NAMES[position].0) }
+        let known = imported_as.into_iter().chain([&*name]).find_map(|name| PATTERNS.matches(name).into_iter().next());
+        Self { name, is_import: imported_as.is_some(), named_mark: known.map(|position| KNOWN_NAMES[position].0) }
     }
 }
