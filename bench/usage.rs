@@ -1,4 +1,4 @@
-//! What a running server uses of Linux's processors and memory. The compilers that it starts do not count.
+//! What a running server uses of Linux's processors and memory.
 
 use std::fs;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -21,7 +21,8 @@ pub struct Usage {
     pub threads: usize,
 }
 
-/// From the start of `work` until the server is idle again, so that what follows an answer counts too.
+/// From the start of `work` until the server is idle again, so that what follows an answer counts too. The compilers
+/// that it starts do not count.
 pub fn measure(client: &mut Client, work: impl FnOnce(&mut Client)) -> Usage {
     let server = client.server_id();
     let before = cpu_ms(server);
@@ -68,6 +69,14 @@ fn cpu_ms(process: u32) -> f64 {
     };
     assert!(is_read, "process {process} has no clock");
     time.tv_sec as f64 * 1e3 + time.tv_nsec as f64 / 1e6
+}
+
+/// The CPU time of a process and of the children that it has waited for, in ticks of the clock.
+pub fn cpu_ticks_with_children(process: u32) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
+    // The fields `utime`, `stime`, `cutime` and `cstime`, counted from the end of the program's name.
+    let fields = stat.rsplit_once(") ").unwrap().1.split(' ');
+    fields.skip(11).take(4).map(|ticks| ticks.parse::<f64>().unwrap()).sum()
 }
 
 fn status_field(process: u32, name: &str) -> usize {

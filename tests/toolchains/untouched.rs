@@ -33,7 +33,7 @@ fn everything(project: &Project) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 #[track_caller]
-fn untouched<T>(project: &Project, work: impl FnOnce() -> T) -> T {
+pub fn untouched<T>(project: &Project, work: impl FnOnce() -> T) -> T {
     let before = everything(project);
     let result = work();
     let after = everything(project);

@@ -1,5 +1,9 @@
 //! The words of a command in a compile database, and the compiler that it runs.
 
+use std::path::Path;
+
+use crate::inputs::Recorder;
+
 /// The rules by which a line is split into words.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Quoting {
@@ -9,7 +13,10 @@ pub enum Quoting {
 }
 
 /// Programs that stand before the compiler in a command.
-const LAUNCHERS: [&str; 5] = ["buildcache", "ccache", "distcc", "icecc", "sccache"];
+const LAUNCHERS: [&str; 6] = ["buildcache", "ccache", "distcc", "env", "icecc", "sccache"];
+
+/// Response files may name each other in a circle.
+const RESPONSE_FILE_DEPTH: usize = 8;
 
 impl Quoting {
     /// That of the system which a command was written for.
@@ -26,18 +33,64 @@ impl Quoting {
             Quoting::Windows => split_as_windows(line),
         }
     }
+
+    /// Replaces each `@FILE` with the words in that file, for a command that runs in `folder`.
+    pub fn expand(self, words: Vec<String>, folder: &Path, recorder: &Recorder) -> Vec<String> {
+        self.expand_to_depth(words, folder, RESPONSE_FILE_DEPTH, recorder)
+    }
+
+    fn expand_to_depth(self, words: Vec<String>, folder: &Path, depth: usize, recorder: &Recorder) -> Vec<String> {
+        let mut expanded = Vec::new();
+        for word in words {
+            match word.strip_prefix('@').filter(|_| depth > 0) {
+                Some(name) => {
+                    let text = recorder.saved_text(&folder.join(name)).replace('\r', "");
+                    expanded.extend(self.expand_to_depth(self.split(&text), folder, depth - 1, recorder));
+                }
+                None => expanded.push(word),
+            }
+        }
+        expanded
+    }
+}
+
+/// The command from its compiler on, without launchers and settings such as `CCACHE_DIR=/tmp`.
+pub fn without_launchers(words: &[String]) -> &[String] {
+    let is_setting = |word: &str| {
+        word.split_once('=')
+            .is_some_and(|(name, _)| name.chars().all(|letter| letter.is_alphanumeric() || letter == '_'))
+    };
+    let start = words.iter().position(|word| !is_setting(word) && !LAUNCHERS.contains(&program_name(word).as_str()));
+    &words[start.unwrap_or(words.len())..]
+}
+
+pub fn compiler_name(words: &[String]) -> String {
+    without_launchers(words).first().map(|program| program_name(program)).unwrap_or_default()
 }
 
 /// In lower case, and without its folder and `.exe`.
-pub fn compiler_name(words: &[String]) -> String {
-    for word in words {
-        let file = word.rsplit(['/', '\\']).next().unwrap_or(word).to_lowercase();
-        let name = file.trim_end_matches(".exe");
-        if !LAUNCHERS.contains(&name) {
-            return name.to_owned();
-        }
-    }
-    String::new()
+fn program_name(program: &str) -> String {
+    let file = program.rsplit(['/', '\\']).next().unwrap_or(program).to_lowercase();
+    file.trim_end_matches(".exe").to_owned()
+}
+
+/// Whether a program makes WebAssembly without being told to, to judge by its path.
+pub fn is_wasm_compiler(program: &str) -> bool {
+    let name = program_name(program);
+    // As in `wasi-sdk-25/bin/clang` and `emsdk/upstream/bin/clang`.
+    let is_in_sdk =
+        program.split(['/', '\\']).rev().take(4).any(|part| part.starts_with("wasi-sdk") || part == "emsdk");
+    let stem = name.split('.').next().unwrap_or_default();
+    is_in_sdk || stem == "emcc" || stem == "em++" || name.starts_with("wasm32-") || name.starts_with("wasm64-")
+}
+
+/// Whether a command names a compiler or a target for WebAssembly.
+pub fn names_wasm(words: &[String]) -> bool {
+    let words = without_launchers(words);
+    let is_target = |pair: &[String]| matches!(&*pair[0], "-target" | "--target") && pair[1].starts_with("wasm");
+    words.first().is_some_and(|program| is_wasm_compiler(program))
+        || words.iter().any(|word| word.starts_with("--target=wasm"))
+        || words.windows(2).any(is_target)
 }
 
 pub fn has_msvc_flags(words: &[String]) -> bool {
@@ -113,6 +166,22 @@ mod tests {
                 (&*compiler_name(&words), Quoting::of(&words), has_msvc_flags(&words)),
                 (compiler, quoting, is_msvc)
             );
+        }
+    }
+
+    #[test]
+    fn only_the_compiler_and_its_target_speak_for_webassembly() {
+        for (line, expected) in [
+            ("ccache /emsdk/upstream/emscripten/em++ -c a.cpp", true),
+            ("env EM_CACHE=/tmp emcc.bat -c a.c", true),
+            ("/opt/wasi-sdk-25/bin/clang -c a.c", true),
+            ("wasm32-wasi-clang -c a.c", true),
+            ("clang --target=wasm32-wasi -c a.c", true),
+            ("zig cc -target wasm32-freestanding -c a.c", true),
+            ("/home/wasm3/bin/gcc -DWASM -Iwasi-sdk -c wasm32-emcc.c", false),
+            ("clang --target=aarch64-linux-gnu -c a.c", false),
+        ] {
+            assert_eq!(names_wasm(&Quoting::Posix.split(line)), expected, "{line}");
         }
     }
 }

@@ -1,13 +1,14 @@
-//! Keeps the files that the user's flags make clang write out of the user's tree.
+//! Keeps the files that the user's flags make a compiler write out of the user's tree.
 //!
-//! No list of the flags that write can be complete, so this works the other way round. Clang runs in a scratch
-//! folder, and only the flags that are known to read keep their way to the project. Any other path among the
+//! No list of the flags that write can be complete, so this works the other way round. The compiler runs in a
+//! scratch folder, and only the flags that are known to read keep their way to the project. Any other path among the
 //! flags is moved into the scratch folder, with a copy of the file if there is one. A flag that reads it then
 //! still works, and a flag that writes it changes only the copy.
 
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
+use super::source_paths::{SourcePaths, marked};
 use crate::inputs::Recorder;
 
 /// What the value of a flag is.
@@ -15,32 +16,42 @@ use crate::inputs::Recorder;
 enum Value {
     /// Not a path, though it may look like one.
     Text,
-    InputFolder,
+    /// `OLD=NEW`, for the paths in `__FILE__`.
+    MacroPrefixMap,
+    HeaderFolder,
     /// A file that is looked for along a search path if it is not in the project's folder.
+    Header,
+    InputFolder,
+    /// Such as a plugin. It is looked for as a header is.
     InputFile,
     ResponseFile,
     Output,
 }
 
 /// A name comes before any other name that starts it. One without `=` may have its value in the next argument.
-const KNOWN_FLAGS: [(Value, &str); 5] = [
+const KNOWN_FLAGS: [(Value, &str); 8] = [
     (
         Value::Text,
-        "-D -U --define-macro= -ffile-prefix-map= -fmacro-prefix-map= -fdebug-prefix-map= -fcoverage-prefix-map= \
-         -iwithprefixbefore -iwithprefix -iwithsysroot -iframeworkwithsysroot --system-header-prefix= -I=",
+        "-D -U --define-macro= -ffile-prefix-map= -fdebug-prefix-map= -fcoverage-prefix-map= -iwithprefixbefore \
+         -iwithprefix -iwithsysroot -iframeworkwithsysroot --system-header-prefix= -I= -imultilib -imultiarch",
+    ),
+    (Value::MacroPrefixMap, "-fmacro-prefix-map="),
+    (
+        Value::HeaderFolder,
+        "-I -isystem-after -isystem -iquote -idirafter -iprefix -cxx-isystem --include-directory-after= \
+         --include-directory-after --include-directory= --include-directory --embed-dir=",
     ),
     (
         Value::InputFolder,
-        "-I -isystem-after -isystem -iquote -idirafter -iprefix -isysroot -iframework -cxx-isystem -stdlib++-isystem \
-         --include-directory-after= --include-directory-after --include-directory= --include-directory --sysroot= \
-         --sysroot --embed-dir= -resource-dir= -resource-dir -fprebuilt-module-path= -F -B -L --library-path= \
-         --library-path",
+        "-isysroot -iframework -stdlib++-isystem --sysroot= --sysroot -resource-dir= -resource-dir \
+         -fprebuilt-module-path= -F -B -L --library-path= --library-path --gcc-toolchain= -gcc-toolchain \
+         --gcc-install-dir= -iplugindir=",
     ),
     (
         Value::InputFile,
-        "-include-pch -include --include= --include -imacros --imacros= --imacros -ivfsoverlay -fmodule-map-file= \
-         -fplugin= -fpass-plugin= -fuse-ld= --ld-path=",
+        "-include-pch -ivfsoverlay -fmodule-map-file= -fplugin= -fpass-plugin= -fuse-ld= --ld-path= -specs= --specs=",
     ),
+    (Value::Header, "-include --include= --include -imacros --imacros= --imacros"),
     (Value::ResponseFile, "@ --config= --config"),
     (Value::Output, "-MF -MJ -o"),
 ];
@@ -53,21 +64,14 @@ const LIST_FORWARDERS: [&str; 3] = ["-Wp,", "-Wa,", "-Wl,"];
 /// Response files may name each other in a circle.
 const MAX_RESPONSE_FILES: usize = 64;
 
-/// Turns flags for a clang that runs in `project` into arguments for one that runs in `scratch`.
+/// Turns flags for a compiler that runs in `project` into arguments for one that runs in `scratch`.
 pub fn confine(flags: &[String], project: &Path, scratch: &Path, recorder: &Recorder) -> io::Result<Vec<String>> {
-    let mut rewriter = Rewriter { project, scratch, recorder, awaited: None, expanded: 0, moved: 0 };
-    let mut arguments = Vec::new();
-    rewriter.rewrite_all(flags, &mut arguments)?;
-    // The code and its debug information are then what they would be in the project's folder.
-    let prefix = marked(project).display().to_string();
-    if !prefix.contains('=') {
-        arguments.push(format!("-fmacro-prefix-map={prefix}="));
-    }
-    arguments.push(format!("-fdebug-compilation-dir={}", project.display()));
-    Ok(arguments)
+    Confiner::new(scratch, SourcePaths::default(), recorder).confine(flags, project)
 }
 
-struct Rewriter<'a> {
+/// Does the same for several lists of flags, each with its own folder.
+pub struct Confiner<'a> {
+    pub sources: SourcePaths<'a>,
     project: &'a Path,
     scratch: &'a Path,
     recorder: &'a Recorder<'a>,
@@ -79,7 +83,19 @@ struct Rewriter<'a> {
     moved: usize,
 }
 
-impl Rewriter<'_> {
+impl<'a> Confiner<'a> {
+    pub fn new(scratch: &'a Path, sources: SourcePaths<'a>, recorder: &'a Recorder<'a>) -> Confiner<'a> {
+        Confiner { sources, project: scratch, scratch, recorder, awaited: None, expanded: 0, moved: 0 }
+    }
+
+    pub fn confine(&mut self, flags: &[String], project: &'a Path) -> io::Result<Vec<String>> {
+        self.project = project;
+        self.sources.add_folder(project);
+        let mut arguments = Vec::new();
+        self.rewrite_all(flags, &mut arguments)?;
+        Ok(arguments)
+    }
+
     fn rewrite_all(&mut self, flags: &[String], rewritten: &mut Vec<String>) -> io::Result<()> {
         for flag in flags {
             if FORWARDERS.contains(&flag.as_str()) {
@@ -111,8 +127,20 @@ impl Rewriter<'_> {
         }
         let value = match kind {
             Value::Text => value.to_owned(),
-            Value::InputFile if !self.recorder.kind(&self.project.join(value)).is_file() => value.to_owned(),
-            Value::InputFolder | Value::InputFile => marked(self.project).join(value).display().to_string(),
+            Value::MacroPrefixMap => {
+                self.sources.add_users_map(self.project, value);
+                value.to_owned()
+            }
+            Value::Header | Value::InputFile if !self.recorder.kind(&self.project.join(value)).is_file() => {
+                value.to_owned()
+            }
+            Value::HeaderFolder => self.sources.folder(self.project, Path::new(value)),
+            Value::Header => self.sources.file(self.project, Path::new(value)),
+            Value::InputFolder => marked(self.project).join(value).display().to_string(),
+            Value::InputFile => {
+                self.recorder.stamp(&self.project.join(value));
+                marked(self.project).join(value).display().to_string()
+            }
             Value::ResponseFile => return self.expand(name, value, rewritten),
             Value::Output => self.with_paths_moved(value)?,
         };
@@ -125,7 +153,7 @@ impl Rewriter<'_> {
         self.expanded += 1;
         let content = if self.expanded <= MAX_RESPONSE_FILES { self.recorder.content(&file).ok() } else { None };
         let Some(content) = content else {
-            // Clang says what is wrong with it, or finds a configuration among its own.
+            // The compiler says what is wrong with it, or finds a configuration among its own.
             let flag = if flag == "@" { "@" } else { "--config=" };
             rewritten.push(format!("{flag}{}", self.moved_path(name)?));
             return Ok(());
@@ -185,11 +213,6 @@ fn is_plain_name(text: &str) -> bool {
     matches!((components.next(), components.next()), (Some(Component::Normal(name)), None) if name == text)
 }
 
-/// The project's folder, spelled as no source file's path is, so that `__FILE__` can be rid of exactly that.
-fn marked(project: &Path) -> PathBuf {
-    project.join(".").join("")
-}
-
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
@@ -205,7 +228,7 @@ mod tests {
         let flags = shlex::split(flags).unwrap();
         let arguments =
             Recorder::unrecorded(|recorder| confine(&flags, project.path(), scratch.path(), recorder)).unwrap();
-        let shown = arguments[..arguments.len() - 2].join(" ");
+        let shown = arguments.join(" ");
         assert_eq!(shown.replace(&*project.path().to_string_lossy(), "P"), expected);
         scratch
     }

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::Regex;
 use serde::Deserialize;
 
 use super::command_line::{self, Quoting};
@@ -29,20 +30,19 @@ pub struct Database {
     /// below it.
     positions: HashMap<PathBuf, Vec<usize>>,
     pub digest_of_files: Digest,
+    /// Whether any entry names a compiler or a target for WebAssembly.
+    pub names_wasm: bool,
 }
 
 #[derive(Deserialize)]
 pub struct Entry {
     pub file: PathBuf,
-    directory: PathBuf,
+    pub directory: PathBuf,
     command: Option<String>,
     arguments: Option<Vec<String>>,
 }
 
 const FILE_NAME: &str = "compile_commands.json";
-
-/// Response files may name each other in a circle.
-const RESPONSE_FILE_DEPTH: usize = 8;
 
 impl Databases {
     pub fn new(relocation: Option<Relocation>) -> Databases {
@@ -104,7 +104,8 @@ impl Database {
             }
         }
         let digest_of_files = Digest::of_value(&Vec::from_iter(entries.iter().map(|entry| &entry.file)));
-        Database { entries, positions, digest_of_files }
+        let names_wasm = entries.iter().any(Entry::names_wasm);
+        Database { entries, positions, digest_of_files, names_wasm }
     }
 
     pub fn files(&self) -> Vec<PathBuf> {
@@ -125,11 +126,15 @@ impl Database {
 }
 
 impl Entry {
+    /// The words of the command, with those of its response files.
+    pub fn words(&self, recorder: &Recorder) -> Vec<String> {
+        let quoting = self.quoting();
+        quoting.expand(self.own_words(quoting), &self.directory, recorder)
+    }
+
+    /// The flags that hold on every target.
     pub fn flags(&self, recorder: &Recorder) -> Allowed {
-        let command = self.command.as_deref().unwrap_or_default();
-        let quoting = Quoting::of(&self.arguments.clone().unwrap_or_else(|| Quoting::Windows.split(command)));
-        let arguments = self.arguments.clone().unwrap_or_else(|| quoting.split(command));
-        let mut arguments = self.expand(arguments, quoting, RESPONSE_FILE_DEPTH, recorder);
+        let mut arguments = self.words(recorder);
         let compiler = command_line::compiler_name(&arguments);
         if command_line::has_msvc_flags(&arguments) {
             arguments = msvc::translate(&arguments);
@@ -141,18 +146,19 @@ impl Entry {
         allowed
     }
 
-    fn expand(&self, arguments: Vec<String>, quoting: Quoting, depth: usize, recorder: &Recorder) -> Vec<String> {
-        let mut expanded = Vec::new();
-        for argument in arguments {
-            match argument.strip_prefix('@').filter(|_| depth > 0) {
-                Some(name) => {
-                    let text = recorder.saved_text(&self.directory.join(name)).replace('\r', "");
-                    expanded.extend(self.expand(quoting.split(&text), quoting, depth - 1, recorder));
-                }
-                None => expanded.push(argument),
-            }
-        }
-        expanded
+    fn names_wasm(&self) -> bool {
+        // Spares splitting every command of a large database.
+        static HINT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)wasm|wasi|emcc|em\+\+").unwrap());
+        let mut texts = self.command.iter().chain(self.arguments.iter().flatten());
+        texts.any(|text| HINT.is_match(text)) && command_line::names_wasm(&self.own_words(self.quoting()))
+    }
+
+    fn quoting(&self) -> Quoting {
+        Quoting::of(&self.own_words(Quoting::Windows))
+    }
+
+    fn own_words(&self, quoting: Quoting) -> Vec<String> {
+        self.arguments.clone().unwrap_or_else(|| quoting.split(self.command.as_deref().unwrap_or_default()))
     }
 }
 

@@ -1,6 +1,6 @@
-//! Choosing, from the flags of a native build, those that say what the code means.
+//! Choosing, from the flags of a build for another target, those that say what the code means.
 //!
-//! This is a list of what is allowed. Other flags fail for WebAssembly, change the format of the
+//! This is a list of what is allowed. Other flags fail on our target, change the format of the
 //! output, change the code for reasons of the host, or write files.
 
 use std::path::{Path, PathBuf};
@@ -55,7 +55,7 @@ const LONG_FLAGS: &[(&str, &str)] = &[
 /// Filters the arguments of a command that ran in `folder`.
 pub fn allowed(arguments: &[String], folder: &Path, recorder: &Recorder) -> Allowed {
     let mut allowed = Allowed::default();
-    let arguments = with_short_flags(arguments);
+    let arguments = with_short_flags(&unpacked(arguments));
     // CMake passes precompiled headers as `-Xclang -include -Xclang FILE`.
     let mut arguments = arguments.iter().map(String::as_str).filter(|argument| *argument != "-Xclang");
     while let Some(argument) = arguments.next() {
@@ -78,7 +78,7 @@ pub fn allowed(arguments: &[String], folder: &Path, recorder: &Recorder) -> Allo
         } else if let Some((name, value)) = value_of(MACRO_FLAGS) {
             allowed.flags.push(format!("{name}{value}"));
         } else if let Some((_, value)) = value_of(&["-x"]) {
-            allowed.language = [Language::C, Language::Cpp].into_iter().find(|l| l.name() == value);
+            allowed.language = Language::named(value);
         } else if is_allowed_alone(argument) {
             allowed.flags.push(argument.to_owned());
         }
@@ -99,11 +99,17 @@ pub fn standard_in(flag: &str) -> Option<&str> {
     flag.strip_prefix("-std=").or(flag.strip_prefix("--std="))
 }
 
-/// Adds `-O2` unless a level is given, and exceptions, without which `catch` blocks vanish.
-pub fn with_defaults(mut flags: Vec<String>, language: Language) -> Vec<String> {
+/// Adds `-O2` unless a level is given.
+pub fn optimized(mut flags: Vec<String>) -> Vec<String> {
     if !flags.iter().any(|flag| is_level(flag)) {
         flags.insert(0, "-O2".to_owned());
     }
+    flags
+}
+
+/// Likewise, and adds exceptions, without which `catch` blocks vanish.
+pub fn with_wasm_defaults(flags: Vec<String>, language: Language) -> Vec<String> {
+    let mut flags = optimized(flags);
     let exceptions = flags.iter().rfind(|flag| is_among(flag, "-fexceptions -fno-exceptions"));
     if language == Language::Cpp && exceptions.is_none_or(|flag| flag == "-fexceptions") {
         flags.push("-fwasm-exceptions".to_owned());
@@ -130,16 +136,30 @@ pub fn sysroot(config: &Config) -> Option<String> {
     Some(format!("--sysroot={}", config.folder()?.join(value).display()))
 }
 
-/// Also unpacks the flags for the preprocessor from `-Wp,-DA,-DB`.
-fn with_short_flags(arguments: &[String]) -> Vec<String> {
+/// Whether a flag chooses features or a processor of WebAssembly.
+pub fn is_wasm_feature(flag: &str) -> bool {
+    is_feature(flag, "-m", WASM_FEATURES) || flag.strip_prefix("-mcpu=").is_some_and(|cpu| is_among(cpu, WASM_CPUS))
+}
+
+/// Takes the flags for the preprocessor out of `-Wp,-DA,-DB`.
+fn unpacked(arguments: &[String]) -> Vec<String> {
+    let mut flags = Vec::new();
+    for argument in arguments {
+        match argument.strip_prefix("-Wp,") {
+            Some(list) => flags.extend(list.split(',').map(str::to_owned)),
+            None => flags.push(argument.clone()),
+        }
+    }
+    flags
+}
+
+pub fn with_short_flags(arguments: &[String]) -> Vec<String> {
     let mut short = Vec::new();
     let mut arguments = arguments.iter().map(String::as_str);
     while let Some(argument) = arguments.next() {
         let (name, attached) = argument.split_once('=').map_or((argument, None), |(name, value)| (name, Some(value)));
         if let Some((_, flag)) = LONG_FLAGS.iter().find(|(long, _)| *long == name) {
             short.extend(attached.or_else(|| arguments.next()).map(|value| format!("{flag}{value}")));
-        } else if let Some(list) = argument.strip_prefix("-Wp,") {
-            short.extend(list.split(',').map(str::to_owned));
         } else {
             short.push(argument.to_owned());
         }
@@ -148,24 +168,24 @@ fn with_short_flags(arguments: &[String]) -> Vec<String> {
 }
 
 fn is_allowed_alone(flag: &str) -> bool {
-    let is_feature = |prefix: &str, features: &str| {
-        let name = flag.strip_prefix(prefix).and_then(|rest| rest.split('=').next());
-        name.is_some_and(|name| is_among(name.trim_start_matches("no-"), features))
-    };
     is_level(flag)
         || flag == "-ansi"
         || flag.starts_with("-std=")
         || flag.starts_with("-fno-builtin-")
-        || is_feature("-f", LANGUAGE_FEATURES)
-        || is_feature("-m", WASM_FEATURES)
-        || flag.strip_prefix("-mcpu=").is_some_and(|cpu| is_among(cpu, WASM_CPUS))
+        || is_feature(flag, "-f", LANGUAGE_FEATURES)
+        || is_wasm_feature(flag)
+}
+
+fn is_feature(flag: &str, prefix: &str, features: &str) -> bool {
+    let name = flag.strip_prefix(prefix).and_then(|rest| rest.split('=').next());
+    name.is_some_and(|name| is_among(name.trim_start_matches("no-"), features))
 }
 
 fn is_level(flag: &str) -> bool {
     is_among(flag, "-O -O0 -O1 -O2 -O3 -O4 -Os -Oz -Og -Ofast")
 }
 
-fn is_among(word: &str, words: &str) -> bool {
+pub fn is_among(word: &str, words: &str) -> bool {
     words.split(' ').any(|other| other == word)
 }
 
@@ -177,7 +197,7 @@ mod tests {
         let arguments = shlex::split(command).unwrap();
         let mut flags = Recorder::unrecorded(|recorder| allowed(&arguments, Path::new("/no/build"), recorder)).flags;
         flags.retain(|flag| suits(flag, language));
-        assert_eq!(with_defaults(flags, language), shlex::split(expected).unwrap(), "{command}");
+        assert_eq!(with_wasm_defaults(flags, language), shlex::split(expected).unwrap(), "{command}");
     }
 
     #[test]

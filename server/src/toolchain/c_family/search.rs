@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::compile::Invocation;
 use super::flags;
+use super::invocation::Invocation;
 use crate::base::paths::folder_of;
 use crate::inputs::Recorder;
 use crate::language::{Directive, Driver, looks_like_file_name};
@@ -13,8 +13,10 @@ impl Invocation {
     /// All that could hide one of the user's files that were `read`, or be a header that those look for.
     /// `missing` are the names of the headers that were not found.
     pub fn rivals_of(&self, read: &[&Path], missing: &[PathBuf], recorder: &Recorder) -> BTreeSet<PathBuf> {
-        let mut searched = BTreeSet::from_iter(flags::include_folders(&self.flags, &self.folder, recorder));
-        searched.insert(folder_of(&self.root).to_owned());
+        let mut searched = BTreeSet::from([folder_of(&self.root).to_owned()]);
+        for group in self.flag_groups() {
+            searched.extend(flags::include_folders(group.flags, group.folder, recorder));
+        }
         let mut rivals = BTreeSet::new();
         let mut names = BTreeSet::new();
         // A macro may have spelled these, so it is not known which file asked for them.
@@ -46,7 +48,7 @@ impl Invocation {
     /// As in `-DCONFIG="config.h"`.
     fn names_in_flags(&self) -> Vec<PathBuf> {
         let mut names = Vec::new();
-        for flag in &self.flags {
+        for flag in &self.all_flags() {
             if let Some((_, value)) = flag.split_once('=')
                 && let Some(name) = value.strip_prefix(['"', '<']).and_then(|rest| rest.strip_suffix(['"', '>']))
                 && looks_like_file_name(name)

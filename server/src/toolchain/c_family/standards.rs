@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::discover::Compiler;
+use super::compiler::Compiler;
 use super::{Language, flags};
 use crate::inputs::{Memo, Stamp};
 use crate::toolchain::Job;

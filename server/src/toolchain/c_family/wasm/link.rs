@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::Arc;
 
-use super::compile::Invocation;
-use super::confine::confine;
-use super::{Driver, Language, expose, flags};
+use super::expose;
 use crate::base::paths::{in_real_folder, real_path};
 use crate::code;
 use crate::debuginfo::is_symbol_of;
 use crate::inputs::Aspect;
 use crate::toolchain::build::BuildInfo;
+use crate::toolchain::c_family::confine::confine;
+use crate::toolchain::c_family::invocation::Invocation;
+use crate::toolchain::c_family::{Driver, Language, flags};
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
 use crate::toolchain::install::{self, Package};

@@ -8,10 +8,10 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::keep::{id_after, unescape};
 use crate::base::paths::real_path;
 use crate::debuginfo::{demangle, is_symbol_of};
 use crate::toolchain::Callee;
+use crate::toolchain::c_family::keep::clang::{id_after, unescape};
 use crate::toolchain::error::Failure;
 
 /// A string, or the name of a global. A string is matched so that what it holds is not taken for a name.

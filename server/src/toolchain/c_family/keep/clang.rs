@@ -31,7 +31,9 @@ pub fn keep_functions(ir: &str, is_users: impl Fn(&Path) -> bool) -> String {
         let file = (*file_of_function.get(id_after(rest, " !dbg !")?)?)?;
         users_files.get(file)?;
         match linkage {
-            "internal" | "available_externally" => Some(format!("define {rest}")),
+            // Its callers and the code that takes its address stay as they are in position-independent code too.
+            "internal" => Some(format!("define dso_local {rest}")),
+            "available_externally" => Some(format!("define {rest}")),
             "linkonce_odr" => Some(format!("define weak_odr {rest}")),
             _ => None,
         }
@@ -43,12 +45,12 @@ pub fn keep_functions(ir: &str, is_users: impl Fn(&Path) -> bool) -> String {
     rewritten
 }
 
-pub(super) fn id_after<'a>(text: &'a str, label: &str) -> Option<&'a str> {
+pub fn id_after<'a>(text: &'a str, label: &str) -> Option<&'a str> {
     text.rsplit_once(label)?.1.split(|character: char| !character.is_ascii_digit()).next()
 }
 
 /// LLVM writes a backslash as `\\`, and other special bytes as `\` and two hexadecimal digits.
-pub(super) fn unescape(text: &str) -> PathBuf {
+pub fn unescape(text: &str) -> PathBuf {
     let text = text.replace(r"\\", r"\5C");
     let mut pieces = text.split('\\');
     let mut bytes = Vec::from(pieces.next().unwrap_or_default());
@@ -75,7 +77,7 @@ mod tests {
             let ir = |linkage| format!("define {linkage}i32 @f() #0 {function} {{{metadata}");
             assert_eq!(keep_functions(&ir(before), |path| path == Path::new("/p/café.c")), ir(after));
         };
-        check("internal ", "!dbg !10", "");
+        check("internal ", "!dbg !10", "dso_local ");
         check("available_externally ", "!dbg !10", "");
         check("linkonce_odr hidden ", "!dbg !10", "weak_odr hidden ");
         check("hidden ", "!dbg !10", "hidden ");
