@@ -81,10 +81,10 @@ impl Project {
         Output { status: output.status.code().unwrap(), stdout, stderr }
     }
 
-    /// The JSON of a report that must succeed in silence.
+    /// The JSON of a report that must succeed with no warning. It may have a note on its target.
     pub fn report(&self, arguments: &[&str]) -> Value {
         let output = self.run(&[&["report", "--format", "json"], arguments].concat());
-        assert_eq!((output.status, output.stderr.as_str()), (0, ""));
+        assert_eq!((output.status, output.problems().as_str()), (0, ""));
         output.json()
     }
 
@@ -129,6 +129,11 @@ impl Project {
 }
 
 impl Output {
+    /// Standard error, without the note that no target is named.
+    pub fn problems(&self) -> String {
+        self.stderr.split_inclusive('\n').filter(|line| !line.starts_with("note: ")).collect()
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {}{}", self.stdout, self.stderr))
     }

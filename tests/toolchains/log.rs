@@ -9,7 +9,8 @@ use crate::support::Project;
 fn a_command_logs_its_builds_only_when_asked() {
     let project = Project::new(&[("m.c", MAIN), ("h.h", SMALL)]);
     let standard_error = |level: &str| {
-        let output = project.command().env("IRLENS_LOG", level).args(["report", "m.c"]).output().unwrap();
+        let output =
+            project.command().env("IRLENS_LOG", level).args(["report", "--target=wasm", "m.c"]).output().unwrap();
         String::from_utf8(output.stderr).unwrap()
     };
     let log = standard_error("info");

@@ -34,6 +34,10 @@ impl Overlay {
         Arc::ptr_eq(&self.buffers, &other.buffers)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.buffers.is_empty()
+    }
+
     pub fn get(&self, path: &Path) -> Option<&str> {
         if self.buffers.is_empty() {
             return None;

@@ -18,6 +18,7 @@ use crate::compare::{Base, Comparison, FileVersion, Verdict};
 use crate::config::{self, Budget, Config};
 use crate::render;
 use crate::render::Check;
+use crate::toolchain::Fallback;
 
 const BROKEN_BUDGET: u8 = 1;
 
@@ -80,7 +81,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let mut check = configs.check(&new.version.files, growth_base)?;
 
     let messages = base.into_iter().fold(new.messages, |messages, (_, old)| messages.and(old.messages));
-    let messages = messages.and(Messages { errors: check.errors, warnings: check.warnings });
+    let messages = messages.and(Messages { errors: check.errors, warnings: check.warnings, ..Messages::default() });
     (check.errors, check.warnings) = (messages.errors.clone(), messages.warnings.clone());
     write_results(|out| match arguments.format {
         Format::Text => render::write_check_text(out, &check),
@@ -94,6 +95,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 /// The base with its name, if a budget needs it, and the inputs as they are.
 fn measure(arguments: &Arguments, needs_base: bool) -> anyhow::Result<(Option<(String, Side)>, Side)> {
     let Arguments { inputs, base, base_report, .. } = arguments;
+    // Limits that were set for WebAssembly say nothing of native code.
+    let inputs = &Inputs { fallback: Fallback::Never, ..inputs.clone() };
     if let Some(name) = base {
         let revisions = Revisions::find(name, &inputs.paths)?;
         if needs_base {

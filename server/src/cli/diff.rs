@@ -13,10 +13,11 @@ use super::{print_warning, write_json, write_results};
 use crate::analysis::{InputKind, StandalonePolicy};
 use crate::base::escape::printable;
 use crate::base::paths::real_path;
-use crate::code::Metric;
+use crate::code::{CodeKind, Metric};
 use crate::compare::{Diff, FileVersion};
 use crate::config::Target;
 use crate::render;
+use crate::toolchain::Fallback;
 
 #[derive(clap::Args)]
 #[command(override_usage = "irlens diff [OPTIONS] OLD NEW\n       irlens diff [OPTIONS] --base REV [PATH]...")]
@@ -55,20 +56,18 @@ enum Format {
     Markdown,
 }
 
+struct Sides {
+    old: Side,
+    new: Side,
+}
+
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let options = Inputs { no_build: arguments.no_build, target: arguments.target.clone(), ..Inputs::default() };
-    let (old, new) = match (&arguments.base, &arguments.paths[..]) {
-        (Some(base), paths) => {
-            let paths = if paths.is_empty() { vec![".".into()] } else { paths.to_vec() };
-            Revisions::find(base, &paths)?.measure(&Inputs { paths, ..options })?
-        }
-        (None, [old_path, new_path]) => {
-            let (mut old, mut new) = (load(old_path, &options)?, load(new_path, &options)?);
-            align([(old_path, &mut old.version.files), (new_path, &mut new.version.files)]);
-            (old, new)
-        }
-        (None, _) => bail!("diff takes two inputs, OLD and NEW, or --base REV"),
-    };
+    let mut sides = Sides::measure(arguments, &options)?;
+    if hides_broken_build(&sides.old, &sides.new) || hides_broken_build(&sides.new, &sides.old) {
+        sides = Sides::measure(arguments, &Inputs { fallback: Fallback::Never, ..options })?;
+    }
+    let Sides { old, new } = sides;
     let mut diff = Diff::new(&old.version, &new.version, arguments.sort);
     diff.truncate(match arguments.format {
         Format::Table | Format::Markdown => table_rows(diff.changed_functions(), arguments.top, arguments.all),
@@ -84,6 +83,43 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         diff.notes.iter().for_each(|note| print_warning(printable(note)));
     }
     Ok(old.messages.and(new.messages).print())
+}
+
+impl Sides {
+    fn measure(arguments: &Arguments, options: &Inputs) -> anyhow::Result<Self> {
+        let (old, new) = match (&arguments.base, &arguments.paths[..]) {
+            (Some(base), paths) => {
+                let paths = if paths.is_empty() { vec![".".into()] } else { paths.to_vec() };
+                Revisions::find(base, &paths)?.measure(&Inputs { paths, ..options.clone() })?
+            }
+            (None, [old_path, new_path]) => {
+                let (mut old, mut new) = (load(old_path, options)?, load(new_path, options)?);
+                align([(old_path, &mut old.version.files), (new_path, &mut new.version.files)]);
+                (old, new)
+            }
+            (None, _) => bail!("diff takes two inputs, OLD and NEW, or --base REV"),
+        };
+        Ok(Self { old, new })
+    }
+}
+
+/// Whether native code stands in for a file of `side` although the other side builds for WebAssembly. Where only a
+/// part of the other side does, the files that do not build for it there either may switch.
+fn hides_broken_build(side: &Side, other: &Side) -> bool {
+    let mut has_wasm = false;
+    let mut without_wasm = HashSet::new();
+    for file in &other.version.files {
+        if file.code == Some(CodeKind::Wasm) {
+            has_wasm = true;
+        } else {
+            without_wasm.insert(&file.key);
+        }
+    }
+    // A saved report cannot be measured again.
+    let is_measured = side.messages.fallback_reason.is_some();
+    has_wasm
+        && is_measured
+        && side.version.files.iter().any(|file| file.is_fallback && !without_wasm.contains(&file.key))
 }
 
 /// What is no folder and no input that we measure must be a report, whatever its name. It may come through a pipe.

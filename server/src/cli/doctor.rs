@@ -1,5 +1,7 @@
 //! `irlens doctor`
 
+mod targets;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -7,9 +9,13 @@ use std::process::ExitCode;
 use anyhow::Context;
 use console::style;
 
+use super::inputs::TARGET_HELP;
 use super::{write_json, write_results};
+use crate::analysis::Builder;
 use crate::base::escape::printable;
-use crate::toolchain::{CacheSettings, Finding, Settings, Status, Toolchains};
+use crate::config::Target;
+use crate::toolchain::{Finding, Settings, Status};
+use targets::LanguageTarget;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,6 +25,8 @@ pub struct Arguments {
     /// Examine this compiler, as the editor does with the setting `clang.path`
     #[arg(long, value_name = "PATH")]
     clang: Option<PathBuf>,
+    #[arg(long, help = TARGET_HELP)]
+    target: Option<Target>,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -31,13 +39,16 @@ enum Format {
 /// A missing tool is no failure: few users need them all.
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let folder = std::env::current_dir().context("cannot find the working directory")?;
-    let settings = Settings { clang: arguments.clang.clone(), ..Settings::default() };
-    let findings = Toolchains::new(CacheSettings::from_environment()?, settings).doctor(&folder)?;
+    let settings = Settings { clang: arguments.clang.clone(), target: arguments.target.clone(), ..Settings::default() };
+    let builder = Builder::new(settings);
+    let findings = builder.toolchains()?.doctor(&folder)?;
+    let targets = LanguageTarget::find_all(&builder, &folder, arguments.target.is_some());
     write_results(|out| match arguments.format {
-        Format::Text => write_text(out, &findings),
-        Format::Json => {
-            write_json(out, &serde_json::json!({ "version": crate::model::JSON_VERSION, "tools": findings }))
-        }
+        Format::Text => write_text(out, &findings).and_then(|()| targets::write_text(out, &targets)),
+        Format::Json => write_json(
+            out,
+            &serde_json::json!({ "version": crate::model::JSON_VERSION, "tools": findings, "targets": targets }),
+        ),
     })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 
 use super::progress::with_progress;
-use super::{FAILURE, print_error, print_warning};
+use super::{FAILURE, print_error, print_note, print_warning};
 use crate::analysis::{Analysed, AnalysedFile, Builder, InputFile, StandalonePolicy, Workspace, find_inputs};
 use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
@@ -21,7 +21,7 @@ pub const TARGET_HELP: &str = "Compile sources for wasm, for native (the project
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Inputs {
-    /// Files or folders: .wat, .wast, .wasm, Rust, C and C++; also .o, .a and .rlib when named
+    /// Files or folders: .wat, .wast, .wasm, Rust, C and C++; also objects, libraries and executables when named
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
     /// Start no compiler: source gets its source counts, and those of artifacts
@@ -34,9 +34,14 @@ pub struct Inputs {
 }
 
 /// Said after the results, where a long table does not push them off the screen.
+#[derive(Default)]
 pub struct Messages {
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
+    /// Why native code stands in for WebAssembly, in the first file where it does.
+    pub fallback_reason: Option<String>,
+    /// Some file got WebAssembly only because no target is named.
+    pub has_default_target: bool,
 }
 
 impl Inputs {
@@ -108,7 +113,13 @@ impl Messages {
             let all = files.iter().flat_map(|file| of(file).iter().map(|message| message.text(&file.path)));
             all.filter(|text| said.insert(text.clone())).collect()
         };
-        Self { errors: texts(|file| &file.errors), warnings: texts(|file| &file.warnings) }
+        let builds = || files.iter().filter_map(|file| file.build.as_ref());
+        Self {
+            errors: texts(|file| &file.errors),
+            warnings: texts(|file| &file.warnings),
+            fallback_reason: builds().find_map(|build| build.fallback.clone()),
+            has_default_target: builds().any(|build| build.is_default_target),
+        }
     }
 
     /// For results that have no place to mark each function as stale or approximate.
@@ -118,13 +129,13 @@ impl Messages {
             format!("{}: it has changed since its artifact was built, so its numbers are stale", printable(&file.path))
         });
         let notes = files.iter().filter_map(|file| file.build.as_ref()?.note.clone());
-        self.and(Self { errors: Vec::new(), warnings: stale.chain(notes).collect() })
+        self.and(Self { warnings: stale.chain(notes).collect(), ..Self::default() })
     }
 
     /// Says which revision or saved report they are of.
     pub fn about(self, name: &str) -> Self {
         let label = |texts: Vec<String>| texts.iter().map(|text| format!("in {name}: {text}")).collect();
-        Self { errors: label(self.errors), warnings: label(self.warnings) }
+        Self { errors: label(self.errors), warnings: label(self.warnings), ..self }
     }
 
     pub fn and(mut self, more: Self) -> Self {
@@ -132,10 +143,21 @@ impl Messages {
             let mut said: HashSet<String> = texts.iter().cloned().collect();
             texts.extend(more.into_iter().filter(|text| said.insert(text.clone())));
         }
+        self.fallback_reason = self.fallback_reason.or(more.fallback_reason);
+        self.has_default_target |= more.has_default_target;
         self
     }
 
     pub fn print(&self) -> ExitCode {
+        const HOW: &str = "use `--target native`, or `target = \"native\"` in irlens.toml";
+        if let Some(reason) = &self.fallback_reason {
+            let reason = printable(reason);
+            print_note(format!(
+                "native code stands in where WebAssembly gives no numbers ({reason}). To choose it, {HOW}"
+            ));
+        } else if self.has_default_target {
+            print_note(format!("no target is named, so this is WebAssembly. To measure your own build, {HOW}"));
+        }
         self.warnings.iter().for_each(print_warning);
         self.errors.iter().for_each(print_error);
         if self.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(FAILURE) }

@@ -29,7 +29,7 @@ use crate::base::log::{Level, Log};
 /// Wrong usage, or an input that could not be measured. clap uses the same status.
 const FAILURE: u8 = 2;
 
-/// Shows what each function compiles to in WebAssembly: blocks, insts, calls and address ops.
+/// Shows what each function compiles to, as native code or WebAssembly: blocks, insts, calls and address ops.
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
@@ -62,7 +62,7 @@ enum Command {
     Run(run::Arguments),
     /// Write a module that counts what it executes, for a browser, Node or wasmtime
     Instrument(instrument::Arguments),
-    /// Show which compilers were found, and how to install those that are missing
+    /// Show which compilers were found, how to install those that are missing, and each language's target
     Doctor(doctor::Arguments),
     /// Print a script that completes commands, options and paths in a shell
     Completions(completions::Arguments),
@@ -129,6 +129,10 @@ fn print_error(message: impl Display) {
 
 fn print_warning(message: impl Display) {
     print_message(style("warning:").yellow(), message);
+}
+
+fn print_note(message: impl Display) {
+    print_message(style("note:").cyan(), message);
 }
 
 /// Unlike `eprintln!`, this does not panic when standard error is a closed pipe too.

@@ -36,7 +36,7 @@ impl Side {
         let name = printable(&path.to_string_lossy()).into_owned();
         let SavedReport { mut version, errors } = SavedReport::parse(content).with_context(|| name.clone())?;
         version.files.iter_mut().for_each(|file| file.key = key_of(Path::new(&file.path)));
-        Ok(Self { version, messages: Messages { errors, warnings: Vec::new() }.about(&name) })
+        Ok(Self { version, messages: Messages { errors, ..Messages::default() }.about(&name) })
     }
 
     fn of(files: Vec<(FileVersion, File)>) -> Self {

@@ -30,7 +30,7 @@ pub struct FileVersion {
     /// It is no part of what ships, such as a test or a build script.
     pub is_left_out: bool,
     /// Native code stands in for WebAssembly in it.
-    pub(super) is_fallback: bool,
+    pub is_fallback: bool,
     pub(super) build: Option<BuildSettings>,
     pub(super) tools: BTreeSet<String>,
 }

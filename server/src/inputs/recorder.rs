@@ -77,6 +77,17 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    /// Likewise for a result that was made from the saved files, whatever their buffers hold.
+    pub fn add_as_saved(&self, part: &Arc<Inputs>) {
+        Inputs::visit([part.as_ref()], |input, digest| match input {
+            Input::Path(path, Aspect::Source) => self.insert(Input::Path(path.clone(), Aspect::Content), digest),
+            Input::Path(path, Aspect::Includes | Aspect::Modules) => self.observe(path, Aspect::Content),
+            // These take in the buffers that have no file yet.
+            Input::Path(path, aspect @ (Aspect::Presence | Aspect::Listing(_))) => self.observe(path, *aspect),
+            _ => self.insert(input.clone(), digest),
+        });
+    }
+
     pub fn checker(&self) -> &'a Checker {
         self.checker
     }

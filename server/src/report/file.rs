@@ -10,7 +10,7 @@ use super::{FunctionRow, Paths};
 use crate::analysis::{Analysed, AnalysedFile, InputFile, Workspace};
 use crate::base::text::Text;
 use crate::code::CodeKind;
-use crate::model::{FileAnalysis, Message, Provenance, Severity};
+use crate::model::{FileAnalysis, Message, Provenance, Severity, TargetOrigin};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -49,6 +49,8 @@ pub struct Build {
     /// Why native code was measured although no target was named.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fallback: Option<String>,
+    #[serde(skip)]
+    pub is_default_target: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     artifact: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -102,7 +104,19 @@ impl Build {
             provenance.clone();
         let matched_by = if is_by_name { Some("name") } else { artifact.as_ref().map(|_| "dwarf") };
         let artifact = artifact.as_deref().map(|path| paths.show(path));
+        let is_default_target = provenance.target_origin == TargetOrigin::Default;
         let fallback = provenance.fallback().map(str::to_owned);
-        Self { compiler, target, optimization, command, rustc_flags, note, fallback, artifact, matched_by }
+        Self {
+            compiler,
+            target,
+            optimization,
+            command,
+            rustc_flags,
+            note,
+            fallback,
+            is_default_target,
+            artifact,
+            matched_by,
+        }
     }
 }

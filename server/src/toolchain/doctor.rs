@@ -95,8 +95,10 @@ fn examine_rust(driver: &rust::Driver, folder: &Path, job: &Job) -> Vec<Finding>
             found(&rustc.path, Some(rustc.version.clone())),
             match driver.discovery.library(folder, &rustc, &target, job) {
                 Ok(library) => found(&library, None),
-                Err(error) if error.reason != rust::NO_TARGET => explained(error.into()),
-                Err(_) => missing("not installed", install::command_for_target(&target, &rustc.sysroot)),
+                Err(BuildError::Unavailable(error)) if error.reason == rust::NO_TARGET => {
+                    missing("not installed", install::command_for_target(&target, &rustc.sysroot))
+                }
+                Err(error) => explained(error),
             },
         ),
         Err(error) => (

@@ -30,7 +30,7 @@ pub use doctor::{Finding, Status};
 pub use error::{BuildError, Failure, Unavailable};
 pub use git::{Checkout, Relocation, Revision};
 pub use rust::run_as_wrapper;
-pub use target::ChosenTarget;
+pub use target::{ChosenTarget, TargetCompiler};
 pub use unit::{Unit, Units, Variant};
 
 use crate::base::cancel::Cancel;

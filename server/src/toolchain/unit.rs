@@ -58,6 +58,14 @@ impl Unit {
         &self.root
     }
 
+    /// As the symbols of a Rust unit spell it.
+    pub fn crate_name(&self) -> Option<String> {
+        match &self.kind {
+            UnitKind::Clang => None,
+            UnitKind::Rust(krate) => Some(krate.name(&self.root)),
+        }
+    }
+
     pub fn driver(&self) -> Driver {
         match self.kind {
             UnitKind::Clang => Driver::Clang,

@@ -11,7 +11,7 @@ use super::text::Outlines;
 use crate::analysis::attribution;
 use crate::analysis::input_files::{InputKind, cannot_read};
 use crate::base::paths::real_path;
-use crate::code::{self, Symbols};
+use crate::code::{self, CodeKind, Symbols};
 use crate::inputs::{Checker, Recorder, modified};
 use crate::language::Driver;
 use crate::model::{Location, Problem, Provenance, Severity, State};
@@ -27,6 +27,10 @@ pub fn measure_artifact(
     let inputs = Recorder::record(&Checker::of_saved_files(), |recorder| recorder.stamp(path)).inputs;
     let built = modified(path);
     let mut binary = code::read(&Arc::new(fs::read(path).map_err(|error| cannot_read(&error))?), Symbols::Keep);
+    // Machine code that does not decode fails its own function, and says nothing of the others.
+    if binary.info.kind != CodeKind::Wasm {
+        binary.info.problems.retain(|problem| problem.function.is_none());
+    }
     // A function that is cut off would read as not emitted.
     if let Some(problem) = binary.info.problems.iter().find(|problem| problem.severity == Severity::Error) {
         return Err(problem.message.clone());

@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 
 use super::artifact::measure_artifact;
 use super::builds::{Choice, Measurements, NoBuild, UnitBuilds};
+use super::fallback::{RealBuild, Verdict};
 use super::measurement::Measurement;
 use super::text::{Outlines, SourceText};
 use crate::analysis::input_files::{InputKind, find_inputs};
@@ -14,8 +15,7 @@ use crate::base::paths::{folder_of, real_path};
 use crate::base::slots::Slots;
 use crate::code::CodeKind;
 use crate::config::{Config, Target};
-use crate::inputs::{Memo, Recorder};
-use crate::model::TargetOrigin;
+use crate::inputs::{Memo, Recorded, Recorder};
 use crate::toolchain::{
     BuildError, CacheSettings, Failure, LinkRequest, Relocation, Settings, Toolchains, Unavailable, Unit, Variant,
 };
@@ -23,11 +23,12 @@ use crate::toolchain::{
 /// Shared by everything that builds in one process, so that no unit is built twice at a time.
 pub struct Builder {
     toolchains: Result<Toolchains, Unavailable>,
-    settings: Settings,
+    pub(super) settings: Settings,
     outlines: Outlines,
     /// A measurement lives as long as a document or a report uses it. The buffers and the saved files may each
     /// have one.
     units: Slots<(Unit, Variant), Vec<Weak<Measurement>>>,
+    pub(super) verdicts: Slots<Unit, Option<Recorded<Verdict>>>,
     artifacts: Memo<ConfiguredArtifact, Measurement, BuildError>,
 }
 
@@ -64,6 +65,7 @@ impl Builder {
             settings,
             outlines: Outlines::default(),
             units: Slots::default(),
+            verdicts: Slots::default(),
             artifacts: Memo::default(),
         }
     }
@@ -103,8 +105,9 @@ impl Builder {
             return Err(NoBuild::NotTried(reason));
         }
         let units = contained(path, || {
-            let toolchains = self.toolchains()?;
-            toolchains.units_for(path, &toolchains.target_for(path, recorder, cancel)?, recorder, cancel)
+            self.with_target(path, recorder, cancel, |toolchains, target| {
+                toolchains.units_for(path, target, recorder, cancel)
+            })
         });
         units.map(Choice::Units).map_err(NoBuild::Error)
     }
@@ -117,7 +120,8 @@ impl Builder {
         cancel: &Cancel,
         on_real_build: impl FnOnce(UnitBuilds),
     ) -> UnitBuilds {
-        let real = match self.measure(request.unit, Variant::Real, recorder, cancel) {
+        let RealBuild { unit, measured } = self.build_real(request, recorder, cancel);
+        let real = match measured {
             Ok(real) => real,
             Err(error) => return UnitBuilds::failed(error, request.last_good),
         };
@@ -129,9 +133,10 @@ impl Builder {
             return with(None);
         }
         // Until the standalone build has caught up, its older numbers stand. They say that they are stale.
-        let older = with(request.last_good.and_then(|last| last.standalone.clone()));
+        let of_same_code = request.last_good.filter(|last| last.real.kind == real.kind);
+        let older = with(of_same_code.and_then(|last| last.standalone.clone()));
         on_real_build(older.clone());
-        match self.measure(request.unit, Variant::Standalone, recorder, cancel) {
+        match self.measure(&unit, Variant::Standalone, recorder, cancel) {
             Ok(standalone) => with(Some(standalone)),
             Err(error) => UnitBuilds { standalone_error: Some(error), ..older },
         }
@@ -145,7 +150,7 @@ impl Builder {
         cancel: &Cancel,
     ) -> Result<(Vec<u8>, Arc<Measurement>), BuildError> {
         let build = self.toolchains()?.link(request, recorder, cancel)?;
-        let measurement = Measurement::of_build(&build, &TargetOrigin::Named, recorder, &self.outlines);
+        let measurement = Measurement::of_build(&build, None, recorder, &self.outlines)?;
         Ok((build.output.clone(), Arc::new(measurement)))
     }
 
@@ -193,7 +198,7 @@ impl Builder {
         })
     }
 
-    fn measure(
+    pub(super) fn measure(
         &self,
         unit: &Unit,
         variant: Variant,
@@ -209,7 +214,7 @@ impl Builder {
                 }
             }
             let build = self.toolchains()?.build(unit, variant, recorder, cancel)?;
-            let measurement = Arc::new(Measurement::of_build(&build, unit.target_origin(), recorder, &self.outlines));
+            let measurement = Arc::new(Measurement::of_build(&build, Some(unit), recorder, &self.outlines)?);
             known.push(Arc::downgrade(&measurement));
             Ok(measurement)
         };

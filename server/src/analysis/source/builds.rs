@@ -106,12 +106,17 @@ impl FileBuilds {
     }
 
     /// `others` are the units besides its own that may include the file. Those that fail are passed over: they
-    /// may be meant for another platform, and a report says so where it lists them.
+    /// may be meant for another platform, and a report says so where it lists them. So are those with another kind
+    /// of code, whose counts cannot be added.
     pub fn of_units(path: &Path, own: &UnitBuilds, others: &[&UnitBuilds]) -> Self {
         let mut measurements = Vec::from_iter(own.measurements.clone());
         if own.error.is_none() {
-            let built = others.iter().filter_map(|other| other.succeeded());
-            measurements.extend(built.filter(|other| other.real.covers(path)).cloned());
+            for other in others.iter().filter_map(|other| other.succeeded()) {
+                let is_same_code = measurements.first().is_none_or(|first| first.real.kind == other.real.kind);
+                if is_same_code && other.real.covers(path) {
+                    measurements.push(other.clone());
+                }
+            }
         }
         Self { measurements, no_build: own.error.clone().map(NoBuild::Error), ..Self::default() }
     }

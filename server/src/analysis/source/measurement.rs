@@ -12,11 +12,12 @@ use crate::code::{self, Body, CodeKind, FunctionName, MeasuredBinary, Symbols, w
 use crate::debuginfo::dwarf::Receiver;
 use crate::inputs::{Checker, Inputs, Recorder};
 use crate::language::{Language, Method};
-use crate::model::{Instance, InstanceKind, Outcome, Problem, Provenance, State, TargetOrigin};
-use crate::toolchain::{Build, StubCall};
+use crate::model::{Instance, InstanceKind, Outcome, Problem, Provenance, Severity, State, TargetOrigin};
+use crate::toolchain::{Build, BuildError, StubCall, Unavailable, Unit};
 
 pub struct Measurement {
     pub(super) kind: CodeKind,
+    pub(super) target_origin: TargetOrigin,
     /// By real path.
     pub(super) files: HashMap<PathBuf, MeasuredFile>,
     /// The bodies of no function in `files`.
@@ -64,22 +65,37 @@ pub(super) struct Candidate {
 }
 
 impl Measurement {
-    pub(super) fn of_build(build: &Build, origin: &TargetOrigin, caller: &Recorder, outlines: &Outlines) -> Self {
+    /// A linked program has no `unit`.
+    pub(super) fn of_build(
+        build: &Build,
+        unit: Option<&Unit>,
+        caller: &Recorder,
+        outlines: &Outlines,
+    ) -> Result<Self, BuildError> {
         let made = caller.part(|recorder| {
             recorder.add(&build.inputs);
-            Self::attribute(build, origin, recorder, outlines)
+            Self::attribute(build, unit, recorder, outlines)
         });
-        Self { inputs: made.inputs, ..made.value }
+        Ok(Self { inputs: made.inputs, ..made.value? })
     }
 
-    fn attribute(build: &Build, origin: &TargetOrigin, recorder: &Recorder, outlines: &Outlines) -> Self {
+    fn attribute(
+        build: &Build,
+        unit: Option<&Unit>,
+        recorder: &Recorder,
+        outlines: &Outlines,
+    ) -> Result<Self, BuildError> {
         let mut binary = code::read(&Arc::new(build.output.clone()), Symbols::Keep);
+        check_readable(&binary, &build.info.target)?;
         let bodies = attribution::Build::new(std::mem::take(&mut binary.symbols));
         let mut spellings: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
         let recorded = bodies.source_paths();
         for &path in &recorded {
             spellings.entry(real_path(path)).or_default().push(path.to_owned());
         }
+        // Compilers for Microsoft's targets write CodeView in the place of DWARF.
+        let is_by_name = recorded.is_empty() && build.info.target.contains("-msvc");
+        let crate_name = unit.and_then(Unit::crate_name).filter(|_| is_by_name);
         let candidate = |path: &Path| {
             Language::of_file(path, "")?;
             let content = recorder.overlay().read(path).ok();
@@ -97,7 +113,13 @@ impl Measurement {
             other_paths.extend(
                 recorded.iter().copied().filter(is_alias).filter(|alias| !build.has_read(alias)).map(Path::to_owned),
             );
-            Some(Candidate { path: path.to_owned(), other_paths, source, crate_name: None, is_newer: false })
+            Some(Candidate {
+                path: path.to_owned(),
+                other_paths,
+                source,
+                crate_name: crate_name.clone(),
+                is_newer: false,
+            })
         };
         let candidates: Vec<Candidate> = build.sources().filter_map(candidate).collect();
         let info = build.info.clone();
@@ -107,7 +129,8 @@ impl Measurement {
             optimization: Some(info.optimization),
             command: info.command,
             rustc_flags: info.rustc_flags,
-            target_origin: origin.clone(),
+            target_origin: unit.map(|unit| unit.target_origin().clone()).unwrap_or_default(),
+            is_by_name,
             note: info.note,
             ..Provenance::default()
         };
@@ -117,7 +140,7 @@ impl Measurement {
                 file.add_stub_call(call);
             }
         }
-        measurement
+        Ok(measurement)
     }
 
     pub(super) fn new(
@@ -142,6 +165,7 @@ impl Measurement {
         }
         Self {
             kind: binary.info.kind,
+            target_origin: provenance.target_origin,
             files,
             external,
             wasm_program: binary.info.wasm_program.clone(),
@@ -149,6 +173,10 @@ impl Measurement {
             inputs: Arc::default(),
             artifact: None,
         }
+    }
+
+    pub fn kind(&self) -> CodeKind {
+        self.kind
     }
 
     /// All that the build holds, if it is WebAssembly.
@@ -224,8 +252,8 @@ impl MeasuredFile {
             let outcome = to_outcome(found.emission, None, binary);
             generated.push(GeneratedFunction { name: found.name.into(), line: found.line, outcome });
         }
-        // Our own builds have debug information, so a file that it does not know has no code.
-        let is_by_name = attribution.is_by_name && provenance.artifact.is_some();
+        // Where our own builds have DWARF, a file that it does not know has no code.
+        let is_by_name = provenance.is_by_name || (attribution.is_by_name && provenance.artifact.is_some());
         Self { source, outlined, generated, provenance: Arc::new(Provenance { is_by_name, ..provenance.clone() }) }
     }
 
@@ -254,6 +282,20 @@ impl Candidate {
             crate_name: self.crate_name.as_deref(),
             has_other_lines: self.is_newer || self.source.line_directives().next().is_some(),
         }
+    }
+}
+
+/// Compilers know more architectures than irlens does. Code that cannot be read must not pass for code that was not
+/// emitted.
+fn check_readable(binary: &MeasuredBinary<Body>, target: &str) -> Result<(), Unavailable> {
+    let may_lack_bodies = binary.functions.is_empty() || binary.info.kind != CodeKind::Wasm;
+    let mut errors = binary.info.problems.iter().filter(|problem| problem.severity == Severity::Error);
+    match errors.find(|error| error.function.is_none()) {
+        Some(error) if may_lack_bodies => Err(Unavailable::new(
+            "cannot read the code",
+            format!("the code for {target} cannot be measured: {}", error.message),
+        )),
+        _ => Ok(()),
     }
 }
 

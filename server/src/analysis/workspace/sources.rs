@@ -100,8 +100,9 @@ impl<'a> Sources<'a> {
         for measurement in self.artifacts.values().chain(built) {
             let first_new = external.len();
             let drawn = measurement.external(|path| self.files.contains_key(path));
-            external.extend(drawn.filter(|instance| !seen.contains(&instance.name)).cloned());
-            seen.extend(external[first_new..].iter().map(|instance| instance.name.clone()));
+            external
+                .extend(drawn.filter(|instance| !seen.contains(&(measurement.kind(), instance.name.clone()))).cloned());
+            seen.extend(external[first_new..].iter().map(|instance| (measurement.kind(), instance.name.clone())));
         }
         external.sort_by(|a, b| (&a.name, a.body.counts().bytes).cmp(&(&b.name, b.body.counts().bytes)));
         external
@@ -197,8 +198,10 @@ impl<'a> Sources<'a> {
     fn with_other_artifacts(&self, real: &Path, own: &Arc<Measurement>) -> FileBuilds {
         let mut builds = FileBuilds::only(own);
         if Role::of_file(real) == Some(Role::Header) {
-            for other in self.artifacts.values().filter(|other| !Arc::ptr_eq(other, own) && other.covers(real)) {
-                builds.measurements.extend(FileBuilds::only(other).measurements);
+            for other in self.artifacts.values() {
+                if !Arc::ptr_eq(other, own) && other.kind() == own.kind() && other.covers(real) {
+                    builds.measurements.extend(FileBuilds::only(other).measurements);
+                }
             }
         }
         builds

@@ -31,7 +31,7 @@ pub use wasm::none_found;
 use super::build::BuildInfo;
 use super::cache::Record;
 use super::error::BuildError;
-use super::{Job, Relocation, Settings, Unit, UnitKind, Units, Variant};
+use super::{Job, Relocation, Settings, TargetCompiler, Unit, UnitKind, Units, Variant};
 use crate::base::paths::folder_of;
 use crate::config::Target;
 use database::Databases;
@@ -48,14 +48,6 @@ pub struct Driver {
     databases: Databases,
     includers: Includers,
     standards: Standards,
-}
-
-/// What a file would be compiled with.
-pub struct Description {
-    pub path: PathBuf,
-    /// Such as `gcc 12.2.0`.
-    pub compiler: String,
-    pub target: String,
 }
 
 /// How many of the files that seem to include a header are tried before it is compiled alone, and how many are
@@ -108,9 +100,9 @@ impl Driver {
         Ok(self.databases.find(source, job)?.is_some_and(|database| database.names_wasm))
     }
 
-    pub(super) fn describe(&self, source: &Path, job: &Job) -> Result<Description, BuildError> {
+    pub(super) fn describe(&self, source: &Path, job: &Job) -> Result<TargetCompiler, BuildError> {
         let compiler = self.invocation(source, job)?.compiler;
-        Ok(Description { path: compiler.path.clone(), compiler: compiler.name(), target: compiler.target.clone() })
+        Ok(TargetCompiler { compiler: compiler.name(), triple: compiler.target.clone() })
     }
 
     fn invocation(&self, root: &Path, job: &Job) -> Result<Invocation, BuildError> {

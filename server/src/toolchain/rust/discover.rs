@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::cargo_config::CargoConfig;
+use super::cargo_config::{CargoConfig, is_wasm};
 use crate::base::paths::folder_of;
 use crate::config::Target;
 use crate::inputs::{Aspect, FileKind, Memo, Names, Recorder, Stamp};
@@ -85,12 +85,20 @@ impl Discovery {
         rustc: &Rustc,
         target: &str,
         job: &Job,
-    ) -> Result<PathBuf, Unavailable> {
+    ) -> Result<PathBuf, BuildError> {
         let has_manifest = |above: &Path| job.inputs.kind(&above.join("Cargo.toml")) == FileKind::File;
         let builds_library = self.config(folder, job).has_build_std
             && rustc.allows_unstable_features(job.inputs)
             && folder.ancestors().any(has_manifest);
-        if builds_library { rustc.library_source(job.inputs) } else { rustc.library_for(target, job.inputs) }
+        if builds_library {
+            return Ok(rustc.library_source(job.inputs)?);
+        }
+        let library = rustc.library_for(target, job.inputs);
+        // Advice to install a misspelt target would lead nowhere.
+        if library.is_err() && matches!(job.target, Target::Triple(_)) {
+            rustc.check_target(target, job)?;
+        }
+        Ok(library?)
     }
 
     pub(in crate::toolchain) fn target(&self, folder: &Path, rustc: &Rustc, job: &Job) -> Triple {
@@ -243,7 +251,29 @@ impl Rustc {
         }
         let install = install::command_for_target(target, &self.sysroot);
         let message = format!("rustc {} has no library for {target}. To install it: {install}", self.version);
-        Err(Unavailable::new(NO_TARGET, message))
+        Err(Unavailable::new(if is_wasm(target) { NO_TARGET } else { "target not installed" }, message))
+    }
+
+    fn check_target(&self, target: &str, job: &Job) -> Result<(), BuildError> {
+        let list = job.cached(&("rustc's targets", self), &[], |job| {
+            let output =
+                job.run(command(&self.path, &self.sysroot).envs(self.variables()).arg("--print=target-list"))?;
+            if !output.status.success() {
+                return Err(Failure::from_output("rustc", &output).into());
+            }
+            Ok(Record::new(String::from_utf8_lossy(&output.stdout).into_owned()))
+        })?;
+        if list.value.lines().any(|known| known == target) {
+            return Ok(());
+        }
+        // Clang takes a triple without its vendor, and rustc does not.
+        let has_all_parts = |known: &&str| target.split('-').all(|part| known.split('-').any(|own| own == part));
+        let advice = match list.value.lines().filter(has_all_parts).min_by_key(|known| known.len()) {
+            Some(close) => format!("did you mean {close}?"),
+            None => "`rustc --print target-list` names those that it has".to_owned(),
+        };
+        Err(Unavailable::new("unknown target", format!("rustc {} has no target {target}; {advice}", self.version))
+            .into())
     }
 
     /// The folder that `build-std` builds the standard library from.

@@ -4,6 +4,7 @@
 //! dependencies there, and the command that it would give rustc for the unit is captured. Each edit
 //! then replays that command alone, until something that the capture rests on changes.
 
+mod arguments;
 mod capture;
 mod cargo_command;
 mod cargo_config;
@@ -32,7 +33,7 @@ pub use wrapper::run_as_wrapper;
 use super::build::BuildInfo;
 use super::cache::Record;
 use super::error::{BuildError, Unavailable};
-use super::{Callee, Job, Relocation, Unit, UnitKind, Variant};
+use super::{Callee, Job, Relocation, TargetCompiler, Unit, UnitKind, Variant};
 use crate::base::paths::folder_of;
 use crate::base::text::Text;
 use crate::config::Target;
@@ -90,11 +91,8 @@ impl Driver {
     }
 
     pub(super) fn unit_for(&self, source: &Path, job: &Job) -> Result<Unit, BuildError> {
-        let manifest = manifest_above(source, job);
-        let folder = folder_of(manifest.as_deref().unwrap_or(source));
-        let rustc = self.discovery.rustc(folder, job)?;
-        self.discovery.library(folder, &rustc, &self.discovery.target(folder, &rustc, job).name, job)?;
-        let Some(manifest) = manifest else {
+        self.describe(source, job)?;
+        let Some(manifest) = manifest_above(source, job) else {
             return Ok(Unit::new(self.modules.lone_root(source, job.inputs), UnitKind::Rust(Crate::Lone), job));
         };
         let workspace = self.workspace(&manifest, job)?;
@@ -102,16 +100,28 @@ impl Driver {
         Ok(Unit::new(member.root(), UnitKind::Rust(Crate::Cargo(member.name())), job))
     }
 
-    /// Whether cargo's configuration names a WebAssembly target, or a package of the workspace depends on wasm-bindgen.
-    pub(super) fn is_meant_for_wasm(&self, source: &Path, job: &Job) -> Result<bool, BuildError> {
+    /// What shows that the project is meant for WebAssembly, if anything does.
+    pub(super) fn sign_of_wasm(&self, source: &Path, job: &Job) -> Result<Option<&'static str>, BuildError> {
         let manifest = manifest_above(source, job);
         if self.discovery.config(folder_of(manifest.as_deref().unwrap_or(source)), job).names_wasm_target() {
-            return Ok(true);
+            return Ok(Some("cargo's configuration names a WebAssembly target"));
         }
-        let Some(manifest) = manifest else { return Ok(false) };
+        let Some(manifest) = manifest else { return Ok(None) };
+        // Any package counts, since the bindings are often a package apart from the code that they ship.
         let workspace = self.workspace(&manifest, job)?;
         let mut dependencies = workspace.packages.iter().flat_map(|package| &package.dependencies);
-        Ok(dependencies.any(|dependency| dependency.name == "wasm-bindgen"))
+        let has_bindings = dependencies.any(|dependency| dependency.name == "wasm-bindgen");
+        Ok(has_bindings.then_some("the project depends on wasm-bindgen"))
+    }
+
+    /// Fails if the compiler or its library for the target is missing.
+    pub(super) fn describe(&self, source: &Path, job: &Job) -> Result<TargetCompiler, BuildError> {
+        let manifest = manifest_above(source, job);
+        let folder = folder_of(manifest.as_deref().unwrap_or(source));
+        let rustc = self.discovery.rustc(folder, job)?;
+        let triple = self.discovery.target(folder, &rustc, job).name;
+        self.discovery.library(folder, &rustc, &triple, job)?;
+        Ok(TargetCompiler { compiler: format!("rustc {}", rustc.version), triple })
     }
 
     /// A library stands for its package's one binary, unless one of its own functions is to be called.
@@ -211,11 +221,9 @@ impl Driver {
         let has_main = MAIN.is_match(Text::without_mark(&job.inputs.source(plan.root)));
         let mut mirror = Mirror::open(folder, &files, job)?;
         let copy = mirror.path_of(plan.root);
-        let stem = plan.root.file_stem().unwrap_or_default().to_string_lossy();
-        let name = stem.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
         let mut command = vec![
             plan.rustc.path.display().to_string(),
-            format!("--crate-name={name}"),
+            format!("--crate-name={}", Crate::Lone.name(plan.root)),
             format!("--crate-type={}", if has_main { "bin" } else { "lib" }),
             format!("--edition={LONE_EDITION}"),
         ];
@@ -231,6 +239,19 @@ impl Driver {
         mirror.build(job, |mirror, job| {
             Replay { plan, call: &call, command: command.clone(), modules: &self.modules }.run(mirror, job)
         })
+    }
+}
+
+impl Crate {
+    /// As rustc spells it.
+    pub fn name(&self, root: &Path) -> String {
+        match self {
+            Crate::Lone => {
+                let stem = root.file_stem().unwrap_or_default().to_string_lossy();
+                stem.replace(|character: char| !character.is_ascii_alphanumeric(), "_")
+            }
+            Crate::Cargo(target) => target.name.replace('-', "_"),
+        }
     }
 }
 

@@ -6,11 +6,12 @@ use std::process::Command;
 
 use cargo_metadata::diagnostic::Diagnostic;
 
+use super::arguments::{Arguments, CrateType};
 use super::diagnostic::failure_of;
 use super::discover::{DEFAULT_TARGET, WASI_TARGET};
 use super::mirror::Mirror;
 use super::modules::Modules;
-use super::wrapper::{Role, RustcCall};
+use super::wrapper::{Role, RustcCall, own_objects};
 use super::{Plan, Product, expose, keep, stubs};
 use crate::base::paths::{entries_of, real_path};
 use crate::toolchain::build::{BuildInfo, StubCall};
@@ -25,10 +26,6 @@ pub struct Replay<'a> {
     pub command: Vec<String>,
     pub modules: &'a Modules,
 }
-
-/// The arguments of a call, each as one word such as `-Copt-level=3` or `--crate-type=lib`.
-#[derive(Debug, PartialEq)]
-struct Arguments(Vec<String>);
 
 /// What came of one run of rustc.
 struct Outcome {
@@ -53,7 +50,7 @@ const LTO_NOTE: &str = "measured before link-time optimisation, which runs when 
 
 impl Replay<'_> {
     pub fn run(self, mirror: &mut Mirror, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
-        let arguments = Arguments::new(&self.call.command[1..]);
+        let arguments = Arguments::new(&self.call.command[1..], &self.plan.target.name);
         if let Some(callee) = self.plan.callee {
             expose::expose(callee, mirror, job)?;
         }
@@ -70,12 +67,12 @@ impl Replay<'_> {
         let value = BuildInfo {
             stub_calls: self.stub_calls(&outcome.dependency_list, mirror),
             compiler: format!("rustc {}", self.plan.rustc.version),
-            target: self.plan.target.name.clone(),
+            target: arguments.target.clone(),
             optimization: format!("O{}", arguments.value_of("-Copt-level=").unwrap_or("0")),
             command: self.command,
             rustc_flags: arguments.deciding_code(),
             note: match self.plan.product {
-                Product::Objects(_) => arguments.value_of("-Clinker-plugin-lto").map(|_| LTO_NOTE.to_owned()),
+                Product::Objects(_) => arguments.leaves_lto_to_linker().then(|| LTO_NOTE.to_owned()),
                 Product::Program if self.plan.callee.is_some() => None,
                 Product::Program => (self.plan.target.name == DEFAULT_TARGET).then(|| {
                     format!("on {DEFAULT_TARGET} a program has no arguments and no output; {WASI_TARGET} has both")
@@ -184,87 +181,15 @@ impl Replay<'_> {
             errors.push(Failure::from_output("rustc", &output));
             return Ok(Outcome { objects: Err(errors), dependency_list: list.unwrap_or_default() });
         }
-        let objects = read_product(scratch.path(), if is_linked { "wasm" } else { "rlib" })?;
-        Ok(Outcome { objects: Ok(objects), dependency_list: list? })
-    }
-}
-
-impl Arguments {
-    fn new(arguments: &[String]) -> Arguments {
-        let mut words = Vec::new();
-        let mut arguments = arguments.iter();
-        while let Some(argument) = arguments.next() {
-            let mut joined =
-                |separator| format!("{argument}{separator}{}", arguments.next().map_or("", String::as_str));
-            words.push(match argument.as_str() {
-                "-C" => joined(""),
-                "--crate-type" | "--out-dir" | "--remap-path-prefix" | "--cap-lints" => joined("="),
-                "-O" => "-Copt-level=3".to_owned(),
-                _ => argument.clone(),
-            });
-        }
-        Arguments(words)
-    }
-
-    fn value_of(&self, prefix: &str) -> Option<&str> {
-        self.0.iter().rev().find_map(|argument| argument.strip_prefix(prefix))
-    }
-
-    /// The options that can change the code, without those that name a place or this one build.
-    fn deciding_code(&self) -> Vec<String> {
-        const OPTIONS: &str = "code-model codegen-units debug-assertions linker-plugin-lto llvm-args lto no-vectorize-loops \
-            no-vectorize-slp overflow-checks panic passes relocation-model target-cpu target-feature";
-        let decides = |argument: &&String| {
-            let option = argument.strip_prefix("-C").and_then(|option| option.split('=').next());
-            option.is_some_and(|option| OPTIONS.split(' ').any(|known| known == option))
-        };
-        self.0.iter().filter(decides).cloned().collect()
-    }
-
-    /// Changes what is written, and nothing that decides the code. The crate type stays, since a
-    /// binary or a `cdylib` exports fewer functions than a library and so inlines more.
-    fn for_measuring(&self) -> Vec<String> {
-        const REPLACED: &[&str] = &[
-            "--cap-lints=",
-            "--crate-type=",
-            "--error-format=",
-            "--json=",
-            "--out-dir=",
-            "--remap-path-",
-            "-Cdebuginfo=",
-            "-Clink",
-            "-Csplit-debuginfo=",
-            "-Cstrip=",
-        ];
-        let is_replaced = |argument: &str| {
-            argument != "-Clink-dead-code" && REPLACED.iter().any(|prefix| argument.starts_with(prefix))
-        };
-        let mut arguments: Vec<&str> = self.0.iter().map(String::as_str).filter(|a| !is_replaced(a)).collect();
-        let has_type = |name| self.0.iter().any(|argument| argument.strip_prefix("--crate-type=") == Some(name));
-        arguments.push(if has_type("lib") || has_type("rlib") {
-            "--crate-type=rlib"
-        } else if has_type("bin") {
-            "--crate-type=bin"
+        let objects = if is_linked {
+            read_product(scratch.path(), "wasm")?
+        } else if arguments.crate_type() == CrateType::StaticLibrary {
+            let library = read_product(scratch.path(), "lib").or_else(|_| read_product(scratch.path(), "a"))?;
+            own_objects(&library, &arguments.output_name()).map_err(Failure::new)?
         } else {
-            "--crate-type=cdylib"
-        });
-        let has_full_debug = matches!(self.value_of("-Cdebuginfo="), Some("2" | "full"));
-        arguments.push(if has_full_debug { "-Cdebuginfo=2" } else { "-Cdebuginfo=1" });
-        // A denied lint says nothing about the code, and half-typed code is full of them.
-        arguments.extend(["--cap-lints=allow", "--error-format=json"]);
-        arguments.into_iter().map(str::to_owned).collect()
-    }
-
-    /// The same with the real linker. A library becomes a module of its exports, which takes the code of its
-    /// dependencies where cargo names only their metadata.
-    fn for_linking(&self) -> Vec<String> {
-        let linked = |argument: String| match argument.strip_suffix(".rmeta") {
-            Some(library) => format!("{library}.rlib"),
-            None => argument.replace("--crate-type=rlib", "--crate-type=cdylib"),
+            read_product(scratch.path(), "rlib")?
         };
-        let of_linker =
-            self.0.iter().filter(|argument| argument.starts_with("-Clink-") || argument.starts_with("-Clinker="));
-        self.for_measuring().into_iter().map(linked).chain(of_linker.cloned()).collect()
+        Ok(Outcome { objects: Ok(objects), dependency_list: list? })
     }
 }
 
@@ -272,25 +197,4 @@ fn read_product(folder: &Path, extension: &str) -> Result<Vec<u8>, Failure> {
     let mut files = entries_of(folder).into_iter().map(|entry| entry.path());
     let file = files.find(|file| file.extension().is_some_and(|found| found == extension));
     file.and_then(|file| fs::read(file).ok()).ok_or_else(|| Failure::new(format!("rustc wrote no .{extension} file")))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_what_is_written_changes() {
-        let check = |captured: &str, expected: &str| {
-            let arguments = Arguments::new(&shlex::split(captured).unwrap());
-            let expected = format!("{expected} --cap-lints=allow --error-format=json");
-            assert_eq!(arguments.for_measuring().join(" "), expected);
-        };
-        check(
-            "a.rs --crate-type lib -C opt-level=z -C linker-plugin-lto -C strip=debuginfo --out-dir x",
-            "a.rs -Copt-level=z --crate-type=rlib -Cdebuginfo=1",
-        );
-        check("--crate-type cdylib --crate-type rlib -C debuginfo=2", "--crate-type=rlib -Cdebuginfo=2");
-        check("--crate-type bin -C lto --remap-path-prefix a=b", "-Clto --crate-type=bin -Cdebuginfo=1");
-        check("--crate-type staticlib --json=artifacts", "--crate-type=cdylib -Cdebuginfo=1");
-    }
 }

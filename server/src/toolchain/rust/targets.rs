@@ -18,6 +18,7 @@ pub struct CargoTarget {
     pub manifest: PathBuf,
     /// Such as `--lib` or `--bin=NAME`.
     pub selector: String,
+    pub name: String,
 }
 
 /// A target, with what it belongs to.
@@ -157,7 +158,7 @@ impl Member<'_> {
             None => "--lib".to_owned(),
         };
         let manifest = self.package.manifest_path.clone().into();
-        CargoTarget { workspace_root: self.workspace.root.clone(), manifest, selector }
+        CargoTarget { workspace_root: self.workspace.root.clone(), manifest, selector, name: self.target.name.clone() }
     }
 
     fn package_folder(&self) -> &Path {

@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode};
 use std::{env, fs};
 
 use serde::{Deserialize, Serialize};
 
 use super::detour::Detour;
+use crate::debuginfo::archive;
 
 /// Given to `cargo rustc`, which passes it on for the chosen target alone.
 pub const CAPTURE_FLAG: &str = "--irlens-capture";
@@ -75,20 +76,30 @@ impl Role {
             }
             Role::Linker { archive } => {
                 let arguments = expand(&arguments, |line| shlex::split(line).unwrap_or_default().concat())?;
-                let objects = arguments.iter().filter(|argument| argument.ends_with(".rcgu.o"));
-                fs::write(archive, pack(objects.map(Path::new))?)?;
+                let mut objects = Vec::new();
+                for file in arguments.iter().filter(|argument| argument.ends_with(".rcgu.o")) {
+                    objects.push(fs::read(file)?);
+                }
+                fs::write(archive, pack(objects.iter().map(Vec::as_slice))?)?;
                 Ok(ExitCode::SUCCESS)
             }
         }
     }
 }
 
-/// A long command comes as `@FILE`, with one argument on each line.
+/// The archive of a static library's own objects, without those of its dependencies and the standard library.
+pub fn own_objects(library: &[u8], output_name: &str) -> io::Result<Vec<u8>> {
+    let mut members = archive::read(library, |_| true).map_err(io::Error::other)?.objects;
+    members.retain(|member| member.name.strip_prefix(output_name).is_some_and(|rest| rest.starts_with('.')));
+    pack(members.iter().map(|member| member.bytes))
+}
+
+/// A long command comes as `@FILE`, with one argument on each line. For Microsoft's linker that is in UTF-16.
 fn expand(arguments: &[String], unescape: impl Fn(&str) -> String) -> io::Result<Vec<String>> {
     let mut expanded = Vec::new();
     for argument in arguments {
         match argument.strip_prefix('@') {
-            Some(file) => expanded.extend(fs::read_to_string(file)?.lines().map(&unescape)),
+            Some(file) => expanded.extend(encoding_rs::UTF_8.decode(&fs::read(file)?).0.lines().map(&unescape)),
             None => expanded.push(argument.clone()),
         }
     }
@@ -96,10 +107,10 @@ fn expand(arguments: &[String], unescape: impl Fn(&str) -> String) -> io::Result
 }
 
 /// An `ar` archive whose members are named like those of an rlib.
-fn pack<'a>(objects: impl Iterator<Item = &'a Path>) -> io::Result<Vec<u8>> {
+fn pack<'a>(objects: impl Iterator<Item = &'a [u8]>) -> io::Result<Vec<u8>> {
     let mut archive = b"!<arch>\n".to_vec();
-    for (index, object) in objects.enumerate() {
-        let (name, content) = (format!("{index}.rcgu.o/"), fs::read(object)?);
+    for (index, content) in objects.enumerate() {
+        let name = format!("{index}.rcgu.o/");
         writeln!(archive, "{name:<16}{0:<12}{0:<6}{0:<6}{1:<8}{2:<10}`", 0, 644, content.len())?;
         archive.extend(content);
         archive.resize(archive.len().next_multiple_of(2), b'\n');
