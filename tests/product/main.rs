@@ -24,6 +24,7 @@ mod report_formats;
 mod running;
 mod running_in_editor;
 mod saved_reports;
+mod set_target;
 mod settings;
 mod settings_file;
 mod snapshots;

@@ -119,12 +119,38 @@ impl Client {
             Err(RecvTimeoutError::Timeout) => return false,
             Err(RecvTimeoutError::Disconnected) => panic!("the server has ended, after {:#?}", self.unread),
         };
-        if let (Some(id), Some(method)) = (message.get("id"), message.get("method")) {
-            let result = if method == "window/showDocument" { json!({ "success": true }) } else { Value::Null };
-            self.send_raw(json!({ "jsonrpc": "2.0", "id": id, "result": result }).to_string().as_bytes());
+        match message["method"].as_str().filter(|_| message.get("id").is_some()) {
+            // What the user decides is left to the test.
+            None | Some("workspace/applyEdit" | "window/showMessageRequest") => {}
+            Some("window/showDocument") => self.answer(&message, json!({ "success": true })),
+            Some(_) => self.answer(&message, Value::Null),
         }
         self.unread.push(message);
         true
+    }
+
+    pub fn answer(&mut self, request: &Value, result: Value) {
+        self.send_raw(json!({ "jsonrpc": "2.0", "id": request["id"], "result": result }).to_string().as_bytes());
+    }
+
+    /// The server's next request of a method, which `answer` is to be given.
+    pub fn next_request(&mut self, method: &str) -> Value {
+        self.take(|message| message["method"] == method)
+    }
+
+    /// Applies the server's next edit and saves it, as the clients in `editors/` do. Returns the file's URI.
+    pub fn apply_next_edit(&mut self) -> String {
+        let request = self.next_request("workspace/applyEdit");
+        let uri = super::edits::apply_to_disk(&request["params"]["edit"]);
+        self.answer(&request, json!({ "applied": true }));
+        uri
+    }
+
+    /// The message of a command that must fail.
+    pub fn refusal(&mut self, command: &str, argument: Value) -> String {
+        let id = self.send_request("workspace/executeCommand", json!({ "command": command, "arguments": [argument] }));
+        let response = self.response(id);
+        response["error"]["message"].as_str().unwrap_or_else(|| panic!("not refused: {response}")).to_owned()
     }
 
     /// The parameters of the next message of a method.

@@ -4,7 +4,9 @@ vim.cmd.runtime('plugin/irlens.lua')
 local lenses = require('irlens.lenses')
 local message = require('irlens.message')
 local server = require('irlens.server')
+local settings_file = require('irlens.settings_file')
 local status = require('irlens.status')
+local target = require('irlens.target')
 local trust = require('irlens.trust')
 local view = require('irlens.view')
 
@@ -24,9 +26,11 @@ return {
   capabilities = { workspace = { codeLens = { refreshSupport = true } } },
   commands = { ['irlens.showFunction'] = view.run_lens },
   handlers = {
+    ['workspace/applyEdit'] = settings_file.on_apply_edit,
     ['workspace/codeLens/refresh'] = lenses.on_refresh,
     ['window/showDocument'] = view.on_show_document,
     ['window/showMessage'] = message.on_show_message,
+    ['window/showMessageRequest'] = target.on_question,
     ['irlens/status'] = status.on_status,
   },
 }

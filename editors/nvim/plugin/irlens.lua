@@ -13,7 +13,7 @@ vim.api.nvim_create_user_command('Irlens', function(call)
 end, {
   -- With `bar`, a double quote would start a comment and cut off a run's arguments. The command reads `|` itself.
   nargs = '*',
-  desc = 'What functions compile to in WebAssembly',
+  desc = 'What functions compile to, in native code and WebAssembly',
   complete = function(_, line, column)
     return require('irlens.command').complete(line:sub(1, column))
   end,

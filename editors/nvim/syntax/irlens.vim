@@ -1,4 +1,4 @@
-" The view of a function: its SSA form, with all else in comments.
+" The view of a function: its SSA form or machine code, with all else in comments.
 if exists('b:current_syntax')
   finish
 endif
@@ -6,11 +6,11 @@ endif
 syntax iskeyword @,48-57,_,.
 
 syntax match irlensNumber /-\=\<\%(0x\x\+\|\d\+\%(\.\d\+\)\=\%(e[-+]\=\d\+\)\=\)\>/
-syntax match irlensOperator /\%(^\s\+\|= \)\@2<=\l[a-z0-9_.]*/
+syntax match irlensOperator /\%(^\s\+\|= \|│   \)\@6<=\l[a-z0-9_.]*/
 syntax match irlensValue /\<v\d\+\>/
 syntax match irlensBlock /\<block\d\+\>/
 " A name may hold spaces, so it runs up to the arguments.
-syntax match irlensName /\$.\{-}\ze\%( v\d\+\%(, v\d\+\)*\)\=\%(  ;; [a-z, ]*\)\=$/
+syntax match irlensName /\$.\{-}\ze\%( v\d\+\%(, v\d\+\)*\)\=\%(\%(  ;;\| ·\) [a-z, ]*\)\=\%( *│\|$\)/
 syntax keyword irlensType i32 i64 f32 f64 v128 ref
 syntax keyword irlensTerminator br br_table if return unreachable unwind
 syntax match irlensComment /;;.*/ contains=irlensTitle,irlensHeading,irlensSourceLine,irlensMark,irlensRan,irlensNeverRan,irlensHot

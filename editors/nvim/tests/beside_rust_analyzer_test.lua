@@ -81,7 +81,7 @@ return function(test)
     gates.irlens:await_build(editor)
     gates.rust_analyzer:open()
     editor:await_text(CHECK_WARNING)
-    editor:await_status('irlens: building')
+    editor:await_status('irlens: wasm, building')
     Case.equal(editor:count(ONE_INST), 0)
 
     gates.irlens:open()

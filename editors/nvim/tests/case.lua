@@ -46,6 +46,24 @@ function Case:write(path, text)
   return path
 end
 
+---@param path string relative to the workspace
+---@return string? text nil if there is no such file
+function Case:read(path)
+  local file = io.open(self.folder .. '/' .. path, 'rb')
+  if not file then
+    return nil
+  end
+  local text = file:read('*a')
+  file:close()
+  return text
+end
+
+---A project that names its target is not offered native code.
+---@param target string
+function Case:name_target(target)
+  self:write('irlens.toml', ('target = "%s"\n'):format(target))
+end
+
 ---@param options? test.Options
 ---@return test.Editor
 function Case:start(options)

@@ -1,18 +1,23 @@
 local Case = require('case')
 
-local SUBCOMMANDS = 'cancel|clear|log|pin|profile|report|rerun|restart|run|show|toggle|trust|unpin'
+local SUBCOMMANDS = 'beside|cancel|clear|log|pin|profile|report|rerun|restart|run|show|target|toggle|trust|unpin'
 
 ---@param test fun(name: string, body: fun(case: test.Case))
 return function(test)
   test('completes', function(case)
+    case:write('app', '')
     local editor = case:start()
     for line, expected in pairs({
       ['Irlens '] = vim.split(SUBCOMMANDS, '|'),
-      ['silent Irl t'] = { 'toggle', 'trust' },
+      ['silent Irl t'] = { 'target', 'toggle', 'trust' },
       ['Irlens report b'] = { 'blocks', 'bytes' },
       ['Irlens trust '] = { 'revoke' },
       ['Irlens show '] = {},
-      ['Irlens report bytes '] = {},
+      ['Irlens report bytes '] = { 'app' },
+      ['Irlens report bytes app '] = {},
+      ['Irlens target n'] = { 'native' },
+      ['Irlens beside w'] = { 'wasm' },
+      ['Irlens target native '] = {},
     }) do
       Case.equal(editor:lua('return vim.fn.getcompletion(..., "cmdline")', line), expected)
     end
@@ -22,7 +27,8 @@ return function(test)
     local editor = case:start()
     for line, expected in pairs({
       ['Irlens'] = SUBCOMMANDS,
-      ['Irlens report size'] = 'report [blocks|insts|calls|address_ops|bytes]',
+      ['Irlens report size'] = 'report [blocks|insts|calls|address_ops|bytes] [FILE]',
+      ['Irlens target a b'] = 'target [wasm|native|TRIPLE]',
       ['Irlens run f 1'] = 'run [FUNCTION] [-- ARG...]',
       ['Irlens profile'] = 'profile FILE',
       ['Irlens clear all'] = 'clear',

@@ -1,4 +1,4 @@
-// Opens a `.wasm` file as its report page.
+// Opens a binary as its report page.
 
 import * as vscode from "vscode";
 
@@ -6,7 +6,8 @@ import { ReportPage, noticePage } from "./report-page";
 import type { Server } from "./server";
 import { watch } from "./watch";
 
-export const BINARY_EDITOR = "irlens.binary";
+/** The first opens the usual extensions. The second is offered for any file, since a program often has none. */
+export const BINARY_EDITORS = ["irlens.binary", "irlens.anyBinary"];
 
 export function registerBinaryEditor(server: Server): vscode.Disposable {
   const provider: vscode.CustomReadonlyEditorProvider = {
@@ -23,8 +24,8 @@ export function registerBinaryEditor(server: Server): vscode.Disposable {
       });
     },
   };
-  return vscode.window.registerCustomEditorProvider(BINARY_EDITOR, provider, {
-    webviewOptions: { retainContextWhenHidden: true },
-    supportsMultipleEditorsPerDocument: true,
-  });
+  const options = { webviewOptions: { retainContextWhenHidden: true }, supportsMultipleEditorsPerDocument: true };
+  return vscode.Disposable.from(
+    ...BINARY_EDITORS.map((id) => vscode.window.registerCustomEditorProvider(id, provider, options)),
+  );
 }

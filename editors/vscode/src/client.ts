@@ -6,6 +6,7 @@ import * as lsp from "vscode-languageclient/node";
 
 import { copyServerLog } from "./server-log";
 import { allSettings } from "./settings";
+import { applyAndSave } from "./settings-file";
 import { labelText, notificationText } from "./text";
 
 /** Other schemes, such as `git:`, show old copies of a file, which no build knows. */
@@ -50,6 +51,9 @@ export class Client extends lsp.LanguageClient {
       middleware: {
         // The server asks this only for a listing, which whoever requested it places, or passes over for the graph.
         window: { showDocument: () => Promise.resolve({ success: true }) },
+        workspace: {
+          handleApplyEdit: async ({ edit }) => applyAndSave(await this.protocol2CodeConverter.asWorkspaceEdit(edit)),
+        },
         handleWorkDoneProgress: (token, progress, next) =>
           next(
             token,
@@ -82,7 +86,9 @@ export class Client extends lsp.LanguageClient {
 
 /** Done here and not in a handler, since the library takes ours only after `initialize`. */
 function withoutLinks(message: lsp.Message): lsp.Message {
-  if (lsp.Message.isNotification(message) && message.method === lsp.ShowMessageNotification.method) {
+  const isMessage = lsp.Message.isNotification(message) && message.method === lsp.ShowMessageNotification.method;
+  const isQuestion = lsp.Message.isRequest(message) && message.method === lsp.ShowMessageRequest.method;
+  if (isMessage || isQuestion) {
     const params = message.params as lsp.ShowMessageParams;
     params.message = notificationText(params.message);
   }

@@ -5,12 +5,13 @@ import * as vscode from "vscode";
 import { showBuildError } from "./build-error";
 import { Doctor } from "./doctor";
 import { GraphPanel } from "./graph/panel";
-import { LISTING_LANGUAGE, columnForView, instanceAt, requestView, showListing, viewOf } from "./listing";
+import { LISTING_LANGUAGE, columnForView, instanceAt, requestView, showListing, targetOf, viewOf } from "./listing";
 import { showInformation } from "./messages";
 import type { FunctionTarget } from "./protocol";
 import { ReportPage } from "./report-page";
 import { type Server, attempt } from "./server";
 import { toggleLenses } from "./settings";
+import { CHANGE_TARGET, changeTarget, chooseTarget, targetOfFile } from "./target";
 import { counted } from "./text";
 
 export function registerCommands(server: Server, log: vscode.LogOutputChannel): vscode.Disposable {
@@ -26,6 +27,8 @@ export function registerCommands(server: Server, log: vscode.LogOutputChannel): 
       const editor = vscode.window.activeTextEditor;
       if (editor) await showFunction(server, atCursor(editor));
     }),
+    register("irlens.showBeside", () => showBeside(server)),
+    register(CHANGE_TARGET, () => changeTarget(server)),
     register("irlens.showGraph", (listing?: vscode.Uri) => showGraph(server, graph, listing)),
     register("irlens.showInstanceGraph", async (listing: vscode.Uri, instance: number) => {
       const view = viewOf(listing);
@@ -64,6 +67,20 @@ function atCursor({ document, selection }: vscode.TextEditor): FunctionTarget {
 
 function showFunction(server: Server, target: FunctionTarget): Promise<void> {
   return attempt(server, "show that function", async () => showListing(await requestView(server, target)));
+}
+
+/** The function at the cursor, or that of the active listing, on its own target and on another. */
+async function showBeside(server: Server): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) return;
+  const listed = targetOf(editor.document.uri);
+  const shown = listed ?? atCursor(editor);
+  const current = targetOfFile(server, vscode.Uri.parse(shown.uri));
+  const beside = await chooseTarget("The target to show beside the current one", current);
+  if (!beside) return;
+  await attempt(server, "show that function", async () =>
+    showListing(await requestView(server, { ...shown, beside }), listed && editor.viewColumn),
+  );
 }
 
 /** Of the function at the cursor or, in a listing, of the instance there. Its title's button names the listing. */

@@ -11,6 +11,7 @@ import { warnOfLostPins } from "./lost-pins";
 import { RunCommands } from "./run/commands";
 import { Server } from "./server";
 import { createStatusBarItem } from "./status-bar";
+import { createTargetItem } from "./target";
 
 let server: Server | undefined;
 
@@ -28,6 +29,7 @@ export function activate(context: vscode.ExtensionContext): void {
     listingUpdates,
     new RunCommands(server, listingUpdates, context.workspaceState),
     createStatusBarItem(server),
+    createTargetItem(server),
     warnOfLostPins(server, context.workspaceState),
     log,
   );

@@ -2,13 +2,14 @@
 
 import * as vscode from "vscode";
 
-import type { BuildProblem, Status } from "./protocol";
+import type { BuildProblem, Status, TargetStatus } from "./protocol";
 
 export interface FileStatus {
   isBuilding: boolean;
   isStale: boolean;
   isPinned: boolean;
   problem: BuildProblem | undefined;
+  target: TargetStatus | undefined;
 }
 
 export function statusOfFile(status: Status, file: vscode.Uri): FileStatus {
@@ -19,5 +20,6 @@ export function statusOfFile(status: Status, file: vscode.Uri): FileStatus {
     isStale: status.stale.some(isFile),
     isPinned: status.pinned.some(isFile),
     problem: status.problems.find(({ uri }) => isFile(uri)),
+    target: status.targets.find(({ uri }) => isFile(uri)),
   };
 }

@@ -13,6 +13,17 @@ export interface BuildProblem {
   location?: { uri: string; line?: number | null } | null;
 }
 
+/** What an open source file is measured for. */
+export interface TargetStatus {
+  uri: string;
+  /** `wasm`, `native` or a triple. */
+  target: string;
+  origin: "setting" | "file" | "default" | "fallback" | "artifact";
+  /** Known once there is a build. */
+  triple: string | null;
+  fallbackReason: string | null;
+}
+
 /** The keys of the status that the extension reads. */
 export interface Status {
   /** Builds that are under way or due. */
@@ -25,6 +36,7 @@ export interface Status {
   pinned: string[];
   problems: BuildProblem[];
   needsTrust: boolean;
+  targets: TargetStatus[];
 }
 
 /** An older server, which `irlens.server.path` may name, sends only some of the keys. */
@@ -39,8 +51,8 @@ export interface NamedFunction {
   line?: number;
 }
 
-/** By name, as in a lens, or by a 0-based line on or below its name. */
-export type FunctionTarget = NamedFunction | { uri: string; line: number };
+/** By name, as in a lens, or by a 0-based line on or below its name. `beside` is a second target to show it on. */
+export type FunctionTarget = (NamedFunction | { uri: string; line: number }) & { beside?: string };
 
 export interface Block {
   id: number;
@@ -122,6 +134,7 @@ export interface Commands {
   "irlens.run": { arguments: [RunRequest]; result: RunResult };
   "irlens.loadProfile": { arguments: [{ profile: string; uri?: string }]; result: RunResult };
   "irlens.clearRuns": { arguments: []; result: unknown };
+  "irlens.setTarget": { arguments: [{ uri: string; target: string }]; result: unknown };
   "irlens.trust": { arguments: []; result: unknown };
   "irlens.showFunction": { arguments: [FunctionTarget]; result: FunctionView };
   "irlens.pinBaseline": { arguments: []; result: { uris: string[] } };

@@ -21,7 +21,15 @@ export class ServerDown extends Error {}
 export const RESTART = { title: "Restart Server", command: "irlens.restart" };
 export const SHOW_LOG = { title: "Show Log", command: "irlens.showLog" };
 const OPEN_SETTING = { title: "Open Setting", command: "workbench.action.openSettings", arguments: [SERVER_PATH] };
-const IDLE: Status = { building: 0, buildingUris: [], stale: [], pinned: [], problems: [], needsTrust: false };
+const IDLE: Status = {
+  building: 0,
+  buildingUris: [],
+  stale: [],
+  pinned: [],
+  problems: [],
+  needsTrust: false,
+  targets: [],
+};
 const START_TIMEOUT_MS = 60_000;
 
 interface Session {

@@ -45,6 +45,10 @@ export class Editor {
     return this.page.locator(".statusbar-item[id$='irlens.status']");
   }
 
+  get target(): Locator {
+    return this.page.locator(".statusbar-item[id$='irlens.target']");
+  }
+
   get notifications(): Locator {
     return this.page.locator(".notifications-toasts .notification-list-item-message");
   }
@@ -142,6 +146,11 @@ export class Editor {
       await input.fill(`>${command}`, { timeout: 5000 });
       await row.click({ timeout: 5000 });
     });
+  }
+
+  /** Of a notification. */
+  button(name: string): Locator {
+    return this.page.locator(".notifications-toasts").getByRole("button", { name });
   }
 
   /** In the active editor. */

@@ -12,6 +12,7 @@ import { expectRunRefused, runScenarios } from "./run-scenarios";
 import { editor, scenario } from "./scenario";
 import { statusScenarios } from "./status-scenarios";
 import { binaryExporting, environment, eventually, expectMatch, expectTexts, textsOf, writeFiles } from "./support";
+import { targetScenarios } from "./target-scenarios";
 import { viewScenarios } from "./view-scenarios";
 
 const FILES = {
@@ -90,6 +91,9 @@ describe("the extension", () => {
     await editor.open("scale.c");
     await expectMatch(editor.lenses, /^\d+ blocks? · \d+ insts · 0 calls · 2 addr ops$/);
     await expectTexts(editor.status, ["irlens"]);
+    // The later scenarios would fail if the offer of native code came again, also after a restart.
+    await editor.button("No, thanks").click();
+    assert.ok(!fs.existsSync(path.join(editor.workspace, "irlens.toml")));
   });
 
   scenario("compiles unsaved C, and explains it", async () => {
@@ -161,6 +165,7 @@ describe("the extension", () => {
   statusScenarios();
   doctorScenarios();
   logScenarios();
+  targetScenarios();
 
   scenario("says once that the server is missing, or is no server", async () => {
     await editor.open("cells.wat");
@@ -191,7 +196,7 @@ describe("the extension", () => {
     await expectTexts(editor.status, ["irlens: stopped"]);
     await expectTexts(editor.lenses, []);
     await expectMatch(editor.notifications, /^The irlens server stopped unexpectedly[^\n]*$/);
-    await editor.page.locator(".notifications-toasts").getByRole("button", { name: "Restart Server" }).click();
+    await editor.button("Restart Server").click();
     await expectTexts(editor.lenses, WAT_LENSES);
     assert.deepEqual(await textsOf(editor.notifications), []);
   });

@@ -4,8 +4,6 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 
-import type { Locator } from "playwright-core";
-
 import { editor, scenario } from "./scenario";
 import { eventually, expectMatch, expectTexts, writeFiles } from "./support";
 
@@ -21,10 +19,6 @@ function expectColour(colour: "none" | "warning" | "error"): Promise<void> {
     const classes = (await editor.status.getAttribute("class")) ?? "";
     assert.equal(/(warning|error)-kind/.exec(classes)?.[1] ?? "none", colour);
   });
-}
-
-function button(name: string): Locator {
-  return editor.page.locator(".notifications-toasts").getByRole("button", { name });
 }
 
 function clearNotifications(): Promise<void> {
@@ -54,7 +48,7 @@ export function statusScenarios(): void {
     await editor.status.click();
     await expectMatch(editor.notifications, /faulty\.h:2: \[click\] \(command:irlens\.restart\)$/);
     assert.equal(await editor.notifications.locator("a").count(), 0);
-    await button("Go to Error").click();
+    await editor.button("Go to Error").click();
     await expectTexts(editor.activeTab, ["faulty.h"]);
     await expectMatch(editor.page.locator("[id='status.editor.selection']"), /^Ln 2,/);
   });

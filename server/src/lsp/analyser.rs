@@ -15,6 +15,7 @@ use super::diagnostics::diagnostics;
 use super::document::{Document, apply_edits};
 use super::positions::Encoding;
 use super::snapshot::Snapshot;
+use super::target::DocumentTarget;
 use super::{budgets, runs};
 use crate::analysis::{FileBuilds, SourceText, WatFile};
 use crate::base::panics::{Panic, contain};
@@ -74,6 +75,7 @@ pub struct Review {
     pub diagnostics: Vec<Diagnostic>,
     pub messages: Vec<String>,
     pub matched_budgets: Vec<BudgetPlace>,
+    pub target: Option<DocumentTarget>,
     pub is_stale: bool,
     pub file_stamp: Option<Stamp>,
     /// What the lenses and the diagnostics rest on, and how that had changed already.
@@ -206,7 +208,7 @@ impl DocumentView<'_> {
     }
 
     fn review(&self, version: i32, file_stamp: Option<Stamp>, choice: &[Arc<Inputs>]) -> Review {
-        let (mut messages, mut matched_budgets) = (Vec::new(), Vec::new());
+        let (mut messages, mut matched_budgets, mut target) = (Vec::new(), Vec::new(), None);
         let recorded = Recorder::record(self.checker, |recorder| {
             if let Some(path) = self.document.real_path() {
                 // A file that arrives, goes or is saved elsewhere changes the baseline.
@@ -215,6 +217,7 @@ impl DocumentView<'_> {
             }
             choice.iter().for_each(|inputs| recorder.add(inputs));
             runs::record_inputs(self, recorder);
+            target = DocumentTarget::of_view(self, recorder);
             // A source file's errors are left to clangd and rust-analyzer.
             let mut found = if self.document.is_source() { Vec::new() } else { diagnostics(self) };
             match budgets::check(self, recorder) {
@@ -232,6 +235,7 @@ impl DocumentView<'_> {
             messages,
             file_stamp,
             matched_budgets,
+            target,
             is_stale: self.analysis.functions.iter().any(Function::is_stale),
             changes: self.checker.changes(&recorded.inputs),
             inputs: recorded.inputs,

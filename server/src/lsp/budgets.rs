@@ -34,7 +34,9 @@ pub fn check(view: &DocumentView, recorder: &Recorder) -> Result<Checked, Config
     let config = Config::of_folder(folder_of(path), recorder)?;
     let relative = config.folder().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
     let budgets: Vec<&Budget> = config.budgets.iter().filter(|budget| budget.covers_file(relative)).collect();
-    if budgets.is_empty() || config.excludes(path) {
+    // The limits were written for WebAssembly, so they say nothing of the native code that stands in for it.
+    let is_fallback = view.analysis.provenance.as_ref().is_some_and(|provenance| provenance.fallback().is_some());
+    if budgets.is_empty() || config.excludes(path) || is_fallback {
         return Ok(Checked::default());
     }
     let current = current_version(view);

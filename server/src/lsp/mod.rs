@@ -24,6 +24,7 @@ mod settings;
 mod show_function;
 mod snapshot;
 mod status;
+mod target;
 mod transport;
 mod updates;
 mod uri;

@@ -17,7 +17,7 @@ use super::runs::Runs;
 use super::session::Session;
 use super::snapshot::Editor;
 use super::transport::Outbox;
-use super::{code_lens, hover, parse, runs, show_function, workspace_metrics};
+use super::{code_lens, hover, parse, runs, show_function, target, workspace_metrics};
 use crate::base::log::Level;
 
 const TRUST_COMMAND: &str = "irlens.trust";
@@ -143,9 +143,10 @@ impl LanguageServer for Server {
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         let (session, CommandCall { command, argument, token }) = (self.session(), CommandCall::new(params));
         match command.as_str() {
-            show_function::COMMAND => show_function::show(session, argument).await.map(Some),
+            show_function::COMMAND => show_function::show(session, argument, token).await.map(Some),
             PIN_COMMAND => baseline::pin(session, argument).await.map(Some),
             UNPIN_COMMAND => baseline::unpin(session, argument).await.map(Some),
+            target::SET_COMMAND => target::set(session, argument).await.map(Some),
             runs::RUN => runs::run(session, argument, token).await.map(Some),
             runs::TARGETS => runs::targets(session, argument).await.map(Some),
             runs::LOAD_PROFILE => runs::load_profile(session, argument, token).await.map(Some),
@@ -178,6 +179,7 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
                 TRUST_COMMAND,
                 PIN_COMMAND,
                 UNPIN_COMMAND,
+                target::SET_COMMAND,
                 runs::RUN,
                 runs::TARGETS,
                 runs::LOAD_PROFILE,

@@ -10,6 +10,7 @@ use serde_json::Value;
 use crate::base::log::Level;
 use crate::code::Metric;
 use crate::code::wasm::execute::Limits;
+use crate::config::Target;
 use crate::language::{LANGUAGES, LanguageEntry};
 use crate::render::DEFAULT_LENS_COUNTS;
 use crate::toolchain;
@@ -26,6 +27,7 @@ pub struct Settings {
     pub trigger: Trigger,
     pub debounce: Duration,
     pub clang: Option<PathBuf>,
+    pub target: Option<Target>,
     pub delta_base: DeltaBase,
     pub fuel: u64,
     pub log_level: Option<Level>,
@@ -56,6 +58,7 @@ impl Default for Settings {
             trigger: Trigger::Change,
             debounce: Duration::from_millis(300),
             clang: None,
+            target: None,
             delta_base: DeltaBase::Save,
             fuel: Limits::DEFAULT.fuel,
             log_level: None,
@@ -84,7 +87,7 @@ impl Settings {
     }
 
     pub fn toolchain(&self) -> toolchain::Settings {
-        toolchain::Settings { clang: self.clang.clone(), target: None, ..toolchain::Settings::default() }
+        toolchain::Settings { clang: self.clang.clone(), target: self.target.clone(), ..Default::default() }
     }
 
     fn set(&mut self, key: &str, value: &Value) -> serde_json::Result<()> {
@@ -102,6 +105,12 @@ impl Settings {
                 _ => return refuse(&format!("it is above {MAX_DEBOUNCE_MS}")),
             },
             "clang.path" => self.clang = Some(PathBuf::deserialize(value)?).filter(|path| !path.as_os_str().is_empty()),
+            "target" => {
+                self.target = match <&str>::deserialize(value)?.trim() {
+                    "" => None,
+                    name => Some(name.parse().map_err(serde_json::Error::custom)?),
+                }
+            }
             "delta.base" => {
                 self.delta_base = match <&str>::deserialize(value)?.trim() {
                     "off" => DeltaBase::Off,

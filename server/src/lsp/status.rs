@@ -7,6 +7,7 @@ use tower_lsp_server::ls_types::Uri;
 use tower_lsp_server::ls_types::notification::Notification;
 
 use super::snapshot::NOT_TRUSTED;
+use super::target::TargetStatus;
 use crate::analysis::{FileBuilds, NoBuild};
 use crate::toolchain::{BuildError, Failure};
 
@@ -22,6 +23,7 @@ pub struct Status {
     missing: BTreeSet<Missing>,
     problems: Vec<Problem>,
     pinned: BTreeSet<Uri>,
+    targets: Vec<TargetStatus>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -72,6 +74,10 @@ impl Status {
 
     pub fn add_stale(&mut self, uri: &Uri) {
         self.stale.insert(uri.clone());
+    }
+
+    pub fn add_target(&mut self, target: &TargetStatus) {
+        self.targets.push(target.clone());
     }
 
     pub fn add_builds(&mut self, uri: &Uri, builds: &FileBuilds) {

@@ -4,7 +4,9 @@ local clients = require('irlens.clients')
 local message = require('irlens.message')
 local report = require('irlens.report')
 local run = require('irlens.run')
+local target = require('irlens.target')
 local trust = require('irlens.trust')
+local view = require('irlens.view')
 local words = require('irlens.words')
 
 local M = {}
@@ -15,7 +17,7 @@ local M = {}
 ---@field arguments? string[]
 ---@field usage? string
 ---@field parse? fun(given: string[]): any[]? the parameters of `run`, or nil for wrong use
----@field complete? fun(start: string): string[] for the first argument
+---@field complete? fun(start: string, position: integer): string[] for the argument at a position, from 1
 
 ---@param given string[]
 ---@return any[]?
@@ -27,6 +29,24 @@ local function parse_run(given)
   return { dashes == 2 and given[1] or nil, given[dashes] and vim.list_slice(given, dashes + 1) }
 end
 
+---@param given string[]
+---@return any[]?
+local function parse_report(given)
+  local has_order = vim.list_contains(report.COUNTS, given[1])
+  local paths = vim.list_slice(given, has_order and 2 or 1)
+  if #paths > 1 or paths[1] and not vim.uv.fs_stat(vim.fs.abspath(paths[1])) then
+    return nil
+  end
+  return { has_order and given[1] or 'insts', paths[1] }
+end
+
+---@param start string
+---@return string[]
+local function complete_file(start)
+  -- Backticks would start a shell.
+  return start:find('`') and {} or vim.fn.getcompletion(start, 'file')
+end
+
 ---@param candidates string[]
 ---@param start string
 ---@return string[]
@@ -36,21 +56,41 @@ local function starting_with(candidates, start)
   end, candidates)
 end
 
+---@param use fun(target?: string)
+---@return irlens.Subcommand
+local function taking_a_target(use)
+  return {
+    run = use,
+    usage = '[wasm|native|TRIPLE]',
+    parse = function(given)
+      return #given <= 1 and given or nil
+    end,
+    complete = function(start, position)
+      return position == 1 and starting_with(target.SUGGESTED, start) or {}
+    end,
+  }
+end
+
 ---@type table<string, irlens.Subcommand>
 local SUBCOMMANDS = {
   report = {
-    arguments = report.COUNTS,
-    run = function(order)
-      report.run(order or 'insts')
+    run = report.run,
+    usage = ('[%s] [FILE]'):format(table.concat(report.COUNTS, '|')),
+    parse = parse_report,
+    complete = function(start, position)
+      local counts = position == 1 and starting_with(report.COUNTS, start) or {}
+      return #counts > 0 and counts or position <= 2 and complete_file(start) or {}
     end,
   },
-  show = { run = require('irlens.view').show_at_cursor },
+  show = { run = view.show_at_cursor },
+  beside = taking_a_target(view.show_beside),
+  target = taking_a_target(target.set),
   run = {
     run = run.run,
     usage = '[FUNCTION] [-- ARG...]',
     parse = parse_run,
-    complete = function(start)
-      return starting_with(require('irlens.run_targets').names(), start)
+    complete = function(start, position)
+      return position == 1 and starting_with(require('irlens.run_targets').names(), start) or {}
     end,
   },
   rerun = { run = run.rerun },
@@ -61,9 +101,8 @@ local SUBCOMMANDS = {
     parse = function(given)
       return #given == 1 and given or nil
     end,
-    complete = function(start)
-      -- Backticks would start a shell.
-      return start:find('`') and {} or vim.fn.getcompletion(start, 'file')
+    complete = function(start, position)
+      return position == 1 and complete_file(start) or {}
     end,
   },
   clear = { run = run.clear },
@@ -124,13 +163,16 @@ end
 function M.complete(text)
   local line = words.split(text:match('.*%f[%a]Ir%a*%s+(.*)') or '')
   local start = line.is_in_word and table.remove(line.words) or ''
-  local subcommand = #line.words == 1 and SUBCOMMANDS[line.words[1]]
+  local subcommand = SUBCOMMANDS[line.words[1]]
   if line.next_command or line.open_quote then
     return {}
   elseif subcommand and subcommand.complete then
-    return vim.tbl_map(words.escape, subcommand.complete(start))
+    return vim.tbl_map(words.escape, subcommand.complete(start, #line.words))
   end
-  return starting_with(#line.words == 0 and NAMES or subcommand and subcommand.arguments or {}, start)
+  return starting_with(
+    #line.words == 0 and NAMES or #line.words == 1 and subcommand and subcommand.arguments or {},
+    start
+  )
 end
 
 return M

@@ -23,8 +23,14 @@ local STATE_NOTES = { merged = 'merged', inlined = 'inlined', not_emitted = 'not
 ---@class irlens.File
 ---@field path string
 ---@field uri string
+---@field code? string its kind of code
 ---@field errors { line?: integer, message: string }[]
 ---@field functions irlens.Function[]
+
+---@class irlens.Report
+---@field files irlens.File[]
+---@field totals table<string, integer>
+---@field totals_by_code table<string, table<string, integer>>
 
 ---@class irlens.Row
 ---@field file irlens.File
@@ -39,10 +45,18 @@ local function quantity(number, unit)
   return ('%d %s%s'):format(number, unit, number == 1 and '' or 's')
 end
 
+---As in a lens, only machine code is named.
+---@param code? string
+---@return string?
+local function label(code)
+  return code ~= 'wasm' and code or nil
+end
+
 ---@param entry irlens.Function
+---@param code? string
 ---@param order irlens.Count
 ---@return string
-local function describe(entry, order)
+local function describe(entry, code, order)
   local parts = {}
   for _, count in ipairs(entry.counts and M.COUNTS or {}) do
     table.insert(parts, count == order and 1 or #parts + 1, quantity(entry.counts[count], UNITS[count]))
@@ -50,11 +64,12 @@ local function describe(entry, order)
   parts[#parts + 1] = entry.standalone and 'standalone' or nil
   parts[#parts + 1] = STATE_NOTES[entry.state]
   parts[#parts + 1] = entry.reason
+  parts[#parts + 1] = entry.counts and label(code)
   parts[#parts + 1] = entry.stale and 'stale' or nil
   return entry.name .. ': ' .. table.concat(parts, ' · ')
 end
 
----Functions without counts follow the others, and errors come last.
+---Kinds of code cannot be compared, so each is sorted apart. Functions without counts follow, and errors come last.
 ---@param files irlens.File[]
 ---@param order irlens.Count
 ---@return irlens.Row[]
@@ -63,7 +78,8 @@ local function sorted_rows(files, order)
   for _, file in ipairs(files) do
     for _, entry in ipairs(file.functions) do
       local size = entry.counts and entry.counts[order] or -1
-      rows[#rows + 1] = { file = file, line = entry.line, text = describe(entry, order), size = size, index = #rows }
+      local text = describe(entry, file.code, order)
+      rows[#rows + 1] = { file = file, line = entry.line, text = text, size = size, index = #rows }
     end
     for _, failure in ipairs(file.errors) do
       rows[#rows + 1] =
@@ -71,6 +87,9 @@ local function sorted_rows(files, order)
     end
   end
   table.sort(rows, function(a, b)
+    if a.size >= 0 and b.size >= 0 and a.file.code ~= b.file.code then
+      return (a.file.code or '') < (b.file.code or '')
+    end
     return a.size > b.size or a.size == b.size and a.index < b.index
   end)
   return rows
@@ -97,7 +116,20 @@ local function whereabouts()
   return { vim.api.nvim_get_current_win(), vim.api.nvim_get_current_buf(), vim.b.changedtick, vim.fn.getcurpos() }
 end
 
----@param report { files: irlens.File[], totals: table<string, integer> }
+---@param report irlens.Report
+---@param order irlens.Count
+---@return string
+local function describe_totals(report, order)
+  local parts = {}
+  for code, totals in vim.spairs(next(report.totals_by_code) and report.totals_by_code or { wasm = report.totals }) do
+    local is_named = label(code) or vim.tbl_count(report.totals_by_code) > 1
+    local counts = quantity(totals.functions, 'function') .. ', ' .. quantity(totals[order], UNITS[order])
+    table.insert(parts, is_named and ('%s of %s'):format(counts, code) or counts)
+  end
+  return table.concat(parts, '; ')
+end
+
+---@param report irlens.Report
 ---@param order irlens.Count
 ---@param may_take_cursor boolean
 local function show(report, order, may_take_cursor)
@@ -105,7 +137,7 @@ local function show(report, order, may_take_cursor)
   if #items == 0 then
     return message.info('no functions in this workspace')
   end
-  local totals = quantity(report.totals.functions, 'function') .. ', ' .. quantity(report.totals[order], UNITS[order])
+  local totals = describe_totals(report, order)
   vim.fn.setqflist({}, ' ', { title = 'irlens: ' .. totals, items = items })
   if is_user_idle() then
     local window = vim.api.nvim_get_current_win()
@@ -138,12 +170,14 @@ local function echo_progress(client)
 end
 
 ---@param order irlens.Count
-function M.run(order)
+---@param path? string a file or a folder to report in place of the workspace
+function M.run(order, path)
   local before = whereabouts()
+  local arguments = path and { { uris = { vim.uri_from_fname(vim.fs.abspath(path)) } } } or {}
   clients.with_current(function(client)
-    message.info('measuring the workspace…')
+    message.info(('measuring %s…'):format(path or 'the workspace'))
     echo_progress(client)
-    clients.execute(client, 'irlens.workspaceMetrics', {}, function(report)
+    clients.execute(client, 'irlens.workspaceMetrics', arguments, function(report)
       -- Someone who has gone back to work in the meantime keeps the cursor.
       show(report, order, vim.deep_equal(whereabouts(), before))
     end)

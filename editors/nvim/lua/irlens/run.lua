@@ -61,7 +61,9 @@ function M.run(name, arguments)
   local file, folder = targets.current_file(), clients.current_folder()
   local viewed = view_updates.function_of(vim.api.nvim_get_current_buf())
   if not file then
-    return message.warn('this buffer is no WebAssembly, Rust, C or C++ that irlens serves. See :checkhealth irlens.')
+    return message.warn(
+      'only WebAssembly runs, and Rust, C or C++ that irlens compiles to it. See :checkhealth irlens.'
+    )
   end
   trust.with_trusted_client(folder, function(client)
     targets.settle(client, { uri = file, at = viewed }, name, arguments, function(invoke, args)

@@ -4,6 +4,7 @@ local M = {}
 ---@alias irlens.Count 'blocks'|'insts'|'calls'|'address_ops'|'bytes'
 
 ---@class irlens.Settings
+---@field target? string
 ---@field lens? { enabled?: boolean, counts?: irlens.Count[], minInsts?: integer }
 ---@field inlayHints? { enabled?: boolean }
 ---@field delta? { base?: string }

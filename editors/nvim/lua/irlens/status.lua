@@ -9,6 +9,12 @@ local M = {}
 ---@field uri string
 ---@field kind 'failed'|'timedOut'|'missing'
 
+---What an open source file is measured for.
+---@class irlens.TargetStatus
+---@field uri string
+---@field target string `wasm`, `native` or a triple
+---@field origin 'setting'|'file'|'default'|'fallback'|'artifact'
+
 ---The keys of the status that the plugin reads. Each list of strings holds the URIs of documents.
 ---@class irlens.Status
 ---@field buildingUris string[]
@@ -17,11 +23,14 @@ local M = {}
 ---@field problems irlens.BuildProblem[]
 ---@field needsTrust boolean
 ---@field missing { reason: string, message: string }[]
+---@field targets irlens.TargetStatus[]
 
 ---@type irlens.Status
-local IDLE = { buildingUris = {}, stale = {}, pinned = {}, problems = {}, needsTrust = false, missing = {} }
+local IDLE =
+  { buildingUris = {}, stale = {}, pinned = {}, problems = {}, needsTrust = false, missing = {}, targets = {} }
 
 local PROBLEM_WORDS = { failed = 'build failed', timedOut = 'build timed out', missing = 'toolchain missing' }
+local ORIGIN_NAMES = { fallback = 'native fallback', artifact = 'artifact' }
 
 ---@type table<vim.lsp.Client, irlens.Status>
 local statuses = setmetatable({}, { __mode = 'k' })
@@ -43,6 +52,23 @@ function M.on_status(_, status, context)
   end
 end
 
+---@param buffer integer
+---@return irlens.TargetStatus? target nil unless the buffer is one that is compiled
+function M.target_of(buffer)
+  local client = clients.of_buffer(buffer)
+  for _, target in ipairs(client and M.of(client).targets or {}) do
+    if target.uri == vim.uri_from_bufnr(buffer) then
+      return target
+    end
+  end
+end
+
+---@param target irlens.TargetStatus
+---@return string
+function M.target_name(target)
+  return ORIGIN_NAMES[target.origin] or target.target
+end
+
 ---@param status irlens.Status
 ---@param buffer integer
 ---@return string[]
@@ -51,10 +77,12 @@ local function words_for_numbers(status, buffer)
   if status.needsTrust and trust.applies_to(buffer) then
     return { 'not trusted' }
   end
+  local target = M.target_of(buffer)
+  local words = { target and M.target_name(target) }
   if vim.list_contains(status.buildingUris, uri) then
-    return { 'building' }
+    table.insert(words, 'building')
+    return words
   end
-  local words = {}
   if vim.list_contains(status.stale, uri) then
     table.insert(words, 'stale')
   end
@@ -66,7 +94,7 @@ local function words_for_numbers(status, buffer)
   return words
 end
 
----Only fixed words, so that nothing in the result can be taken for a status line item.
+---Only fixed words and a target, which has no `%`, so nothing in the result can be taken for a status line item.
 ---@param buffer integer
 ---@return string
 function M.text(buffer)

@@ -1,11 +1,13 @@
 -- A function's view, in a split beside the source.
 local clients = require('irlens.clients')
 local message = require('irlens.message')
+local targets = require('irlens.target')
 local view_updates = require('irlens.view_updates')
 
 local M = {}
 
 local COMMAND = 'irlens.showFunction'
+local NOT_ATTACHED = 'no server is attached to this buffer. See :checkhealth irlens.'
 
 ---@return integer? window the one in this tab page that shows a view already
 local function find_window()
@@ -48,12 +50,39 @@ local function request(client, arguments)
   end)
 end
 
+---@return irlens.FunctionTarget
+local function function_at_cursor()
+  return { uri = vim.uri_from_bufnr(0), line = vim.fn.line('.') - 1 }
+end
+
 function M.show_at_cursor()
   local client = clients.of_buffer(0)
   if not client then
-    return message.warn('no server is attached to this buffer. See :checkhealth irlens.')
+    return message.warn(NOT_ATTACHED)
   end
-  request(client, { { uri = vim.uri_from_bufnr(0), line = vim.fn.line('.') - 1 } })
+  request(client, { function_at_cursor() })
+end
+
+---The function at the cursor, or that of the current view, on its own target and on another.
+---@param other? string nil to be asked
+function M.show_beside(other)
+  local viewed = view_updates.function_of(vim.api.nvim_get_current_buf())
+  local shown = viewed or function_at_cursor()
+  local source = viewed and vim.uri_to_bufnr(viewed.uri) or vim.api.nvim_get_current_buf()
+  local client = clients.of_buffer(source)
+  if not client then
+    return message.warn(NOT_ATTACHED)
+  end
+  ---@param chosen string
+  local function show(chosen)
+    message.info(('building for %s…'):format(chosen))
+    request(client, { vim.tbl_extend('force', shown, { beside = chosen }) })
+  end
+  if other then
+    show(other)
+  else
+    targets.choose(source, 'Show which one beside it?', show)
+  end
 end
 
 ---Left to itself, 0.11 would follow the command with a refresh of every server's lenses.

@@ -23,6 +23,7 @@ local NAMESPACE = vim.api.nvim_create_namespace('irlens.view_updates')
 ---@class irlens.FunctionTarget
 ---@field uri string
 ---@field line integer from 0
+---@field beside? string a second target to show it on
 
 ---@class irlens.OpenView
 ---@field target irlens.FunctionTarget

@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 
-import { BINARY_EDITOR } from "../binary-editor";
+import { BINARY_EDITORS } from "../binary-editor";
 import { DOCUMENTS } from "../client";
 import { targetOf } from "../listing";
 import type { ListingUpdates } from "../listing-updates";
@@ -137,7 +137,7 @@ export class RunCommands implements vscode.Disposable {
 /** By the tab, since the active editor may be the output's. A listing stands for its function's file. */
 function activeFile(): vscode.Uri | undefined {
   const input = vscode.window.tabGroups.activeTabGroup.activeTab?.input;
-  if (input instanceof vscode.TabInputCustom) return input.viewType === BINARY_EDITOR ? input.uri : undefined;
+  if (input instanceof vscode.TabInputCustom) return BINARY_EDITORS.includes(input.viewType) ? input.uri : undefined;
   const uri = input instanceof vscode.TabInputText ? input.uri : vscode.window.activeTextEditor?.document.uri;
   const listed = uri && targetOf(uri);
   if (listed) return vscode.Uri.parse(listed.uri);

@@ -84,6 +84,16 @@ impl Builds {
         self.entries.clear();
     }
 
+    /// Forgets which units the document has, and so their builds, and finds them again.
+    pub fn choose_afresh(&mut self, document: &Document, reason: &str, now: Instant) {
+        for (task, entry) in &mut self.entries {
+            if matches!(task, Task::Choose(..)) && entry.serves(document) {
+                (entry.outcome, entry.outcome_as_saved) = (None, None);
+                self.scheduler.request(task, now, reason);
+            }
+        }
+    }
+
     /// Runs the tasks for which `is_meant` holds again, at once.
     pub fn request_where(&mut self, is_meant: impl Fn(&Task) -> bool, reason: &str, now: Instant) {
         for task in self.entries.keys().filter(|task| is_meant(task)) {

@@ -11,7 +11,7 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{ProgressToken, Uri};
 
 use super::output::Output;
-use super::{Runs, key_of};
+use super::{Runs, key_of, machine_code_of};
 use crate::analysis::{AnalysedFile, Call, InputKind, LoopControl, Monitor, Request, Run, Runnable, Workspace};
 use crate::base::paths::{entries_of, folder_of};
 use crate::code::Metric;
@@ -55,6 +55,7 @@ pub async fn run(handle: &SessionHandle, argument: Value, token: Option<Progress
     let options: RunOptions = parse(argument)?;
     // Asked for first, so that a cancellation which follows at once finds the progress.
     let guard = progress::start(handle, token, "Running");
+    refuse_machine_code(handle, &options.uri).await?;
     let text = open_text(handle, &options.uri).await?;
     make_run(handle, guard, move |session, workspace, output| {
         let call = options.invoke.as_deref().map(|name| Call { name, arguments: &options.args });
@@ -140,6 +141,16 @@ fn find_on_disk(session: &Snapshot, workspace: &Workspace, uri: &Uri, call: Opti
         paths.extend(session.folders.iter().cloned());
     }
     Runnable::find(workspace, &paths, call)
+}
+
+/// A run would count the operators of another build than the one that the lenses show.
+pub(super) async fn refuse_machine_code(handle: &SessionHandle, uri: &Uri) -> Result<()> {
+    let code = handle.read(uri, |view| machine_code_of(view.analysis)).await?.flatten();
+    let Some(code) = code else { return Ok(()) };
+    Err(Error::invalid_params(format!(
+        "runs are for WebAssembly only, and this file is measured as {} code. Change the target to `wasm` first",
+        code.key()
+    )))
 }
 
 /// `None` unless it is an open WebAssembly text.

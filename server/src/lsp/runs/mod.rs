@@ -15,6 +15,7 @@ use super::analyser::DocumentView;
 use super::document::Document;
 use crate::analysis::{Run, RunAge, Runnable};
 use crate::base::paths::real_path;
+use crate::code::CodeKind;
 use crate::inputs::Recorder;
 use crate::model::FileAnalysis;
 use crate::render::Ran;
@@ -59,6 +60,9 @@ impl Runs {
 
 impl DocumentRun {
     pub fn of_view(view: &DocumentView) -> Option<Self> {
+        if machine_code_of(view.analysis).is_some() {
+            return None;
+        }
         let last = view.session.runs.0.get(&key_of(view.document))?;
         let file = last.run.file(last.file);
         let age = if last.run.subject.is_current(file, view.text, view.checker) {
@@ -97,6 +101,11 @@ pub fn record_inputs(view: &DocumentView, recorder: &Recorder) {
     if let Some(FileRun { run, file }) = view.session.runs.0.get(&key_of(view.document)) {
         run.subject.record_inputs(run.file(*file), recorder);
     }
+}
+
+/// Only WebAssembly is run.
+fn machine_code_of(analysis: &FileAnalysis) -> Option<CodeKind> {
+    analysis.code.filter(|code| !code.is_wasm())
 }
 
 /// A document that is no file goes by its URI.

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::Uri;
 
-use super::commands::{failure, open_text, path_of};
+use super::commands::{failure, open_text, path_of, refuse_machine_code};
 use crate::analysis::Runnable;
 use crate::language::Language;
 use crate::lsp::main_loop::SessionHandle;
@@ -20,7 +20,7 @@ pub const TARGETS: &str = "irlens.runTargets";
 struct Options {
     uri: Uri,
     /// The function that the user is looking at.
-    at: Option<show_function::Target>,
+    at: Option<show_function::FunctionAt>,
 }
 
 /// The default is the program itself.
@@ -38,6 +38,7 @@ struct Target {
 
 pub async fn targets(session: &SessionHandle, argument: Value) -> Result<Value> {
     let Options { uri, at } = parse(argument)?;
+    refuse_machine_code(session, &uri).await?;
     let at_in_source = at.clone();
     let in_source = session.read(&uri, move |view| {
         let language = view.document.language.language()?;

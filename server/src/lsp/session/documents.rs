@@ -14,6 +14,7 @@ use crate::inputs::{Aspect, Inputs, Stamp};
 use crate::lsp::analyser::{Analyser, Content, Reader};
 use crate::lsp::budgets::BudgetPlace;
 use crate::lsp::document::{Document, apply_edits};
+use crate::lsp::target::DocumentTarget;
 use crate::lsp::uri::DocumentKey;
 
 pub struct OpenDocument {
@@ -31,6 +32,8 @@ pub struct OpenDocument {
     pub earlier: Vec<Measurements>,
     pub last_review: Option<LastReview>,
     pub matched_budgets: Vec<BudgetPlace>,
+    /// As of the last review that could tell.
+    pub target: Option<DocumentTarget>,
     pub is_stale: bool,
     /// The client has been sent diagnostics, which must be taken back.
     pub is_diagnosed: bool,
@@ -78,6 +81,7 @@ impl Session {
             earlier: Vec::new(),
             last_review: None,
             matched_budgets: Vec::new(),
+            target: None,
             is_stale: false,
             is_diagnosed: self.documents.get(&document.key).is_some_and(|open| open.is_diagnosed),
         };
@@ -110,8 +114,7 @@ impl Session {
         open.was_saved = true;
         let document = Arc::clone(&open.document);
         self.builds.saved(&document, Instant::now());
-        // Network file systems send no events.
-        self.checks.suspect_all(Urgency::AtOnce);
+        self.check_disk();
         self.refresh(&document.key);
     }
 

@@ -6,10 +6,11 @@
 mod checks;
 mod documents;
 mod settings_files;
+mod targets;
 mod tasks;
 mod visits;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -33,7 +34,7 @@ use super::uri::{DocumentKey, file_path};
 use crate::analysis::Builder;
 use crate::base::log::{self, Level};
 use crate::base::overlay::Overlay;
-use checks::Checks;
+use checks::{Checks, Urgency};
 use documents::OpenDocument;
 
 pub struct Session {
@@ -51,6 +52,8 @@ pub struct Session {
     awaiting_build: Vec<(DocumentKey, oneshot::Sender<()>)>,
     /// What the client has been sent for each `irlens.toml`.
     diagnosed_settings: BTreeMap<PathBuf, Vec<Diagnostic>>,
+    /// The `irlens.toml` of each project that has had the offer of native code since the server started.
+    offered: HashSet<PathBuf>,
     /// Applies unless a setting names another.
     default_log_level: Level,
     pub updates: Updates,
@@ -88,6 +91,7 @@ impl Session {
             running_visits: 0,
             awaiting_build: Vec::new(),
             diagnosed_settings: BTreeMap::new(),
+            offered: HashSet::new(),
             default_log_level,
             progresses: Progresses::default(),
             views: Views::default(),
@@ -141,6 +145,11 @@ impl Session {
         folders.retain(|folder| !event.removed.iter().any(|removed| file_path(&removed.uri).as_ref() == Some(folder)));
         folders.extend(event.added.iter().filter_map(|added| file_path(&added.uri)));
         self.snapshot.folders = folders.into();
+    }
+
+    /// A file has been written, and not every file system says so.
+    pub fn check_disk(&mut self) {
+        self.checks.suspect_all(Urgency::AtOnce);
     }
 
     pub fn change_runs(&mut self, change: impl FnOnce(&mut Runs)) {
@@ -203,11 +212,13 @@ impl Session {
         if new.trigger != old.trigger {
             self.builds.scheduler.release("the settings have changed", Instant::now());
         }
-        // Another compiler's numbers are not even stale.
-        if new.clang != old.clang {
+        // The numbers of another compiler or target are not even stale.
+        if new.clang != old.clang || new.target != old.target {
             self.snapshot.builder = Arc::new(Builder::new(new.toolchain()));
             self.builds.clear();
-            self.documents.values_mut().for_each(|open| open.earlier.clear());
+            for open in self.documents.values_mut() {
+                open.earlier.clear();
+            }
         }
         new != old
     }
@@ -228,6 +239,9 @@ impl Session {
                 }
                 if open.is_stale {
                     status.add_stale(&document.uri);
+                }
+                if let Some(target) = &open.target {
+                    status.add_target(&target.status);
                 }
             }
             self.updates.set_status(status);

@@ -133,5 +133,8 @@ impl Session {
         let fingerprint = review.changes.map(|changes| changes.fingerprint);
         open.last_review =
             Some(LastReview { inputs: known.unwrap_or(review.inputs), fingerprint, file_stamp: review.file_stamp });
+        if let Some(target) = review.target {
+            self.take_target(key, target);
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! The command `irlens.showFunction`: writes a function's view to a file and has the client show it.
 
+mod beside;
+
 use std::collections::{HashMap, VecDeque};
 use std::io;
 use std::path::PathBuf;
@@ -9,16 +11,17 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tower_lsp_server::jsonrpc::{Error, Result};
-use tower_lsp_server::ls_types::{MessageType, ShowDocumentParams, Uri};
+use tower_lsp_server::ls_types::{MessageType, ProgressToken, ShowDocumentParams, Uri};
 
 use super::main_loop::SessionHandle;
 use super::runs::DocumentRun;
 use super::snapshot::{Editor, Snapshot};
 use super::uri::file_path;
-use super::{in_background, internal_error};
+use super::{in_background, internal_error, parse};
 use crate::analysis::{InputKind, SourceTexts, analyse_webassembly, find_inputs};
 use crate::base::paths::real_path;
 use crate::base::text::Text;
+use crate::config::Target;
 use crate::model::{FileAnalysis, Function};
 use crate::render::{Extent, FunctionView, ViewLine};
 
@@ -30,13 +33,19 @@ const MAX_FILE_STEM: usize = 60;
 /// A function by name, which outlasts edits between the lens and the click. Without a name, the one on or
 /// nearest above the line.
 #[derive(Clone, Deserialize)]
-pub struct Target {
+pub struct FunctionAt {
     uri: Uri,
     name: Option<String>,
     /// From 0. With `index`, it tells apart functions of one name.
     #[serde(default)]
     line: usize,
     index: Option<u32>,
+}
+
+#[derive(Deserialize)]
+struct Options {
+    /// A second target to show the function on.
+    beside: Option<Target>,
 }
 
 /// The folders of the last views, which go when the server does.
@@ -59,7 +68,7 @@ struct Written {
     result: Value,
 }
 
-/// What a lens passes, to be read as a [`Target`].
+/// What a lens passes, to be read as a [`FunctionAt`].
 #[derive(Serialize)]
 pub struct Argument<'a> {
     uri: &'a str,
@@ -75,29 +84,36 @@ impl<'a> Argument<'a> {
     }
 }
 
-pub async fn show(handle: &SessionHandle, argument: Value) -> Result<Value> {
-    let target: Target = serde_json::from_value(argument)
+pub async fn show(handle: &SessionHandle, argument: Value, token: Option<ProgressToken>) -> Result<Value> {
+    let at = FunctionAt::deserialize(&argument)
         .map_err(|error| Error::invalid_params(format!("expected `{{uri, name}}` or `{{uri, line}}`: {error}")))?;
-    let open = handle.read(&target.uri, |view| Subject {
+    let Options { beside } = parse(argument)?;
+    let Written { folder, path, mut result } = match beside {
+        Some(target) => beside::write_view(handle, at, target, token).await?,
+        None => write_view(handle, at).await?,
+    };
+    handle.send(|session| session.views.keep(folder));
+    let uri = Uri::from_file_path(&path).ok_or_else(Error::internal_error)?;
+    result["uri"] = json!(uri);
+    tokio::spawn(open_in_client(handle.snapshot().await?.editor, uri, path));
+    Ok(result)
+}
+
+async fn write_view(handle: &SessionHandle, at: FunctionAt) -> Result<Written> {
+    let open = handle.read(&at.uri, |view| Subject {
         text: Arc::new(view.text.clone()),
         analysis: Arc::clone(view.analysis),
         run: DocumentRun::of_view(view),
     });
     let (open, session) = (open.await?, handle.snapshot().await?);
-    let editor = Arc::clone(&session.editor);
     let written = in_background(move || {
         let subject = match open {
             Some(subject) => subject,
-            None => Subject::read(&target.uri, &session)?,
+            None => Subject::read(&at.uri, &session)?,
         };
-        subject.write_view(&target, &session)
+        subject.write_view(&at, &session)
     });
-    let Written { folder, path, mut result } = written.await??;
-    handle.send(|session| session.views.keep(folder));
-    let uri = Uri::from_file_path(&path).ok_or_else(Error::internal_error)?;
-    result["uri"] = json!(uri);
-    tokio::spawn(open_in_client(editor, uri, path));
-    Ok(result)
+    written.await?
 }
 
 impl Views {
@@ -108,7 +124,7 @@ impl Views {
 }
 
 impl Subject {
-    /// A WebAssembly file as it is on disk. A binary is never open.
+    /// WebAssembly text or a binary, as it is on disk. A binary is never open.
     fn read(uri: &Uri, session: &Snapshot) -> Result<Self> {
         let input = file_path(uri).filter(|path| path.is_file()).and_then(|path| find_inputs(&[path]).pop());
         let input = input.filter(|input| input.kind != Ok(InputKind::Source));
@@ -117,11 +133,8 @@ impl Subject {
         Ok(Self { run: DocumentRun::of_closed(&input.path, &analysis, &session.runs), text, analysis })
     }
 
-    fn write_view(&self, target: &Target, session: &Snapshot) -> Result<Written> {
-        let position = target.find(&self.analysis, &self.text).ok_or_else(|| match &target.name {
-            Some(name) => Error::invalid_params(format!("there is no function `{name}` any more")),
-            None => Error::invalid_params("there is no function on or above this line"),
-        })?;
+    fn write_view(&self, at: &FunctionAt, session: &Snapshot) -> Result<Written> {
+        let position = at.position_in(&self.analysis, &self.text)?;
         let function = &self.analysis.functions[position];
         let ran = self.run.as_ref().and_then(|run| run.of(position));
         // Linking may change a body, and only the one that ran has the run's blocks.
@@ -129,22 +142,29 @@ impl Subject {
             Some(ran) => (ran.analysed_function(), &ran.analysed_file().analysis),
             None => (function, &self.analysis),
         };
-        let source_path = file_path(&target.uri);
+        let source_path = file_path(&at.uri);
         let mut texts =
             SourceTexts::new(&self.text, &session.overlay).measured_from(&source_path.clone().unwrap_or_default());
         let mut view = FunctionView::new(shown, file, &mut texts, Extent::Everything, ran);
         if let Some(path) = &source_path {
             view.add_weval_log(path, &self.text, &self.analysis, function);
         }
-        let text = view.text();
-        let (folder, path) = write_file(&function.name, &text)
-            .map_err(|error| internal_error(format!("cannot write the listing to a temporary file: {error}")))?;
-        let result = json!({ "text": text, "graph": view.graphs, "sources": sources(&view, &target.uri) });
-        Ok(Written { folder, path, result })
+        Written::new(&view, &function.name, &at.uri)
     }
 }
 
-impl Target {
+impl Written {
+    /// `name` is the function's, and `own` its document.
+    fn new(view: &FunctionView, name: &str, own: &Uri) -> Result<Self> {
+        let text = view.text();
+        let (folder, path) = write_file(name, &text)
+            .map_err(|error| internal_error(format!("cannot write the listing to a temporary file: {error}")))?;
+        let result = json!({ "text": text, "graph": view.graphs, "sources": sources(view, own) });
+        Ok(Self { folder, path, result })
+    }
+}
+
+impl FunctionAt {
     /// The function's position in its file.
     pub fn find(&self, analysis: &FileAnalysis, text: &Text) -> Option<usize> {
         let line = |function: &Function| function.place.range().map_or(0, |name| text.line_of(name.start));
@@ -156,6 +176,13 @@ impl Target {
         let nearest =
             candidates.min_by_key(|(_, function)| (line(function).abs_diff(self.line), function.index() != self.index));
         nearest.map(|(position, _)| position)
+    }
+
+    fn position_in(&self, analysis: &FileAnalysis, text: &Text) -> Result<usize> {
+        self.find(analysis, text).ok_or_else(|| match &self.name {
+            Some(name) => Error::invalid_params(format!("there is no function `{name}` any more")),
+            None => Error::invalid_params("there is no function on or above this line"),
+        })
     }
 }
 
