@@ -73,7 +73,7 @@ pub fn validate(path: &str) {
 }
 
 /// Wall time in seconds, and the peak of resident memory in MB.
-fn time_and_memory(project: &Project, command: &[&str]) -> (f64, f64) {
+pub fn time_and_memory(project: &Project, command: &[&str]) -> (f64, f64) {
     let log = project.beside("memory");
     let time = seconds(|| run(Command::new("time").args(["--format=%M", "--output"]).arg(&log).args(command)));
     let kibibytes: f64 = std::fs::read_to_string(log).unwrap().trim().parse().unwrap();

@@ -3,6 +3,7 @@
 mod binaries;
 mod builds;
 mod costs;
+mod machine;
 mod projects;
 mod running;
 #[path = "../tests/support/mod.rs"]
@@ -25,8 +26,9 @@ fn main() {
     {
         return binaries::validate(path);
     }
-    let sections: [(&str, fn()); 7] = [
+    let sections: [(&str, fn()); 8] = [
         ("binaries", binaries::compare),
+        ("machine", machine::compare),
         ("text", text::compare),
         ("builds", builds::compare),
         ("workspaces", workspaces::compare),

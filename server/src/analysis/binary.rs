@@ -1,20 +1,20 @@
 //! The analysis of a binary, or of the objects in an archive.
 
-use crate::code::{self, BinaryFunction, BinaryInfo, Body, BodySummary, Bytes, CodeKind, MeasuredBinary, Symbols};
+use crate::code::{self, BinaryFile, BinaryFunction, BinaryInfo, Body, BodySummary, CodeKind, MeasuredBinary, Symbols};
 use crate::model::{Definition, FileAnalysis, Function, Instance, Outcome, Place};
 
 /// All that a plain report needs of a binary's function. It does not keep the binary's bytes in memory.
 pub type FunctionSummary = BinaryFunction<BodySummary>;
 
-pub fn analyse_binary(bytes: &Bytes) -> FileAnalysis {
-    let MeasuredBinary { functions, info, .. } = code::read(bytes, Symbols::Skip);
+pub fn analyse_binary(file: impl Into<BinaryFile>) -> FileAnalysis {
+    let MeasuredBinary { functions, info, .. } = code::read(file, Symbols::Skip);
     let functions = functions.into_iter().map(|function| to_function(function, info.kind)).collect();
     FileAnalysis { functions, ..without_functions(info) }
 }
 
 /// For a reader that needs no details: the analysis without its functions, and a summary of each.
-pub fn summarize_binary(bytes: &Bytes) -> (FileAnalysis, Vec<FunctionSummary>) {
-    let MeasuredBinary { functions, info, .. } = code::summarize(bytes);
+pub fn summarize_binary(file: impl Into<BinaryFile>) -> (FileAnalysis, Vec<FunctionSummary>) {
+    let MeasuredBinary { functions, info, .. } = code::summarize(file);
     (without_functions(info), functions)
 }
 

@@ -2,6 +2,7 @@
 
 mod attribution;
 mod binary;
+mod debug_file;
 mod input_files;
 mod reading;
 mod run;
@@ -16,7 +17,7 @@ mod workspace;
 pub use attribution::{generic_name, module_name};
 pub use binary::FunctionSummary;
 #[cfg(any(test, fuzzing))]
-pub use binary::analyse_binary;
+pub use binary::{analyse_binary, summarize_binary};
 pub use input_files::{InputFile, InputKind, differs_from_file, find_inputs};
 pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};
 pub use settings_problems::SettingsProblems;

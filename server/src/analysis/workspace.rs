@@ -12,6 +12,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::binary::{FunctionSummary, analyse_binary, summarize_binary};
+use super::debug_file;
 use super::input_files::{InputFile, InputKind, cannot_read};
 use super::reading::read_file;
 use super::source::{Builder, Measurements, StandalonePolicy};
@@ -20,8 +21,9 @@ use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
 use crate::base::panics::contain;
 use crate::base::text::Text;
-use crate::code::{self, Bytes};
+use crate::code::{self, BinaryFile};
 use crate::inputs::Inputs;
+use crate::inputs::Recorder;
 use crate::model::{FileAnalysis, Function, Instance};
 use crate::toolchain::Unit;
 
@@ -88,8 +90,8 @@ impl Workspace<'_> {
     ) -> Option<Analysed<T>> {
         self.for_each_file(inputs, |path, content| {
             let (text, analysis, summaries) = match content {
-                Content::Binary(bytes) => {
-                    let (analysis, summaries) = contain(|| summarize_binary(&bytes))
+                Content::Binary(file) => {
+                    let (analysis, summaries) = contain(|| summarize_binary(file))
                         .unwrap_or_else(|panic| (FileAnalysis::unreadable(panic.to_string()), Vec::new()));
                     (Arc::default(), Arc::new(analysis), summaries)
                 }
@@ -136,7 +138,7 @@ pub fn analyse_webassembly(input: &InputFile) -> (Arc<Text>, Arc<FileAnalysis>) 
 
 /// A binary is left unmeasured until it is known what is wanted of it.
 enum Content {
-    Binary(Bytes),
+    Binary(BinaryFile),
     Analysed(Arc<Text>, Arc<FileAnalysis>),
 }
 
@@ -145,7 +147,7 @@ impl Content {
         match input.kind.clone().and_then(|_| read_file(&input.path).map_err(|error| cannot_read(&error))) {
             Err(message) => Self::Analysed(Arc::default(), Arc::new(FileAnalysis::unreadable(message))),
             Ok(bytes) if input.kind == Ok(InputKind::Binary) || code::is_object(&bytes) => {
-                Self::Binary(Arc::new(bytes))
+                Self::Binary(Recorder::unrecorded(|recorder| debug_file::find(&input.path, Arc::new(bytes), recorder)))
             }
             Ok(bytes) => {
                 let text = Text::decode(&bytes);
@@ -158,7 +160,7 @@ impl Content {
 
     fn analyse(self) -> (Arc<Text>, Arc<FileAnalysis>) {
         match self {
-            Self::Binary(bytes) => (Arc::default(), contained(|| Arc::new(analyse_binary(&bytes)))),
+            Self::Binary(file) => (Arc::default(), contained(|| Arc::new(analyse_binary(file)))),
             Self::Analysed(text, analysis) => (text, analysis),
         }
     }

@@ -15,6 +15,13 @@ use crate::debuginfo::dwarf::{SourceLine, Subprogram};
 /// A file's content, shared by everything that points into it.
 pub type Bytes = Arc<Vec<u8>>;
 
+/// A module, an object, an archive or a linked file.
+pub struct BinaryFile {
+    pub bytes: Bytes,
+    /// The file that its symbols and its debug information were split into.
+    pub debug_file: Option<Bytes>,
+}
+
 /// All that could be read of a file. `B` is a [`Body`] or a [`BodySummary`].
 pub struct MeasuredBinary<B> {
     /// In the order of the file.
@@ -108,13 +115,13 @@ pub fn is_object(bytes: &[u8]) -> bool {
 }
 
 /// Measures every function. What cannot be read becomes a problem, and costs no more than it must.
-pub fn read(bytes: &Bytes, symbols: Symbols) -> MeasuredBinary<Body> {
-    read_objects(bytes, |reader, objects| reader.read(objects, symbols))
+pub fn read(file: impl Into<BinaryFile>, symbols: Symbols) -> MeasuredBinary<Body> {
+    read_objects(file.into(), |reader, objects| reader.read(objects, symbols))
 }
 
 /// Like [`read`], but keeps only a summary of each body, which takes a third of the memory.
-pub fn summarize(bytes: &Bytes) -> MeasuredBinary<BodySummary> {
-    read_objects(bytes, |reader, objects| reader.summarize(objects))
+pub fn summarize(file: impl Into<BinaryFile>) -> MeasuredBinary<BodySummary> {
+    read_objects(file.into(), |reader, objects| reader.summarize(objects))
 }
 
 /// The symbols of the functions that an object defines for others to call.
@@ -126,11 +133,15 @@ fn reader_of(bytes: &[u8]) -> Option<&'static dyn Reader> {
     READERS.into_iter().find(|reader| reader.recognizes(bytes))
 }
 
-fn read_objects<B>(bytes: &Bytes, read: impl FnOnce(&dyn Reader, &[Object]) -> MeasuredBinary<B>) -> MeasuredBinary<B> {
+fn read_objects<B>(
+    file: BinaryFile,
+    read: impl FnOnce(&dyn Reader, &[Object]) -> MeasuredBinary<B>,
+) -> MeasuredBinary<B> {
+    let BinaryFile { bytes, debug_file } = file;
     let mut objects = Vec::new();
     let mut archive_errors = Vec::new();
-    if archive::is_archive(bytes) {
-        match archive::read(bytes, is_object) {
+    if archive::is_archive(&bytes) {
+        match archive::read(&bytes, is_object) {
             Ok(archive) => {
                 for member in archive.objects {
                     let bytes = Arc::new(member.bytes.to_vec());
@@ -141,7 +152,7 @@ fn read_objects<B>(bytes: &Bytes, read: impl FnOnce(&dyn Reader, &[Object]) -> M
             Err(error) => archive_errors.push(error),
         }
     } else {
-        objects.push(Object { bytes: Arc::clone(bytes), member_name: None, debug_file: None });
+        objects.push(Object { bytes, member_name: None, debug_file });
     }
 
     // For content of no known kind, WebAssembly's reader says what it expected.
@@ -152,6 +163,12 @@ fn read_objects<B>(bytes: &Bytes, read: impl FnOnce(&dyn Reader, &[Object]) -> M
     let mut binary = read(reader, &objects);
     binary.info.problems.extend(archive_errors.iter().map(|error| Problem::error(Location::File, error.to_string())));
     binary
+}
+
+impl From<&Bytes> for BinaryFile {
+    fn from(bytes: &Bytes) -> Self {
+        Self { bytes: Arc::clone(bytes), debug_file: None }
+    }
 }
 
 impl Object {

@@ -19,13 +19,14 @@ mod name;
 pub mod wasm;
 
 pub use binary::{
-    BinaryFunction, BinaryInfo, BodySummary, BodySymbols, Bytes, MeasuredBinary, Symbols, defined_symbols, is_object,
-    read, summarize,
+    BinaryFile, BinaryFunction, BinaryInfo, BodySummary, BodySymbols, Bytes, MeasuredBinary, Symbols, defined_symbols,
+    is_object, read, summarize,
 };
 pub use body::{Body, BodyId, Code};
 pub use counts::{Counts, Totals, TotalsByCode};
 pub use kind::CodeKind;
 pub use kinds::{Family, FamilyRows, Kind, Kinds};
 pub use listing::{Cost, EdgeKind, Listing, ListingBlock, ListingEdge};
+pub use machine::DebugLink;
 pub use metric::Metric;
 pub use name::FunctionName;

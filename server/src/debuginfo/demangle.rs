@@ -88,6 +88,15 @@ fn half_demangled_rust(name: &str) -> Option<String> {
     rust(&format!("_ZN{segments}E")).or_else(|| Some(path.to_owned()))
 }
 
+/// The symbol or the name of the function that a compiler has split a part off, or made a special copy of.
+pub fn without_clone_suffix(name: &str) -> &str {
+    static SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
+        let suffix = r"\.(cold|warm|part|isra|constprop|lto_priv|localalias)(\.\d+)?";
+        Regex::new(&format!(r"({suffix}| \[clone {suffix}\])+$")).expect("a valid pattern")
+    });
+    SUFFIX.find(name).map_or(name, |suffix| &name[..suffix.start()])
+}
+
 /// Whether a user who writes `name`, with or without its parameters, can mean this symbol.
 pub fn is_symbol_of(symbol: &str, name: &str) -> bool {
     let full = demangle(symbol);
@@ -97,6 +106,16 @@ pub fn is_symbol_of(symbol: &str, name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use crate::debuginfo::demangle;
+
+    #[test]
+    fn clones_are_known_by_their_suffix() {
+        for name in
+            ["f", "f.cold", "f.cold.1", "f.part.0.cold", "f.constprop.0.isra.0", "f [clone .isra.0] [clone .cold]"]
+        {
+            assert_eq!(super::without_clone_suffix(name), "f");
+        }
+        assert_eq!(super::without_clone_suffix("_ZN1a7b..cold1cE"), "_ZN1a7b..cold1cE");
+    }
 
     #[test]
     fn symbols_read_as_in_the_source() {

@@ -4,11 +4,13 @@
 
 mod binary;
 mod edits;
+mod machine;
 mod source;
 mod wat;
 
 pub use binary::binary;
 pub use edits::edits;
+pub use machine::machine;
 pub use source::source;
 pub use wat::wat;
 
@@ -47,6 +49,9 @@ fn check_presentable(analysis: &FileAnalysis, text: &Text) {
 mod tests {
     use std::fs;
 
+    use proptest::prelude::Rng;
+    use proptest::test_runner::{RngAlgorithm, TestRng};
+
     /// The seeds include each input that once broke something.
     fn run_on_seeds(name: &str, target: fn(&[u8])) {
         let folder = fs::read_dir(format!("{}/fuzz/seeds/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
@@ -66,6 +71,22 @@ mod tests {
     #[test]
     fn edits() {
         run_on_seeds("edits", super::edits);
+    }
+
+    #[test]
+    fn machine() {
+        run_on_seeds("machine", |seed| {
+            super::machine(seed);
+            // A few hundred damaged copies are a first, quick fuzzing.
+            let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[1; 32]);
+            for _ in 0..40 {
+                let mut damaged = seed.to_vec();
+                for _ in 0..4 {
+                    damaged[random.next_u32() as usize % seed.len()] = random.next_u32() as u8;
+                }
+                super::machine(&damaged);
+            }
+        });
     }
 
     #[test]

@@ -9,8 +9,8 @@ use std::ops::Range;
 use super::by_name::{Candidate, Functions, Target, closest, keep_best};
 use super::name::Name;
 use super::signature::Agreement;
-use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::Declaration;
+use crate::debuginfo::{demangle, without_clone_suffix};
 use crate::language::Language;
 use crate::model::InstanceKind;
 
@@ -34,6 +34,7 @@ const SHIM_PREFIX: &str = "__wasm_bindgen_generated_";
 /// `impl` just `{impl#N}`.
 pub(super) fn declared_name(declaration: &Declaration) -> Name {
     let symbol = declaration.linkage_name.as_deref().unwrap_or_default();
+    let symbol = without_clone_suffix(symbol);
     let demangled = demangle(symbol);
     let mut name = match declaration.qualified_name() {
         Some(qualified) if *demangled == *symbol => Name::parse(&qualified),

@@ -13,8 +13,8 @@ use super::{
     Attribution, BodyIndex, ExternalBody, FileAttribution, GeneratedMatch, MatchedBody, SourceFile, declarations,
 };
 use crate::code::BodySymbols;
-use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::Declaration;
+use crate::debuginfo::{demangle, without_clone_suffix};
 use crate::language::Language;
 use crate::model::InstanceKind;
 
@@ -159,7 +159,9 @@ impl<'a> Join<'a> {
                 let name = Name::of_symbol(symbol);
                 let mut targets = self.matching(&name);
                 let is_unique = targets.len() == 1;
-                targets.retain(|target| !self.has_debug_information[target.file]);
+                // gcc gives a thunk no debug information, and no other file can have its symbol.
+                let is_thunk = symbol.starts_with("_ZT");
+                targets.retain(|target| is_thunk || !self.has_debug_information[target.file]);
                 if let (true, Some(&target)) = (is_unique, targets.first()) {
                     let instance = MatchedBody { body, name: demangle(symbol).to_string(), kind: name.kind };
                     claims.entry(target).or_default().push((instance, symbol));
@@ -180,7 +182,8 @@ impl<'a> Join<'a> {
     /// Several bodies of one name may as well be the `static` functions of several files.
     fn can_own_all(&self, target: Target, claims: &[(MatchedBody, &str)]) -> bool {
         let candidate = &self.functions.by_file[target.file][target.function];
-        let functions = claims.iter().filter(|(instance, _)| instance.kind == InstanceKind::Function);
+        let functions =
+            claims.iter().filter(|(instance, _)| instance.kind == InstanceKind::Function && !instance.is_clone());
         let functions: Vec<_> = functions.collect();
         let has_variants = match &candidate.path[..] {
             [.., class, last] if last.trim_start_matches('~') == class => {
@@ -294,6 +297,9 @@ impl<'a> Join<'a> {
 
     fn display_name(&self, body: BodyIndex) -> String {
         let body = &self.bodies[body.0];
+        if let Some(clone) = body.symbols.first().filter(|symbol| without_clone_suffix(symbol) != *symbol) {
+            return demangle(clone);
+        }
         let declaration = body.debug.as_ref().map(|debug| &debug.declaration);
         let declared = declaration.and_then(|found| found.name.as_deref());
         let symbol = declaration.and_then(|found| found.linkage_name.as_deref()).or(declared);

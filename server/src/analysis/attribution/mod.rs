@@ -21,6 +21,7 @@ use std::path::{Path, PathBuf};
 
 use crate::code::BodySymbols;
 use crate::debuginfo::dwarf::{Declaration, Subprogram};
+use crate::debuginfo::without_clone_suffix;
 use crate::language::Outline;
 use crate::model::InstanceKind;
 
@@ -135,6 +136,13 @@ impl Build {
     /// Takes all the files at once, since a name is only known to be unique among all of them.
     pub fn attribute(&self, files: &[SourceFile]) -> Attribution {
         join::join(&self.bodies, files)
+    }
+}
+
+impl MatchedBody {
+    /// Whether it is a part that the compiler has split off, or a special copy.
+    fn is_clone(&self) -> bool {
+        without_clone_suffix(&self.name) != self.name
     }
 }
 

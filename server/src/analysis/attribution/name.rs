@@ -3,7 +3,7 @@
 //! It works on the text because linkers may have demangled already. It reads both Rust manglings,
 //! and C++ as LLVM and `cpp_demangle` print it.
 
-use crate::debuginfo::demangle;
+use crate::debuginfo::{demangle, without_clone_suffix};
 use crate::model::InstanceKind;
 
 /// A symbol without type arguments and hashes, which all instances of a generic have in common.
@@ -56,7 +56,7 @@ pub(super) struct Name {
 
 impl Name {
     pub fn of_symbol(symbol: &str) -> Name {
-        Name::parse(&demangle(symbol))
+        Name::parse(&demangle(without_clone_suffix(symbol)))
     }
 
     pub fn parse(text: &str) -> Name {
@@ -73,10 +73,10 @@ impl Name {
         };
         let mut in_lambda = false;
         for segment in segments(thunk_target.unwrap_or(text)) {
-            let is_call = segment.starts_with("operator") || segment.starts_with("__invoke");
+            let is_call = starts_with_any(segment, &["operator", "__invoke", "_FUN"]);
             if std::mem::take(&mut in_lambda) && is_call {
                 name.kind = InstanceKind::Closure;
-            } else if starts_with_any(segment, &["{lambda", "'lambda", "$_", "{unnamed", "'unnamed"]) {
+            } else if starts_with_any(segment, &["{lambda", "'lambda", "<lambda", "$_", "{unnamed", "'unnamed"]) {
                 in_lambda = true;
             } else {
                 name.push(segment);

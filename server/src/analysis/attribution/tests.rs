@@ -100,6 +100,14 @@ fn merged_functions_are_found_in_their_own_module() {
 }
 
 #[test]
+fn split_off_parts_follow_their_function() {
+    let source = [("a.cpp", "int f(int) {}\nint g() {}")];
+    let with_places = ["_Z1fi.cold @a.cpp:1", "_Z1fi @a.cpp:1", "_Z1gv @a.cpp:2 + _Z1fi @a.cpp:1"];
+    check(&source, &with_places, &["f: [1, 0]", "g: [2]"]);
+    check(&source, &["_Z1fi.part.0", "_Z1fi", "_Z1gv.isra.0"], &["f: [1, 0] by name", "g: [2] by name"]);
+}
+
+#[test]
 fn namesakes_on_one_line() {
     check(
         &[("src/a.rs", "fn f() { fn g() {} } fn g() {} mod a { fn f() {} }")],

@@ -36,7 +36,7 @@ impl Traces {
         }
         instances.sort_by_key(|instance| instance.body);
         instances.dedup_by_key(|instance| instance.body);
-        instances.sort_by_key(|instance| instance.kind);
+        instances.sort_by_key(|instance| (instance.kind, instance.is_clone()));
         match merged_into {
             Some(body) => Emission::Merged { same_as: owner(body), instances },
             None if !instances.is_empty() => Emission::Measured { instances, inlined_into },

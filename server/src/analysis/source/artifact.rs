@@ -8,11 +8,11 @@ use std::sync::Arc;
 use super::freshness::Project;
 use super::measurement::{Artifact, Candidate, Measurement};
 use super::text::Outlines;
-use crate::analysis::attribution;
 use crate::analysis::input_files::{InputKind, cannot_read};
+use crate::analysis::{attribution, debug_file};
 use crate::base::paths::real_path;
 use crate::code::{self, CodeKind, Symbols};
-use crate::inputs::{Checker, Recorder, modified};
+use crate::inputs::{Checker, Recorded, Recorder, modified};
 use crate::language::Driver;
 use crate::model::{Location, Problem, Provenance, Severity, State};
 
@@ -24,9 +24,12 @@ pub fn measure_artifact(
     outlines: &Outlines,
 ) -> Result<Measurement, String> {
     InputKind::Binary.check_size_of(path)?;
-    let inputs = Recorder::record(&Checker::of_saved_files(), |recorder| recorder.stamp(path)).inputs;
     let built = modified(path);
-    let mut binary = code::read(&Arc::new(fs::read(path).map_err(|error| cannot_read(&error))?), Symbols::Keep);
+    let Recorded { value: file, inputs } = Recorder::record(&Checker::of_saved_files(), |recorder| {
+        recorder.stamp(path);
+        fs::read(path).map(|bytes| debug_file::find(path, Arc::new(bytes), recorder))
+    });
+    let mut binary = code::read(file.map_err(|error| cannot_read(&error))?, Symbols::Keep);
     // Machine code that does not decode fails its own function, and says nothing of the others.
     if binary.info.kind != CodeKind::Wasm {
         binary.info.problems.retain(|problem| problem.function.is_none());

@@ -1,6 +1,6 @@
 //! Whom a call really reaches, behind a stub of the PLT or an entry of the global offset table.
 
-use super::arch::{Arch, Run};
+use super::arch::{Arch, Run, decode_a32_stub};
 use super::decoded::Decoded;
 use super::graph::Graph;
 use super::image::{Image, Pointee};
@@ -64,10 +64,17 @@ fn behind_stub(image: &Image, address: u64) -> Option<Callee<'_>> {
     if image.function_at(address).is_some() {
         return None;
     }
+    // A jump from Thumb code enters an A32 stub through two instructions that switch the mode.
+    let address = if !image.is_a32(address) && image.is_a32(address.wrapping_add(4)) { address + 4 } else { address };
     let bytes = (1..=LONGEST_STUB).rev().find_map(|length| image.bytes_at(address, length))?;
     let mut insts: Vec<Inst> = Vec::new();
-    // What follows the stub need not decode.
-    _ = image.arch.decode(Run { bytes, address, offset: 0 }, &mut insts);
+    let run = Run { bytes, address, offset: 0 };
+    if image.is_a32(address) {
+        insts = decode_a32_stub(run);
+    } else {
+        // What follows the stub need not decode.
+        _ = image.arch.decode(run, &mut insts);
+    }
     let jump = insts.iter().position(|inst| inst.flow != Flow::Next)?;
     // On RISC-V, the stub's jump leaves a return address for the dynamic linker.
     let is_jump = insts[jump].flow == Flow::Jump || matches!(image.arch, Arch::Riscv(_));

@@ -107,7 +107,7 @@ pub fn runs<'a>(image: &'a Image, function: &FunctionSymbol) -> Result<Vec<Run<'
 }
 
 /// The insts of a function, with the targets that an object's relocations give them.
-fn decode(image: &Image, function: &FunctionSymbol) -> Result<Vec<Inst>, DecodeError> {
+pub fn decode(image: &Image, function: &FunctionSymbol) -> Result<Vec<Inst>, DecodeError> {
     let runs = runs(image, function)?;
     let mut insts = Vec::with_capacity(function.size as usize / 3);
     for run in runs {
@@ -170,7 +170,8 @@ impl Jumps<'_> {
     fn add_direct(&mut self, position: usize, target: u64) {
         let target = self.image.arch.code_address(target);
         if let Some(offset) = self.function.offset_of(target) {
-            let to = self.insts.partition_point(|inst| inst.offset < offset);
+            // Old glibc jumps over the `lock` prefix of an instruction.
+            let to = self.insts.partition_point(|inst| inst.end() <= offset);
             if to < self.insts.len() {
                 self.branches.push(Branch { from: position as u32, to: to as u32, is_case: false });
             }
@@ -196,7 +197,7 @@ impl Jumps<'_> {
             let mut targets = Vec::new();
             for position in std::mem::take(&mut self.computed) {
                 let after_helper = table_after_helper(self.image, self.function, &self.insts[position]);
-                let target = after_helper.unwrap_or_else(|| values.of_inst(position));
+                let target = after_helper.unwrap_or_else(|| tables::located(self.image, values.of_inst(position)));
                 if let Value::Entry(entry) = target {
                     starts.push(entry.table);
                 }
@@ -214,6 +215,9 @@ impl Jumps<'_> {
                     _ => self.computed.push(position),
                 }
             }
+            if self.branches.len() == earlier_branches {
+                self.add_unclaimed(&tables);
+            }
             if !budget.spend(self.insts.len()) {
                 return Err(DecodeError::TooComplex);
             }
@@ -221,6 +225,22 @@ impl Jumps<'_> {
                 self.calls.extend(self.computed.iter().map(|&position| position as u32));
                 return Ok(graph);
             }
+        }
+    }
+
+    fn add_unclaimed(&mut self, tables: &Tables) {
+        // A jump through a field is a call of a virtual function or the like.
+        let may_dispatch = |position: &mut usize| {
+            let formula = self.insts[*position].formula;
+            formula.kind == FormulaKind::Sum || formula.index.is_some() || formula.constant == 0
+        };
+        let mut dispatching: Vec<usize> = self.computed.extract_if(.., may_dispatch).collect();
+        let cases = if dispatching.is_empty() { Vec::new() } else { tables.unclaimed_cases() };
+        if cases.is_empty() || !tables.budget.spend(cases.len() * dispatching.len()) {
+            self.computed.append(&mut dispatching);
+        }
+        for position in dispatching {
+            self.add_cases(position, &cases);
         }
     }
 

@@ -126,6 +126,15 @@ impl Registers {
         Self(self.0 & !other.0)
     }
 
+    /// In ascending order.
+    pub fn members(mut self) -> impl Iterator<Item = Register> {
+        std::iter::from_fn(move || {
+            let lowest = (!self.is_empty()).then(|| self.0.trailing_zeros() as Register)?;
+            self = self.without(Self::only(lowest));
+            Some(lowest)
+        })
+    }
+
     pub fn is_empty(self) -> bool {
         self == Self::NONE
     }

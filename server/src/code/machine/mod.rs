@@ -6,6 +6,7 @@
 
 mod arch;
 mod callees;
+mod declarations;
 mod decoded;
 mod flood;
 mod graph;
@@ -18,5 +19,6 @@ mod reader;
 mod tables;
 mod values;
 
+pub use image::DebugLink;
 pub use program::ProgramBody;
 pub use reader::MachineReader;

@@ -44,7 +44,7 @@ impl ProgramObject {
         Self { image, debug, lines: OnceLock::new() }
     }
 
-    fn lines(&self) -> &LineTable {
+    pub fn lines(&self) -> &LineTable {
         self.lines.get_or_init(|| {
             let sections = self.image.debug_sections();
             LineTable::read(|name| sections.get(name))

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::declarations;
 use super::decoded::{DecodeError, Decoded};
 use super::image::{self, Binding, FunctionSymbol, Image};
 use super::program::{Program, ProgramBody, ProgramObject};
+use super::tables;
 use crate::base::panics::contain;
 use crate::base::problem::{Location, Problem};
 use crate::code::binary::{BodyError, Object, Reader};
@@ -14,7 +16,7 @@ use crate::code::{
     BinaryFunction, BinaryInfo, Body, BodyId, BodySummary, BodySymbols, Bytes, Counts, MeasuredBinary, Symbols,
 };
 use crate::debuginfo::demangle;
-use crate::debuginfo::dwarf::{DebugInfo, Subprogram};
+use crate::debuginfo::dwarf::{DebugInfo, Depth, Subprogram};
 
 /// Large functions often stand together. Small jobs share them out.
 const FUNCTIONS_PER_JOB: usize = 64;
@@ -33,7 +35,8 @@ impl Reader for MachineReader {
     }
 
     fn read(&self, objects: &[Object], symbols: Symbols) -> MeasuredBinary<Body> {
-        let (MeasuredBinary { functions, info, .. }, objects) = measure_all(objects);
+        let (MeasuredBinary { functions, info, .. }, mut objects) = measure_all(objects, Depth::Everything);
+        objects.par_iter_mut().for_each(declarations::complete);
         let mut kept = Vec::new();
         if symbols == Symbols::Keep {
             for ProgramObject { image, debug, .. } in &objects {
@@ -55,7 +58,7 @@ impl Reader for MachineReader {
     }
 
     fn summarize(&self, objects: &[Object]) -> MeasuredBinary<BodySummary> {
-        let (MeasuredBinary { functions, info, .. }, _) = measure_all(objects);
+        let (MeasuredBinary { functions, info, .. }, _) = measure_all(objects, Depth::Declarations);
         let summary = |counts| BodySummary { id: BodyId::unique(), counts, signature: None };
         let functions = functions.into_iter().map(|function| function.map_body(summary)).collect();
         MeasuredBinary { functions, symbols: Vec::new(), info }
@@ -68,8 +71,8 @@ impl Reader for MachineReader {
     }
 }
 
-fn measure_all(objects: &[Object]) -> (MeasuredBinary<Counts>, Vec<ProgramObject>) {
-    let measured: Vec<MeasuredObject> = objects.par_iter().map(measure_object).collect();
+fn measure_all(objects: &[Object], depth: Depth) -> (MeasuredBinary<Counts>, Vec<ProgramObject>) {
+    let measured: Vec<MeasuredObject> = objects.par_iter().map(|object| measure_object(object, depth)).collect();
     let mut binary = MeasuredBinary { functions: Vec::new(), symbols: Vec::new(), info: BinaryInfo::default() };
     let mut kept: Vec<ProgramObject> = Vec::new();
     for (member, MeasuredObject { object, mut functions, mut problems }) in objects.iter().zip(measured) {
@@ -94,7 +97,7 @@ fn measure_all(objects: &[Object]) -> (MeasuredBinary<Counts>, Vec<ProgramObject
     (binary, kept)
 }
 
-fn measure_object(object: &Object) -> MeasuredObject {
+fn measure_object(object: &Object, depth: Depth) -> MeasuredObject {
     let mut image = match Image::read(&object.bytes, object.debug_file.as_ref()) {
         Ok(image) => image,
         Err(error) => {
@@ -103,9 +106,10 @@ fn measure_object(object: &Object) -> MeasuredObject {
         }
     };
     let sections = image.debug_sections();
-    let debug = DebugInfo::read(|name| sections.get(name));
+    let debug = DebugInfo::read_to(depth, |name| sections.get(name));
     let damage = sections.error.or_else(|| debug.errors.first().map(ToString::to_string));
     image.find_extents(&debug);
+    tables::find_starts(&mut image);
 
     let jobs = image.functions.par_iter().with_max_len(FUNCTIONS_PER_JOB).enumerate();
     let measured = jobs.map(|(index, function)| BinaryFunction {

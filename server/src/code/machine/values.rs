@@ -2,11 +2,14 @@
 //!
 //! Only computed jumps and calls ask, so the search goes backward from them and looks at little else.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
+use rustc_hash::FxHashMap;
+
+use super::arch::Arch;
 use super::graph::Graph;
 use super::image::Image;
-use super::inst::{Formula, FormulaKind, Inst, Register, Registers};
+use super::inst::{Flow, Formula, FormulaKind, Inst, Register, Registers, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Value {
@@ -47,6 +50,8 @@ pub struct Values<'a> {
     /// For each block, what its insts overwrite.
     outputs: Vec<Registers>,
     budget: &'a Budget,
+    /// The results so far, by position and depth. Without them, a value that a loop carries would take exponential time.
+    known: RefCell<FxHashMap<(usize, u32), Value>>,
 }
 
 /// Keeps the searches in one body linear in its size, whatever the body.
@@ -86,7 +91,7 @@ impl<'a> Values<'a> {
         for (position, inst) in insts.iter().enumerate() {
             outputs[graph.block_of(position)] |= inst.outputs;
         }
-        Self { image, insts, graph, doubt, outputs, budget }
+        Self { image, insts, graph, doubt, outputs, budget, known: RefCell::default() }
     }
 
     /// The result of an inst, or its target.
@@ -100,6 +105,15 @@ impl<'a> Values<'a> {
     }
 
     fn evaluate(&self, position: usize, depth: u32) -> Value {
+        if let Some(&known) = self.known.borrow().get(&(position, depth)) {
+            return known;
+        }
+        let value = self.apply_formula(position, depth);
+        self.known.borrow_mut().insert((position, depth), value);
+        value
+    }
+
+    fn apply_formula(&self, position: usize, depth: u32) -> Value {
         let formula = self.insts[position].formula;
         if depth > DEEPEST || matches!(formula.kind, FormulaKind::None | FormulaKind::Limit) {
             return Value::Unknown;
@@ -111,13 +125,13 @@ impl<'a> Values<'a> {
             (FormulaKind::Load { .. }, _) if formula.shift == 0 => self.read(formula.index, position, depth),
             _ => Value::Unknown,
         };
-        // Before a table is indexed, the lowest case is subtracted. That constant is no part of the table's address.
         let constant = self.image.arch.wrap(formula.constant);
-        let is_number = formula.kind == FormulaKind::Sum && !self.image.is_address(constant);
-        let sum = match self.add(base, index) {
-            Value::Unknown if is_number || constant == 0 => Value::Unknown,
-            Value::Unknown => Value::Indexed(constant),
-            registers => self.add(registers, Value::Exact(constant)),
+        let sum = match (formula.kind, self.add(base, index)) {
+            (_, Value::Unknown) if self.may_be_table(&formula, constant) => Value::Indexed(constant),
+            (_, Value::Unknown) => Value::Unknown,
+            // The entry of one table is the index into another.
+            (FormulaKind::Load { .. }, Value::Entry(first)) => Value::Indexed(first.base.wrapping_add(constant)),
+            (_, registers) => self.add(registers, Value::Exact(constant)),
         };
         match (formula.kind, sum) {
             (FormulaKind::Sum, _) => sum,
@@ -132,6 +146,16 @@ impl<'a> Values<'a> {
                 Value::Entry(Entry { table, bytes, is_signed: false, shift: 1, base: table })
             }
             _ => Value::Unknown,
+        }
+    }
+
+    /// Whether a constant that is added to something unknown is an address. More often it is a field's offset.
+    fn may_be_table(&self, formula: &Formula, constant: u64) -> bool {
+        match (self.image.arch, formula.kind) {
+            // Position-independent x86 adds the distance to the global offset table, and then addresses from there.
+            (Arch::X86, FormulaKind::Sum) => false,
+            (Arch::X86, _) => constant != 0,
+            _ => self.image.is_address(constant),
         }
     }
 
@@ -154,7 +178,11 @@ impl<'a> Values<'a> {
     fn read(&self, register: Option<Register>, position: usize, depth: u32) -> Value {
         let Some(register) = register else { return Value::Exact(0) };
         let Definitions { positions, is_complete } = self.definitions(register, position);
-        let mut values = positions.iter().map(|&definition| self.evaluate(definition, depth + 1));
+        let mut values = positions.iter().map(|&definition| match self.insts[definition].flow {
+            Flow::Next => self.evaluate(definition, depth + 1),
+            // A call's formula is its target, and not its result.
+            _ => Value::Unknown,
+        });
         if is_complete && positions.len() == 1 {
             return values.next().unwrap_or(Value::Unknown);
         }
@@ -219,4 +247,37 @@ fn scale(index: Value, formula: &Formula) -> Value {
         _ if formula.shift == 0 => index,
         _ => Value::Unknown,
     }
+}
+
+/// The addresses that a body makes from constants, in one pass over its code that minds no jumps.
+pub fn addresses_in(image: &Image, insts: &[Inst]) -> Vec<u64> {
+    let mut known: [Option<u64>; 32] = [None; 32];
+    let mut addresses = Vec::new();
+    for inst in insts.iter().filter(|inst| inst.flow == Flow::Next) {
+        let formula = inst.formula;
+        let read = |register: Option<Register>| register.map_or(Some(0), |register| known[usize::from(register)]);
+        let (base, index) = (read(formula.base), read(formula.index).filter(|_| formula.shift == 0));
+        let sum = image.arch.wrap(base.unwrap_or(0).wrapping_add(index.unwrap_or(0)).wrapping_add(formula.constant));
+        let result = match formula.kind {
+            _ if base.is_none() || index.is_none() => None,
+            FormulaKind::Sum => Some(sum),
+            FormulaKind::Load { bytes } => image.literal_at(sum, bytes),
+            _ => None,
+        };
+        for register in inst.outputs.members() {
+            known[usize::from(register)] = result;
+        }
+        // An `adrp` gives only the page.
+        if image.arch == Arch::Aarch64 && inst.role == Role::Constant && sum.is_multiple_of(4096) {
+            continue;
+        }
+        addresses.extend(Some(result.unwrap_or(sum)).filter(|&address| image.is_address(address)));
+        if image.arch == Arch::X86 && base.is_none() {
+            let address = image.arch.wrap(sum.wrapping_add(image.global_offset_table));
+            addresses.extend(image.is_address(address).then_some(address));
+        }
+    }
+    addresses.sort_unstable();
+    addresses.dedup();
+    addresses
 }

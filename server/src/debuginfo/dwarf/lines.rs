@@ -34,6 +34,12 @@ impl LineTable {
         self.rows[..self.rows.partition_point(|row| row.address <= address)].last()?.line.as_ref()
     }
 
+    /// The first row of exactly this address. At a function's entry, that is the line where it opens.
+    pub fn first_at(&self, address: u64) -> Option<&SourceLine> {
+        let from_here = &self.rows[self.rows.partition_point(|row| row.address < address)..];
+        from_here.iter().take_while(|row| row.address == address).find_map(|row| row.line.as_ref())
+    }
+
     fn add_unit<'a>(&mut self, dwarf: &Dwarf<'a>, unit: &Unit<'a>) -> gimli::Result<()> {
         let Some(program) = unit.line_program.clone() else { return Ok(()) };
         let mut files = FxHashMap::default();
@@ -47,8 +53,9 @@ impl LineTable {
                 let line = row.line().filter(|_| !row.end_sequence()).and_then(|line| line.get().try_into().ok());
                 let line = file.zip(line).map(|(file, line)| SourceLine { file, line });
                 let row = Row { address: row.address(), line, ends_sequence: row.end_sequence() };
-                // Of the rows of one address, the last one holds.
-                self.rows.pop_if(|last| last.address == row.address && !last.ends_sequence);
+                // A row at the very end covers no code, and would pass for the next function's.
+                let is_empty = |last: &mut Row| row.ends_sequence && !last.ends_sequence && last.address == row.address;
+                while self.rows.pop_if(is_empty).is_some() {}
                 self.rows.push(row);
             }
             sequence_start = sequence_start.filter(|_| !row.end_sequence());

@@ -36,6 +36,14 @@ pub struct DebugInfo {
     subprograms: Vec<Subprogram>,
 }
 
+/// How much of a function's entries is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// Without the inlined calls and the receiver, which take most of the time.
+    Declarations,
+    Everything,
+}
+
 /// A function that has code of its own. One with a cold part is two of these.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Subprogram {
@@ -102,12 +110,24 @@ pub struct DwarfError {
 impl DebugInfo {
     /// Reads the sections that `section` gives for names such as `.debug_info`.
     pub fn read<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> DebugInfo {
-        let mut entries = scan::scan(&load(section));
+        Self::read_to(Depth::Everything, section)
+    }
+
+    pub fn read_to<'a>(depth: Depth, section: impl Fn(&str) -> Option<&'a [u8]>) -> DebugInfo {
+        let mut entries = scan::scan(&load(section), depth);
         DebugInfo {
             producers: std::mem::take(&mut entries.producers),
             errors: std::mem::take(&mut entries.errors),
             subprograms: resolve::subprograms(entries),
         }
+    }
+
+    /// Each takes the place of the one at its address, if there is one.
+    pub fn replace(&mut self, mut subprograms: Vec<Subprogram>) {
+        subprograms.append(&mut self.subprograms);
+        subprograms.sort_by_key(|subprogram| subprogram.address);
+        subprograms.dedup_by_key(|subprogram| subprogram.address);
+        self.subprograms = subprograms;
     }
 
     pub fn subprogram_at(&self, address: u64) -> Option<&Subprogram> {

@@ -5,9 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use gimli::{Abbreviation, AttributeValue, EndianSlice, EntriesRaw, LittleEndian, UnitHeader};
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{DwarfError, SourceLine, paths};
+use super::{Depth, DwarfError, SourceLine, paths};
 
 pub(super) type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 pub(super) type Dwarf<'a> = gimli::Dwarf<Bytes<'a>>;
@@ -73,19 +74,49 @@ pub(super) struct Call {
     pub site: Option<SourceLine>,
 }
 
-pub(super) fn scan<'a>(dwarf: &Dwarf<'a>) -> Entries<'a> {
+pub(super) fn scan<'a>(dwarf: &Dwarf<'a>, depth: Depth) -> Entries<'a> {
     let mut entries = Entries::default();
-    let mut headers = dwarf.units();
+    let (mut headers, mut units) = (dwarf.units(), Vec::new());
     while let Some(header) = entries.note(".debug_info", headers.next()).flatten() {
-        let Some(unit) = open_unit(dwarf, header, &mut entries) else { continue };
-        let files = FxHashMap::default();
-        let result = UnitScan { dwarf, unit: &unit, files, entries: &mut entries }.run();
-        entries.note(".debug_info", result);
+        units.push(header);
+    }
+    let scan_unit = |header| {
+        let mut entries = Entries::default();
+        if let Some(unit) = open_unit(dwarf, header, &mut entries) {
+            let files = FxHashMap::default();
+            let result = UnitScan { dwarf, unit: &unit, depth, files, entries: &mut entries }.run();
+            entries.note(".debug_info", result);
+        }
+        entries
+    };
+    for unit in units.into_par_iter().with_max_len(1).map(scan_unit).collect::<Vec<_>>() {
+        entries.append(unit);
     }
     entries
 }
 
-impl Entries<'_> {
+impl<'a> Entries<'a> {
+    /// Adds the entries of the next unit.
+    fn append(&mut self, mut unit: Entries<'a>) {
+        let earlier_scopes = self.scopes.len();
+        let parents = unit.scopes.iter_mut().map(|scope| &mut scope.parent);
+        for scope in parents.chain(unit.functions.iter_mut().map(|function| &mut function.scope)).flatten() {
+            *scope += earlier_scopes;
+        }
+        self.functions.append(&mut unit.functions);
+        self.scopes.append(&mut unit.scopes);
+        self.bodies.append(&mut unit.bodies);
+        self.receivers.append(&mut unit.receivers);
+        for producer in unit.producers {
+            if !self.producers.contains(&producer) {
+                self.producers.push(producer);
+            }
+        }
+        for error in unit.errors {
+            self.note::<()>(error.part, Err(error.cause));
+        }
+    }
+
     /// Keeps the first error of each part, since one damaged section makes thousands.
     fn note<T>(&mut self, part: &'static str, result: gimli::Result<T>) -> Option<T> {
         if let Err(cause) = result
@@ -150,6 +181,7 @@ pub(super) fn open_unit<'a>(
 struct UnitScan<'a, 's> {
     dwarf: &'s Dwarf<'a>,
     unit: &'s Unit<'a>,
+    depth: Depth,
     files: FxHashMap<u64, Option<Arc<Path>>>,
     entries: &'s mut Entries<'a>,
 }
@@ -186,6 +218,11 @@ impl<'a> UnitScan<'a, '_> {
             let mut context = parents.last().copied().unwrap_or_default();
             let earlier_parameters = context.parameters.take();
             match abbreviation.tag() {
+                gimli::DW_TAG_formal_parameter | gimli::DW_TAG_inlined_subroutine
+                    if self.depth == Depth::Declarations =>
+                {
+                    raw.skip_attributes(abbreviation.attributes())?;
+                }
                 gimli::DW_TAG_formal_parameter if let Some(earlier) = earlier_parameters => {
                     parents.last_mut().into_iter().for_each(|function| function.parameters = Some(earlier + 1));
                     context.body.into_iter().for_each(|body| self.entries.bodies[body].parameters += 1);

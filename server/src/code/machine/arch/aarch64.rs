@@ -32,7 +32,12 @@ pub fn decode(run: Run, insts: &mut Vec<Inst>) -> Result<(), Undecodable> {
 }
 
 pub fn print(run: Run) -> Vec<String> {
-    CAPSTONE.with(|capstone| arm_syntax::print(capstone, run))
+    CAPSTONE.with(|capstone| arm_syntax::print(std::slice::from_ref(capstone), run))
+}
+
+/// Whether some word of the code is a `br`. This is much faster than decoding.
+pub fn may_jump_to_register(code: &[u8]) -> bool {
+    code.as_chunks().0.iter().any(|&word| u32::from_le_bytes(word) & 0xffff_fc1f == 0xd61f_0000)
 }
 
 fn template(bytes: &[u8]) -> Option<Template> {

@@ -101,6 +101,10 @@ pub fn sum_of(operands: &[Operand]) -> Formula {
         [General(base), Immediate(value), Shift { amount, .. }] => {
             Formula::offset(Some(base), value.wrapping_shl(amount.into()))
         }
+        // A32 may write a constant as a byte and its rotation.
+        [General(base), Immediate(byte), Immediate(rotation)] => {
+            Formula::offset(Some(base), (byte as u32).rotate_right(rotation as u32).into())
+        }
         [General(base), Immediate(value), ..] => Formula::offset(Some(base), value),
         [General(base), General(index), Shift { amount, is_signed }] => {
             Formula { is_signed, ..Formula::sum(Some(base), Some(index), amount) }
@@ -111,12 +115,22 @@ pub fn sum_of(operands: &[Operand]) -> Formula {
     }
 }
 
-pub fn print(capstone: &Capstone, run: Run) -> Vec<String> {
-    let Ok(instructions) = capstone.disasm_all(run.bytes, run.address) else { return Vec::new() };
+/// An instruction that the first decoder does not know is printed by the next that does.
+pub fn print(capstones: &[Capstone], run: Run) -> Vec<String> {
     let mut lines = Vec::new();
-    for instruction in instructions.iter() {
-        let (mnemonic, operands) = (instruction.mnemonic().unwrap_or_default(), instruction.op_str());
-        lines.push(format!("{mnemonic} {}", operands.unwrap_or_default()).trim_end().to_owned());
+    let mut position = 0;
+    while position < run.bytes.len() {
+        let (bytes, address) = (&run.bytes[position..], run.address + position as u64);
+        let mut attempts = capstones.iter().enumerate().filter_map(|(rank, capstone)| match rank {
+            0 => capstone.disasm_all(bytes, address).ok(),
+            _ => capstone.disasm_count(bytes, address, 1).ok(),
+        });
+        let Some(instructions) = attempts.find(|instructions| !instructions.is_empty()) else { break };
+        for instruction in instructions.iter() {
+            let (mnemonic, operands) = (instruction.mnemonic().unwrap_or_default(), instruction.op_str());
+            lines.push(format!("{mnemonic} {}", operands.unwrap_or_default()).trim_end().to_owned());
+            position += instruction.len();
+        }
     }
     lines
 }

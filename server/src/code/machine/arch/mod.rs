@@ -6,6 +6,10 @@ mod memo;
 mod riscv;
 mod thumb;
 mod x86;
+mod x86_usage;
+
+pub use self::aarch64::may_jump_to_register;
+pub use self::thumb::decode_a32_stub;
 
 use super::inst::{Inst, Register, Registers};
 use crate::code::CodeKind;

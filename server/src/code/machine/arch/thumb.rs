@@ -18,10 +18,8 @@ pub const CALLER_SAVED: Registers = Registers::of(&[0, 1, 2, 3, 12, LINK_REGISTE
 const CONDITIONS: [&str; 14] = ["eq", "ne", "hs", "lo", "mi", "pl", "vs", "vc", "hi", "ls", "ge", "lt", "gt", "le"];
 
 thread_local! {
-    static CAPSTONE: Capstone = {
-        let extra_modes = [ArchExtraMode::MClass, ArchExtraMode::V8].into_iter();
-        Capstone::new().arm().mode(ArchMode::Thumb).extra_mode(extra_modes).build().expect("capstone has Thumb")
-    };
+    /// The second knows what the first lacks: `blx` to A32 code, and the instructions of coprocessors.
+    static CAPSTONES: [Capstone; 2] = [capstone(&[ArchExtraMode::MClass, ArchExtraMode::V8]), capstone(&[])];
     static MEMO: RefCell<Memo> = RefCell::default();
 }
 
@@ -49,7 +47,25 @@ pub fn decode(run: Run, insts: &mut Vec<Inst>) -> Result<(), Undecodable> {
 }
 
 pub fn print(run: Run) -> Vec<String> {
-    CAPSTONE.with(|capstone| arm_syntax::print(capstone, run))
+    CAPSTONES.with(|capstones| arm_syntax::print(capstones, run))
+}
+
+/// The stubs of the PLT are A32 code even in a Thumb program. Their few instructions read as Thumb's do.
+pub fn decode_a32_stub(run: Run) -> Vec<Inst> {
+    let capstone = Capstone::new().arm().mode(ArchMode::Arm).build().expect("capstone has A32");
+    let mut insts = Vec::new();
+    for (position, bytes) in run.bytes.chunks_exact(4).enumerate() {
+        let statement = Statement::decode(&capstone, bytes, register);
+        let Some(template) = statement.map(|statement| describe(statement, 4)) else { break };
+        // Here `pc` reads 4 further on.
+        insts.push(template.at(run.address + 4 * position as u64 + 4, 4 * position as u32));
+    }
+    insts
+}
+
+fn capstone(extra_modes: &[ArchExtraMode]) -> Capstone {
+    let builder = Capstone::new().arm().mode(ArchMode::Thumb).extra_mode(extra_modes.iter().copied());
+    builder.build().expect("capstone has Thumb")
 }
 
 /// The high bits of the first halfword say whether a second one follows.
@@ -70,12 +86,17 @@ fn is_popped(register: Option<Register>, earlier: &[Inst]) -> bool {
 }
 
 fn template(bytes: &[u8]) -> Option<Template> {
-    let mut statement = CAPSTONE.with(|capstone| Statement::decode(capstone, bytes, register))?;
+    let statement = CAPSTONES
+        .with(|capstones| capstones.iter().find_map(|capstone| Statement::decode(capstone, bytes, register)))?;
+    Some(describe(statement, bytes.len() as u8))
+}
+
+fn describe(mut statement: Statement, size: u8) -> Template {
     if statement.mnemonic.ends_with(".w") || statement.mnemonic.ends_with(".n") {
         statement.mnemonic.truncate(statement.mnemonic.len() - 2);
     }
     let mnemonic = statement.mnemonic.as_str();
-    let mut inst = Inst { size: bytes.len() as u8, ..Inst::default() };
+    let mut inst = Inst { size, ..Inst::default() };
     inst.is_conditional = matches!(mnemonic, "cbz" | "cbnz")
         || mnemonic.strip_prefix('b').is_some_and(|condition| CONDITIONS.contains(&condition));
     inst.is_range_check = matches!(mnemonic, "bhi" | "bls");
@@ -97,7 +118,7 @@ fn template(bytes: &[u8]) -> Option<Template> {
         if let Some(target) = statement.last_immediate() {
             inst.formula = Formula::constant(target as u64);
             let alignment = if mnemonic == "blx" { 4 } else { 1 };
-            return Some(Template::with_target(inst, Origin::Address { alignment }));
+            return Template::with_target(inst, Origin::Address { alignment });
         }
         inst.formula = Formula::offset(statement.general(0), 0);
     }
@@ -107,7 +128,7 @@ fn template(bytes: &[u8]) -> Option<Template> {
     if inst.flow == Flow::Jump && inst.formula == Formula::offset(Some(LINK_REGISTER), 0) {
         inst.flow = Flow::Return;
     }
-    Some(without_pc(inst, mnemonic))
+    without_pc(inst, mnemonic)
 }
 
 /// Reading `pc` gives a constant: the instruction's address and 4, rounded down where a word is addressed.

@@ -3,10 +3,10 @@
 use std::cell::RefCell;
 
 use iced_x86::{
-    Decoder, DecoderOptions, FlowControl, Formatter, Instruction, InstructionInfoFactory, InstructionInfoOptions,
-    IntelFormatter, Mnemonic, OpAccess, OpKind, Register as Name,
+    Decoder, DecoderOptions, FlowControl, Formatter, Instruction, IntelFormatter, Mnemonic, OpKind, Register as Name,
 };
 
+use super::x86_usage::{Usage, Usages, general};
 use super::{Run, Undecodable};
 use crate::code::machine::inst::{Access, Flow, Formula, Inst, Register, Registers, Role};
 
@@ -17,26 +17,25 @@ pub const CALLER_SAVED_ON_WINDOWS: Registers = Registers::of(&[0, 1, 2, 8, 9, 10
 pub const CALLER_SAVED_IN_32_BITS: Registers = Registers::of(&[0, 1, 2]);
 
 thread_local! {
-    static INFO: RefCell<InstructionInfoFactory> = RefCell::new(InstructionInfoFactory::new());
+    static USAGES: RefCell<Usages> = RefCell::new(Usages::new());
 }
 
 pub fn decode(bits: u32, run: Run, insts: &mut Vec<Inst>) -> Result<(), Undecodable> {
     let mut decoder = Decoder::with_ip(bits, run.bytes, run.address, DecoderOptions::NONE);
     let mut instruction = Instruction::default();
-    INFO.with_borrow_mut(|info| {
+    USAGES.with_borrow_mut(|usages| {
         while decoder.can_decode() {
             let offset = run.offset + decoder.position() as u32;
             decoder.decode_out(&mut instruction);
             if instruction.is_invalid() {
                 return Err(Undecodable { offset });
             }
-            let mut inst = Inst { offset, size: instruction.len() as u8, ..Inst::default() };
+            let inst = insts.push_mut(Inst { offset, size: instruction.len() as u8, ..Inst::default() });
             if is_nop(&instruction, bits) {
                 inst.role = Role::Nop;
             } else {
-                describe(&instruction, info, &mut inst);
+                describe(&instruction, usages.of(&instruction), inst);
             }
-            insts.push(inst);
         }
         Ok(())
     })
@@ -74,52 +73,17 @@ fn is_nop(instruction: &Instruction, bits: u32) -> bool {
     }
 }
 
-fn describe(instruction: &Instruction, factory: &mut InstructionInfoFactory, inst: &mut Inst) {
-    let info = factory.info_options(instruction, InstructionInfoOptions::NO_MEMORY_USAGE);
-    let mut has_vector = false;
-    for used in info.used_registers() {
-        let Some(register) = general(used.register()) else {
-            has_vector |= used.register().is_vector_register() || used.register().is_st() || used.register().is_k();
-            continue;
-        };
-        if !matches!(used.access(), OpAccess::Read | OpAccess::CondRead) {
-            inst.outputs |= Registers::only(register);
-        }
-        if used.access() != OpAccess::Write {
-            inst.inputs |= Registers::only(register);
-        }
-    }
-    for operand in 0..instruction.op_count() {
-        let address = match instruction.op_kind(operand) {
-            OpKind::Memory if instruction.mnemonic() != Mnemonic::Lea => {
-                Registers::from(general(instruction.memory_base())) | general(instruction.memory_index()).into()
-            }
-            OpKind::MemorySegRSI | OpKind::MemorySegESI => step(inst, Name::RSI),
-            OpKind::MemoryESRDI | OpKind::MemoryESEDI => step(inst, Name::RDI),
-            _ => continue,
-        };
-        inst.addresses |= address;
-        inst.access = match (inst.access, info.op_access(operand)) {
-            (Access::None, OpAccess::Write | OpAccess::CondWrite) => Access::Store,
-            (Access::None | Access::Load, OpAccess::Read | OpAccess::CondRead | OpAccess::NoMemAccess) => Access::Load,
-            _ => Access::Update,
-        };
-    }
+fn describe(instruction: &Instruction, usage: &Usage, inst: &mut Inst) {
+    (inst.inputs, inst.outputs) = (usage.inputs, usage.outputs);
+    (inst.addresses, inst.access) = (usage.addresses, usage.access);
     describe_flow(instruction, inst);
     if instruction.is_stack_instruction() {
         describe_stack(instruction, inst);
-    } else if has_vector {
+    } else if usage.has_vector {
         inst.role = Role::Vector;
     } else if inst.flow == Flow::Next {
         describe_result(instruction, inst);
     }
-}
-
-/// A string instruction steps its pointers as an Arm load writes back.
-fn step(inst: &mut Inst, pointer: Name) -> Registers {
-    let pointer = Registers::from(general(pointer));
-    inst.outputs = inst.outputs.without(pointer);
-    pointer
 }
 
 fn describe_flow(instruction: &Instruction, inst: &mut Inst) {
@@ -228,8 +192,4 @@ fn memory_address(instruction: &Instruction) -> Formula {
 
 fn has_one_register_twice(instruction: &Instruction) -> bool {
     instruction.op0_register() != Name::None && instruction.op0_register() == instruction.op1_register()
-}
-
-fn general(name: Name) -> Option<Register> {
-    name.is_gpr().then(|| name.full_register().number() as Register)
 }

@@ -16,7 +16,7 @@ fn slow_address_ops(insts: &[Inst], branches: &[Branch]) -> Vec<bool> {
     let mut is_address_op = vec![false; insts.len()];
     let mut reads = Vec::new();
     for (position, inst) in insts.iter().enumerate() {
-        reads.extend(members(inst.addresses).map(|register| (position, register)));
+        reads.extend(inst.addresses.members().map(|register| (position, register)));
     }
     let mut seen = BTreeSet::new();
     while let Some((position, register)) = reads.pop() {
@@ -30,7 +30,7 @@ fn slow_address_ops(insts: &[Inst], branches: &[Branch]) -> Vec<bool> {
                 reads.push((earlier, register));
             }
             if is_definition && (inst.role == Role::Carrier || inst.role == Role::Move) {
-                reads.extend(members(inst.inputs).map(|input| (earlier, input)));
+                reads.extend(inst.inputs.members().map(|input| (earlier, input)));
             }
             if is_definition && inst.role == Role::Carrier {
                 is_address_op[earlier] = true;
@@ -54,10 +54,6 @@ fn predecessors(insts: &[Inst], branches: &[Branch], position: usize) -> Vec<usi
         }
     }
     found
-}
-
-fn members(registers: Registers) -> impl Iterator<Item = Register> {
-    (0..REGISTERS).filter(move |&register| registers.contains(register))
 }
 
 /// With the targets that it has if it is a jump.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use object::read::macho::{LoadCommandVariant, MachOFile64};
-use object::{BinaryFormat, Object, ObjectSection, ObjectSegment, macho};
+use object::{BinaryFormat, Object, ObjectSection, ObjectSegment, ObjectSymbol, SymbolKind, macho};
 
 use super::layout::Layout;
 use super::{File, Image, format, little_endian};
@@ -20,6 +20,10 @@ pub fn find(image: &mut Image, debug: &DebugInfo) {
     let unwound = unwound_on_windows(image, &file);
     let mut starts = known_starts(&file);
     starts.extend(image.functions.iter().map(|function| function.address));
+    // Assembly language often gives its functions no type.
+    let layout = Layout::of(&file);
+    let untyped = file.symbols().filter(|symbol| symbol.is_global() && symbol.kind() != SymbolKind::Text);
+    starts.extend(untyped.filter(|symbol| symbol.section_index().is_some()).map(|symbol| layout.symbol(&symbol)));
     starts.sort_unstable();
     for position in 0..image.functions.len() {
         let function = &image.functions[position];

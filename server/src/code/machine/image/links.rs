@@ -1,5 +1,6 @@
 //! What leads out of a function: imports, and the slots that the loader fills.
 
+use object::read::elf::{ElfFile64, SectionHeader as _};
 use object::read::macho::{MachOFile64, Section as _};
 use object::read::pe::{ImageNtHeaders, Import, PeFile};
 use object::{
@@ -8,7 +9,7 @@ use object::{
 use rustc_hash::FxHashMap;
 
 use super::File;
-use super::layout::Layout;
+use super::layout::{self, Layout};
 use super::symbols::{name_of, without_prefix};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,11 +44,13 @@ impl Links {
         links.add_dynamic_relocations(file);
         // What cannot be read leaves a callee without its name.
         match file {
+            File::Elf64(elf) if file.dynamic_symbol_table().is_none() => _ = links.add_resolvers(elf),
             File::MachO64(macho) => _ = links.add_indirect_symbols(macho, file),
             File::Pe32(pe) => _ = links.add_import_table(pe),
             File::Pe64(pe) => _ = links.add_import_table(pe),
             _ => {}
         }
+        links.pointers.sort_by_key(|&(place, _)| place);
         links
     }
 
@@ -105,7 +108,19 @@ impl Links {
             };
             self.pointers.push((place, target));
         }
-        self.pointers.sort_by_key(|&(place, _)| place);
+    }
+
+    /// A static program chooses its `memcpy` as it starts, by calling the function that has that symbol.
+    fn add_resolvers(&mut self, file: &ElfFile64) -> object::Result<()> {
+        let endian = file.endian();
+        for section in file.sections().filter(layout::is_loaded) {
+            let Some((relocations, _)) = section.elf_section_header().rela(endian, file.data())? else { continue };
+            for relocation in relocations {
+                let resolver = Target::Address(relocation.r_addend.get(endian) as u64);
+                self.pointers.push((relocation.r_offset.get(endian), resolver));
+            }
+        }
+        Ok(())
     }
 
     fn add_indirect_symbols(&mut self, macho: &MachOFile64, file: &File) -> object::Result<()> {
@@ -155,4 +170,10 @@ impl Target {
             Self::Import(symbol) => Pointee::Import(symbol),
         }
     }
+}
+
+pub fn global_offset_table(file: &File) -> u64 {
+    let by_symbol = file.symbol_by_name("_GLOBAL_OFFSET_TABLE_").map(|symbol| symbol.address());
+    let by_section = || [".got.plt", ".got"].into_iter().find_map(|name| Some(file.section_by_name(name)?.address()));
+    by_symbol.or_else(by_section).unwrap_or(0)
 }

@@ -4,6 +4,7 @@
 //! as a linker would. After that, the two are read alike.
 
 mod debug;
+mod debug_link;
 mod extents;
 mod format;
 mod layout;
@@ -19,6 +20,7 @@ use std::sync::OnceLock;
 use object::{BinaryFormat, Object, ObjectKind, ObjectSection, SectionKind};
 
 pub use self::debug::DebugSections;
+pub use self::debug_link::DebugLink;
 pub use self::format::{ImageError, is_object};
 pub use self::links::Pointee;
 pub use self::relocations::Reference;
@@ -44,7 +46,7 @@ pub struct Image {
     pub is_stripped: bool,
     /// Sorted by address, one for each.
     pub functions: Vec<FunctionSymbol>,
-    /// 0 in an object.
+    /// Only x86 needs it. It is 0 in an object.
     pub global_offset_table: u64,
     format: BinaryFormat,
     bytes: Bytes,
@@ -55,7 +57,7 @@ pub struct Image {
     marks: Marks,
     /// Sorted by place.
     references: Vec<Reference>,
-    /// What an object's relocations point at, sorted.
+    /// What code is known to point at, sorted. An object's relocations give all of it.
     referred_to: Vec<u64>,
     /// Only names need these, and few counts do.
     links: OnceLock<Links>,
@@ -102,13 +104,12 @@ impl Image {
         let split_off = debug_file.and_then(|bytes| format::parse(bytes).ok());
         let has_symbols = |file: &&File| file.symbols().next().is_some();
         let with_symbols = Some(&file).filter(has_symbols).or(split_off.as_ref().filter(has_symbols)).unwrap_or(&file);
-        let table = ["__got", ".got.plt", ".got"].into_iter().find_map(|name| file.section_by_name(name));
         let mut image = Self {
             arch,
             is_linked: file.kind() != ObjectKind::Relocatable,
             is_stripped: false,
             functions: Vec::new(),
-            global_offset_table: table.map_or(0, |section| section.address()),
+            global_offset_table: if arch == Arch::X86 { links::global_offset_table(with_symbols) } else { 0 },
             format: file.format(),
             bytes: Bytes::clone(bytes),
             debug_file: debug_file.cloned(),
@@ -156,6 +157,10 @@ impl Image {
         value >= LOWEST_ADDRESS && self.section_at(value).is_some()
     }
 
+    pub fn starts_section(&self, address: u64) -> bool {
+        self.section_at(address).is_some_and(|section| section.address == address)
+    }
+
     /// Whether an address in code holds data.
     pub fn is_data(&self, address: u64) -> bool {
         self.marks.is_data(address)
@@ -173,6 +178,11 @@ impl Image {
     pub fn references_within(&self, range: Range<u64>) -> &[Reference] {
         let first_from = |address| self.references.partition_point(|reference| reference.place < address);
         &self.references[first_from(range.start)..first_from(range.end)]
+    }
+
+    pub fn set_referred_to(&mut self, mut addresses: Vec<u64>) {
+        addresses.sort_unstable();
+        self.referred_to = addresses;
     }
 
     pub fn is_referred_to(&self, address: u64) -> bool {

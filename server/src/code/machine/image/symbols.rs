@@ -33,13 +33,22 @@ impl FunctionSymbol {
         (self.address..self.end()).contains(&address).then(|| (address - self.address) as u32)
     }
 
-    /// Whether one is the cold part of the other.
+    /// Whether the two are parts of one function.
     pub fn is_split_from(&self, other: &Self) -> bool {
-        let is_part_of = |part: &Self, whole: &Self| {
-            let name = part.symbols[0].rsplit_once(".cold").map(|(name, _)| name);
-            name.is_some_and(|name| whole.symbols.iter().any(|symbol| symbol == name))
-        };
-        is_part_of(self, other) || is_part_of(other, self)
+        let has_symbol = |whole: &Self, name| whole.symbols.iter().any(|symbol| symbol == name);
+        match (self.whole(), other.whole()) {
+            (Some(one), Some(another)) => one == another,
+            (Some(name), None) => has_symbol(other, name),
+            (None, Some(name)) => has_symbol(self, name),
+            (None, None) => false,
+        }
+    }
+
+    /// The symbol of the function whose cold part this is. BOLT also splits off a warm one.
+    fn whole(&self) -> Option<&str> {
+        let symbol = &self.symbols[0];
+        let unnumbered = symbol.trim_end_matches(|letter: char| letter.is_ascii_digit()).trim_end_matches('.');
+        unnumbered.strip_suffix(".cold").or_else(|| unnumbered.strip_suffix(".warm"))
     }
 }
 
