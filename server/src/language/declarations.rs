@@ -16,6 +16,10 @@ use super::tokens::{self, Kind, Token};
 const MAX_DEPTH: usize = 32;
 const MAX_OPENING_BYTES: usize = 4096;
 
+/// Only a brace with one of these in its header may hold declarations. Others may be folded before they get here.
+pub(super) const SCOPE_KEYWORDS: [&str; 8] =
+    ["class", "struct", "union", "namespace", "extern", "impl", "mod", "trait"];
+
 pub(super) struct Declaration {
     /// From the last cut to the end of its last token, and so with the comments and directives before it.
     pub extent: Range<usize>,
@@ -176,6 +180,10 @@ impl Splitter<'_> {
     /// `None` unless the brace holds declarations, and is to be cut open.
     fn enclosure_opened_at(&self, brace: usize) -> Option<Enclosure> {
         let header = &self.tokens[self.pending.code_start..brace];
+        // Folding looks no further back than a brace, and what it has folded must not matter here.
+        if header.iter().any(|token| token.text == "}") {
+            return None;
+        }
         let closing = match self.language {
             Language::Rust => self.opens_rust_scope(brace).then_some("}")?,
             Language::C | Language::Cpp => closing_of_c_scope(header)?,

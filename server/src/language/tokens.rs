@@ -29,6 +29,8 @@ pub(super) enum Kind {
     Punctuation,
     /// A whole preprocessor line with its continuations.
     Directive,
+    /// All that stands between two braces, in place of its tokens. The scanner makes none.
+    Folded,
 }
 
 impl Token<'_> {
@@ -37,21 +39,21 @@ impl Token<'_> {
     }
 }
 
-/// The tokens of a text, without comments and without strings that are never closed.
-pub(super) fn scan(text: &str, language: Language) -> Vec<Token<'_>> {
-    let mut scanner = Scanner::new(text, language);
-    let tokens = scanner.tokens(text, 0..text.len());
+/// Gives `read` the tokens of a text, without comments and without strings that are never closed.
+/// It must take them all, and may be called a second time.
+pub(super) fn scan<'a, T>(text: &'a str, language: Language, read: impl Fn(&mut Scanner<'a>) -> T) -> T {
+    let mut scanner = Scanner::new(text, 0..text.len(), language);
+    let result = read(&mut scanner);
     if !(scanner.met_open_string && scanner.strings_span_lines) {
-        return tokens;
+        return result;
     }
     // A half-typed string has turned the rest of the file inside out.
-    scanner.strings_span_lines = false;
-    scanner.tokens(text, 0..text.len())
+    read(&mut Scanner { strings_span_lines: false, ..Scanner::new(text, 0..text.len(), language) })
 }
 
 /// The tokens that start in a range, which is at the start of the text or after a seam. Offsets count from there.
 pub(super) fn scan_part(text: &str, range: Range<usize>, language: Language) -> Vec<Token<'_>> {
-    Scanner::new(text, language).tokens(text, range)
+    Scanner::new(text, range, language).collect()
 }
 
 /// For each opening bracket among the tokens, the index past its partner.
@@ -70,52 +72,79 @@ pub(super) fn group_ends(tokens: &[Token]) -> Vec<usize> {
     ends
 }
 
-struct Scanner<'a> {
+pub(super) struct Scanner<'a> {
+    source: &'a str,
+    /// The bytes of `source`.
     text: &'a [u8],
+    /// Where tokens may start.
+    range: Range<usize>,
     language: Language,
+    tab_width: u32,
     strings_span_lines: bool,
+    at: usize,
+    /// That of the line at hand.
+    indent: u32,
     met_open_string: bool,
     /// Past the last byte that was read in vain, in search of the end of a literal. The end of the text counts as one.
     looked_ahead: usize,
+    /// Whether the next token is the first of the whole text.
+    is_at_start: bool,
 }
 
-impl<'a> Scanner<'a> {
-    fn new(text: &'a str, language: Language) -> Self {
-        let strings_span_lines = language == Language::Rust;
-        Self { text: text.as_bytes(), language, strings_span_lines, met_open_string: false, looked_ahead: 0 }
-    }
+impl<'a> Iterator for Scanner<'a> {
+    type Item = Token<'a>;
 
-    fn tokens(&mut self, text: &'a str, range: Range<usize>) -> Vec<Token<'a>> {
-        let mut tokens = Vec::new();
-        let mut at = range.start.max(text.len() - text.trim_start_matches('\u{feff}').len());
-        // Where a tab stands for eight spaces, no line starts with that many.
-        let tab_width = if text[range.clone()].contains("\n        ") { 4 } else { 8 };
-        let (mut indent, mut starts_line, mut in_margin) = (0u32, range.start == 0, range.start == 0);
-        while at < range.end {
-            let byte = self.text[at];
+    fn next(&mut self) -> Option<Token<'a>> {
+        let mut starts_line = std::mem::take(&mut self.is_at_start);
+        let mut in_margin = starts_line;
+        while self.at < self.range.end {
+            let (at, byte) = (self.at, self.text[self.at]);
+            // The commonest byte takes a short cut.
+            if byte == b' ' {
+                self.indent = self.indent.saturating_add(u32::from(in_margin));
+                self.at += 1;
+                continue;
+            }
             let (kind, end) = self.piece(at, starts_line);
+            self.at = end;
             match (kind, byte) {
                 (Some(kind), _) => {
                     let is_seam = matches!(byte, b';' | b'{' | b'}') && self.looked_ahead <= end;
-                    let start = at - range.start;
-                    tokens.push(Token { kind, text: &text[at..end], start, indent, starts_line, is_seam });
-                    (starts_line, in_margin) = (false, false);
+                    let (text, start) = (&self.source[at..end], at - self.range.start);
+                    return Some(Token { kind, text, start, indent: self.indent, starts_line, is_seam });
                 }
-                (None, b'\n' | b'\r') => (indent, starts_line, in_margin) = (0, true, true),
-                (None, b' ') if in_margin => indent = indent.saturating_add(1),
-                (None, b'\t') if in_margin => indent = indent.saturating_add(tab_width),
+                (None, b'\n' | b'\r') => (self.indent, starts_line, in_margin) = (0, true, true),
+                (None, b'\t') if in_margin => self.indent = self.indent.saturating_add(self.tab_width),
                 (None, _) => in_margin = false,
             }
-            at = end;
         }
-        tokens
+        None
+    }
+}
+
+impl<'a> Scanner<'a> {
+    fn new(source: &'a str, range: Range<usize>, language: Language) -> Self {
+        Self {
+            source,
+            text: source.as_bytes(),
+            language,
+            // Where a tab stands for eight spaces, no line starts with that many.
+            tab_width: if source[range.clone()].contains("\n        ") { 4 } else { 8 },
+            strings_span_lines: language == Language::Rust,
+            at: range.start.max(source.len() - source.trim_start_matches('\u{feff}').len()),
+            indent: 0,
+            met_open_string: false,
+            looked_ahead: 0,
+            is_at_start: range.start == 0,
+            range,
+        }
     }
 
     /// The kind of what starts at `at`, if it is a token, and its end.
     fn piece(&mut self, at: usize, starts_line: bool) -> (Option<Kind>, usize) {
         let is_rust = self.language == Language::Rust;
         match &self.text[at..] {
-            [b' ' | b'\t'..=b'\r' | b'\\', ..] => (None, at + 1),
+            [b'\t'..=b'\r' | b'\\', ..] => (None, at + 1),
             [b'/', b'/', ..] => (None, self.line_end(at)),
             [b'/', b'*', ..] => (None, self.comment_end(at)),
             [b'#', ..] if starts_line && !is_rust => (Some(Kind::Directive), self.directive_end(at)),
@@ -270,5 +299,15 @@ impl<'a> Scanner<'a> {
 }
 
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || !byte.is_ascii()
+    // A table is faster than the tests, which the processor cannot predict.
+    const TABLE: [bool; 256] = {
+        let mut table = [true; 256];
+        let mut byte = 0u8;
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }

@@ -35,6 +35,23 @@ int off(void) { g(); }
 int old(a, b) int a; char b; { return a; }
 int one(void) { return 1; } int two(void) { return f(2); }
 int last(void) { for (;;) {} }
+int nested(int a) {
+	while (a) {
+		if (MAX(a, 1)) {
+			a--; /* } */
+		}
+	}
+#if A
+	return 1;
+}
+#else
+	return 2;
+}
+#endif
+struct table {
+        API int size;
+        int (*get)(void);
+};
 ";
 
 const CPP_TEXT: &str = "\
@@ -57,6 +74,15 @@ void guarded() try { g(\"é\"); } catch (...) {}
 int last(int x) { return x * 2; }
 }
 void end() {}
+namespace deep {
+    union U {
+        INLINE int get() {
+            return g([] {
+                struct Local { int h() { return 3; } };
+            });
+        }
+    };
+}
 ";
 
 const RUST_TEXT: &str = "\
@@ -77,10 +103,18 @@ lines\", '{', r#\"}\"#, |x| x * 2);
     fn one() {} fn two() { v[0] }
 }
 fn last() { loop {} }
+impl Zero for [u8; 4] {
+    fn zero() {
+        if a {
+            b(); // }
+        }
+    }
+    fn one() {}
+}
 ";
 
 /// What is typed or pasted. Most of it bears on the text around it.
-const INSERTIONS: [&str; 48] = [
+const INSERTIONS: [&str; 51] = [
     "",
     " ",
     "\n",
@@ -94,6 +128,9 @@ const INSERTIONS: [&str; 48] = [
     "{",
     "}",
     "{}",
+    "\n}\n",
+    "\n    }",
+    " {\n    API int m() { a = 1; }\n}",
     "(",
     ")",
     "()",
@@ -170,12 +207,38 @@ fn assert_edits_as_fresh(language: Language, original: &str, edits: &[Edit]) {
         let mut edited = text.clone();
         edited.replace_range(start..text.floor_char_boundary(start + edit.deleted), edit.inserted);
         assert_as_fresh(&mut outliner, &edited);
+        assert_folding_changes_nothing(language, &edited);
         if edit.is_undone {
             assert_as_fresh(&mut outliner, &text);
         } else {
             text = edited;
         }
     }
+}
+
+/// The text with form feeds for its margins. No token moves, but none is indented, and so no block is folded.
+fn without_indentation(text: &str) -> String {
+    let mut flat = String::new();
+    for line in text.split_inclusive(['\n', '\r']) {
+        let code = line.trim_start_matches([' ', '\t']);
+        flat += &"\x0c".repeat(line.len() - code.len());
+        flat += code;
+    }
+    flat
+}
+
+/// Compares all that the parser is given, unless the text needs a repair, which does go by the indentation.
+#[track_caller]
+fn assert_folding_changes_nothing(language: Language, text: &str) {
+    let read = |text: &str| {
+        let prepared = prepare::whole(text, language);
+        let declarations = declarations::split(&prepared.tokens, &prepared.bytes, &Arc::default(), language);
+        let cuts = Vec::from_iter(declarations.into_iter().map(|cut| (cut.extent, cut.code, cut.is_separable)));
+        // A literal keeps its margins.
+        let code = String::from_utf8_lossy(&prepared.bytes).replace(['\t', '\x0c'], " ");
+        (!prepared.was_repaired).then_some((code, cuts))
+    };
+    assert_eq!(read(text), read(&without_indentation(text)), "in {text}");
 }
 
 proptest! {
@@ -209,6 +272,28 @@ fn a_literal_can_be_closed_from_a_later_declaration() {
         outliner.outline(text);
         assert_as_fresh(&mut outliner, &text.replace("HERE", closing));
     }
+}
+
+#[test]
+fn no_scope_is_folded() {
+    let inside = "{\n    API int f() { a = 1; }\n    API int g() {}\n};";
+    for header in ["class A", "struct A", "union A", "namespace n API(x)", "extern \"C\"", "struct [ ; ]"] {
+        assert_folding_changes_nothing(Cpp, &format!("{header} {inside}"));
+    }
+    let inside = "{\n    fn f() {}\n    fn g() {}\n}";
+    for header in ["mod m", "trait T", "impl A", "impl A for [u8; 4]", "impl A for [u8; { N }]"] {
+        assert_folding_changes_nothing(Rust, &format!("{header} {inside}"));
+    }
+    assert_folding_changes_nothing(Rust, &format!("mod ( }} {inside} {{ )"));
+    assert_folding_changes_nothing(Cpp, "struct [ { x {\n    a = 1;\n} } ] { int f() {} };");
+}
+
+#[test]
+fn a_whole_pass_lists_no_tokens_of_sound_bodies() {
+    let text = "void a() {\n  if (x) {\n#if A\n    g();\n#endif\n  }\n}\nvoid b() {\n  h(\n}\n";
+    let tokens = Vec::from_iter(prepare::whole(text, C).tokens.iter().map(|token| token.text));
+    let folded = "if (x) {\n#if A\n    g();\n#endif\n  }";
+    assert_eq!(tokens, ["void", "a", "(", ")", "{", folded, "}", "void", "b", "(", ")", "{", "h", "(", ")", "}"]);
 }
 
 #[derive(Debug, PartialEq)]

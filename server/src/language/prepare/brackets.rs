@@ -2,7 +2,8 @@
 //!
 //! Counting tells how many brackets of each kind are missing, and indentation tells where: a
 //! bracket ends before the first line that is indented no further than the statement that opened
-//! it. Balanced text is never touched, however it is indented.
+//! it. Balanced text is never touched, however it is indented, and neither is the inside of a
+//! [folded](super::folding) block.
 
 use super::Prepared;
 use crate::language::tokens::{Kind, Token};

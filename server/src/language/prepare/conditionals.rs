@@ -48,36 +48,10 @@ impl Conditional {
     }
 }
 
-pub(super) fn resolve(tokens: &mut Vec<Token>) {
-    let mut code = Code { tokens, kept: 0, depth: 0, braces_opened: 0 };
-    let mut open: Vec<Branch> = Vec::new();
-    for at in 0..code.tokens.len() {
-        let token = code.tokens[at];
-        if token.kind != Kind::Directive {
-            code.keep(token);
-            continue;
-        }
-        match Conditional::of(&token) {
-            Some(Conditional::If) => open.push(code.branch(false, false)),
-            Some(Conditional::IfDisabled) => open.push(code.branch(true, false)),
-            Some(ending @ (Conditional::Else | Conditional::End)) => {
-                let Some(branch) = open.pop() else { continue };
-                let has_fragment = code.finish(&branch);
-                if ending == Conditional::Else {
-                    open.push(code.branch(false, has_fragment));
-                }
-            }
-            None => {}
-        }
-    }
-    let kept = code.kept;
-    tokens.truncate(kept);
-}
-
-struct Code<'t, 'a> {
-    /// Those that stay are moved to the front, since a second list would double the memory of a large file.
-    tokens: &'t mut [Token<'a>],
-    kept: usize,
+/// Follows the conditionals of a text while its tokens of code are collected.
+#[derive(Default)]
+pub(super) struct Branches {
+    open: Vec<Branch>,
     /// Opening brackets less closing ones.
     depth: isize,
     braces_opened: usize,
@@ -91,33 +65,47 @@ struct Branch {
     follows_fragment: bool,
 }
 
-impl<'a> Code<'_, 'a> {
-    fn keep(&mut self, token: Token<'a>) {
+impl Branches {
+    pub fn note_code(&mut self, token: &Token) {
         self.depth += isize::from(token.kind == Kind::Opening) - isize::from(token.kind == Kind::Closing);
         self.braces_opened += usize::from(token.kind == Kind::Opening && token.text == "{");
-        self.tokens[self.kept] = token;
-        self.kept += 1;
     }
 
-    fn branch(&self, is_disabled: bool, follows_fragment: bool) -> Branch {
-        Branch {
-            first_token: self.kept,
-            depth: self.depth,
-            braces_opened: self.braces_opened,
-            is_disabled,
-            follows_fragment,
+    /// `code` is what stays of the tokens before the directive. It loses a branch that ends here and cannot stay.
+    pub fn follow(&mut self, directive: &Token, code: &mut Vec<Token>) {
+        match Conditional::of(directive) {
+            Some(Conditional::If) => self.start(code, false, false),
+            Some(Conditional::IfDisabled) => self.start(code, true, false),
+            Some(ending @ (Conditional::Else | Conditional::End)) => {
+                let Some(branch) = self.open.pop() else { return };
+                let has_fragment = self.finish(&branch, code);
+                if ending == Conditional::Else {
+                    self.start(code, false, has_fragment);
+                }
+            }
+            None => {}
         }
     }
 
+    /// The first token of the branch at hand. From there on, the tokens so far stay or go together.
+    pub fn first_token(&self) -> usize {
+        self.open.last().map_or(0, |branch| branch.first_token)
+    }
+
+    fn start(&mut self, code: &[Token], is_disabled: bool, follows_fragment: bool) {
+        let (first_token, depth, braces_opened) = (code.len(), self.depth, self.braces_opened);
+        self.open.push(Branch { first_token, depth, braces_opened, is_disabled, follows_fragment });
+    }
+
     /// Keeps or drops the branch that ends here. Returns whether its `#if` has kept a fragment.
-    fn finish(&mut self, branch: &Branch) -> bool {
-        let last = self.tokens[branch.first_token..self.kept].last();
+    fn finish(&mut self, branch: &Branch, code: &mut Vec<Token>) -> bool {
+        let last = code[branch.first_token..].last();
         let ends_whole = last.is_none_or(|token| token.text == ";") || self.braces_opened > branch.braces_opened;
         if ends_whole && self.depth == branch.depth {
             return branch.follows_fragment;
         }
         if branch.follows_fragment || branch.is_disabled {
-            self.kept = branch.first_token;
+            code.truncate(branch.first_token);
             self.depth = branch.depth;
             return branch.follows_fragment;
         }

@@ -44,7 +44,7 @@ impl<'a> Excerpt<'a> {
             last_token: last.text,
         };
 
-        let mut prepared = Prepared::code_only(&text[range], code.to_vec(), language);
+        let mut prepared = Prepared::code_only(&text[range], code.iter().copied());
         if !brackets::are_paired(&prepared.tokens) {
             return None;
         }
