@@ -11,7 +11,6 @@ use super::{write_json, write_results};
 use crate::analysis::WevalLog;
 use crate::base::escape::printable;
 use crate::code::wasm::Program;
-use crate::code::wasm::details::Stats;
 use crate::render::{StatsDocument, WevalRow, write_stats_csv, write_stats_text};
 use crate::report::{File, Report};
 
@@ -46,15 +45,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let (files, programs): (Vec<File>, Vec<_>) = analysed.files.into_iter().unzip();
     let report = Report::new(files, &[]);
     let (programs, messages) = (programs.concat(), Messages::of(&report.files).with_caveats(&report.files));
-    let mut stats = Stats::of(&report.analysed_bodies(), programs.iter().map(|(_, program)| program));
-    stats.stale = report.files.iter().any(File::is_stale);
     let rows = log.map_or(Ok(Vec::new()), |(path, log)| weval_rows(path, &log, &programs));
     // An error in the module may be why the log does not fit.
     let rows = rows.inspect_err(|_| _ = messages.print())?;
+    let document = StatsDocument::new(&report, &Vec::from_iter(programs.iter().map(|(_, program)| program)), rows);
     write_results(|out| match arguments.format {
-        Format::Text => write_stats_text(out, &stats, &rows),
-        Format::Json => write_json(out, &StatsDocument::new(&stats, &rows)),
-        Format::Csv => write_stats_csv(out, &stats, &rows),
+        Format::Text => write_stats_text(out, &document),
+        Format::Json => write_json(out, &document),
+        Format::Csv => write_stats_csv(out, &document),
     })?;
     Ok(messages.print())
 }

@@ -1,7 +1,6 @@
 //! A measured body, and all that can be asked of one.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::details::{Details, FullDetails, Member};
@@ -48,13 +47,10 @@ pub trait Code {
     /// Nothing if no debug information covers the body.
     fn source_map(&self) -> Option<SourceMap<'_>>;
 
-    /// The functions that were inlined into this one, at any depth.
-    fn inlined_callees(&self) -> Vec<String>;
+    /// The body among the other functions of its program.
+    fn member(&self) -> Member<'_>;
 
-    /// The other functions that hold a copy of this one. Nothing without debug information.
-    fn inlined_into(&self) -> Option<Vec<Arc<str>>>;
-
-    /// The statistics of its own code, which are kept for the next call.
+    /// The statistics of its own code.
     fn details(&self) -> Result<Details, Unavailable>;
 
     /// The details, and what the rest of the program adds to them.
@@ -86,11 +82,8 @@ impl Body {
         if let Self::Wasm(body) = self { Some(body) } else { None }
     }
 
-    /// The bytes that would go with these bodies, their own included. Nothing where the call graph is not that
-    /// of a real, whole program.
-    pub fn retained_bytes<'a>(bodies: impl Iterator<Item = &'a Self>) -> Option<u64> {
-        let members: Vec<Member> = bodies.map(|body| Some(body.wasm()?.subject().member())).collect::<Option<_>>()?;
-        Member::retained_bytes(&members)
+    pub fn machine(&self) -> Option<&machine::ProgramBody> {
+        if let Self::Machine(body) = self { Some(body) } else { None }
     }
 }
 

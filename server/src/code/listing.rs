@@ -29,6 +29,7 @@ pub struct ListingLine {
 
 /// What some lines add to the counts.
 #[derive(Clone, Copy, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Cost {
     pub insts: u64,
     pub calls: u64,

@@ -13,7 +13,7 @@ pub mod details;
 mod kind;
 mod kinds;
 mod listing;
-mod machine;
+pub mod machine;
 mod metric;
 mod name;
 pub mod wasm;

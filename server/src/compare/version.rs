@@ -277,7 +277,7 @@ impl FunctionVersion {
     pub(super) fn inlined(&self) -> Vec<String> {
         match self.facts() {
             FactsRef::Measured(function) => {
-                function.instances().iter().flat_map(|instance| instance.body.inlined_callees()).collect()
+                function.instances().iter().flat_map(|instance| instance.body.member().inlined_names()).collect()
             }
             FactsRef::Saved(saved) => saved.inlined.clone(),
         }

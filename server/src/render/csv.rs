@@ -4,7 +4,7 @@
 
 use std::io::{self, Write};
 
-use super::explanation::detail_headings;
+use super::explanation::DetailColumns;
 use crate::base::escape::spreadsheet_text;
 use crate::code::{Counts, Metric};
 use crate::report::{Group, Report, Sort};
@@ -16,6 +16,7 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
     }
     let with_retained = sort == Some(Sort::Retained);
     let with_code = report.has_machine_code();
+    let details = with_details.then(|| DetailColumns::new(with_code));
     let rows = functions.into_iter().map(|(file, function)| {
         let identity = [
             spreadsheet_text(&file.path).into_owned(),
@@ -29,8 +30,8 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
         let mut more = Vec::from_iter(
             with_retained.then(|| function.retained_bytes.map(|bytes| bytes.to_string()).unwrap_or_default()),
         );
-        if with_details {
-            more.extend(function.detail_cells());
+        if let Some(columns) = &details {
+            more.extend(function.detail_cells(columns));
         }
         if with_code {
             more.push(function.code().or(file.code).map(|code| code.to_string()).unwrap_or_default());
@@ -38,7 +39,7 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
         (identity, function.counts, more)
     });
     let mut more = Vec::from_iter(with_retained.then(|| "retained_bytes".to_owned()));
-    more.extend(with_details.then(detail_headings).unwrap_or_default());
+    more.extend(details.iter().flat_map(|columns| columns.headings.clone()));
     more.extend(with_code.then(|| "code".to_owned()));
     write_rows(out, ["path", "module", "line", "name", "state", "standalone", "stale"], &more, rows)
 }

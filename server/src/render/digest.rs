@@ -2,8 +2,9 @@
 
 use crate::base::wording::quantity;
 use crate::code::details::Details;
-use crate::code::wasm;
+use crate::code::machine::details::{Accesses, Frame};
 use crate::code::wasm::details::Addresses;
+use crate::code::{machine, wasm};
 
 /// How users' names are written, and how many of them.
 #[derive(Clone, Copy)]
@@ -23,6 +24,7 @@ pub fn digest(details: &Details, names: NameStyle) -> Vec<(&'static str, String)
     let mut lines = vec![("Flags", flags), ("Callees", callees)];
     match details {
         Details::Wasm(own) => lines.extend(wasm_lines(own)),
+        Details::Machine(own) => lines.extend(machine_lines(own)),
     }
     lines.push(("Inlining", inlining(details, names)));
     lines.into_iter().filter(|(_, items)| !items.is_empty()).map(|(label, items)| (label, items.join(", "))).collect()
@@ -39,10 +41,48 @@ fn wasm_lines(details: &wasm::details::Details) -> [(&'static str, Vec<String>);
     ]
 }
 
+fn machine_lines(details: &machine::details::Details) -> [(&'static str, Vec<String>); 3] {
+    let accesses = |Accesses { loads, stores }| {
+        let counts = [(loads, "load"), (stores, "store")].into_iter().filter(|&(count, _)| count > 0);
+        Vec::from_iter(counts.map(|(count, noun)| quantity(count, noun)))
+    };
+    let (all, frame) = (details.memory, details.frame);
+    let others = Accesses { loads: all.loads - frame.accesses.loads, stores: all.stores - frame.accesses.stores };
+    let mut loops = Vec::new();
+    if let Some(deepest) = details.loops.iter().map(|found| found.depth).max() {
+        let outermost = details.loops.iter().filter(|found| found.depth == 1);
+        let insts = quantity(outermost.map(|found| found.cost.insts).sum(), "inst");
+        loops.push(format!("{} with {insts}", details.loops.len()));
+        loops.extend((deepest > 1).then(|| format!("nested {deepest} deep")));
+        loops.extend(nonzero([("irreducible", details.loops.iter().filter(|found| found.irreducible).count() as u64)]));
+    }
+    [
+        ("Frame", frame_size(frame).into_iter().chain(accesses(frame.accesses)).collect()),
+        ("Other memory", accesses(others)),
+        ("Loops", loops),
+    ]
+}
+
+/// Nothing for a function that has no frame.
+fn frame_size(frame: Frame) -> Option<String> {
+    match frame.bytes {
+        None => Some("of unknown size".to_owned()),
+        Some(bytes) if frame.dynamic => Some(format!("{} and more at run time", quantity(bytes, "byte"))),
+        Some(0) => None,
+        Some(bytes) => Some(quantity(bytes, "byte")),
+    }
+}
+
 /// Such as `3 stack reads`.
 pub fn nonzero(counts: impl IntoIterator<Item = (&'static str, u64)>) -> Vec<String> {
     let phrase = |(key, count): (&str, u64)| format!("{count} {}", key.replace('_', " "));
     counts.into_iter().filter(|&(_, count)| count > 0).map(phrase).collect()
+}
+
+/// A reason as a sentence of its own.
+pub fn sentence(reason: &str) -> String {
+    let mut letters = reason.chars();
+    format!("{}{}.", letters.next().unwrap_or_default().to_uppercase(), letters.as_str())
 }
 
 impl NameStyle {

@@ -1,11 +1,24 @@
 //! A function's details as lines of a table and as cells of CSV.
 
+use indexmap::IndexMap;
+
 use super::digest::{NameStyle, digest};
 use crate::base::escape::shorten;
 use crate::code::details::{Details, FullDetails};
+use crate::code::wasm;
 use crate::report::FunctionRow;
 
 const NAMES: NameStyle = NameStyle { write: |name| shorten(name, 60).into_owned(), limit: 4 };
+const FRAME_BYTES: &str = "frame.bytes";
+
+/// The columns that `--details` adds to CSV.
+pub(super) struct DetailColumns {
+    /// As the JSON spells them.
+    pub headings: Vec<String>,
+}
+
+/// By heading.
+type Numbers = IndexMap<String, u64>;
 
 impl FunctionRow {
     /// For the table and Markdown. The names in them are not escaped yet.
@@ -22,37 +35,70 @@ impl FunctionRow {
         lines
     }
 
-    /// For CSV, under [`detail_headings`]: sums over the instances, which are empty if one has no details.
-    pub(super) fn detail_cells(&self) -> Vec<String> {
+    /// For CSV, under `columns`: sums over the instances, which are empty if one has no details.
+    pub(super) fn detail_cells(&self, columns: &DetailColumns) -> Vec<String> {
         let all: Option<Vec<Details>> =
             self.explanations().map(|(_, explanation)| explanation.details.as_ref().map(FullDetails::own)).collect();
         let Some(all) = all.filter(|all| !all.is_empty()) else {
             let reason = self.explanations().find_map(|(_, explanation)| explanation.details_reason.clone());
-            let mut cells = vec![String::new(); detail_headings().len() - 1];
-            cells.push(reason.unwrap_or_default());
-            return cells;
+            let cell = |heading: &String| reason.clone().filter(|_| heading == "details_reason").unwrap_or_default();
+            return columns.headings.iter().map(cell).collect();
         };
-        let rows: Vec<Vec<u64>> =
-            all.iter().map(|details| numbers(Some(details)).map(|(.., count)| count).collect()).collect();
-        let sums = (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column]).sum::<u64>().to_string());
+        let numbers: Vec<Numbers> = all.iter().map(numbers_of).collect();
         let shared = all[0].flags().iter().filter(|flag| all.iter().all(|details| details.flags().contains(flag)));
-        sums.chain([shared.map(|flag| flag.name()).collect::<Vec<_>>().join(" "), String::new()]).collect()
+        let flags = shared.map(|flag| flag.name()).collect::<Vec<_>>().join(" ");
+        let cell = |heading: &String| {
+            let counts: Option<Vec<u64>> = numbers.iter().map(|numbers| numbers.get(heading).copied()).collect();
+            match (heading.as_str(), counts) {
+                ("flags", _) => flags.clone(),
+                (_, None) => String::new(),
+                // Instances do not run at the same time.
+                (FRAME_BYTES, Some(counts)) => counts.iter().max().unwrap_or(&0).to_string(),
+                (_, Some(counts)) => counts.iter().sum::<u64>().to_string(),
+            }
+        };
+        columns.headings.iter().map(cell).collect()
     }
 }
 
-/// As the JSON spells them.
-pub(super) fn detail_headings() -> Vec<String> {
-    let numbers = numbers(None).map(|(group, key, _)| format!("{group}.{key}"));
-    numbers.chain(["flags", "details_reason"].map(str::to_owned)).collect()
+impl DetailColumns {
+    /// Those that only machine code has come last, since scripts rely on the places of WebAssembly's.
+    pub fn new(with_machine_code: bool) -> Self {
+        let mut headings = Vec::from_iter(wasm_numbers(None).into_keys());
+        headings.extend(["flags", "details_reason"].map(str::to_owned));
+        if with_machine_code {
+            let more =
+                ["calls.tail", FRAME_BYTES, "frame.loads", "frame.stores", "memory.loads", "memory.stores", "loops"];
+            headings.extend(more.map(str::to_owned));
+        }
+        Self { headings }
+    }
 }
 
-/// Each with its group and key. Without details, they are all zero.
-fn numbers(details: Option<&Details>) -> impl Iterator<Item = (&'static str, &'static str, u64)> {
-    let details = details.map(|Details::Wasm(own)| own);
+fn numbers_of(details: &Details) -> Numbers {
+    let own = match details {
+        Details::Wasm(own) => return wasm_numbers(Some(own)),
+        Details::Machine(own) => own,
+    };
+    let mut numbers = Numbers::from([("loops".to_owned(), own.loops.len() as u64)]);
+    numbers.extend(group("calls", own.calls.rows()));
+    numbers.extend(group("frame", own.frame.accesses.rows()));
+    numbers.extend(group("memory", own.memory.rows()));
+    numbers.extend(own.frame.bytes.map(|bytes| (FRAME_BYTES.to_owned(), bytes)));
+    numbers
+}
+
+/// Without details, they are all zero.
+fn wasm_numbers(details: Option<&wasm::details::Details>) -> Numbers {
     let (address, calls, ops) = details.map(|own| (own.address, own.calls, own.arithmetic.ops)).unwrap_or_default();
     let ssa = details.map(|own| [own.ssa.blocks, own.ssa.insts, own.ssa.live_at_block_starts]).unwrap_or_default();
-    let ssa = ["blocks", "insts", "live_at_block_starts"].into_iter().zip(ssa);
-    let group = |group: &'static str| move |(key, count)| (group, key, count);
-    let own = address.rows().map(group("address")).chain(calls.rows().map(group("calls")));
-    own.chain(ops.rows().map(group("ops"))).chain(ssa.map(group("ssa")))
+    let mut numbers = Numbers::from_iter(group("address", address.rows()));
+    numbers.extend(group("calls", calls.rows()));
+    numbers.extend(group("ops", ops.rows()));
+    numbers.extend(group("ssa", ["blocks", "insts", "live_at_block_starts"].into_iter().zip(ssa)));
+    numbers
+}
+
+fn group(group: &str, rows: impl Iterator<Item = (&'static str, u64)>) -> impl Iterator<Item = (String, u64)> {
+    rows.map(move |(key, count)| (format!("{group}.{key}"), count))
 }

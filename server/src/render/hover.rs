@@ -113,14 +113,8 @@ fn details_paragraph(instance: &Instance) -> String {
         let shown = opcodes.iter().take(MAX_OPCODES).map(|(opcode, count)| format!("`{opcode}` ×{count}"));
         lines.push(format!("Commonest opcodes: {}", shown.collect::<Vec<_>>().join(", ")));
     }
-    match &details {
-        Details::Wasm(own) => {
-            lines.push(format!(
-                "waffle SSA: {}, {}",
-                quantity(own.ssa.blocks, "block"),
-                quantity(own.ssa.insts, "inst")
-            ));
-        }
+    if let Details::Wasm(own) = &details {
+        lines.push(format!("waffle SSA: {}, {}", quantity(own.ssa.blocks, "block"), quantity(own.ssa.insts, "inst")));
     }
     lines.join("  \n")
 }

@@ -1,28 +1,45 @@
 //! The tables over many functions as text, JSON and CSV.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::csv::into_io_error;
+use super::digest::sentence;
 use super::grid::{Tally, grid, kinds_grid, row};
 use super::weval::{self, WevalRow};
 use crate::base::escape::{printable, spreadsheet_text};
 use crate::base::wording::quantity;
-use crate::code::wasm::details::Stats;
-use crate::code::{FamilyRows, Kind, Metric};
+use crate::code::details::{Flag, Omission, Stats};
+use crate::code::{CodeKind, FamilyRows, Kind, Metric, TotalsByCode, machine, wasm};
 use crate::model::JSON_VERSION;
+use crate::report::{File, Report};
 
-/// The JSON form.
+/// All that `irlens stats` prints, in its JSON form. The main kind of code stands at the top.
 #[derive(Serialize)]
-pub struct StatsDocument<'a> {
+pub struct StatsDocument {
     version: u32,
     #[serde(flatten)]
-    stats: &'a Stats,
+    main: Section,
+    /// Some of the bodies are from an older text.
+    stale: bool,
+    totals_by_code: TotalsByCode,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    other_code: Vec<Section>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    weval_log: Vec<WevalRow>,
+}
+
+/// The tables of one kind of code.
+#[derive(Serialize)]
+struct Section {
+    code: CodeKind,
+    #[serde(flatten)]
+    stats: Stats,
     /// The opcodes under their families, in the order of the text.
     kinds: Vec<KindRow>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    weval_log: &'a [WevalRow],
 }
 
 #[derive(Serialize)]
@@ -36,18 +53,113 @@ struct KindRow {
     opcodes: Vec<KindRow>,
 }
 
-impl<'a> StatsDocument<'a> {
-    pub fn new(stats: &'a Stats, weval_log: &'a [WevalRow]) -> Self {
-        Self { version: JSON_VERSION, stats, kinds: kind_rows(stats), weval_log }
+impl StatsDocument {
+    /// `report` was made with its bodies. `wasm_programs` brings in the modules that have no function.
+    pub fn new(report: &Report, wasm_programs: &[&Arc<wasm::Program>], weval_log: Vec<WevalRow>) -> Self {
+        let bodies = report.analysed_bodies();
+        let section = |code| {
+            let stats = Stats::of(code, &bodies, wasm_programs);
+            Section { code, kinds: kind_rows(&stats), stats }
+        };
+        let totals_by_code = report.totals_by_code.clone();
+        let of_files = || report.files.iter().find_map(|file| file.code);
+        let main = totals_by_code.main_code().or_else(of_files).unwrap_or_default();
+        Self {
+            version: JSON_VERSION,
+            main: section(main),
+            stale: report.files.iter().any(File::is_stale),
+            other_code: totals_by_code.codes().filter(|&code| code != main).map(section).collect(),
+            totals_by_code,
+            weval_log,
+        }
+    }
+
+    fn sections(&self) -> impl Iterator<Item = &Section> {
+        [&self.main].into_iter().chain(&self.other_code)
+    }
+
+    fn has_machine_code(&self) -> bool {
+        self.sections().any(|section| !section.code.is_wasm())
     }
 }
 
-pub fn write_stats_text(out: &mut dyn Write, stats: &Stats, weval_log: &[WevalRow]) -> io::Result<()> {
-    let counts = Metric::ALL.map(|metric| metric.phrase(&stats.totals.counts));
-    let stale = if stats.stale { " · stale" } else { "" };
-    writeln!(out, "{}: {}{stale}", quantity(stats.totals.functions, "function"), counts.join(" · "))?;
-    let mut tables = Vec::from_iter((stats.totals.functions > 0).then(|| kinds_grid(&stats.tables.opcodes)));
-    tables.extend(tallies(stats).iter().map(Tally::grid));
+pub fn write_stats_text(out: &mut dyn Write, document: &StatsDocument) -> io::Result<()> {
+    let mut tables = Vec::new();
+    for Section { code, stats, .. } in document.sections() {
+        let totals = stats.totals();
+        let mut parts = Vec::from(Metric::ALL.map(|metric| metric.phrase(&totals.counts)));
+        parts.extend(document.has_machine_code().then(|| code.to_string()));
+        parts.extend(document.stale.then(|| "stale".to_owned()));
+        tables.push(vec![format!("{}: {}", quantity(totals.functions, "function"), parts.join(" · "))]);
+        tables.extend((totals.functions > 0).then(|| kinds_grid(stats.opcodes())));
+        tables.extend(tallies(stats).iter().map(Tally::grid));
+        match stats {
+            Stats::Wasm(stats) => tables.extend(weval_tables(stats, &document.weval_log)),
+            Stats::Machine(stats) => tables.push(vec![sentence(stats.ssa_reason)]),
+        }
+        let omitted = |left: &Omission| {
+            format!("{} is only in the totals and kinds, since {}.", printable(&left.name), left.reason)
+        };
+        tables.push(stats.without_details().iter().map(omitted).collect());
+    }
+    for (position, lines) in tables.iter().filter(|lines| !lines.is_empty()).enumerate() {
+        if position > 0 {
+            writeln!(out)?;
+        }
+        lines.iter().try_for_each(|line| writeln!(out, "{}", line.trim_end()))?;
+    }
+    Ok(())
+}
+
+/// All tables in one, told apart by the first column. With machine code, the last column has the kind of code.
+pub fn write_stats_csv(out: &mut dyn Write, document: &StatsDocument) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(out);
+    let mut write = |record: &[String; 7], code: &str| {
+        let cells = record.iter().map(String::as_str).chain(document.has_machine_code().then_some(code));
+        writer.write_record(cells).map_err(into_io_error)
+    };
+    write(&["table", "name", "count", "bytes", "mean_bytes", "share", "family"].map(str::to_owned), "code")?;
+    for section in document.sections() {
+        records(section, &document.weval_log).iter().try_for_each(|record| write(record, section.code.key()))?;
+    }
+    writer.flush()
+}
+
+fn records(Section { stats, kinds, .. }: &Section, weval_log: &[WevalRow]) -> Vec<[String; 7]> {
+    let mut records = Vec::new();
+    for family in kinds {
+        let members = family.opcodes.iter().map(|kind| ("opcodes", kind));
+        records.extend([("families", family)].into_iter().chain(members).map(|(table, kind)| {
+            let mean = kind.mean_bytes.map(|mean| format!("{mean:.4}")).unwrap_or_default();
+            let [count, bytes, share] = [kind.count.to_string(), kind.bytes.to_string(), format!("{:.6}", kind.share)];
+            [table, kind.name, &count, &bytes, &mean, &share, family.name].map(str::to_owned)
+        }));
+    }
+    let totals = stats.totals();
+    let counts = Metric::ALL.map(|metric| (metric.key(), metric.of(&totals.counts)));
+    let functions = [("functions", totals.functions), ("without_details", stats.without_details().len() as u64)];
+    let mut tallies = tallies(stats);
+    tallies.push(Tally::new("totals", "", functions.into_iter().chain(counts)));
+    if let Stats::Wasm(stats) = stats {
+        let made = || stats.specialized.iter();
+        tallies.extend([
+            Tally::new("specialized_functions", "", made().map(|(name, made)| (name, made.functions))),
+            Tally::new("specialized_blocks", "", made().map(|(name, made)| (name, made.blocks))),
+            Tally::new("specialized_insts", "", made().map(|(name, made)| (name, made.insts))),
+        ]);
+        tallies.extend(weval::tallies(weval_log));
+    }
+    for Tally { key, rows, .. } in tallies {
+        let record = |(name, count): &(String, u64)| {
+            [key, &spreadsheet_text(name), &count.to_string(), "", "", "", ""].map(str::to_owned)
+        };
+        records.extend(rows.iter().map(record));
+    }
+    records
+}
+
+fn weval_tables(stats: &wasm::details::Stats, weval_log: &[WevalRow]) -> Vec<Vec<String>> {
+    let mut tables = Vec::new();
     if !stats.specialized.is_empty() {
         let rows = stats
             .specialized
@@ -58,51 +170,11 @@ pub fn write_stats_text(out: &mut dyn Write, stats: &Stats, weval_log: &[WevalRo
     if !weval_log.is_empty() {
         tables.extend(weval::tables(weval_log));
     }
-    let omissions = stats.without_details.iter();
-    tables.push(
-        omissions
-            .map(|left| format!("{} is only in the totals and kinds, since {}.", printable(&left.name), left.reason))
-            .collect(),
-    );
-    tables.iter().filter(|lines| !lines.is_empty()).try_for_each(|lines| {
-        writeln!(out)?;
-        lines.iter().try_for_each(|line| writeln!(out, "{}", line.trim_end()))
-    })
-}
-
-/// All tables in one, told apart by the first column.
-pub fn write_stats_csv(out: &mut dyn Write, stats: &Stats, weval_log: &[WevalRow]) -> io::Result<()> {
-    let mut records = vec![["table", "name", "count", "bytes", "mean_bytes", "share", "family"].map(str::to_owned)];
-    for family in kind_rows(stats) {
-        let members = family.opcodes.iter().map(|kind| ("opcodes", kind));
-        records.extend([("families", &family)].into_iter().chain(members).map(|(table, kind)| {
-            let mean = kind.mean_bytes.map(|mean| format!("{mean:.4}")).unwrap_or_default();
-            let [count, bytes, share] = [kind.count.to_string(), kind.bytes.to_string(), format!("{:.6}", kind.share)];
-            [table, kind.name, &count, &bytes, &mean, &share, family.name].map(str::to_owned)
-        }));
-    }
-    let counts = Metric::ALL.map(|metric| (metric.key(), metric.of(&stats.totals.counts)));
-    let functions = [("functions", stats.totals.functions), ("without_details", stats.without_details.len() as u64)];
-    let made = || stats.specialized.iter();
-    let untitled = [
-        Tally::new("totals", "", functions.into_iter().chain(counts)),
-        Tally::new("specialized_functions", "", made().map(|(name, made)| (name, made.functions))),
-        Tally::new("specialized_blocks", "", made().map(|(name, made)| (name, made.blocks))),
-        Tally::new("specialized_insts", "", made().map(|(name, made)| (name, made.insts))),
-    ];
-    for Tally { key, rows, .. } in tallies(stats).into_iter().chain(untitled).chain(weval::tallies(weval_log)) {
-        let record = |(name, count): &(String, u64)| {
-            [key, &spreadsheet_text(name), &count.to_string(), "", "", "", ""].map(str::to_owned)
-        };
-        records.extend(rows.iter().map(record));
-    }
-    let mut writer = csv::Writer::from_writer(out);
-    records.iter().try_for_each(|record| writer.write_record(record)).map_err(into_io_error)?;
-    writer.flush()
+    tables
 }
 
 fn kind_rows(stats: &Stats) -> Vec<KindRow> {
-    let whole = stats.tables.opcodes.bytes();
+    let whole = stats.opcodes().bytes();
     let new = |(name, kind): (&'static str, Kind)| KindRow {
         name,
         count: kind.count,
@@ -111,7 +183,7 @@ fn kind_rows(stats: &Stats) -> Vec<KindRow> {
         share: kind.share_of(whole),
         opcodes: Vec::new(),
     };
-    let families = stats.tables.opcodes.families().into_iter();
+    let families = stats.opcodes().families().into_iter();
     families
         .map(|FamilyRows { total, rows }| KindRow {
             opcodes: rows.into_iter().map(new).collect(),
@@ -121,12 +193,36 @@ fn kind_rows(stats: &Stats) -> Vec<KindRow> {
 }
 
 fn tallies(stats: &Stats) -> Vec<Tally> {
+    match stats {
+        Stats::Wasm(stats) => wasm_tallies(stats),
+        Stats::Machine(stats) => machine_tallies(stats),
+    }
+}
+
+fn flag_tally(flags: &BTreeMap<Flag, u64>) -> Tally {
+    Tally::new("flags", "Functions by flag", flags.iter().map(|(flag, &count)| (flag.name(), count)))
+}
+
+fn machine_tallies(stats: &machine::details::Stats) -> Vec<Tally> {
+    let frame = &stats.frame;
+    let sizes = [("largest_bytes", frame.largest_bytes), ("dynamic", frame.dynamic), ("unknown", frame.unknown)];
+    vec![
+        Tally::new("calls", "Calls", stats.calls.rows()),
+        flag_tally(&stats.flags),
+        Tally::new("memory", "Memory, with the frames", stats.memory.rows()),
+        Tally::new("frame", "Frames", frame.accesses.rows().chain(sizes)),
+        Tally::new("loops_by_depth", "Loops by depth", stats.loops_by_depth.clone()),
+        Tally::new("loops", "Loops with several entries", [("irreducible", stats.irreducible_loops)]),
+    ]
+}
+
+fn wasm_tallies(stats: &wasm::details::Stats) -> Vec<Tally> {
     let address = &stats.address;
     let ops = [("pure", address.pure), ("mixed", address.mixed), ("folded_offsets", address.folded_offsets)];
     let mut tallies = Vec::from(Tally::of_tables(&stats.tables));
     tallies.extend([
         Tally::new("calls", "Calls", stats.calls.rows()),
-        Tally::new("flags", "Functions by flag", stats.flags.iter().map(|(flag, &count)| (flag.name(), count))),
+        flag_tally(&stats.flags),
         Tally::new("address_ops", "Address ops and offsets", ops),
         Tally::new("address_classes", "Accesses by class (a heuristic)", address.classes()),
         Tally::new("ops", "Arithmetic", stats.ops.rows()),

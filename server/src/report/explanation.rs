@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{File, FunctionRow, Report, Sort};
-use crate::code::details::FullDetails;
+use crate::code::details::{FullDetails, Member};
 use crate::code::{Body, FunctionName};
 use crate::model::FileAnalysis;
 
@@ -33,7 +33,7 @@ impl Report {
         self.prepare();
         for function in self.files.iter_mut().flat_map(|file| &mut file.functions) {
             let bodies = function.instances.iter().filter_map(|instance| instance.body.as_deref());
-            function.retained_bytes = Body::retained_bytes(bodies);
+            function.retained_bytes = Member::retained_bytes(&Vec::from_iter(bodies.map(|body| body.member())));
         }
     }
 

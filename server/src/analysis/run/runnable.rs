@@ -166,7 +166,7 @@ impl Runnable {
         }
         if let Some(&position) = within.and_then(|index| self.positions.get(&index)) {
             let Instance { name, body, .. } = self.body_at(position).instance;
-            let hosts = body.inlined_into().unwrap_or_default();
+            let hosts = body.member().inlined_into().unwrap_or_default();
             if !hosts.is_empty() {
                 let hosts = hosts.join("`, `");
                 warnings.push(format!(

@@ -48,7 +48,10 @@ pub struct Sites {
 pub enum Limit {
     Standalone,
     BrokenFunction,
+    Stripped,
     NotLinked,
+    /// It is linked machine code, which does not say which of its numbers are addresses.
+    HiddenAddresses,
 }
 
 impl CallGraph {
@@ -97,18 +100,33 @@ impl Node {
     }
 }
 
+impl Sites {
+    /// `callees` has a node for each call.
+    pub fn tally(mut callees: Vec<usize>) -> Vec<Self> {
+        callees.sort_unstable();
+        callees
+            .chunk_by(|one, other| one == other)
+            .map(|calls| Self { node: calls[0], count: calls.len() as u32 })
+            .collect()
+    }
+}
+
 impl Limit {
     pub(super) fn reason(self) -> &'static str {
         match self {
             Self::Standalone => "it has no body in the real build",
             Self::BrokenFunction => "a function with an error may make more calls",
+            Self::Stripped => "the file is stripped, so most of its functions are not known",
+            Self::HiddenAddresses => {
+                "machine code can hide a function's address, and then that function may stay although it counts as retained"
+            }
             Self::NotLinked => "only what was compiled with it was searched, since nothing is linked",
         }
     }
 
     /// Whether retained sizes can be told all the same.
     pub(super) fn allows_retained_bytes(self) -> bool {
-        !matches!(self, Self::Standalone | Self::BrokenFunction)
+        !matches!(self, Self::Standalone | Self::BrokenFunction | Self::Stripped)
     }
 }
 

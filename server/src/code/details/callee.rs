@@ -68,6 +68,20 @@ const KNOWN_NAMES: [(Mark, &str); 11] = [
     ),
 ];
 
+/// These leave without a fault, and so have no mark.
+const OTHERS_THAT_NEVER_RETURN: [&str; 10] = [
+    "exit",
+    "_exit",
+    "_Exit",
+    "pthread_exit",
+    "longjmp",
+    "_longjmp",
+    "siglongjmp",
+    "__longjmp_chk",
+    "_Unwind_Resume",
+    "__cxa_end_cleanup",
+];
+
 impl Callee {
     /// The marked ones first, then those with the most call sites.
     pub fn all_of(member: Member) -> Vec<Self> {
@@ -100,6 +114,11 @@ impl Serialize for Mark {
 }
 
 impl Member<'_> {
+    /// False if that is not known.
+    pub fn never_returns(self) -> bool {
+        matches!(self.mark(), Some(Mark::Panics | Mark::Traps)) || OTHERS_THAT_NEVER_RETURN.contains(&&**self.name())
+    }
+
     pub fn mark(self) -> Option<Mark> {
         self.identity().named_mark.or_else(|| {
             let body = self.in_graph().body.as_ref()?;

@@ -1,5 +1,7 @@
 //! A function's shape in the call graph, after libFirm.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::Member;
@@ -35,6 +37,11 @@ impl Flag {
             Self::ChainCall => !node.is_leaf() && !is_recursive && calls_dominate_exit(),
         };
         Self::ALL.into_iter().filter(holds).collect()
+    }
+
+    /// For counting how many functions have each.
+    pub fn zeros() -> BTreeMap<Self, u64> {
+        Self::ALL.into_iter().map(|flag| (flag, 0)).collect()
     }
 
     pub fn name(self) -> &'static str {

@@ -39,7 +39,9 @@ pub enum Root {
     Export,
     Symbol,
     Start,
+    Entry,
     Table,
+    Data,
 }
 
 /// How the search first came to a function.
@@ -102,14 +104,16 @@ impl Reach {
 }
 
 impl Root {
-    const ALL: [Self; 4] = [Self::Export, Self::Symbol, Self::Start, Self::Table];
+    const ALL: [Self; 6] = [Self::Export, Self::Symbol, Self::Start, Self::Entry, Self::Table, Self::Data];
 
     pub fn phrase(self) -> &'static str {
         match self {
             Self::Export => "an export",
             Self::Symbol => "a global symbol",
             Self::Start => "the start function",
+            Self::Entry => "the entry point",
             Self::Table => "a table",
+            Self::Data => "a pointer in data",
         }
     }
 }

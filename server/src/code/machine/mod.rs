@@ -8,6 +8,7 @@ mod arch;
 mod callees;
 mod declarations;
 mod decoded;
+pub mod details;
 mod flood;
 mod graph;
 mod image;

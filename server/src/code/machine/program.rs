@@ -6,10 +6,12 @@ use indexmap::IndexMap;
 
 use super::callees::{self, Callee};
 use super::decoded::Decoded;
+use super::details::{self, Analysis};
 use super::image::{FunctionSymbol, Image};
-use super::{listing, opcodes};
+use super::opcodes;
+use crate::base::panics::contain;
 use crate::code::body::CallSites;
-use crate::code::details::{Details, FullDetails};
+use crate::code::details::{Details, FullDetails, Member, Relations};
 use crate::code::wasm::ssa::Unavailable;
 use crate::code::{BodyId, Code, CodeKind, Counts, Kinds, Listing};
 use crate::debuginfo::demangle;
@@ -18,6 +20,8 @@ use crate::debuginfo::dwarf::{DebugInfo, LineTable, Receiver, SourceMap, Subprog
 /// A linked file, an object, or the objects of one archive or build.
 pub struct Program {
     pub(super) objects: Vec<ProgramObject>,
+    /// Made when details are first asked for, and so never for a lens or a plain report.
+    analysis: OnceLock<Analysis>,
 }
 
 pub(super) struct ProgramObject {
@@ -37,6 +41,16 @@ pub struct ProgramBody {
     pub(super) id: BodyId,
     pub(super) counts: Counts,
     pub(super) is_standalone: bool,
+}
+
+impl Program {
+    pub(super) fn new(objects: Vec<ProgramObject>) -> Self {
+        Self { objects, analysis: OnceLock::new() }
+    }
+
+    pub(super) fn analysis(&self) -> &Analysis {
+        self.analysis.get_or_init(|| Analysis::new(self))
+    }
 }
 
 impl ProgramObject {
@@ -116,31 +130,30 @@ impl Code for ProgramBody {
     }
 
     fn listing(&self) -> Result<Listing, Unavailable> {
-        Ok(listing::of(self))
+        Ok(contain(|| details::annotated_listing(self))?)
     }
 
     fn source_map(&self) -> Option<SourceMap<'_>> {
         Some(SourceMap::new(self.subprogram()?, self.program.objects[self.object].lines()))
     }
 
-    fn inlined_callees(&self) -> Vec<String> {
-        let calls = self.subprogram().into_iter().flat_map(|subprogram| subprogram.inlined.iter());
-        calls.map(|call| call.declaration.display_name()).collect()
-    }
-
-    fn inlined_into(&self) -> Option<Vec<Arc<str>>> {
-        None
+    fn member(&self) -> Member<'_> {
+        let node = self.program.analysis().node_of(self.object, self.function);
+        Member { program: &*self.program, node, is_standalone: self.is_standalone }
     }
 
     fn details(&self) -> Result<Details, Unavailable> {
-        Err(Unavailable::Failed("it is machine code".to_owned()))
+        Ok(Details::Machine(Arc::new(contain(|| details::Details::of(self))?)))
     }
 
     fn full_details(&self) -> Result<FullDetails, Unavailable> {
-        Err(Unavailable::Failed("it is machine code".to_owned()))
+        let own = Arc::new(contain(|| details::Details::of(self))?);
+        Ok(FullDetails::Machine(Box::new(details::FullDetails { own, relations: Relations::of(self.member()) })))
     }
 
-    fn prepare_call_graph(&self) {}
+    fn prepare_call_graph(&self) {
+        self.program.prepare_call_graph();
+    }
 
     /// Only the statistics on SSA ask where `self` is.
     fn set_receiver(&mut self, _: Receiver) {}

@@ -46,7 +46,7 @@ impl Reader for MachineReader {
                 }));
             }
         }
-        let program = Arc::new(Program { objects });
+        let program = Arc::new(Program::new(objects));
         let functions = functions.into_iter().map(|measured| {
             let (object, function) = (measured.module, measured.index as usize);
             measured.map_body(|counts| {

@@ -7,7 +7,7 @@ use super::details::{self, ProgramAnalysis, Subject, Unit};
 use super::ssa::Unavailable;
 use super::{Module, ValidBody};
 use crate::code::body::CallSites;
-use crate::code::details::{Details, FullDetails};
+use crate::code::details::{Details, FullDetails, Member};
 use crate::code::{Body, BodyId, BodySummary, Code, CodeKind, Counts, FunctionName, Kinds, Listing};
 use crate::debuginfo::dwarf::{Receiver, SourceMap};
 
@@ -207,12 +207,8 @@ impl Code for ProgramBody {
         self.subject().source_map()
     }
 
-    fn inlined_callees(&self) -> Vec<String> {
-        self.subject().member().inlined_names()
-    }
-
-    fn inlined_into(&self) -> Option<Vec<Arc<str>>> {
-        self.subject().member().inlined_into()
+    fn member(&self) -> Member<'_> {
+        self.subject().member()
     }
 
     fn details(&self) -> Result<Details, Unavailable> {

@@ -3,8 +3,9 @@
 use super::wasm_tables;
 use crate::base::wording::quantity;
 use crate::code::details::{Details, FullDetails, Relations};
-use crate::render::digest::{NameStyle, digest};
-use crate::render::grid::kinds_grid;
+use crate::code::machine;
+use crate::render::digest::{NameStyle, digest, sentence};
+use crate::render::grid::{Tally, grid, kinds_grid, row};
 
 const NAMES: NameStyle = NameStyle { write: str::to_owned, limit: 8 };
 
@@ -12,8 +13,8 @@ pub fn summary(full: &FullDetails) -> Vec<String> {
     let mut lines: Vec<String> =
         digest(&full.own(), NAMES).iter().map(|(label, text)| format!("{label}: {text}")).collect();
     lines.extend(relation_lines(full.relations()));
-    match full {
-        FullDetails::Wasm(full) => lines.extend(wasm_tables::specializations(full)),
+    if let FullDetails::Wasm(full) = full {
+        lines.extend(wasm_tables::specializations(full));
     }
     lines
 }
@@ -26,8 +27,26 @@ pub fn all(full: &FullDetails) -> Vec<Vec<String>> {
         vec![kinds_grid(details.opcodes()), callees(&details), names_grid("Callers", callers), inlined_calls(&details)];
     match full {
         FullDetails::Wasm(full) => tables.extend(wasm_tables::all(full)),
+        FullDetails::Machine(full) => tables.extend(machine_tables(&full.own)),
     }
     tables
+}
+
+fn machine_tables(details: &machine::details::Details) -> [Vec<String>; 3] {
+    let loops = details.loops.iter().map(|found| {
+        let irreducible = if found.irreducible { ", irreducible" } else { "" };
+        let name = format!("  at block{}, depth {}{irreducible}", found.header, found.depth);
+        row(name, [found.blocks, found.cost.insts, found.cost.calls, found.cost.address_ops])
+    });
+    [
+        Tally::new("calls", "Calls", details.calls.rows()).grid(),
+        if details.loops.is_empty() {
+            Vec::new()
+        } else {
+            grid(&["Loops", "blocks", "insts", "calls", "addr ops"], loops)
+        },
+        vec![sentence(details.ssa_reason)],
+    ]
 }
 
 fn relation_lines(relations: &Relations) -> Vec<String> {

@@ -113,7 +113,7 @@ impl Arch {
 }
 
 /// Reads a number as the decoders print it: `12`, `-0x10` or `0xfffffffffffffff0`.
-fn number(text: &str) -> Option<i64> {
+pub fn number(text: &str) -> Option<i64> {
     let digits = text.strip_prefix('-').unwrap_or(text);
     let magnitude = match digits.strip_prefix("0x") {
         Some(hexadecimal) => u64::from_str_radix(hexadecimal, 16).ok()? as i64,

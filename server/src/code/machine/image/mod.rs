@@ -12,6 +12,7 @@ mod links;
 mod marks;
 mod names;
 mod relocations;
+mod roots;
 mod symbols;
 
 use std::ops::Range;

@@ -8,20 +8,15 @@ use serde::Serialize;
 
 use super::function::{Addresses, Calls, Details, Tables};
 use super::program::{Intrinsics, ModuleTable, Specialized, Subject};
-use crate::code::details::Flag;
-use crate::code::wasm::Program;
+use crate::code::details::{Flag, Omission, STATS_BATCH};
 use crate::code::wasm::count::{Ops, kinds};
 use crate::code::wasm::ssa::Unavailable;
-use crate::code::{Body, Counts, Totals};
-
-/// Details are summed and dropped this many at a time.
-const BATCH: usize = 1024;
+use crate::code::wasm::{Program, ProgramBody};
+use crate::code::{Code, Counts, Totals};
 
 #[derive(Serialize)]
 pub struct Stats {
     pub totals: Totals,
-    /// Some of the bodies are from an older text.
-    pub stale: bool,
     /// Summed over the modules that hold the functions.
     pub module: ModuleTable,
     #[serde(flatten)]
@@ -40,25 +35,18 @@ pub struct Stats {
     pub without_details: Vec<Omission>,
 }
 
-#[derive(Serialize)]
-pub struct Omission {
-    pub name: String,
-    pub reason: String,
-}
-
 impl Stats {
     /// `programs` brings in the modules that have no function.
-    pub fn of<'a>(bodies: &[&'a Body], programs: impl Iterator<Item = &'a Arc<Program>>) -> Self {
+    pub fn of(bodies: &[&ProgramBody], programs: &[&Arc<Program>]) -> Self {
         let mut stats = Self::new();
-        let bodies: Vec<_> = bodies.iter().filter_map(|body| body.wasm()).collect();
-        for batch in bodies.chunks(BATCH) {
+        for batch in bodies.chunks(STATS_BATCH) {
             let details: Vec<_> = batch.par_iter().map(|body| Details::of(body.subject())).collect();
             for (body, details) in batch.iter().zip(details) {
-                stats.add_function(body.subject(), crate::code::Code::counts(*body), details);
+                stats.add_function(body.subject(), body.counts(), details);
             }
         }
         let mut seen = HashSet::new();
-        for program in programs.chain(bodies.iter().map(|body| &body.program)) {
+        for program in programs.iter().copied().chain(bodies.iter().map(|body| &body.program)) {
             if seen.insert(Arc::as_ptr(program)) {
                 stats.module += program.analysis().module_table();
             }
@@ -69,11 +57,10 @@ impl Stats {
     pub(super) fn new() -> Self {
         Self {
             totals: Totals::default(),
-            stale: false,
             module: ModuleTable::default(),
             tables: Tables::default(),
             calls: Calls::default(),
-            flags: Flag::ALL.into_iter().map(|flag| (flag, 0)).collect(),
+            flags: Flag::zeros(),
             address: Addresses::default(),
             ops: Ops::default(),
             net_ops: Ops::default(),

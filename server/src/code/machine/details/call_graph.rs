@@ -1,0 +1,300 @@
+//! The call graph of machine code, from decoding every body once.
+//!
+//! The roots are the exports, the entry point, an object's global symbols, and every function that a word of data
+//! points to. A function also keeps alive those whose address it takes, and its own cold part. Machine code does not
+//! say which numbers are addresses, so this can miss one, and the details always say so.
+
+use std::sync::OnceLock;
+
+use indexmap::IndexSet;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::base::panics::contain;
+use crate::code::details::{self, CallGraph, Identity, InlineHosts, Limit, Node, NodeBody, Root, Sites};
+use crate::code::machine::arch::Arch;
+use crate::code::machine::callees::{self, Callee};
+use crate::code::machine::decoded::Decoded;
+use crate::code::machine::image::{Binding, FunctionSymbol, Pointee};
+use crate::code::machine::inst::{Access, Flow, FormulaKind, Registers, Role};
+use crate::code::machine::program::Program;
+use crate::code::machine::values::{Budget, Doubt, Value, Values};
+use crate::debuginfo::demangle;
+use crate::debuginfo::dwarf::Subprogram;
+
+/// The nodes are the functions of all objects in their order, and then what they call outside the program.
+pub struct Analysis {
+    /// For each object, the node of its first function.
+    first_nodes: Vec<usize>,
+    /// The functions that objects define for each other, by symbol.
+    definitions: FxHashMap<String, usize>,
+    /// One for each function.
+    identities: Vec<OnceLock<Identity>>,
+    walked: OnceLock<Walked>,
+    inline_hosts: OnceLock<InlineHosts>,
+}
+
+struct Walked {
+    graph: CallGraph,
+    outsiders: IndexSet<Outsider>,
+    outside_identities: Vec<Identity>,
+    has_broken_function: bool,
+}
+
+/// A callee that is no function of the program.
+#[derive(PartialEq, Eq, Hash)]
+struct Outsider {
+    name: String,
+    /// Otherwise it is a place in the same file that no function's symbol names.
+    is_import: bool,
+}
+
+enum Target {
+    Node(usize),
+    Outside(Outsider),
+}
+
+/// What one body gives to the graph, before the outsiders have their nodes.
+struct Summary {
+    body: NodeBody,
+    /// One for each direct call.
+    targets: Vec<Target>,
+}
+
+impl Analysis {
+    pub fn new(program: &Program) -> Self {
+        let mut first_nodes = Vec::new();
+        let mut functions = 0;
+        for object in &program.objects {
+            first_nodes.push(functions);
+            functions += object.image.functions.len();
+        }
+        let mut definitions = FxHashMap::default();
+        // As in a linker, a strong definition goes before a weak one.
+        for binding in [Binding::Global, Binding::Weak] {
+            for (object, first_node) in
+                program.objects.iter().zip(&first_nodes).filter(|(object, _)| !object.image.is_linked)
+            {
+                for (position, function) in object.image.functions.iter().enumerate() {
+                    for symbol in function.symbols.iter().filter(|_| function.binding == binding) {
+                        definitions.entry(symbol.clone()).or_insert(first_node + position);
+                    }
+                }
+            }
+        }
+        let identities = (0..functions).map(|_| OnceLock::new()).collect();
+        Self { first_nodes, definitions, identities, walked: OnceLock::new(), inline_hosts: OnceLock::new() }
+    }
+
+    pub fn node_of(&self, object: usize, function: usize) -> usize {
+        self.first_nodes[object] + function
+    }
+}
+
+impl Program {
+    /// Decodes every body on all cores. Without this, the first question decodes them on one.
+    ///
+    /// It takes no lock while it works, since a waiting rayon thread runs other jobs, which may ask too.
+    pub fn prepare_call_graph(&self) {
+        let analysis = self.analysis();
+        if analysis.walked.get().is_none() {
+            let summaries = (0..analysis.identities.len()).into_par_iter().map(|node| self.summarize(node)).collect();
+            _ = analysis.walked.set(self.walk(summaries));
+        }
+    }
+
+    /// The node that a call from an object reaches, unless it is indirect.
+    pub(super) fn node_of_callee(&self, object: usize, callee: Callee) -> Option<usize> {
+        match self.target(object, callee)? {
+            Target::Node(node) => Some(node),
+            Target::Outside(outsider) => {
+                Some(self.analysis().identities.len() + self.walked().outsiders.get_index_of(&outsider)?)
+            }
+        }
+    }
+
+    fn walked(&self) -> &Walked {
+        let analysis = self.analysis();
+        analysis
+            .walked
+            .get_or_init(|| self.walk((0..analysis.identities.len()).map(|node| self.summarize(node)).collect()))
+    }
+
+    /// `summaries` has one for each function, and none for one that does not decode.
+    fn walk(&self, summaries: Vec<Option<Summary>>) -> Walked {
+        let functions = summaries.len();
+        let has_broken_function = summaries.iter().any(Option::is_none);
+        let mut outsiders = IndexSet::new();
+        let mut nodes = Vec::with_capacity(functions);
+        for summary in summaries {
+            let body = summary.map(|Summary { body, targets }| {
+                let callees = targets.into_iter().map(|target| match target {
+                    Target::Node(node) => node,
+                    Target::Outside(outsider) => functions + outsiders.insert_full(outsider).0,
+                });
+                NodeBody { callees: Sites::tally(callees.collect()), ..body }
+            });
+            nodes.push(Node { body, root: None });
+        }
+        nodes.resize_with(functions + outsiders.len(), Node::default);
+        for object in 0..self.objects.len() {
+            self.add_roots(object, &mut nodes);
+        }
+        let identity = |Outsider { name, is_import }: &Outsider| {
+            let name = demangle(name);
+            Identity::new(name.as_str().into(), is_import.then_some(&name))
+        };
+        let outside_identities = outsiders.iter().map(identity).collect();
+        Walked { graph: CallGraph::new(nodes), outsiders, outside_identities, has_broken_function }
+    }
+
+    fn add_roots(&self, object: usize, nodes: &mut [Node]) {
+        let image = &self.objects[object].image;
+        let mut add = |address: u64, root: Root| {
+            if let Some(node) = self.node_starting_at(object, address) {
+                nodes[node].add_root(root);
+            }
+        };
+        image.exports().into_iter().for_each(|address| add(address, Root::Export));
+        image.entry_point().into_iter().for_each(|address| add(address, Root::Entry));
+        image.visit_stored_pointers(|address| add(address, Root::Data));
+        // Whoever else uses a weak symbol, such as a template's instance, brings a copy.
+        for function in
+            image.functions.iter().filter(|function| !image.is_linked && function.binding == Binding::Global)
+        {
+            add(function.address, Root::Symbol);
+        }
+    }
+
+    fn summarize(&self, node: usize) -> Option<Summary> {
+        let (object, function) = self.function_of(node)?;
+        let image = &self.objects[object].image;
+        let decoded = contain(|| Decoded::new(image, function)).ok()?.ok()?;
+        let callees = callees::of_calls(image, &decoded);
+        let mut references = self.addresses_taken(object, &decoded);
+        let mut leaves = false;
+        for (position, inst) in decoded.insts.iter().enumerate() {
+            let target = inst.formula.as_constant().filter(|_| matches!(inst.flow, Flow::Jump | Flow::Call));
+            let host = target.and_then(|target| image.function_at(image.arch.code_address(target)));
+            // A cold part is entered in its middle too.
+            let other = host.map(|host| self.analysis().node_of(object, host)).filter(|&host| host != node);
+            references.extend(other);
+            let is_tail_call = || decoded.calls.binary_search(&(position as u32)).is_ok();
+            leaves |= inst.flow == Flow::Return || inst.flow == Flow::Jump && (other.is_some() || is_tail_call());
+        }
+        references.sort_unstable();
+        references.dedup();
+        let ends_in_call = decoded.insts.last().is_some_and(|inst| inst.flow == Flow::Call);
+        let traps = ends_in_call || decoded.insts.iter().any(|inst| inst.flow == Flow::Trap);
+        let body = NodeBody {
+            bytes: function.size,
+            references,
+            calls_indirectly: callees.contains(&Callee::Unknown),
+            always_traps: traps && !leaves,
+            ..NodeBody::default()
+        };
+        Some(Summary { body, targets: callees.into_iter().filter_map(|callee| self.target(object, callee)).collect() })
+    }
+
+    /// The functions whose address a body puts into a register or into memory.
+    fn addresses_taken(&self, object: usize, decoded: &Decoded) -> Vec<usize> {
+        let image = &self.objects[object].image;
+        let budget = Budget::for_insts(decoded.insts.len());
+        let values = Values::new(image, &decoded.insts, &decoded.graph, Doubt::TakeNearest, &budget);
+        // An address is made in one step, or in two of which the first is a constant. Following every sum back to
+        // its definitions would take long.
+        let takes_two_steps = !matches!(image.arch, Arch::X86 | Arch::X86_64);
+        let mut from_constants = Registers::NONE;
+        let mut nodes = Vec::new();
+        for (position, inst) in decoded.insts.iter().enumerate() {
+            let formula = &inst.formula;
+            let is_fixed = formula.index.is_none() && formula.base.is_none_or(|base| from_constants.contains(base));
+            if inst.flow != Flow::Next || !is_fixed || formula.kind == FormulaKind::None {
+                continue;
+            }
+            if takes_two_steps && (inst.role == Role::Constant || formula.base.is_none()) {
+                from_constants |= inst.outputs;
+            }
+            let pointee = match values.of_inst(position) {
+                Value::Exact(number) => Some(Pointee::Address(number)),
+                Value::Loaded(slot) if inst.access == Access::Load => image.slot(slot),
+                _ => None,
+            };
+            if let Some(Pointee::Address(number)) = pointee {
+                nodes.extend(image.code_pointer(number).and_then(|address| self.node_starting_at(object, address)));
+            }
+        }
+        nodes
+    }
+
+    fn target(&self, object: usize, callee: Callee) -> Option<Target> {
+        Some(match callee {
+            Callee::Function(function) => Target::Node(self.analysis().node_of(object, function)),
+            Callee::Import(symbol) => match self.analysis().definitions.get(symbol) {
+                Some(&node) => Target::Node(node),
+                None => Target::Outside(Outsider { name: symbol.to_owned(), is_import: true }),
+            },
+            Callee::Address(address) => {
+                let name = self.objects[object].image.describe(address).unwrap_or_else(|| format!("{address:#x}"));
+                Target::Outside(Outsider { name, is_import: false })
+            }
+            Callee::Unknown => return None,
+        })
+    }
+
+    /// The function that starts at an address of an object, or that another object defines for it.
+    fn node_starting_at(&self, object: usize, address: u64) -> Option<usize> {
+        let image = &self.objects[object].image;
+        match image.functions.binary_search_by_key(&address, |function| function.address) {
+            Ok(function) => Some(self.analysis().node_of(object, function)),
+            Err(_) if image.is_linked => None,
+            Err(_) => self.analysis().definitions.get(image.symbol_at(address)?).copied(),
+        }
+    }
+
+    /// With the position of its object. Nothing for an outsider.
+    fn function_of(&self, node: usize) -> Option<(usize, &FunctionSymbol)> {
+        let first_nodes = &self.analysis().first_nodes;
+        let object = first_nodes.partition_point(|&first| first <= node).checked_sub(1)?;
+        Some((object, self.objects[object].image.functions.get(node - first_nodes[object])?))
+    }
+}
+
+impl details::Program for Program {
+    fn call_graph(&self) -> &CallGraph {
+        &self.walked().graph
+    }
+
+    fn identity(&self, node: usize) -> &Identity {
+        let identities = &self.analysis().identities;
+        match self.function_of(node) {
+            Some((_, function)) => {
+                identities[node].get_or_init(|| Identity::new(demangle(&function.symbols[0]).into(), None))
+            }
+            None => &self.walked().outside_identities[node - identities.len()],
+        }
+    }
+
+    fn subprogram(&self, node: usize) -> Option<&Subprogram> {
+        let (object, function) = self.function_of(node)?;
+        self.objects[object].debug.subprogram_at(function.address)
+    }
+
+    fn inline_hosts(&self) -> &InlineHosts {
+        let analysis = self.analysis();
+        analysis.inline_hosts.get_or_init(|| InlineHosts::new(self, analysis.identities.len()))
+    }
+
+    fn limit(&self, node: usize) -> Option<Limit> {
+        let image = &self.objects[self.function_of(node)?.0].image;
+        Some(if image.is_stripped {
+            Limit::Stripped
+        } else if self.walked().has_broken_function {
+            Limit::BrokenFunction
+        } else if image.is_linked {
+            Limit::HiddenAddresses
+        } else {
+            Limit::NotLinked
+        })
+    }
+}
