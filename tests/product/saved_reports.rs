@@ -112,3 +112,35 @@ fn real_reports_and_settings_fit_the_schemas() {
         assert!(!fits(bad), "{bad}");
     }
 }
+
+/// The version 1 fixture as a later release would write it, if its C file were x86-64.
+fn with_machine_code(report: &mut Value) {
+    report["files"][1]["code"] = "x86-64".into();
+    for function in report["files"][1]["functions"].as_array_mut().unwrap() {
+        function["instances"][0]["code"] = "x86-64".into();
+    }
+    let total = |file: usize, function: usize| {
+        let mut total = report["files"][file]["functions"][function]["counts"].clone();
+        total["functions"] = 1.into();
+        total
+    };
+    report["totals_by_code"] = json!({ "wasm": total(0, 0), "x86-64": total(1, 1) });
+}
+
+#[test]
+fn a_report_without_code_is_webassembly_and_so_no_base_for_machine_code() {
+    let diff = against_fixture(with_machine_code);
+    assert_eq!((&diff["comparable"], &diff["code"]), (&json!(false), &json!("wasm")));
+    assert_eq!(changes(&diff).len(), 2);
+    for function in diff["functions"].as_array().unwrap() {
+        assert_eq!(function["note"], "not comparable: code wasm → x86-64");
+    }
+    let totals = &diff["totals_by_code"]["x86-64"];
+    assert_eq!([&totals["old"]["insts"], &totals["new"]["insts"]], [0, 6]);
+}
+
+#[test]
+fn a_diff_says_that_native_code_stands_in() {
+    let diff = against_fixture(|report| report["files"][1]["build"]["fallback"] = "no wasm32 target".into());
+    assert_eq!(diff["notes"], json!(["Native code stands in for WebAssembly, which gave no numbers."]));
+}
