@@ -10,7 +10,9 @@ function showHeading(files, rows, code, totals) {
   const title = printable(only?.path.split("/").at(-1) ?? quantity(files.length, "file"));
   const others = rows.filter((row) => !row.counted).length;
   const builds = files.flatMap(({ build, code: own }) =>
-    build && (own ?? code) === code ? [[build.compiler, build.target, build.optimization].filter(Boolean).join(", ")] : [],
+    build && (own ?? code) === code
+      ? [[build.compiler, build.target, build.optimization].filter(Boolean).join(", ")]
+      : [],
   );
   const parts = [
     quantity(totals.functions, "function") + (others ? `, and ${grouped(others)} outside the totals` : ""),
