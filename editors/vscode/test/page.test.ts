@@ -189,6 +189,20 @@ describe("the report page", () => {
     await expectMatch(page.locator("#matches"), /^11 of 20,000 · 210 insts/);
   });
 
+  it("shows one kind of code at a time", async () => {
+    await openReport({
+      "a.wat": watFunction("in_wasm", 3),
+      "arm/irlens.toml": 'target = "aarch64-linux-gnu"',
+      "arm/b.c": "void on_arm(void) {}",
+    });
+    await expectTexts(names(), ["in_wasm"]);
+    await expectTexts(page.locator("#totals [aria-pressed=true] strong"), ["3"]);
+    await page.locator("#code").selectOption("aarch64");
+    await expectTexts(names(), ["on_arm"]);
+    await expectTexts(page.locator("#totals [aria-pressed=true] strong"), ["1"]);
+    await expectMatch(page.locator("#subtitle"), /^1 function · aarch64 · clang/);
+  });
+
   it("says so when there is nothing to show", async () => {
     await openReport({ "empty.wat": "(module)" });
     await expectTexts(page.locator(".empty:visible"), ["No code that counts towards the totals.", "No functions."]);

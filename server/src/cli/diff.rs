@@ -40,7 +40,7 @@ pub struct Arguments {
     /// Every change in the table and in Markdown, however many there are
     #[arg(long, conflicts_with = "top")]
     all: bool,
-    /// Start no compiler: only WebAssembly and artifacts are compared
+    /// Start no compiler: only binaries, WebAssembly text and artifacts are compared
     #[arg(long)]
     no_build: bool,
     #[arg(long, help = TARGET_HELP)]

@@ -50,7 +50,7 @@ enum Command {
     },
     /// Print the counts of each function
     Report(report::Arguments),
-    /// Explain one function: its statistics, SSA listing and control-flow graph
+    /// Explain one function: its statistics, listing and control-flow graph
     Show(show::Arguments),
     /// Print tables of opcodes, constants, calls and accesses over all that is named
     Stats(stats::Arguments),

@@ -29,7 +29,7 @@ pub struct FunctionRow {
     index: Option<u32>,
     pub line: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub origin: Option<Box<Origin>>,
+    pub origin: Option<Origin>,
     #[cfg_attr(test, schemars(with = "String", extend("enum" = StateKind::ALL)))]
     pub state: StateKind,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,7 +61,7 @@ pub struct FunctionRow {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Origin {
-    pub path: String,
+    pub path: Arc<str>,
     pub line: u32,
 }
 
@@ -169,8 +169,8 @@ impl FunctionRow {
 }
 
 impl Origin {
-    fn new(origin: &SourceLine, paths: &Paths) -> Box<Self> {
-        Box::new(Self { path: paths.show(&origin.file), line: origin.line })
+    fn new(origin: &SourceLine, paths: &Paths) -> Self {
+        Self { path: paths.shared(&origin.file), line: origin.line }
     }
 }
 

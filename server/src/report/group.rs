@@ -67,7 +67,7 @@ impl GroupBy {
     }
 
     fn key(self, file: &File, function: &FunctionRow, instance: &InstanceRow) -> String {
-        let path = || function.origin.as_ref().map_or(&file.path, |origin| &origin.path).clone();
+        let path = || function.origin.as_ref().map_or(&*file.path, |origin| &origin.path).to_owned();
         match self {
             Self::File => path(),
             // In C, and for any other name without a scope, the file is the module.

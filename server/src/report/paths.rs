@@ -1,26 +1,37 @@
 //! Paths as a report shows them: relative to a base folder where they lie below one, else absolute.
 
-use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, RwLock};
+
+use rustc_hash::FxHashMap;
 
 pub struct Paths {
     /// The working directory, or the workspace folders, each as given and without links.
     bases: Vec<PathBuf>,
     /// Debug information names a few files thousands of times.
-    shown: Mutex<HashMap<PathBuf, String>>,
+    shown: RwLock<FxHashMap<OsString, Arc<str>>>,
 }
 
 impl Paths {
     pub fn new(bases: &[PathBuf]) -> Self {
         let real = bases.iter().filter_map(|base| dunce::canonicalize(base).ok());
-        Self { bases: bases.iter().cloned().chain(real).collect(), shown: Mutex::default() }
+        Self { bases: bases.iter().cloned().chain(real).collect(), shown: RwLock::default() }
     }
 
     pub fn show(&self, path: &Path) -> String {
-        let mut shown = self.shown.lock().expect("nothing panics while it is held");
-        let spell = || self.shortest(path).to_string_lossy().replace(MAIN_SEPARATOR, "/");
-        shown.entry(path.to_owned()).or_insert_with(spell).clone()
+        self.shared(path).to_string()
+    }
+
+    /// The same without a copy, for the rows of a large binary, which are made on all cores.
+    pub(super) fn shared(&self, path: &Path) -> Arc<str> {
+        const UNPOISONED: &str = "nothing panics while it is held";
+        if let Some(known) = self.shown.read().expect(UNPOISONED).get(path.as_os_str()) {
+            return Arc::clone(known);
+        }
+        let shown: Arc<str> = self.shortest(path).to_string_lossy().replace(MAIN_SEPARATOR, "/").into();
+        self.shown.write().expect(UNPOISONED).insert(path.into(), Arc::clone(&shown));
+        shown
     }
 
     fn shortest(&self, path: &Path) -> PathBuf {

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{TRIPLES, assert_has_lines, clang, lines};
 use crate::support::{Project, changes, names, schema_error, sized};
+use crate::{settled, trusted};
 
 /// AArch64 with a function of each name that has this many insts, and so four times as many bytes.
 fn aarch64(project: &Project, object: &str, functions: &[(&str, usize)]) {
@@ -131,4 +132,23 @@ fn a_budget_holds_each_kind_alone() {
     aarch64(&project, "x.o", &[("f", 3), ("g", 9)]);
     let arguments = ["check", "x.o", "--base-report", "base.json", "--allow-other-build"];
     project.assert_refused(&arguments, "not comparable: code x86-64 → aarch64");
+}
+
+#[test]
+fn a_fallback_is_labelled_wherever_its_numbers_are() {
+    let text = "#ifdef __wasm__\n#error only <native>\n#endif\nint f(int a) { return a; }\n";
+    let project = Project::new(&[("f.c", text)]);
+    let report = project.run(&["report", "--format", "json"]).json();
+    let (file, code) = (&report["files"][0], report["files"][0]["code"].as_str().unwrap());
+    assert!(code != "wasm" && file["build"]["fallback"].as_str().unwrap().contains("only <native>"), "{file}");
+    for command in ["report", "report --format markdown"] {
+        let printed = lines(&project, command).join("\n");
+        assert!(printed.matches("native fallback").count() == 2 && printed.contains("only <native>"), "{printed}");
+    }
+
+    let (mut client, uri) = (trusted(&project, json!({})), project.uri("f.c"));
+    client.open(&uri, text);
+    let titles = settled(&mut client, &uri);
+    assert!(titles[0].ends_with(&format!("addr ops · native fallback · {code}")), "{titles:?}");
+    assert!(client.hover(&uri, (3, 4)).unwrap().contains("only <native>"));
 }

@@ -171,16 +171,16 @@ impl Widths {
     }
 }
 
-/// Instances go by name, unless each side has only one. A name can hold a type that differs between the targets.
+/// Instances go by name. A name can hold a type that differs between the targets, so a side's only instance goes with
+/// the other's largest if it has no namesake.
 fn pair_instances<'a>(sides: [TargetView<'a>; 2]) -> Vec<[Option<&'a Instance>; 2]> {
     let [left, mut right] = sides.map(|side| largest_first(side.function.instances()));
-    if let ([left], [right]) = (&left[..], &right[..]) {
-        return vec![[Some(left), Some(right)]];
-    }
+    let is_sole = left.len() == 1 || right.len() == 1;
+    let shares_a_name = left.iter().any(|instance| right.iter().any(|other| other.name == instance.name));
     let mut pairs = Vec::new();
     for instance in left {
-        let namesake = right.iter().position(|other| other.name == instance.name);
-        pairs.push([Some(instance), namesake.map(|position| right.remove(position))]);
+        let partner = right.iter().position(|other| other.name == instance.name || is_sole && !shares_a_name);
+        pairs.push([Some(instance), partner.map(|position| right.remove(position))]);
     }
     pairs.extend(right.into_iter().map(|instance| [None, Some(instance)]));
     pairs
