@@ -128,7 +128,7 @@ fn count(lines: &[Line], start: u64, symbol: &Symbol, cases: &BTreeSet<u64>) -> 
     let extent = start..start + symbol.size;
     let mut leaders: BTreeSet<u64> = cases.range(extent.clone()).copied().chain([start]).collect();
     let (mut calls, mut computed_jumps) = (0, 0);
-    for Line { address, mnemonic, operands } in lines {
+    for (position, Line { address, mnemonic, operands }) in lines.iter().enumerate() {
         let is_return = end.is_match(mnemonic) || operands.contains("pc}") || operands.starts_with("pc, [sp]");
         let found = target.captures(operands).filter(|_| !operands.starts_with("pc,"));
         let target = found.as_ref().map(|found| (u64::from_str_radix(&found[1], 16).unwrap(), &found[2]));
@@ -153,7 +153,7 @@ fn count(lines: &[Line], start: u64, symbol: &Symbol, cases: &BTreeSet<u64>) -> 
             } else if !is_cold && !is_nowhere {
                 calls += 1;
             }
-        } else if operands.contains("(%rip)") {
+        } else if operands.contains("(%rip)") || position > 0 && lines[position - 1].mnemonic == "auipc" {
             calls += 1;
         } else {
             computed_jumps += 1;
