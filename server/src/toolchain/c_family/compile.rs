@@ -39,15 +39,14 @@ const OBJECT: &str = "out.o";
 const DEPENDENCY_LIST: &str = "out.d";
 
 const CLANG_FLAGS: [&str; 4] = ["-w", "-fno-color-diagnostics", "-fno-caret-diagnostics", "-fno-crash-diagnostics"];
-const GCC_FLAGS: [&str; 6] = [
+const GCC_FLAGS: [&str; 5] = [
     "-w",
     "-pipe",
     // A file of specs may ask for it.
     "-fno-lto",
     // An error is then placed where a macro is used, as clang places it.
     "-ftrack-macro-expansion=0",
-    // Tracking where variables live is slow, and changes no code.
-    "-fno-var-tracking",
+    // This takes most of the time that debug information costs. Without all tracking, gcc records fewer inlined calls.
     "-fno-var-tracking-assignments",
 ];
 

@@ -97,8 +97,8 @@ impl Mirror {
         Ok(())
     }
 
-    /// Opens the folders above it first, so that nothing is ever made through a link.
-    fn open(&self, folder: &Path) -> io::Result<()> {
+    /// Takes a real path. Opens the folders above it first, so that nothing is ever made through a link.
+    pub fn open(&self, folder: &Path) -> io::Result<()> {
         if !self.content.borrow_mut().open_folders.insert(folder.to_owned()) {
             return Ok(());
         }

@@ -131,6 +131,10 @@ impl Stage {
         // Windows has no one root to mirror.
         if cfg!(unix) && !unsaved.is_empty() {
             let mirror = Mirror::new(self.folder().join("mirror"), &invocation.root, unsaved)?;
+            // Relative paths often start with `..`.
+            for group in invocation.flag_groups() {
+                mirror.open(group.folder)?;
+            }
             self.flags.push(format!("-fdebug-prefix-map={}=", mirror.root().display()));
             // Otherwise gcc follows the links of a folder that `-isystem` names.
             self.flags.push("-fno-canonical-system-headers".to_owned());

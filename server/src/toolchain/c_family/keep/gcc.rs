@@ -8,9 +8,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use object::{Object, ObjectSection};
 use regex::bytes::Regex;
 
-use crate::code::{self, Symbols};
+use crate::code;
+use crate::debuginfo::demangle;
 use crate::toolchain::Variant;
 use crate::toolchain::c_family::Language;
 use crate::toolchain::c_family::compile::Compile;
@@ -26,7 +28,7 @@ pub fn compile_keeping_functions(compile: &Compile) -> Result<(), BuildError> {
             flags.push("-fgnu89-inline");
             ("cpp-output", String::new())
         }
-        Language::Cpp => ("c++-cpp-output", references_to(&inlined_symbols(compile)?)),
+        Language::Cpp => ("c++-cpp-output", references_to(&instances_without_body(compile)?)),
     };
     compile.read_sources(&[&flags[..], &["-E"]].concat(), PREPROCESSED)?;
     let mut text = compile.output(PREPROCESSED)?;
@@ -39,24 +41,32 @@ pub fn compile_keeping_functions(compile: &Compile) -> Result<(), BuildError> {
     }
 }
 
-/// Of the user's functions that the real build inlined and gave no body.
-fn inlined_symbols(compile: &Compile) -> Result<BTreeSet<String>, BuildError> {
-    let real = compile.invocation.compile_once(Variant::Real, compile.job)?;
-    let bodies = code::read(&Arc::new(real.bytes), Symbols::Keep).symbols;
-    let system_folders = &compile.platform.system_folders;
+/// The instances of templates that the real build gave no body. Its debug information still has their symbols.
+fn instances_without_body(compile: &Compile) -> Result<BTreeSet<String>, BuildError> {
+    let real = Arc::new(compile.invocation.compile_once(Variant::Real, compile.job)?.bytes);
+    let strings = object::File::parse(&real[..])
+        .ok()
+        .and_then(|file| file.section_by_name(".debug_str")?.uncompressed_data().ok());
     let mut symbols = BTreeSet::new();
-    for subprogram in bodies.iter().filter_map(|body| body.debug.as_ref()) {
-        for call in subprogram.inlined.iter() {
-            let file = call.declaration.file.as_deref();
-            if file.is_some_and(|file| !system_folders.iter().any(|folder| file.starts_with(folder))) {
-                symbols.extend(call.declaration.linkage_name.clone());
-            }
+    for symbol in String::from_utf8_lossy(&strings.unwrap_or_default()).split('\0') {
+        if is_instance(symbol) {
+            symbols.insert(symbol.to_owned());
         }
     }
-    for symbol in bodies.iter().flat_map(|body| &body.symbols) {
-        symbols.remove(symbol);
+    for symbol in code::defined_symbols(&real) {
+        symbols.remove(&symbol);
     }
     Ok(symbols)
+}
+
+/// Whether a symbol is that of a function of a template outside the standard library.
+fn is_instance(symbol: &str) -> bool {
+    static OF_LIBRARY: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^_ZZ?N?[KVRO]*(S[tabsiod]|9__gnu_cxx)").unwrap());
+    static FUNCTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"<.*\)( const| volatile| &| &&)*$").unwrap());
+    symbol.starts_with("_Z")
+        && !OF_LIBRARY.is_match(symbol.as_bytes())
+        && FUNCTION.is_match(demangle(symbol).as_bytes())
 }
 
 /// A weak reference names a function by its symbol, so its type and its scope need not be spelled.
@@ -92,6 +102,20 @@ fn with_always_inline_used(text: &[u8], is_users: impl Fn(&Path) -> bool) -> Vec
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn instances_are_told_from_variables_and_from_the_library() {
+        for (symbol, expected) in [
+            ("_Z5twiceIiET_S0_", true),
+            ("_ZNK3BoxIiE3getEv", true),
+            ("_ZN3BoxIiE5countE", false),
+            ("_ZZ5twiceIiET_S0_E5count", false),
+            ("_ZN1S6methodEi", false),
+            ("_ZNKSt6vectorIiSaIiEE4sizeEv", false),
+        ] {
+            assert_eq!(is_instance(symbol), expected, "{symbol}");
+        }
+    }
 
     #[test]
     fn only_the_users_always_inline_functions_are_marked() {
