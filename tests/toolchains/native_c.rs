@@ -273,7 +273,7 @@ fn the_file_macro_is_that_of_the_projects_command_in_buffers_and_revisions_too()
 
 #[test]
 fn functions_that_are_inlined_away_are_measured_standalone() {
-    let in_c = "#include <immintrin.h>
+    let in_c = "#include <stdlib.h>
         static int once(int x) { return x * 3; }
         static int unused(int x) { return x * 3; }
         static inline int small(int x) { return x * 5; }
@@ -281,13 +281,14 @@ fn functions_that_are_inlined_away_are_measured_standalone() {
         static inline __attribute__((always_inline)) int forced(int x) { return x * 9; }
         int f(int x) { return once(x) + small(x) + only_inline(x) + forced(x); }";
     let in_cpp = "template <class T> T twice(T x) { return x + x; }
-        template <class T> struct Box { T value; T get(); };
+        template <class T> struct Box { T value; Box(T); T get(); };
+        template <class T> Box<T>::Box(T x) : value(x) {}
         template <class T> T Box<T>::get() { return value * 3; }
         struct S { int method(int x) { return x * 5; } };
         [[gnu::always_inline]] inline int forced(int x) { return x * 9; }
         int f(int x) { return twice(x) + Box<int>{x}.get() + S().method(x) + forced(x); }";
     for compiler in ["gcc".to_owned(), tool("clang")] {
-        for (file, text, count) in [("a.c", in_c, 6), ("a.cpp", in_cpp, 5)] {
+        for (file, text, count) in [("a.c", in_c, 6), ("a.cpp", in_cpp, 6)] {
             let project = Project::new(&[NATIVE, (file, text)]);
             list(&project, file, &format!("{compiler} -O2 -fPIC"));
             let report = project.report(&[file]);
@@ -302,12 +303,16 @@ fn functions_that_are_inlined_away_are_measured_standalone() {
 
 #[test]
 fn a_function_that_compiles_only_inlined_costs_the_others_nothing() {
-    let text =
-        "static inline __attribute__((always_inline)) void trap(int n) { __asm__ volatile(\"int %0\" :: \"i\"(n)); }
-        static int small(int x) { return x * 5; }
-        int f(int x) { trap(4); return small(x); }";
-    let report = Project::new(&[NATIVE, ("a.c", text)]).report(&[]);
-    assert_eq!(states(&report), ["trap inlined without counts", "small inlined standalone", "f measured"]);
+    let trap =
+        "static inline __attribute__((always_inline)) void trap(int n) { __asm__ volatile(\"int %0\" :: \"i\"(n)); }";
+    let for_arm = format!("{} --target=aarch64-linux-gnu", tool("clang"));
+    for (compiler, start) in [("gcc", trap), (&for_arm, "#include <arm_neon.h>\n#define trap(n)")] {
+        let rest = "static int small(int x) { return x * 5; }\nint f(int x) { trap(4); return small(x); }";
+        let project = Project::new(&[NATIVE, ("a.c", &format!("{start}\n{rest}"))]);
+        list(&project, "a.c", &format!("{compiler} -O2 -ffreestanding"));
+        let states = states(&project.report(&["a.c"]));
+        assert_eq!(states[states.len() - 2..], ["small inlined standalone", "f measured"]);
+    }
 }
 
 #[test]

@@ -161,7 +161,12 @@ impl Compile<'_> {
     /// Stops clang after its front end, with every function emitted, and goes on with the rewritten text.
     fn through_llvm_ir(&self, rewrite: impl Fn(&str) -> Result<String, BuildError>) -> Result<(), BuildError> {
         const IR: &str = "out.ll";
-        self.read_sources(&["-femit-all-decls", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"], IR)?;
+        let front_end = ["-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm"];
+        match self.read_sources(&[&["-femit-all-decls"], &front_end[..]].concat(), IR) {
+            // Some intrinsics in clang's own headers compile only where they are used. Unused functions are then lost.
+            Err(BuildError::Failed(_)) if self.invocation.mode != Mode::Wasm => self.read_sources(&front_end, IR)?,
+            result => result?,
+        }
         let rewritten = rewrite(&String::from_utf8_lossy(&self.output(IR)?))?;
         self.finish(rewritten.as_bytes(), IR, "ir", &[])
     }

@@ -31,14 +31,20 @@ pub fn compile_keeping_functions(compile: &Compile) -> Result<(), BuildError> {
         Language::Cpp => ("c++-cpp-output", references_to(&instances_without_body(compile)?)),
     };
     compile.read_sources(&[&flags[..], &["-E"]].concat(), PREPROCESSED)?;
-    let mut text = compile.output(PREPROCESSED)?;
-    text.extend(references.as_bytes());
-    let marked = with_always_inline_used(&text, |file| compile.is_users(&compile.stage.original(file.to_owned())));
-    match compile.finish(&marked, PREPROCESSED, language, &flags) {
-        // Some of these functions compile only where they are inlined, as when they need a constant argument.
-        Err(BuildError::Failed(_)) if marked != text => compile.finish(&text, PREPROCESSED, language, &flags),
-        result => result,
+    let plain = compile.output(PREPROCESSED)?;
+    let referring = [&plain, references.as_bytes()].concat();
+    let marked = with_always_inline_used(&referring, |file| compile.is_users(&compile.stage.original(file.to_owned())));
+    // Some functions compile only where they are inlined, as when they need a constant argument.
+    let mut attempts = vec![marked, referring, plain];
+    attempts.dedup();
+    let mut result = Ok(());
+    for text in attempts {
+        result = compile.finish(&text, PREPROCESSED, language, &flags);
+        if !matches!(result, Err(BuildError::Failed(_))) {
+            break;
+        }
     }
+    result
 }
 
 /// The instances of templates that the real build gave no body. Its debug information still has their symbols.
@@ -61,17 +67,19 @@ fn instances_without_body(compile: &Compile) -> Result<BTreeSet<String>, BuildEr
 
 /// Whether a symbol is that of a function of a template outside the standard library.
 fn is_instance(symbol: &str) -> bool {
-    static OF_LIBRARY: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^_ZZ?N?[KVRO]*(S[tabsiod]|9__gnu_cxx)").unwrap());
-    static FUNCTION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"<.*\)( const| volatile| &| &&)*$").unwrap());
+    // The kinds 4 and 5 of a constructor or destructor stand for the others, and gcc crashes on a reference to one.
+    static PASSED_OVER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^_ZZ?N?[KVRO]*(S[tabsiod]|9__gnu_cxx)|[CD][45][EIB]").unwrap());
+    static INSTANCE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"<.*>.*\(.*\)( const| volatile| &| &&)*$").unwrap());
     symbol.starts_with("_Z")
-        && !OF_LIBRARY.is_match(symbol.as_bytes())
-        && FUNCTION.is_match(demangle(symbol).as_bytes())
+        && !PASSED_OVER.is_match(symbol.as_bytes())
+        && INSTANCE.is_match(demangle(symbol).as_bytes())
 }
 
 /// A weak reference names a function by its symbol, so its type and its scope need not be spelled.
 fn references_to(symbols: &BTreeSet<String>) -> String {
-    let mut text = "\n# 1 \"<irlens>\"\n".to_owned();
+    let mut text = String::new();
     for (number, symbol) in symbols.iter().enumerate() {
         let name = format!("__irlens_kept_{number}");
         text += &format!("static void {name}() __attribute__((__weakref__(\"{symbol}\")));\n");
@@ -110,7 +118,9 @@ mod tests {
             ("_ZNK3BoxIiE3getEv", true),
             ("_ZN3BoxIiE5countE", false),
             ("_ZZ5twiceIiET_S0_E5count", false),
-            ("_ZN1S6methodEi", false),
+            ("_ZN1S6methodE3BoxIiE", false),
+            ("_ZN3BoxIiEC2Ei", true),
+            ("_ZN3BoxIiEC4Ei", false),
             ("_ZNKSt6vectorIiSaIiEE4sizeEv", false),
         ] {
             assert_eq!(is_instance(symbol), expected, "{symbol}");
