@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{ARCHITECTURES, STUBS, clang, counts_by_name};
 use crate::compile;
-use crate::support::{Project, case, function, functions, names};
+use crate::support::{Project, case, four_counts, function, functions, names};
 
 const CALLS: &str = "int outside(int);
 __attribute__((noinline)) int inside(int x) { return x * 3; }
@@ -149,4 +149,29 @@ fn a_stripped_file_is_read_with_its_own_debug_file_and_no_other() {
     build("-O0");
     compile(&project, "objcopy", "--only-keep-debug a.so a.debug");
     project.assert_refused(&["report", "stripped.so"], "it is stripped");
+}
+
+/// The first is how MSVC dispatches on x86-64, the second how it does on x86, and the third how older clangs do.
+#[test]
+fn a_table_at_the_end_of_a_windows_function_is_not_decoded() {
+    let relative_to_image =
+        "lea rdx, [rip + __ImageBase]; mov eax, [rdx + 4*rcx + .Ltable@IMGREL]; add rax, rdx; jmp rax";
+    let relative_to_table = "lea rdx, [rip + .Ltable]; movsxd rax, dword ptr [rdx + 4*rcx]; add rax, rdx; jmp rax";
+    for (target, dispatch, suffix) in [
+        ("x86_64", relative_to_image, "@IMGREL"),
+        ("i686", "jmp [4*ecx + .Ltable]", ""),
+        ("x86_64", relative_to_table, "-.Ltable"),
+    ] {
+        let source = format!(
+            ".intel_syntax; .globl f; f: {dispatch}; .L0: inc eax; .L1: inc eax; .L2: ret
+             .p2align 2; .Ltable: .long .L0{suffix}, .L1{suffix}, .L2{suffix}\n"
+        );
+        let project = Project::new(&[("a.s", &source)]);
+        clang(&project, &format!("--target={target}-pc-windows-msvc -c a.s"));
+        compile(&project, "lld-link-19", "/dll /noentry /debug:symtab /safeseh:no /opt:noref a.o /out:a.dll");
+        let insts = dispatch.split(';').count() as u64 + 3;
+        for file in ["a.o", "a.dll"] {
+            assert_eq!(four_counts(function(&project.report(&[file]), "f")), [4, insts, 0, 0], "{dispatch} in {file}");
+        }
+    }
 }

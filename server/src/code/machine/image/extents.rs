@@ -6,7 +6,7 @@ use object::read::macho::{LoadCommandVariant, MachOFile64};
 use object::{BinaryFormat, Object, ObjectSection, ObjectSegment, ObjectSymbol, SymbolKind, macho};
 
 use super::layout::Layout;
-use super::{File, Image, format, little_endian};
+use super::{File, Image, format, inline_tables, little_endian};
 use crate::code::machine::arch::{Arch, Run};
 use crate::code::machine::inst::{Flow, Role};
 use crate::debuginfo::dwarf::DebugInfo;
@@ -25,12 +25,19 @@ pub fn find(image: &mut Image, debug: &DebugInfo) {
     let untyped = file.symbols().filter(|symbol| symbol.is_global() && symbol.kind() != SymbolKind::Text);
     starts.extend(untyped.filter(|symbol| symbol.section_index().is_some()).map(|symbol| layout.symbol(&symbol)));
     starts.sort_unstable();
+    let is_windows = matches!(image.format, BinaryFormat::Coff | BinaryFormat::Pe);
+    let is_x86_windows = is_windows && matches!(image.arch, Arch::X86 | Arch::X86_64);
     for position in 0..image.functions.len() {
         let function = &image.functions[position];
         let start = function.address;
         let Some(section) = image.section_at(start).filter(|_| function.size == 0) else { continue };
         let next = starts.get(starts.partition_point(|&other| other <= start)).copied();
         let limit = next.unwrap_or(u64::MAX).min(section.end());
+        if is_x86_windows
+            && let Some(table) = inline_tables::first_within(image, start..limit, file.relative_address_base())
+        {
+            image.marks.add_data(table..limit);
+        }
         let declared =
             debug.subprogram_at(start).and_then(|found| start.checked_add(found.size)).filter(|&end| end > start);
         let unwinds = || Some(unwound[unwound.binary_search_by_key(&start, |range| range.start).ok()?].end);

@@ -67,6 +67,8 @@ impl Layout {
     pub fn symbol<'a>(&self, symbol: &impl ObjectSymbol<'a>) -> u64 {
         match symbol.section_index() {
             Some(section) => symbol.address().wrapping_add(self.shift_of(section)),
+            // An offset in the image is then an address, as the relocations take it to be.
+            None if symbol.name_bytes() == Ok(b"__ImageBase") => 0,
             None => IMPORTS + symbol.index().0 as u64 * BYTES_PER_SYMBOL,
         }
     }

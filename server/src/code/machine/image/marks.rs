@@ -32,6 +32,11 @@ impl Marks {
         }
     }
 
+    /// The range must lie after all data so far.
+    pub fn add_data(&mut self, range: Range<u64>) {
+        self.data.push(range);
+    }
+
     pub fn is_data(&self, address: u64) -> bool {
         holds(&self.data, address)
     }

@@ -7,6 +7,7 @@ mod debug;
 mod debug_link;
 mod extents;
 mod format;
+mod inline_tables;
 mod layout;
 mod links;
 mod marks;
