@@ -141,7 +141,10 @@ fn a_function_that_a_typo_hides_from_the_grammar_keeps_its_lens() {
 fn a_compile_error_is_reported_once_and_spares_other_files() {
     let project = Project::new(&[("bad.c", "int f(void) {\n  return nope;\n}"), ("good.c", "void g(void) {}")]);
     let output = project.run(&["report", "--format", "json"]);
-    assert_eq!((output.status, output.stderr.as_str()), (2, "error: bad.c:2: use of undeclared identifier 'nope'\n"));
+    assert_eq!(
+        (output.status, output.problems().as_str()),
+        (2, "error: bad.c:2: use of undeclared identifier 'nope'\n")
+    );
     assert_eq!(states(&output.json()), ["f failed without counts", "g measured"]);
 }
 

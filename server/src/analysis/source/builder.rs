@@ -105,7 +105,7 @@ impl Builder {
             return Err(NoBuild::NotTried(reason));
         }
         let units = contained(path, || {
-            self.with_target(path, recorder, cancel, |toolchains, target| {
+            self.with_target(path, recorder, cancel, |toolchains, target, recorder| {
                 toolchains.units_for(path, target, recorder, cancel)
             })
         });

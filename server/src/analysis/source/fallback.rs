@@ -11,7 +11,7 @@ use super::measurement::Measurement;
 use crate::base::cancel::Cancel;
 use crate::inputs::{Checker, Recorded, Recorder};
 use crate::model::TargetOrigin;
-use crate::toolchain::{BuildError, ChosenTarget, Fallback, Toolchains, Unit, Variant};
+use crate::toolchain::{BuildError, ChosenTarget, Failure, Fallback, Toolchains, Unit, Variant};
 
 /// What the saved files of a unit compile for.
 #[derive(Clone)]
@@ -49,18 +49,22 @@ impl Builder {
         path: &Path,
         recorder: &Recorder,
         cancel: &Cancel,
-        work: impl Fn(&Toolchains, &ChosenTarget) -> Result<T, BuildError>,
+        work: impl Fn(&Toolchains, &ChosenTarget, &Recorder) -> Result<T, BuildError>,
     ) -> Result<T, BuildError> {
         let toolchains = self.toolchains()?;
         let chosen = toolchains.target_for(path, recorder, cancel)?;
-        let missing = match work(toolchains, &chosen) {
+        let missing = match work(toolchains, &chosen, recorder) {
             Err(BuildError::Unavailable(missing)) if chosen.origin == TargetOrigin::Default => missing,
             result => return result,
         };
         if self.settings.fallback == Fallback::Never {
             return Err(with_remark(missing.into(), HOW_TO_SWITCH));
         }
-        match work(toolchains, &ChosenTarget::fallback(missing.message.clone())) {
+        let missing = match once_more(recorder, |recorder| work(toolchains, &chosen, recorder)) {
+            Err(BuildError::Unavailable(missing)) => missing,
+            result => return result,
+        };
+        match work(toolchains, &ChosenTarget::fallback(missing.message.clone()), recorder) {
             Err(BuildError::Unavailable(_)) => Err(missing.into()),
             result => result,
         }
@@ -154,9 +158,8 @@ impl Trial<'_> {
             None if !saved.kind(self.unit.root()).is_file() => return Ok(Verdict::Wasm),
             None => self.measure(self.unit, saved),
         };
-        // An error that names no line may be a mishap, such as a compiler that was killed.
-        if matches!(&on_wasm, Err(BuildError::Failed(failure)) if failure.line.is_none()) {
-            on_wasm = self.measure(self.unit, saved);
+        if let Err(BuildError::Failed(Failure { line: None, .. }) | BuildError::Unavailable(_)) = on_wasm {
+            on_wasm = once_more(saved, |saved| self.measure(self.unit, saved));
         }
         let on_wasm = match on_wasm {
             Err(BuildError::Cancelled) => return Err(BuildError::Cancelled),
@@ -204,6 +207,15 @@ impl Verdict {
         }
         with_remark(error, &format!("that is for WebAssembly; the native build fails too: {native}"))
     }
+}
+
+/// An error that names no line may be a mishap, such as a compiler that was killed, and that must not change the
+/// target. The second attempt has a checker of its own, since one pass remembers its failures.
+fn once_more<T>(caller: &Recorder, work: impl FnOnce(&Recorder) -> T) -> T {
+    let checker = Checker::new(caller.overlay().clone());
+    let Recorded { value, inputs } = Recorder::record(&checker, |recorder| work(recorder));
+    caller.add(&inputs);
+    value
 }
 
 fn may_be_due_to_target(error: &BuildError) -> bool {

@@ -44,7 +44,7 @@ impl LanguageTarget {
 
     fn find(builder: &Builder, source: &Path, is_named_by_option: bool, recorder: &Recorder) -> Self {
         let cancel = &Cancel::default();
-        let usable = builder.with_target(source, recorder, cancel, |toolchains, chosen| {
+        let usable = builder.with_target(source, recorder, cancel, |toolchains, chosen, recorder| {
             Ok((chosen.clone(), toolchains.compiler_for(source, &chosen.target, recorder, cancel)?))
         });
         let mut found = Self::default();
