@@ -76,7 +76,7 @@ async function showBeside(server: Server): Promise<void> {
   const listed = targetOf(editor.document.uri);
   const shown = listed ?? atCursor(editor);
   const current = targetOfFile(server, vscode.Uri.parse(shown.uri));
-  const beside = await chooseTarget("The target to show beside the current one", current);
+  const beside = await chooseTarget("The target to show beside the current one", current?.target);
   if (!beside) return;
   await attempt(server, "show that function", async () =>
     showListing(await requestView(server, { ...shown, beside }), listed && editor.viewColumn),

@@ -61,7 +61,7 @@ export function createTargetItem(server: Server): vscode.Disposable {
 export async function changeTarget(server: Server): Promise<void> {
   const place = await placeInProject();
   if (!place) return;
-  const target = await chooseTarget("The target to write to irlens.toml", targetOfFile(server, place));
+  const target = await chooseTarget("The target to write to irlens.toml");
   if (!target) return;
   await attempt(server, "change the target", async () => {
     await server.execute("irlens.setTarget", [{ uri: place.toString(), target }]);
@@ -73,8 +73,8 @@ export function targetOfFile({ state }: Server, file: vscode.Uri): TargetStatus 
 }
 
 /** Nothing if the user backs out. The server checks a triple that is typed. */
-export async function chooseTarget(placeHolder: string, current?: TargetStatus): Promise<string | undefined> {
-  const items = SUGGESTED.map((item) => (item.label === current?.target ? { ...item, description: "current" } : item));
+export async function chooseTarget(placeHolder: string, omitted?: string): Promise<string | undefined> {
+  const items = SUGGESTED.filter(({ label }) => label !== omitted);
   const chosen = await vscode.window.showQuickPick([...items, ANOTHER], { placeHolder });
   if (chosen !== ANOTHER) return chosen?.label;
   const triple = await vscode.window.showInputBox({ prompt: "A target triple, as clang or rustc spells it" });

@@ -15,12 +15,17 @@ function block(id: number, length: number): Block {
   return { id, insts: length, calls: 0, address_ops: 0, phis: 0, loop_depth: 0, line: 1000 * id, lines };
 }
 
-/** Every block is reachable. There are loops, blocks that lead to themselves, and parallel edges. */
+/** Every block is reachable. There are loops, with and without a back edge, self-loops, and parallel edges. */
 function randomGraph(seed: number): Graph {
   let state = seed;
   const below = (limit: number) => (state = (state * 48271) % 0x7fffffff) % limit;
   const blocks = Array.from({ length: 1 + below(10) }, (_, id) => block(id, below(12)));
-  const edge = (from: number, to: number): Edge => ({ from, to, kind: KINDS[below(6)] ?? "jump", back: to <= from });
+  const edge = (from: number, to: number): Edge => ({
+    from,
+    to,
+    kind: KINDS[below(6)] ?? "jump",
+    back: to <= from && below(3) > 0,
+  });
   const tree = blocks.slice(1).map(({ id }) => edge(below(id), id));
   const others = Array.from({ length: below(12) }, () => edge(below(blocks.length), below(blocks.length)));
   return { name: "random", blocks, edges: [...tree, ...others] };
@@ -53,6 +58,9 @@ describe("the graph's layout", () => {
         const name = `seed ${seed}, from ${from} to ${to}: ${path}`;
         assert.ok(holds(boxes[from], points[0], 1) && holds(boxes[to], points.at(-1), 1), name);
         assert.ok(!boxes.some((box) => [...points, labelAt].some((point) => holds(box, point, -1))), name);
+        const end = points.at(-1);
+        const isFromBelow = (points.at(-2)?.y ?? NaN) > (end?.y ?? NaN);
+        if (from !== to && isFromBelow) assert.ok(end && end.y > (boxes[to]?.y ?? NaN), `its head is hidden, ${name}`);
       }
     }
   });

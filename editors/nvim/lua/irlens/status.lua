@@ -63,12 +63,6 @@ function M.target_of(buffer)
   end
 end
 
----@param target irlens.TargetStatus
----@return string
-function M.target_name(target)
-  return ORIGIN_NAMES[target.origin] or target.target
-end
-
 ---@param status irlens.Status
 ---@param buffer integer
 ---@return string[]
@@ -78,7 +72,7 @@ local function words_for_numbers(status, buffer)
     return { 'not trusted' }
   end
   local target = M.target_of(buffer)
-  local words = { target and M.target_name(target) }
+  local words = { target and (ORIGIN_NAMES[target.origin] or target.target) }
   if vim.list_contains(status.buildingUris, uri) then
     table.insert(words, 'building')
     return words

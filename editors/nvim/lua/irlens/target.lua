@@ -1,7 +1,6 @@
 -- Chooses what Rust, C and C++ are compiled for.
 local clients = require('irlens.clients')
 local message = require('irlens.message')
-local status = require('irlens.status')
 
 local M = {}
 
@@ -15,23 +14,15 @@ M.SUGGESTED = {
   'x86_64-unknown-linux-gnu',
 }
 
----Asks for a target other than the buffer's own. `use` is not called if the user backs out.
----@param buffer integer
+---`use` is not called if the user backs out.
 ---@param question string
+---@param omitted? string
 ---@param use fun(target: string)
-function M.choose(buffer, question, use)
-  local current = status.target_of(buffer)
-  local choices = {}
-  for _, target in ipairs(M.SUGGESTED) do
-    if not current or target ~= current.target then
-      table.insert(choices, target)
-    end
-  end
-  local prompt = 'irlens: ' .. question
-  if current then
-    prompt = ('irlens: the target is %s. %s'):format(status.target_name(current), question)
-  end
-  vim.ui.select(choices, { prompt = prompt, kind = 'irlens.target' }, function(choice)
+function M.choose(question, omitted, use)
+  local choices = vim.tbl_filter(function(target)
+    return target ~= omitted
+  end, M.SUGGESTED)
+  vim.ui.select(choices, { prompt = 'irlens: ' .. question, kind = 'irlens.target' }, function(choice)
     -- Clears the list, or the next message would end in a prompt to press Enter.
     vim.cmd.redraw()
     if choice then
@@ -56,7 +47,7 @@ function M.set(target)
   if target then
     request(target)
   else
-    M.choose(vim.api.nvim_get_current_buf(), 'Measure which one?', request)
+    M.choose('write which target to irlens.toml?', nil, request)
   end
 end
 

@@ -1,6 +1,7 @@
 -- A function's view, in a split beside the source.
 local clients = require('irlens.clients')
 local message = require('irlens.message')
+local status = require('irlens.status')
 local targets = require('irlens.target')
 local view_updates = require('irlens.view_updates')
 
@@ -81,7 +82,8 @@ function M.show_beside(other)
   if other then
     show(other)
   else
-    targets.choose(source, 'Show which one beside it?', show)
+    local current = status.target_of(source)
+    targets.choose('show which target beside the current one?', current and current.target, show)
   end
 end
 

@@ -63,7 +63,10 @@ export function layOut({ boxes, arrows }: Sketch): Drawing {
       .flatMap(({ x, y }) =>
         rankHeights.has(y) ? [-1, 1].map((side) => ({ x, y: y + side * reach(y) })) : [{ x, y }],
       );
-    return { ...link, points, labelAt: pointOf(label) };
+    const route = { ...link, points, labelAt: pointOf(label) };
+    // A loop with several entries has no back edge, and dagre turns one of its arrows round by itself.
+    const isTurned = at(centres, link.upper).y > at(centres, link.lower).y;
+    return isTurned ? { ...route, upper: link.lower, lower: link.upper, points: points.toReversed() } : route;
   });
   placed.forEach((box, id) => {
     const { y } = at(centres, id);
@@ -79,8 +82,8 @@ export function layOut({ boxes, arrows }: Sketch): Drawing {
   });
 
   const courses = new Map<Arrow, Course>();
-  for (const { arrow, points, labelAt } of routes) {
-    courses.set(arrow, { path: curve(arrow.back ? points.toReversed() : points), labelAt });
+  for (const { arrow, upper, points, labelAt } of routes) {
+    courses.set(arrow, { path: curve(upper === arrow.from ? points : points.toReversed()), labelAt });
   }
   placed.forEach((box, id) => {
     at(loops, id).forEach((arrow, position, all) => courses.set(arrow, loop(arrow, box, position, all.length)));
