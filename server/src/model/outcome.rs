@@ -141,6 +141,10 @@ impl Instance {
         Self { name, kind: InstanceKind::Function, body, text_range: None }
     }
 
+    pub fn is_cold_part(&self) -> bool {
+        self.body.machine().is_some_and(|body| body.is_cold_part())
+    }
+
     /// In its WebAssembly module, which is how a run knows it. Ask only for the instances of a run.
     pub fn wasm_index(&self) -> u32 {
         self.body.wasm().expect("only WebAssembly is run").index

@@ -66,6 +66,7 @@ fn machine_lines(details: &machine::details::Details) -> [(&'static str, Vec<Str
 /// Nothing for a function that has no frame.
 fn frame_size(frame: Frame) -> Option<String> {
     match frame.bytes {
+        None if frame.shared => Some("that of its function".to_owned()),
         None => Some("of unknown size".to_owned()),
         Some(bytes) if frame.dynamic => Some(format!("{} and more at run time", quantity(bytes, "byte"))),
         Some(0) => None,

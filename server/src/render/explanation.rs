@@ -84,7 +84,8 @@ fn numbers_of(details: &Details) -> Numbers {
     numbers.extend(group("calls", own.calls.rows()));
     numbers.extend(group("frame", own.frame.accesses.rows()));
     numbers.extend(group("memory", own.memory.rows()));
-    numbers.extend(own.frame.bytes.map(|bytes| (FRAME_BYTES.to_owned(), bytes)));
+    // A cold part is in the size of its function's frame already.
+    numbers.extend(own.frame.bytes.or(own.frame.shared.then_some(0)).map(|bytes| (FRAME_BYTES.to_owned(), bytes)));
     numbers
 }
 

@@ -141,8 +141,9 @@ impl FunctionView {
     }
 }
 
+/// A cold part says little about its function, so those come last.
 pub(super) fn largest_first(instances: &[Instance]) -> Vec<&Instance> {
     let mut instances: Vec<&Instance> = instances.iter().collect();
-    instances.sort_by_key(|instance| Reverse(instance.body.counts().insts));
+    instances.sort_by_key(|instance| (instance.is_cold_part(), Reverse(instance.body.counts().insts)));
     instances
 }

@@ -33,7 +33,8 @@ pub fn hover(function: &Function, file: &FileAnalysis, more: impl Iterator<Item 
         [only] => paragraphs.push(details_paragraph(only)),
         several => {
             paragraphs.push(instance_list(several));
-            paragraphs.push(format!("The largest:  \n{}", details_paragraph(several[0])));
+            let aside = if several.iter().any(|instance| instance.is_cold_part()) { ", cold parts aside" } else { "" };
+            paragraphs.push(format!("The largest{aside}:  \n{}", details_paragraph(several[0])));
         }
     }
     paragraphs.extend(function.source().map(source_paragraph));

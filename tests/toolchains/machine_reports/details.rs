@@ -93,6 +93,19 @@ fn frames_are_what_the_compilers_say() {
 }
 
 #[test]
+fn a_cold_part_belongs_to_the_frame_of_its_function() {
+    let text = "struct E { E(int); };\nint f(int a) { if (a < 0) throw E(a); return a * 2; }\n";
+    let project = Project::new(&[("f.cpp", text)]);
+    compile(&project, "g++", "-O2 -fstack-usage -c f.cpp");
+    let usage = std::fs::read_to_string(project.root.join("f.su")).unwrap();
+    let report = project.report(&["f.o", "--details"]);
+    let (hot, cold) = (details(&report, "f(int)"), details(&report, "f(int) [clone .cold]"));
+    assert_eq!(hot["frame"]["bytes"].to_string(), usage.split('\t').nth(1).unwrap());
+    assert_eq!((&cold["frame"]["bytes"], &cold["frame"]["shared"]), (&Value::Null, &json!(true)));
+    assert_eq!((&hot["flags"], &hot["retained_bytes"]), (&json!([]), &report["totals"]["bytes"]));
+}
+
+#[test]
 fn loads_and_stores_of_the_frame() {
     let (_, report) = assembled(&[
         ("direct", "push rbx; sub rsp, 16; mov [rsp], edi; add [rsp], esi; mov eax, [rdx]; add rsp, 16; pop rbx; ret"),
@@ -251,6 +264,7 @@ fn two_targets_side_by_side() {
     project.write("f.c", "#ifdef __wasm__\n#error no\n#endif\nint f(int *p) { return *p; }\n");
     let output = project.run(&["show", "f.c", "f", "--target", "wasm", "--beside", "aarch64-linux-gnu"]);
     assert!(output.status == 2 && output.stdout.contains("ldr w0, [x0]"), "{}{}", output.stdout, output.stderr);
+    assert!(!output.stdout.contains("(0 insts)"), "{}", output.stdout);
 }
 
 #[test]

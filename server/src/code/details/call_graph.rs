@@ -34,6 +34,8 @@ pub struct NodeBody {
     /// It can end only in a trap, or in a call that does not return.
     pub always_traps: bool,
     pub grows_memory: bool,
+    /// It jumps into another part of the same function, which may make more calls.
+    pub is_split: bool,
 }
 
 /// The calls to or from one function.
@@ -96,7 +98,7 @@ impl Node {
     }
 
     pub(super) fn is_leaf(&self) -> bool {
-        self.body.as_ref().is_some_and(|body| body.callees.is_empty() && !body.calls_indirectly)
+        self.body.as_ref().is_some_and(|body| body.callees.is_empty() && !body.calls_indirectly && !body.is_split)
     }
 }
 

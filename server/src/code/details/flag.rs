@@ -27,14 +27,15 @@ impl Flag {
     pub fn all_of(member: Member, calls_dominate_exit: impl Fn() -> bool) -> Vec<Self> {
         let node = member.in_graph();
         let calls_indirectly = node.body.as_ref().is_some_and(|body| body.calls_indirectly);
+        let is_whole_caller = !node.is_leaf() && node.body.as_ref().is_some_and(|body| !body.is_split);
         let is_recursive = member.direct_callees().any(|(callee, _)| callee == member);
         let calls_only_leaves = || member.direct_callees().all(|(callee, _)| callee.in_graph().is_leaf());
         let holds = |flag: &Self| match flag {
             Self::Leaf => node.is_leaf(),
-            Self::LeafCaller => !node.is_leaf() && !calls_indirectly && calls_only_leaves(),
+            Self::LeafCaller => is_whole_caller && !calls_indirectly && calls_only_leaves(),
             Self::Recursive => is_recursive,
             Self::InCycle => member.program.call_graph().is_in_cycle(member.node),
-            Self::ChainCall => !node.is_leaf() && !is_recursive && calls_dominate_exit(),
+            Self::ChainCall => is_whole_caller && !is_recursive && calls_dominate_exit(),
         };
         Self::ALL.into_iter().filter(holds).collect()
     }

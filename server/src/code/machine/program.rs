@@ -67,6 +67,11 @@ impl ProgramObject {
 }
 
 impl ProgramBody {
+    /// Whether a compiler has split it off a function, as code that seldom runs.
+    pub fn is_cold_part(&self) -> bool {
+        self.symbol().whole().is_some()
+    }
+
     pub(super) fn image(&self) -> &Image {
         &self.program.objects[self.object].image
     }

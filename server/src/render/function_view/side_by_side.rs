@@ -28,7 +28,11 @@ pub struct TargetView<'a> {
 
 /// The code of each source line, on the left and on the right.
 #[derive(Default)]
-struct Rows(BTreeMap<RowKey, [Cell; 2]>);
+struct Rows {
+    cells: BTreeMap<RowKey, [Cell; 2]>,
+    /// Otherwise nothing is known of that side, and its column stays empty.
+    has_listing: [bool; 2],
+}
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum RowKey {
@@ -93,15 +97,16 @@ impl FunctionView {
         let is_stale = sides.iter().any(|side| side.function.is_stale());
         self.push("", None);
         self.push(&widths.join(sides.map(TargetView::target)), None);
-        for (key, cells) in &rows.0 {
+        for (key, cells) in &rows.cells {
             let (text, place) = match key {
                 RowKey::Line(place) => quote(texts, place, is_stale),
                 RowKey::NoLine => ("(no source line)".to_owned(), None),
             };
             self.push("", None);
             self.push(&format!(";; {text}"), place.clone());
-            let insts = cells.each_ref().map(|cell| format!("({})", quantity(cell.insts, "inst")));
-            self.push(&widths.join(insts.each_ref().map(String::as_str)), place.clone());
+            let insts =
+                [0, 1].map(|side| rows.has_listing[side].then(|| format!("({})", quantity(cells[side].insts, "inst"))));
+            self.push(&widths.join(insts.each_ref().map(|text| text.as_deref().unwrap_or_default())), place.clone());
             for row in 0..cells[0].lines.len().max(cells[1].lines.len()) {
                 let halves = cells.each_ref().map(|cell| cell.lines.get(row).map_or("", String::as_str));
                 self.push(&widths.join(halves), place.clone());
@@ -127,6 +132,7 @@ impl Rows {
         texts: &SourceTexts,
     ) -> Result<(), String> {
         let listing = instance.body.listing().map_err(|reason| reason.to_string())?;
+        self.has_listing[column] = true;
         let sources = SourceLines::new(function, instance, texts);
         // A line without an offset, such as an edge, stays with the line before it.
         let mut key = RowKey::NoLine;
@@ -135,7 +141,7 @@ impl Rows {
                 if let Some((sources, offset)) = sources.as_ref().zip(line.offset) {
                     key = sources.at(offset).place.map_or(RowKey::NoLine, RowKey::Line);
                 }
-                let cell = &mut self.0.entry(key.clone()).or_default()[column];
+                let cell = &mut self.cells.entry(key.clone()).or_default()[column];
                 if cell.block.replace(id) != Some(id) {
                     cell.lines.push(if position == 0 {
                         block.header.clone()
@@ -154,7 +160,7 @@ impl Rows {
 
     fn widths(&self, sides: [TargetView; 2], terminal: Option<usize>) -> Widths {
         let widest = |column: usize| {
-            let lines = self.0.values().flat_map(|cells| &cells[column].lines).map(String::as_str);
+            let lines = self.cells.values().flat_map(|cells| &cells[column].lines).map(String::as_str);
             lines.chain([sides[column].target(), "(100 insts)"]).map(measure_text_width).max().unwrap_or(0)
         };
         let Some(terminal) = terminal else { return Widths { left: widest(0).min(MAX_LEFT_WIDTH), right: usize::MAX } };

@@ -172,13 +172,15 @@ impl Program {
         let decoded = contain(|| Decoded::new(image, function)).ok()?.ok()?;
         let callees = callees::of_calls(image, &decoded);
         let mut references = self.addresses_taken(object, &decoded);
-        let mut leaves = false;
+        let (mut leaves, mut is_split) = (false, false);
         for (position, inst) in decoded.insts.iter().enumerate() {
             let target = inst.formula.as_constant().filter(|_| matches!(inst.flow, Flow::Jump | Flow::Call));
             let host = target.and_then(|target| image.function_at(image.arch.code_address(target)));
             // A cold part is entered in its middle too.
             let other = host.map(|host| self.analysis().node_of(object, host)).filter(|&host| host != node);
             references.extend(other);
+            is_split |=
+                inst.flow == Flow::Jump && target.is_some_and(|target| image.is_in_other_part(function, target));
             let is_tail_call = || decoded.calls.binary_search(&(position as u32)).is_ok();
             leaves |= inst.flow == Flow::Return || inst.flow == Flow::Jump && (other.is_some() || is_tail_call());
         }
@@ -190,6 +192,7 @@ impl Program {
             bytes: function.size,
             references,
             calls_indirectly: callees.contains(&Callee::Unknown),
+            is_split,
             always_traps: traps && !leaves,
             ..NodeBody::default()
         };

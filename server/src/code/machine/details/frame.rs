@@ -1,9 +1,10 @@
 //! The size of a function's frame, and the insts that load from it and store to it.
 //!
 //! This follows the stack pointer from the entry through every block, together with the registers that are made from
-//! it. The size is the deepest that the stack pointer gets. A return checks the result: there the stack pointer must
-//! be back where it started, and otherwise no size is given.
+//! it. The size is the deepest that the stack pointer gets, in the function or in its cold part. A return checks the
+//! result: there the stack pointer must be back where it started, and otherwise no size is given.
 
+mod cold_part;
 mod state;
 
 use serde::Serialize;
@@ -22,6 +23,9 @@ pub struct Frame {
     pub bytes: Option<u64>,
     /// It grows beyond `bytes` by an amount that only a run knows, as with `alloca`.
     pub dynamic: bool,
+    /// It is a cold part, and runs in the frame of its function.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shared: bool,
     #[serde(flatten)]
     pub accesses: Accesses,
 }
@@ -52,6 +56,7 @@ impl FrameUse {
 
         let (mut deepest, mut dynamic, mut is_balanced) = (0, starts.depths_differ, true);
         let mut after_calls: Option<State> = None;
+        let mut jumps_to_cold_part = Vec::new();
         for (block, start) in starts.states.iter().enumerate() {
             let Some(mut state) = *start else { continue };
             let reached = graph.insts_of(block).start..control.ends[block];
@@ -63,11 +68,22 @@ impl FrameUse {
                     deepest = deepest.max(depth);
                     is_balanced &= inst.flow != Flow::Return || inst.is_conditional || depth == 0;
                 }
+                if let Some(address) = inst.formula.as_constant().filter(|_| inst.flow == Flow::Jump)
+                    && body.image().is_in_other_part(body.symbol(), address)
+                {
+                    jumps_to_cold_part.push(cold_part::Entry { address, state });
+                }
                 if inst.flow == Flow::Call {
                     after_calls.get_or_insert(state).join(&state);
                 }
             }
         }
+        cold_part::follow(body, &jumps_to_cold_part, |state| {
+            dynamic |= state.has_grown_freely;
+            if let Held::Stack { depth } = machine.stack_pointer(state) {
+                deepest = deepest.max(depth);
+            }
+        });
         // An exception leads to the other insts, with the registers as they are after a call.
         for block in 0..graph.block_count() {
             let mut state = after_calls.unwrap_or(machine.at_entry());
@@ -82,7 +98,7 @@ impl FrameUse {
             .then_some(deepest as u64 + machine.return_address_bytes());
         let accessing = insts.iter().zip(&is_accessed_by).filter(|&(_, &is_access)| is_access);
         let accesses = Accesses::of(accessing.map(|(inst, _)| inst));
-        Self { frame: Frame { bytes, dynamic, accesses }, is_accessed_by }
+        Self { frame: Frame { bytes, dynamic, shared: body.is_cold_part(), accesses }, is_accessed_by }
     }
 }
 
@@ -141,5 +157,5 @@ impl Starts {
 fn makes_its_own_frame(body: &ProgramBody, control: &Control) -> bool {
     let is_saved_by_callee = matches!(body.image().arch, Arch::Riscv(_))
         && control.callees.iter().flatten().any(|callee| callee.name().starts_with("__riscv_save_"));
-    !is_saved_by_callee && !body.symbol().symbols[0].contains(".cold")
+    !is_saved_by_callee && !body.is_cold_part()
 }

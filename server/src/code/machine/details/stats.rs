@@ -65,7 +65,7 @@ impl Stats {
         self.frame.accesses += details.frame.accesses;
         self.frame.largest_bytes = self.frame.largest_bytes.max(details.frame.bytes.unwrap_or(0));
         self.frame.dynamic += u64::from(details.frame.dynamic);
-        self.frame.unknown += u64::from(details.frame.bytes.is_none());
+        self.frame.unknown += u64::from(details.frame.bytes.is_none() && !details.frame.shared);
         for found in &details.loops {
             *self.loops_by_depth.entry(found.depth).or_default() += 1;
             self.irreducible_loops += u64::from(found.irreducible);

@@ -45,7 +45,7 @@ impl FunctionSymbol {
     }
 
     /// The symbol of the function whose cold part this is. BOLT also splits off a warm one.
-    fn whole(&self) -> Option<&str> {
+    pub fn whole(&self) -> Option<&str> {
         let symbol = &self.symbols[0];
         let unnumbered = symbol.trim_end_matches(|letter: char| letter.is_ascii_digit()).trim_end_matches('.');
         unnumbered.strip_suffix(".cold").or_else(|| unnumbered.strip_suffix(".warm"))

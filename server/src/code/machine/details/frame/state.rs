@@ -1,7 +1,7 @@
 //! What the general registers hold, as far as the frame depends on it, and what one inst does to that.
 
-use super::super::control::Control;
 use crate::code::machine::arch::{self, Arch};
+use crate::code::machine::details::control::Control;
 use crate::code::machine::inst::{Access, Flow, FormulaKind, Inst, Register, Registers, Role};
 use crate::code::machine::{ProgramBody, listing};
 
@@ -36,7 +36,7 @@ pub struct Machine<'a> {
     texts: Vec<String>,
 }
 
-/// What every calling convention here aligns the stack to, or a multiple of it.
+/// How the stack is aligned at a call, in the calling conventions whose code masks the stack pointer.
 const STACK_ALIGNMENT: i64 = 16;
 
 impl Held {
@@ -225,17 +225,20 @@ impl<'a> Machine<'a> {
         let words: Vec<&str> = text.split([' ', '\t', ',', '#']).filter(|word| !word.is_empty()).collect();
         let number = |word: &str| arch::number(word).map(Held::Constant);
         let stack_pointer = self.arch.stack_pointer();
+        let lowered = |shift: u8| {
+            let size = state.get(only_member(inst.inputs.without(Registers::only(stack_pointer)))?);
+            let Held::Constant(size) = size.shifted(shift) else { return None };
+            Some(state.get(stack_pointer).plus(Held::Constant(size.wrapping_neg())))
+        };
         match words[..] {
             ["mov", _, value] => number(value),
             ["movk", _, value, "lsl", "16"] => {
                 Some(state.get(only_member(inst.outputs)?).plus(number(value)?.shifted(16)))
             }
             ["addiw" | "addw", _, _, value] => Some(state.get(only_member(inst.inputs)?).plus(number(value)?)),
-            ["sub" | "sub.w", "rsp" | "esp", _] | ["sub" | "sub.w", "sp", "sp", _] => {
-                let size = state.get(only_member(inst.inputs.without(Registers::only(stack_pointer)))?);
-                let Held::Constant(size) = size else { return None };
-                Some(state.get(stack_pointer).plus(Held::Constant(size.wrapping_neg())))
-            }
+            ["sub" | "sub.w", "rsp" | "esp", _] | ["sub" | "sub.w", "sp", "sp", _] => lowered(0),
+            // Windows on AArch64 counts a large frame in units of 16 bytes.
+            ["sub", "sp", "sp", _, "lsl", "4"] => lowered(4),
             _ => None,
         }
     }

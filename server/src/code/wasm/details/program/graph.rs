@@ -123,6 +123,7 @@ fn node_body(subject: Subject, summary: &Summary) -> NodeBody {
         calls_indirectly: summary.calls_indirectly,
         always_traps: summary.always_traps,
         grows_memory: summary.grows_memory,
+        is_split: false,
     }
 }
 
