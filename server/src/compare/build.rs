@@ -15,12 +15,13 @@ pub struct BuildSettings {
 }
 
 /// Their values are places or names, or are compared on their own.
-const IGNORED_FLAGS: [&str; 11] = [
+const IGNORED_FLAGS: [&str; 12] = [
     "-I",
     "-isystem",
     "-iquote",
     "-idirafter",
     "--sysroot",
+    "-fmacro-prefix-map",
     "--package",
     "--crate-name",
     "--bin",
