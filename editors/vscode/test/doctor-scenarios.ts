@@ -1,14 +1,22 @@
 // The doctor's command. It needs a trusted workspace.
 
+import assert from "node:assert/strict";
+
 import { editor, scenario } from "./scenario";
-import { expectMatch, writeFiles } from "./support";
+import { eventually, expectMatch, writeFiles } from "./support";
 
 const C = "int one(void) { return 1; }\n";
+
+/** The panel shows only the last lines. */
+async function expectFinding(expected: RegExp): Promise<void> {
+  await expectMatch(editor.output, /^Rust /m);
+  await eventually(() => assert.match(editor.log("irlens Doctor"), expected));
+}
 
 export function doctorScenarios(): void {
   scenario("doctor: runs without an open file", async () => {
     await editor.run("irlens: Run Doctor");
-    await expectMatch(editor.output, /^found +clang /m);
+    await expectFinding(/^found +clang /m);
     await editor.run("View: Toggle Panel Visibility");
   });
 
@@ -18,7 +26,7 @@ export function doctorScenarios(): void {
     await expectMatch(editor.lenses, /no clang$/);
     await editor.run("Notifications: Clear All Notifications");
     await editor.status.click();
-    await expectMatch(editor.output, /^missing +clang .*\/absent\/part-clang/m);
+    await expectFinding(/^missing +clang .*\/absent\/part-clang/m);
     await editor.run("View: Toggle Panel Visibility");
   });
 
@@ -29,7 +37,7 @@ export function doctorScenarios(): void {
     await expectMatch(editor.status, /^irlens: no clang$/);
     await editor.run("Notifications: Clear All Notifications");
     await editor.status.click();
-    await expectMatch(editor.output, /^missing +clang .*\/absent\/own-clang/m);
+    await expectFinding(/^missing +clang .*\/absent\/own-clang/m);
     await editor.run("View: Toggle Panel Visibility");
     editor.setMachineSettings({});
     await expectMatch(editor.status, /^irlens$/);

@@ -90,12 +90,12 @@ export class Editor {
     fs.rmSync(this.home, { recursive: true, force: true, maxRetries: 10 });
   }
 
-  /** All of the output channel "irlens", of which the panel draws only a few lines. VS Code keeps it in a file. */
-  log(): string {
+  /** All of an output channel, of which the panel draws only a few lines. VS Code keeps it in a file. */
+  log(channel = "irlens"): string {
     const folder = path.join(this.home, "data/logs");
     let text = "";
     for (const file of fs.readdirSync(folder, { recursive: true, encoding: "utf8" })) {
-      if (path.basename(file) === "irlens.log") text += fs.readFileSync(path.join(folder, file), "utf8");
+      if (file.endsWith(`${channel}.log`)) text += fs.readFileSync(path.join(folder, file), "utf8");
     }
     return text;
   }
