@@ -28,6 +28,7 @@ mod revisions;
 mod running;
 mod rust;
 mod scheduling;
+mod size;
 mod snapshots;
 mod stubs;
 #[path = "../support/mod.rs"]

@@ -7,6 +7,7 @@ mod input_files;
 mod reading;
 mod run;
 mod settings_problems;
+mod size;
 mod source;
 mod source_lines;
 mod wat_file;
@@ -14,13 +15,14 @@ mod wat_module;
 mod weval_log;
 mod workspace;
 
-pub use attribution::{generic_name, module_name};
+pub use attribution::{crate_name, generic_name, module_name};
 pub use binary::FunctionSummary;
 #[cfg(any(test, fuzzing))]
 pub use binary::{analyse_binary, summarize_binary};
 pub use input_files::{InputFile, InputKind, differs_from_file, find_inputs};
 pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};
 pub use settings_problems::SettingsProblems;
+pub use size::LinkedFile;
 pub use source::{
     BuildRequest, Builder, Choice, FileBuilds, Measurements, NoBuild, SourceText, StandalonePolicy, UnitBuilds,
 };

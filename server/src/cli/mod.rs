@@ -12,6 +12,7 @@ mod report;
 mod rows;
 mod run;
 mod show;
+mod size;
 mod stats;
 mod versions;
 
@@ -54,6 +55,8 @@ enum Command {
     Show(show::Arguments),
     /// Print tables of opcodes, constants, calls and accesses over all that is named
     Stats(stats::Arguments),
+    /// Account for every byte of a linked file
+    Size(size::Arguments),
     /// Print what changed between two inputs or saved reports, or since a git revision
     Diff(diff::Arguments),
     /// Check the budgets in irlens.toml; the exit status is 1 if one is broken
@@ -91,6 +94,7 @@ fn perform(command: Command) -> anyhow::Result<ExitCode> {
         Command::Report(arguments) => report::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Stats(arguments) => stats::run(&arguments),
+        Command::Size(arguments) => size::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::inventory::{Found, Inventory, NOT_LINKED};
 use super::machine::MachineReader;
 use super::wasm::WasmReader;
 use super::{Body, BodyId, CodeKind, Counts, FunctionName, wasm};
@@ -105,6 +106,9 @@ pub(super) trait Reader: Sync {
 
     /// The symbols of the functions that an object defines for others to call. This measures nothing.
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String>;
+
+    /// What a linked file is made of, or why that cannot be told.
+    fn find_contents(&self, file: &BinaryFile) -> Result<Found, String>;
 }
 
 const READERS: [&dyn Reader; 2] = [&WasmReader, &MachineReader];
@@ -127,6 +131,15 @@ pub fn summarize(file: impl Into<BinaryFile>) -> MeasuredBinary<BodySummary> {
 /// The symbols of the functions that an object defines for others to call.
 pub fn defined_symbols(bytes: &Bytes) -> Vec<String> {
     reader_of(bytes).map(|reader| reader.defined_symbols(bytes)).unwrap_or_default()
+}
+
+/// Accounts for every byte of a linked file.
+pub fn inventory(file: &BinaryFile) -> Result<Inventory, String> {
+    if archive::is_archive(&file.bytes) {
+        return Err(NOT_LINKED.to_owned());
+    }
+    let found = reader_of(&file.bytes).unwrap_or(&WasmReader).find_contents(file)?;
+    Ok(Inventory::new(found, file.bytes.len() as u64))
 }
 
 fn reader_of(bytes: &[u8]) -> Option<&'static dyn Reader> {

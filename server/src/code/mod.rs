@@ -10,6 +10,7 @@ mod body;
 mod counters;
 mod counts;
 pub mod details;
+mod inventory;
 mod kind;
 mod kinds;
 mod listing;
@@ -20,10 +21,11 @@ pub mod wasm;
 
 pub use binary::{
     BinaryFile, BinaryFunction, BinaryInfo, BodySummary, BodySymbols, Bytes, MeasuredBinary, Symbols, defined_symbols,
-    is_object, read, summarize,
+    inventory, is_object, read, summarize,
 };
 pub use body::{Body, BodyId, Code};
 pub use counts::{Counts, Totals, TotalsByCode};
+pub use inventory::{ByteKind, Inventory, Owner, Ownership, Piece};
 pub use kind::CodeKind;
 pub use kinds::{Family, FamilyRows, Kind, Kinds};
 pub use listing::{Cost, EdgeKind, Listing, ListingBlock, ListingEdge};

@@ -24,6 +24,9 @@ pub fn binary(input: &[u8]) {
         }
         _ = instance.body.full_details();
     }
+    if let Ok(inventory) = code::inventory(&(&bytes).into()) {
+        assert_eq!(inventory.pieces.iter().map(|piece| piece.bytes).sum::<u64>(), input.len() as u64);
+    }
     if archive::is_archive(input) || code::is_object(input) && !input.starts_with(b"\0asm") {
         return;
     }

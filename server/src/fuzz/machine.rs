@@ -21,6 +21,10 @@ pub fn machine(input: &[u8]) {
     let summaries = summarize_binary(&bytes).1.into_iter().map(|function| function.body.ok().map(|body| body.counts));
     assert_eq!(summaries.collect::<Vec<_>>(), all_counts(&analysis));
 
+    if let Ok(inventory) = code::inventory(&(&bytes).into()) {
+        assert_eq!(inventory.pieces.iter().map(|piece| piece.bytes).sum::<u64>(), input.len() as u64);
+    }
+
     let bodies = analysis.functions.iter().flat_map(|function| function.instances()).map(|instance| &instance.body);
     for body in bodies.filter(|body| body.wasm().is_none()) {
         let (counts, listing) = (body.counts(), body.listing().expect("machine code has a listing"));

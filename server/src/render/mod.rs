@@ -18,6 +18,7 @@ mod rows;
 mod run;
 #[cfg(test)]
 mod schemas;
+mod size;
 mod stats;
 mod table;
 mod title;
@@ -35,6 +36,7 @@ pub use markdown::write_markdown;
 pub use plain_text::to_plain_text;
 pub use rows::ReportRows;
 pub use run::{Ran, RunListing, run_headline, write_run_csv, write_run_markdown, write_run_table};
+pub use size::{write_size_csv, write_size_table};
 pub use stats::{StatsDocument, write_stats_csv, write_stats_text};
 pub use table::{TableOptions, write_table};
 pub use title::{DEFAULT_LENS_COUNTS, Title};

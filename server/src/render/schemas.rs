@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::compare::Diff;
 use crate::config::Config;
-use crate::report::Report;
+use crate::report::{Report, Sizes};
 
 /// What the first release wrote lacks these keys, and must still fit the schemas.
 const LATER_KEYS: [&str; 2] = ["code", "totals_by_code"];
@@ -19,6 +19,7 @@ fn the_published_schemas_are_current() {
     let of_output = || SchemaSettings::draft07().for_serialize().with_transform(RecursiveTransform(without_later_keys));
     check::<Report>("report", "irlens report", of_output());
     check::<Diff>("diff", "irlens diff", of_output());
+    check::<Sizes>("size", "irlens size", of_output());
     check::<Config>(
         "irlens",
         "irlens.toml",

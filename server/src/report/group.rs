@@ -7,13 +7,15 @@ use serde::Serialize;
 use super::document::CountedBody;
 use super::selection::among_first;
 use super::{File, FunctionRow, InstanceRow, Report, Sort};
-use crate::analysis::{generic_name, module_name};
+use crate::analysis::{crate_name, generic_name, module_name};
 use crate::code::{CodeKind, Counts};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum GroupBy {
     /// The source file; for a binary, the one that its debug information names
     File,
+    /// The Rust crate, or the outermost C++ namespace or class
+    Crate,
     /// The Rust module, or the C++ namespace or class
     Module,
     /// The function without its type arguments, closures included
@@ -37,6 +39,7 @@ impl GroupBy {
     pub fn noun(self) -> &'static str {
         match self {
             Self::File => "file",
+            Self::Crate => "crate",
             Self::Module => "module",
             Self::Generic => "generic",
         }
@@ -70,6 +73,7 @@ impl GroupBy {
         let path = || function.origin.as_ref().map_or(&*file.path, |origin| &origin.path).to_owned();
         match self {
             Self::File => path(),
+            Self::Crate => crate_name(&instance.name).unwrap_or_else(|| "[no crate]".to_owned()),
             // In C, and for any other name without a scope, the file is the module.
             Self::Module => module_name(&instance.name).unwrap_or_else(path),
             Self::Generic if instance.name.is_unnamed() => instance.name.to_string(),

@@ -8,6 +8,7 @@ mod group;
 mod paths;
 mod run;
 mod selection;
+mod size;
 mod sort;
 
 pub use document::Report;
@@ -16,4 +17,5 @@ pub use function::{FunctionRow, InstanceRow};
 pub use group::{Group, GroupBy};
 pub use paths::Paths;
 pub use run::RunLine;
+pub use size::{SizeBy, SizedFile, Sizes};
 pub use sort::Sort;

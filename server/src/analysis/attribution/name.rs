@@ -21,6 +21,11 @@ pub fn generic_name(symbol: &str) -> String {
     }
 }
 
+/// The Rust crate that defines a symbol, or its outermost C++ scope. Nothing for a global name.
+pub fn crate_name(symbol: &str) -> Option<String> {
+    module_name(symbol)?.split("::").next().map(str::to_owned)
+}
+
 /// The Rust module or the C++ scope of a symbol; a C++ symbol does not tell a class from a
 /// namespace. Nothing for a global name.
 pub fn module_name(symbol: &str) -> Option<String> {

@@ -92,6 +92,8 @@ pub enum FormulaKind {
     Sum,
     /// It loads that from the sum.
     Load { bytes: u8 },
+    /// It reads or writes memory at the sum, and no formula describes its result.
+    Access,
     /// Thumb's `tbb` and `tbh`: it loads a number of halfwords from the sum, and jumps that far beyond `constant`.
     TableBranch { bytes: u8 },
     /// It compares a register with `constant`, or masks it. That may be the last index of a jump table.
@@ -183,6 +185,10 @@ impl Formula {
 
     pub fn limit(constant: i64) -> Self {
         Self { kind: FormulaKind::Limit, ..Self::constant(constant as u64) }
+    }
+
+    pub fn accessed(self) -> Self {
+        Self { kind: FormulaKind::Access, ..self }
     }
 
     /// What lies in memory at this sum.

@@ -13,6 +13,7 @@ mod flood;
 mod graph;
 mod image;
 mod inst;
+mod inventory;
 mod listing;
 mod opcodes;
 mod program;

@@ -12,8 +12,10 @@ use super::tables;
 use crate::base::panics::contain;
 use crate::base::problem::{Location, Problem};
 use crate::code::binary::{BodyError, Object, Reader};
+use crate::code::inventory::Found;
 use crate::code::{
-    BinaryFunction, BinaryInfo, Body, BodyId, BodySummary, BodySymbols, Bytes, Counts, MeasuredBinary, Symbols,
+    BinaryFile, BinaryFunction, BinaryInfo, Body, BodyId, BodySummary, BodySymbols, Bytes, Counts, MeasuredBinary,
+    Symbols,
 };
 use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::{DebugInfo, Depth, Subprogram};
@@ -62,6 +64,10 @@ impl Reader for MachineReader {
         let summary = |counts| BodySummary { id: BodyId::unique(), counts, signature: None };
         let functions = functions.into_iter().map(|function| function.map_body(summary)).collect();
         MeasuredBinary { functions, symbols: Vec::new(), info }
+    }
+
+    fn find_contents(&self, file: &BinaryFile) -> Result<Found, String> {
+        super::inventory::find(file)
     }
 
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String> {

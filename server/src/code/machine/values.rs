@@ -115,7 +115,7 @@ impl<'a> Values<'a> {
 
     fn apply_formula(&self, position: usize, depth: u32) -> Value {
         let formula = self.insts[position].formula;
-        if depth > DEEPEST || matches!(formula.kind, FormulaKind::None | FormulaKind::Limit) {
+        if depth > DEEPEST || matches!(formula.kind, FormulaKind::None | FormulaKind::Access | FormulaKind::Limit) {
             return Value::Unknown;
         }
         let base = self.read(formula.base, position, depth);

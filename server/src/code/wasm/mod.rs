@@ -13,6 +13,7 @@ pub mod details;
 pub mod execute;
 #[cfg(test)]
 pub mod generated;
+mod inventory;
 mod module;
 mod names;
 mod opcode;

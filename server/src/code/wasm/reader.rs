@@ -10,8 +10,9 @@ use super::{Binary, EncodedBody, MeasuredBody, Module, ModuleBodies, Program};
 use crate::base::panics::contain;
 use crate::base::problem::{Location, Problem};
 use crate::code::binary::{BodyError, Object, Reader};
+use crate::code::inventory::Found;
 use crate::code::{
-    BinaryFunction, BinaryInfo, Body, BodySummary, BodySymbols, Bytes, CodeKind, MeasuredBinary, Symbols,
+    BinaryFile, BinaryFunction, BinaryInfo, Body, BodySummary, BodySymbols, Bytes, CodeKind, MeasuredBinary, Symbols,
 };
 use crate::debuginfo::dwarf::{DebugInfo, Subprogram};
 
@@ -48,6 +49,10 @@ impl Reader for WasmReader {
 
     fn summarize(&self, objects: &[Object]) -> MeasuredBinary<BodySummary> {
         Reading::of(objects, Symbols::Skip, |body| body.summary()).binary
+    }
+
+    fn find_contents(&self, file: &BinaryFile) -> Result<Found, String> {
+        super::inventory::find(&file.bytes)
     }
 
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String> {

@@ -15,10 +15,12 @@ mod signature;
 mod source_map;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 pub use lines::LineTable;
 pub use signature::{Integer, Signature, SourceType};
 pub use source_map::{InlinedCalls, InstructionSource, SourceMap};
+pub use variables::Variable;
 
 use std::ops::Range;
 use std::path::Path;

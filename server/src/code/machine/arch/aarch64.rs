@@ -102,7 +102,7 @@ fn describe_access(statement: &Statement, position: usize, inst: &mut Inst) {
     } else if statement.mnemonic == "adr" {
         (Access::None, Registers::NONE)
     } else {
-        inst.formula = if position == 1 { loaded(statement, address) } else { Formula::default() };
+        inst.formula = if position == 1 { loaded(statement, address) } else { address.accessed() };
         (Access::Load, statement.registers(0..position))
     };
 }
@@ -115,7 +115,7 @@ fn loaded(statement: &Statement, address: Formula) -> Formula {
         "ldrsb" => address.load(1, true),
         "ldrsh" => address.load(2, true),
         "ldrsw" => address.load(4, true),
-        _ => Formula::default(),
+        _ => address.accessed(),
     }
 }
 

@@ -126,7 +126,7 @@ fn describe_access(statement: &Statement, address: Formula, inst: &mut Inst) {
         "lw" => address.load(4, true),
         "lwu" => address.load(4, false),
         "ld" => address.load(8, false),
-        _ => Formula::default(),
+        _ => address.accessed(),
     };
 }
 

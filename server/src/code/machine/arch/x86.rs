@@ -8,7 +8,7 @@ use iced_x86::{
 
 use super::x86_usage::{Usage, Usages, general};
 use super::{Run, Undecodable};
-use crate::code::machine::inst::{Access, Flow, Formula, Inst, Register, Registers, Role};
+use crate::code::machine::inst::{Access, Flow, Formula, FormulaKind, Inst, Register, Registers, Role};
 
 // The numbers are those of the encoding: rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8 and so on.
 pub const STACK_POINTER: Register = 4;
@@ -83,6 +83,10 @@ fn describe(instruction: &Instruction, usage: &Usage, inst: &mut Inst) {
         inst.role = Role::Vector;
     } else if inst.flow == Flow::Next {
         describe_result(instruction, inst);
+    }
+    let has_fixed_address = inst.access != Access::None && usage.addresses.is_empty() && inst.pushes == 0;
+    if has_fixed_address && !matches!(inst.formula.kind, FormulaKind::Load { .. }) {
+        inst.formula = memory_address(instruction).accessed();
     }
 }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::address_ops;
+use crate::base::seeded::seeded;
 use crate::code::machine::graph::{Branch, Graph};
 use crate::code::machine::inst::{Flow, Inst, Register, Registers, Role};
 
@@ -82,7 +82,7 @@ fn any_inst() -> impl Strategy<Value = (Inst, Vec<prop::sample::Index>)> {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded(500))]
 
     #[test]
     fn the_fast_flood_finds_what_the_definition_does(body in prop::collection::vec(any_inst(), 1..60)) {

@@ -8,6 +8,7 @@ mod debug_link;
 mod extents;
 mod format;
 mod inline_tables;
+mod inventory;
 mod layout;
 mod links;
 mod marks;
@@ -83,6 +84,13 @@ const LOWEST_ADDRESS: u64 = 0x40;
 impl Image {
     /// The sizes that the format lacks are still to be found by [`Image::find_extents`].
     pub fn read(bytes: &Bytes, debug_file: Option<&Bytes>) -> Result<Self, ImageError> {
+        let mut image = Self::read_sections(bytes, debug_file)?;
+        image.find_functions()?;
+        Ok(image)
+    }
+
+    /// An image without functions.
+    pub fn read_sections(bytes: &Bytes, debug_file: Option<&Bytes>) -> Result<Self, ImageError> {
         let file = format::parse(bytes)?;
         let arch = format::arch_of(&file)?;
         let layout = Layout::of(&file);
@@ -103,27 +111,36 @@ impl Image {
         sections.retain(|section| section.address.checked_add(section.in_file.len() as u64 + 0x100).is_some());
         let (references, referred_to) = relocator.finish();
 
-        let split_off = debug_file.and_then(|bytes| format::parse(bytes).ok());
-        let has_symbols = |file: &&File| file.symbols().next().is_some();
-        let with_symbols = Some(&file).filter(has_symbols).or(split_off.as_ref().filter(has_symbols)).unwrap_or(&file);
-        let mut image = Self {
+        Ok(Self {
             arch,
             is_linked: file.kind() != ObjectKind::Relocatable,
             is_stripped: false,
             functions: Vec::new(),
-            global_offset_table: if arch == Arch::X86 { links::global_offset_table(with_symbols) } else { 0 },
+            global_offset_table: 0,
             format: file.format(),
             bytes: Bytes::clone(bytes),
             debug_file: debug_file.cloned(),
             sections,
-            marks: Marks::of(with_symbols, &Layout::of(with_symbols), arch),
+            marks: Marks::default(),
             references,
             referred_to,
             links: OnceLock::new(),
             names: OnceLock::new(),
-        };
-        symbols::find_functions(&mut image, with_symbols)?;
-        Ok(image)
+        })
+    }
+
+    /// Reads the symbols, from the debug file if the file itself has none.
+    pub fn find_functions(&mut self) -> Result<(), ImageError> {
+        let (own, debug_file) = (Bytes::clone(&self.bytes), self.debug_file.clone());
+        let mut file = format::parse(&own)?;
+        if let Some(split_off) = debug_file.as_ref().filter(|_| file.symbols().next().is_none()) {
+            file = format::parse(split_off)?;
+        }
+        self.marks = Marks::of(&file, &Layout::of(&file), self.arch);
+        if self.arch == Arch::X86 {
+            self.global_offset_table = links::global_offset_table(&file);
+        }
+        symbols::find_functions(self, &file)
     }
 
     pub fn find_extents(&mut self, debug: &DebugInfo) {

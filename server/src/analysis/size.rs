@@ -1,0 +1,55 @@
+//! Reads a linked file for its size.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use super::debug_file;
+use super::input_files::{InputKind, cannot_read};
+use crate::base::panics::contain;
+use crate::code::{self, Inventory};
+use crate::inputs::Recorder;
+
+pub struct LinkedFile {
+    pub bytes: u64,
+    pub gzip_bytes: u64,
+    pub inventory: Inventory,
+}
+
+/// Counts what is written, and keeps nothing.
+#[derive(Default)]
+struct Counter(u64);
+
+impl LinkedFile {
+    pub fn read(path: &Path) -> Result<Self, String> {
+        if path.is_dir() || InputKind::of_named(path)? != InputKind::Binary {
+            return Err(
+                "it is no linked file; build the project, and name the module or the program that you ship".to_owned()
+            );
+        }
+        let bytes = Arc::new(std::fs::read(path).map_err(|error| cannot_read(&error))?);
+        let file = Recorder::unrecorded(|recorder| debug_file::find(path, Arc::clone(&bytes), recorder));
+        let (gzip_bytes, inventory) = rayon::join(|| gzip_size(&bytes), || contain(|| code::inventory(&file)));
+        Ok(Self { bytes: bytes.len() as u64, gzip_bytes, inventory: inventory.map_err(|panic| panic.to_string())?? })
+    }
+}
+
+/// At the default level, which is what most servers use.
+fn gzip_size(bytes: &[u8]) -> u64 {
+    let mut encoder = GzEncoder::new(Counter::default(), Compression::default());
+    encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("counting does not fail").0
+}
+
+impl Write for Counter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,122 @@
+//! The variables that have a fixed address. A linked WebAssembly module has no other names for its data.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use gimli::{AttributeValue, DebuggingInformationEntry, Operation, UnitHeader};
+use rayon::prelude::*;
+
+use super::scan::{Bytes, Dwarf, Entries, Unit, open_unit};
+use super::{load, paths};
+
+pub struct Variable {
+    /// Its symbol if the debug information has that, and otherwise its plain name.
+    pub name: String,
+    pub address: u64,
+    /// 0 if its type does not tell.
+    pub size: u64,
+    pub file: Option<Arc<Path>>,
+}
+
+type Entry<'a> = DebuggingInformationEntry<Bytes<'a>>;
+
+/// Ends the cycles of damaged input.
+const LONGEST_CHAIN: usize = 32;
+
+impl Variable {
+    /// Sorted by address. It keeps what stands before any damage in each unit.
+    pub fn read_all<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> Vec<Self> {
+        let dwarf = load(section);
+        let (mut headers, mut units) = (dwarf.units(), Vec::new());
+        while let Ok(Some(header)) = headers.next() {
+            units.push(header);
+        }
+        let mut variables: Vec<Self> = units.into_par_iter().flat_map_iter(|header| of_unit(&dwarf, header)).collect();
+        variables.sort_by_key(|variable| variable.address);
+        variables
+    }
+}
+
+fn of_unit<'a>(dwarf: &Dwarf<'a>, header: UnitHeader<Bytes<'a>>) -> Vec<Variable> {
+    let mut variables = Vec::new();
+    let Some(unit) = open_unit(dwarf, header, &mut Entries::default()) else { return variables };
+    let Ok(mut raw) = unit.entries_raw(None) else { return variables };
+    while !raw.is_empty() {
+        let offset = raw.next_offset();
+        let Ok(abbreviation) = raw.read_abbreviation() else { break };
+        let Some(abbreviation) = abbreviation else { continue };
+        if raw.skip_attributes(abbreviation.attributes()).is_err() {
+            break;
+        }
+        // A local variable mostly has a list of locations, and is passed over unread.
+        let has_one_location = |attribute: &gimli::AttributeSpecification| {
+            attribute.name() == gimli::DW_AT_location && attribute.form() == gimli::DW_FORM_exprloc
+        };
+        if abbreviation.tag() == gimli::DW_TAG_variable && abbreviation.attributes().iter().any(has_one_location) {
+            variables.extend(unit.entry(offset).ok().and_then(|entry| variable(dwarf, &unit, &entry)));
+        }
+    }
+    variables
+}
+
+fn variable<'a>(dwarf: &Dwarf<'a>, unit: &Unit<'a>, entry: &Entry<'a>) -> Option<Variable> {
+    let mut operations = entry.attr_value(gimli::DW_AT_location)?.exprloc_value()?.operations(unit.encoding());
+    let address = match operations.next().ok()?? {
+        Operation::Address { address } => address,
+        Operation::AddressIndex { index } => dwarf.address(unit, index).ok()?,
+        _ => return None,
+    };
+    // With more operations, the address is only the value of a local variable.
+    if operations.next() != Ok(None) {
+        return None;
+    }
+    let declaration = follow(unit, entry, gimli::DW_AT_specification);
+    let declaration = declaration.or_else(|| follow(unit, entry, gimli::DW_AT_abstract_origin));
+    let attribute = |name| entry.attr_value(name).or_else(|| declaration.as_ref()?.attr_value(name));
+    let name = dwarf.attr_string(unit, attribute(gimli::DW_AT_linkage_name).or_else(|| attribute(gimli::DW_AT_name))?);
+    let file = attribute(gimli::DW_AT_decl_file).and_then(|index| match index {
+        AttributeValue::FileIndex(index) => paths::of_file(dwarf, unit, index).ok()?,
+        _ => None,
+    });
+    let size = size_of_type(unit, entry).or_else(|| size_of_type(unit, declaration.as_ref()?));
+    Some(Variable { name: name.ok()?.to_string_lossy().into_owned(), address, size: size.unwrap_or(0), file })
+}
+
+fn size_of_type<'a>(unit: &Unit<'a>, owner: &Entry<'a>) -> Option<u64> {
+    let mut entry = follow(unit, owner, gimli::DW_AT_type)?;
+    let mut elements: u64 = 1;
+    for _ in 0..LONGEST_CHAIN {
+        if let Some(size) = entry.attr_value(gimli::DW_AT_byte_size) {
+            return elements.checked_mul(size.udata_value()?);
+        }
+        match entry.tag() {
+            gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type => {
+                return elements.checked_mul(unit.encoding().address_size.into());
+            }
+            gimli::DW_TAG_array_type => elements = elements.checked_mul(elements_of(unit, &entry)?)?,
+            _ => {}
+        }
+        entry = follow(unit, &entry, gimli::DW_AT_type)?;
+    }
+    None
+}
+
+/// The product of all its dimensions.
+fn elements_of<'a>(unit: &Unit<'a>, array: &Entry<'a>) -> Option<u64> {
+    let mut elements: u64 = 1;
+    let mut tree = unit.entries_tree(Some(array.offset())).ok()?;
+    let mut dimensions = tree.root().ok()?.children();
+    while let Some(dimension) = dimensions.next().ok()? {
+        let number = |name| dimension.entry().attr_value(name)?.udata_value();
+        let length = number(gimli::DW_AT_count).or_else(|| number(gimli::DW_AT_upper_bound)?.checked_add(1))?;
+        elements = elements.checked_mul(length)?;
+    }
+    Some(elements)
+}
+
+fn follow<'a>(unit: &Unit<'a>, from: &Entry<'a>, attribute: gimli::DwAt) -> Option<Entry<'a>> {
+    match from.attr_value(attribute)? {
+        AttributeValue::UnitRef(offset) => unit.entry(offset).ok(),
+        _ => None,
+    }
+}
