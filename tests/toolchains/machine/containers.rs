@@ -62,6 +62,14 @@ fn calls_through_the_plt_and_the_got_name_their_callee() {
 }
 
 #[test]
+fn a_load_from_a_literal_pool_shows_its_value() {
+    let project = Project::new(&[("a.c", "extern int counter; int next(void) { return counter + 0x12345678; }")]);
+    compile(&project, "arm-none-eabi-gcc", "-mthumb -mcpu=cortex-m0 -O2 -c a.c");
+    let listing = project.run(&["show", "a.o", "next"]).stdout;
+    assert!(listing.contains("] = counter") && listing.contains("] = 0x12345678"), "{listing}");
+}
+
+#[test]
 fn an_objects_debug_information_is_relocated() {
     let project = project();
     for (_, flags) in ARCHITECTURES {

@@ -2,10 +2,11 @@
 
 use super::callees::{self, Callee};
 use super::decoded::{self, Decoded};
-use super::inst::{Access, Flow, Inst, Role};
+use super::inst::{Access, Flow, Formula, FormulaKind, Inst, Role};
 use super::program::ProgramBody;
 use crate::code::EdgeKind;
 use crate::code::listing::{Cost, Listing, ListingBlock, ListingEdge, ListingLine};
+use crate::debuginfo::demangle;
 
 pub fn of(body: &ProgramBody) -> Listing {
     let decoded = body.decode();
@@ -94,6 +95,15 @@ fn name_target(text: &mut String, inst: &Inst, name: &str) {
 fn name_address(text: &mut String, inst: &Inst, body: &ProgramBody) {
     let image = body.image();
     if replace_bracketed_address(text, |address| image.describe(address)) {
+        return;
+    }
+    // Thumb code loads most constants and addresses from a pool, which is no part of the listing.
+    if let Formula { kind: FormulaKind::Load { bytes }, base: None, index: None, constant, .. } = inst.formula
+        && let Some(literal) = image.literal_at(constant, bytes)
+    {
+        let name = image.symbol_at(image.arch.code_address(literal)).map(demangle);
+        let name = name.or_else(|| image.describe(literal)).unwrap_or_else(|| format!("{literal:#x}"));
+        text.push_str(&format!(" = {name}"));
         return;
     }
     let place = body.symbol().address + u64::from(inst.offset);
