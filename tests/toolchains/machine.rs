@@ -195,3 +195,29 @@ int C::g() { return outside(x) + y; }
     // The jump to the cold part is no call. These are `keep`, the lambda and `special`.
     assert_eq!(function(&project.report(&["a.o"]), "host(int)")["counts"]["calls"], 3);
 }
+
+#[test]
+fn what_gcc_makes_up_goes_to_no_function() {
+    let source = "__attribute__((target_clones(\"avx2\", \"default\"))) int cloned(int x) { return x * 3; }
+                  int last(int x) { return x; }";
+    let project = Project::new(&[("a.c", source)]);
+    let report = project.report(&["--target", "native", "a.c"]);
+    assert_eq!(states(&report), ["cloned measured", "last measured"]);
+    assert_eq!(four_counts(function(&report, "last")), [1, 2, 0, 0]);
+}
+
+#[test]
+fn a_function_without_code_does_not_hide_the_next() {
+    let source = "void never(void) { __builtin_unreachable(); }\nint next(int x) { return x + 1; }";
+    let report = Project::new(&[("a.c", source)]).report(&["--target", "x86_64-linux-gnu", "a.c"]);
+    assert_eq!(states(&report)[1], "next measured");
+}
+
+#[test]
+fn the_exception_handlers_of_windows_count_with_their_function() {
+    let source =
+        "struct A { ~A(); };\nvoid work();\nint guard() { try { A a; work(); } catch (...) { return 1; } return 0; }";
+    let report = Project::new(&[("a.cpp", source)]).report(&["--target", "x86_64-pc-windows-msvc", "a.cpp"]);
+    assert_eq!(function(&report, "guard")["instances"].as_array().unwrap().len(), 3);
+    assert_eq!(report["external"], serde_json::json!([]));
+}

@@ -65,12 +65,13 @@ fn a_project_that_is_meant_for_webassembly_never_switches() {
     let database = r#"[{ "directory": ".", "file": "other.c", "command": "emcc -c other.c" }]"#;
     let bindings = package("[dependencies]\nwasm-bindgen = '0.2'").replace("demo", "web");
     let workspace = package("[workspace]\nmembers = ['web']");
-    let projects: [&[(&str, &str)]; 6] = [
+    let projects: [&[(&str, &str)]; 7] = [
         &[("a.c", ONLY_NATIVE), ("irlens.toml", "clang.target = 'wasm32-wasi'")],
         &[("a.c", ONLY_NATIVE), ("compile_commands.json", database)],
         &[("a.rs", RUST_ONLY_NATIVE), ("irlens.toml", "cargo.target = 'wasm32-unknown-unknown'")],
         &[("a.rs", RUST_ONLY_NATIVE), (".cargo/config.toml", "build.target = 'wasm32-unknown-unknown'")],
         &[("a.rs", RUST_ONLY_NATIVE), (".cargo/config.toml", "target.wasm32-unknown-unknown.runner = 'x'")],
+        &[("a.rs", RUST_ONLY_NATIVE), (".cargo/config.toml", "target.'cfg(target_arch = \"wasm32\")'.runner = 'x'")],
         &[
             ("src/lib.rs", RUST_ONLY_NATIVE),
             ("Cargo.toml", &workspace),

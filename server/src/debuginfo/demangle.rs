@@ -11,8 +11,29 @@ const MAX_NAME_BYTES: usize = 1 << 20;
 
 struct Bounded(String);
 
+/// On Windows, each `catch` and each cleanup of a function has a body of its own.
+pub struct Funclet<'a> {
+    /// Such as `catch$2` or `dtor$4`.
+    label: &'a str,
+    function: &'a str,
+}
+
 /// Takes Rust's two manglings, C++'s two, and what linkers make of them. Any other name stays as it is.
 pub fn demangle(symbol: &str) -> String {
+    if let Some(Funclet { label, function }) = Funclet::of_symbol(symbol) {
+        return format!("{} [clone .{}]", demangle_whole(function), label.replace('$', "."));
+    }
+    demangle_whole(symbol)
+}
+
+impl<'a> Funclet<'a> {
+    pub fn of_symbol(symbol: &'a str) -> Option<Self> {
+        let (label, function) = symbol.strip_prefix('?')?.strip_suffix("@4HA")?.split_once("@?0?")?;
+        (label.starts_with("catch$") || label.starts_with("dtor$")).then_some(Self { label, function })
+    }
+}
+
+fn demangle_whole(symbol: &str) -> String {
     let unescaped = escaped_by_binaryen(symbol);
     let symbol = unescaped.as_deref().unwrap_or(symbol);
     let demangled = rust(symbol).or_else(|| cpp(symbol)).or_else(|| microsoft(symbol));
@@ -91,9 +112,12 @@ fn half_demangled_rust(name: &str) -> Option<String> {
 /// The symbol or the name of the function that a compiler has split a part off, or made a special copy of.
 pub fn without_clone_suffix(name: &str) -> &str {
     static SUFFIX: LazyLock<Regex> = LazyLock::new(|| {
-        let suffix = r"\.(cold|warm|part|isra|constprop|lto_priv|localalias)(\.\d+)?";
+        let suffix = r"\.(cold|warm|catch|dtor|part|isra|constprop|lto_priv|localalias)(\.\d+)?";
         Regex::new(&format!(r"({suffix}| \[clone {suffix}\])+$")).expect("a valid pattern")
     });
+    if let Some(funclet) = Funclet::of_symbol(name) {
+        return funclet.function;
+    }
     SUFFIX.find(name).map_or(name, |suffix| &name[..suffix.start()])
 }
 
@@ -135,6 +159,7 @@ mod tests {
             (r"a\41\b", r"a\41\b"),
             ("?out@W@@QEBAHH@Z", "W::out(int) const"),
             ("?run@@YAXXZ", "run()"),
+            ("?catch$2@?0??run@@YAXXZ@4HA", "run() [clone .catch.2]"),
             ("f", "f"),
             ("RNvC1a1b", "RNvC1a1b"),
             ("_Zbroken", "_Zbroken"),

@@ -4,4 +4,4 @@ pub mod archive;
 mod demangle;
 pub mod dwarf;
 
-pub use demangle::{demangle, is_symbol_of, without_clone_suffix};
+pub use demangle::{Funclet, demangle, is_symbol_of, without_clone_suffix};

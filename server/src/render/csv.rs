@@ -1,13 +1,13 @@
 //! The report as CSV: a row for each function or group, and no totals.
 //!
-//! Only a report with machine code has the last column, `code`. Scripts rely on the columns of WebAssembly's.
+//! Only a report with machine code has the last columns, `code` and `fallback`. Scripts rely on the columns of WebAssembly's.
 
 use std::io::{self, Write};
 
 use super::explanation::DetailColumns;
 use crate::base::escape::spreadsheet_text;
 use crate::code::{Counts, Metric};
-use crate::report::{Group, Report, Sort};
+use crate::report::{File, Group, Report, Sort};
 
 pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_details: bool) -> io::Result<()> {
     let mut functions: Vec<_> = report.functions().collect();
@@ -16,6 +16,7 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
     }
     let with_retained = sort == Some(Sort::Retained);
     let with_code = report.has_machine_code();
+    let with_fallback = report.files.iter().any(is_fallback);
     let details = with_details.then(|| DetailColumns::new(with_code));
     let rows = functions.into_iter().map(|(file, function)| {
         let identity = [
@@ -36,12 +37,18 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
         if with_code {
             more.push(function.code().or(file.code).map(|code| code.to_string()).unwrap_or_default());
         }
+        more.extend(with_fallback.then(|| is_fallback(file).to_string()));
         (identity, function.counts, more)
     });
     let mut more = Vec::from_iter(with_retained.then(|| "retained_bytes".to_owned()));
     more.extend(details.iter().flat_map(|columns| columns.headings.clone()));
     more.extend(with_code.then(|| "code".to_owned()));
+    more.extend(with_fallback.then(|| "fallback".to_owned()));
     write_rows(out, ["path", "module", "line", "name", "state", "standalone", "stale"], &more, rows)
+}
+
+fn is_fallback(file: &File) -> bool {
+    file.build.as_ref().is_some_and(|build| build.fallback.is_some())
 }
 
 pub fn write_groups_csv(out: impl Write, report: &Report, groups: &[Group]) -> io::Result<()> {

@@ -183,3 +183,23 @@ fn a_table_at_the_end_of_a_windows_function_is_not_decoded() {
         }
     }
 }
+
+#[test]
+fn an_objects_listing_names_what_its_relocations_name() {
+    let source = "extern int table[], first, second;\nint *pick(int i) { return table[i + 100] ? &first : 0; }";
+    let project = Project::new(&[("a.c", source)]);
+    for (_, flags) in ARCHITECTURES {
+        clang(&project, &format!("{flags} -O2 -fno-pic -c a.c"));
+        let listing = project.run(&["show", "--ir", "a.o", "pick"]).stdout;
+        assert!(listing.contains("table") && listing.contains("first") && !listing.contains("0x50"), "{listing}");
+        assert!(!listing.lines().any(|line| line.contains("mv ") && line.contains("addr op")), "{listing}");
+    }
+}
+
+#[test]
+fn the_large_code_model_has_the_same_calls_in_an_object_as_linked() {
+    let project = project();
+    compile(&project, "gcc", "-O2 -fPIC -mcmodel=large -c switches.c");
+    compile(&project, "ld.lld-19", "-shared switches.o -o linked");
+    assert_eq!(counts_by_name(&project.report(&["switches.o"])), counts_by_name(&project.report(&["linked"])));
+}

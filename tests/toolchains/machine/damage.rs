@@ -77,7 +77,8 @@ fn a_body_that_does_not_decode_fails_alone() {
 fn a32_code_asks_for_thumb() {
     let project = Project::new(&[("a.c", SOURCE)]);
     clang(&project, "--target=armv7a-none-eabi -marm -c a.c");
-    assert!(project.run(&["report", "a.o"]).stderr.contains("compile with `-mthumb`"));
+    project.assert_refused(&["report", "a.o"], "compile it for Thumb");
+    project.assert_refused(&["report", "--target", "armv7a-none-eabi", "a.c"], "compile it for Thumb");
 }
 
 #[test]

@@ -105,7 +105,8 @@ fn renamed(functions: &Functions, place: &DeclarationSite) -> Option<Target> {
     let candidate = candidates.get(index).filter(|candidate| is_alone(candidate, place.line))?;
     let is_nested = candidate.path.last().is_some_and(|last| place.name.path.contains(last));
     let is_rust = candidate.file.outline.language == Language::Rust;
-    (!is_rust && !is_nested && !place.declaration.is_artificial).then_some(candidate.target)
+    let is_written = !place.declaration.is_artificial && !place.declaration.is_guessed;
+    (!is_rust && !is_nested && is_written).then_some(candidate.target)
 }
 
 fn closure(functions: &Functions, place: &DeclarationSite) -> Match {

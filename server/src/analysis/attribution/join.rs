@@ -14,7 +14,7 @@ use super::{
 };
 use crate::code::BodySymbols;
 use crate::debuginfo::dwarf::Declaration;
-use crate::debuginfo::{demangle, without_clone_suffix};
+use crate::debuginfo::{Funclet, demangle, without_clone_suffix};
 use crate::language::Language;
 use crate::model::InstanceKind;
 
@@ -78,6 +78,8 @@ impl<'a> Join<'a> {
             let find = if has_other_lines { by_place::find_in_file } else { by_place::find };
             let target = match find(&self.functions, &place) {
                 Match::One(target) => target,
+                // gcc gives the functions that it makes up the line that it happened to read last.
+                Match::Unsure(_) if place.declaration.is_guessed => continue,
                 Match::Unsure(candidates) if has_other_lines => {
                     self.doubt(candidates);
                     continue;
@@ -159,9 +161,9 @@ impl<'a> Join<'a> {
                 let name = Name::of_symbol(symbol);
                 let mut targets = self.matching(&name);
                 let is_unique = targets.len() == 1;
-                // gcc gives a thunk no debug information, and no other file can have its symbol.
-                let is_thunk = symbol.starts_with("_ZT");
-                targets.retain(|target| is_thunk || !self.has_debug_information[target.file]);
+                // A thunk or an exception handler may have no debug information. Its symbol names its function.
+                let is_named_after = symbol.starts_with("_ZT") || Funclet::of_symbol(symbol).is_some();
+                targets.retain(|target| is_named_after || !self.has_debug_information[target.file]);
                 if let (true, Some(&target)) = (is_unique, targets.first()) {
                     let instance = MatchedBody { body, name: demangle(symbol).to_string(), kind: name.kind };
                     claims.entry(target).or_default().push((instance, symbol));
@@ -200,7 +202,7 @@ impl<'a> Join<'a> {
     /// A merged function leaves nothing but its symbol, on the body of the one that was kept.
     fn match_aliases(&mut self) {
         for (body, compiled) in self.visible_bodies() {
-            let declaration = located_declaration(compiled);
+            let declaration = located_declaration(compiled).filter(|found| !found.is_guessed);
             let own_symbol = match declaration {
                 Some(declaration) => declaration.linkage_name.as_ref().or(declaration.name.as_ref()),
                 None if self.owners[body.0].is_some() && compiled.symbols.len() > 1 => None,

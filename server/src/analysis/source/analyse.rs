@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::builds::{FileBuilds, Measurements, NoBuild};
 use super::carry::CarriedFile;
 use super::text::SourceText;
+use crate::base::wording::quantity;
 use crate::inputs::Checker;
 use crate::language::{Language, MAX_SCOPES};
 use crate::model::{FileAnalysis, Function, Location, Outcome, Problem, Provenance, State};
@@ -34,6 +35,7 @@ impl FileBuilds {
                 function.outcome_mut().stale = true;
             }
         }
+        problems.extend(undecoded_error(known.outlined.iter().flatten().chain(&known.others)));
 
         let code = self.measurements.first().map(|built| built.real.kind);
         let unknown = Outcome::new(code.unwrap_or_default(), self.state_of_unknown(is_current), Vec::new());
@@ -72,6 +74,18 @@ impl FileBuilds {
         let note = own.note.as_ref().map_or_else(|| note.clone(), |first| format!("{first}; {note}"));
         Some(Arc::new(Provenance { note: Some(note), ..Provenance::clone(own) }))
     }
+}
+
+/// A build may succeed and still hold bodies that irlens cannot read. One cause mostly explains them all.
+fn undecoded_error<'a>(built: impl Iterator<Item = &'a Function>) -> Option<Problem> {
+    let mut failed = built.filter(|function| matches!(function.state(), State::Failed { .. }) && !function.is_stale());
+    let first = failed.next()?;
+    let others = match failed.count() {
+        0 => String::new(),
+        count => format!(" and {}", quantity(count as u64, "other function")),
+    };
+    let message = format!("`{}`{others} cannot be measured: {}", first.name, first.state().obstacle()?);
+    Some(Problem::error(Location::File, message))
 }
 
 /// Editors show such a file as lines, but to rustc its first comment runs on to the end.

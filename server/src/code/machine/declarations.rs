@@ -27,7 +27,7 @@ fn completed(function: &FunctionSymbol, object: &ProgramObject) -> Option<Subpro
         Some(known) => Declaration::clone(&known.declaration),
         // A thunk has the line of its class. Its symbol says more.
         None if symbol.starts_with("_ZT") => return None,
-        None => Declaration::default(),
+        None => Declaration { is_guessed: true, ..Declaration::default() },
     };
     declaration.linkage_name.get_or_insert_with(|| symbol.to_owned());
     if declaration.line.is_none() {

@@ -21,7 +21,7 @@ pub struct Decoded {
 pub enum DecodeError {
     #[error("the bytes at offset {offset:#x} of the function are no instruction that irlens knows")]
     Undecodable { offset: u32 },
-    #[error("it is in Arm's A32 instruction set, and irlens measures only Thumb; compile with `-mthumb`")]
+    #[error("it is A32 code; compile it for Thumb, as with `-mthumb`")]
     A32,
     #[error("it reaches beyond the end of its section")]
     CutShort,

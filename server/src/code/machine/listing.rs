@@ -1,7 +1,9 @@
 //! The listing of machine code: the decoder's text, with names and labels in place of addresses.
 
+use super::arch::Arch;
 use super::callees::{self, Callee};
 use super::decoded::{self, Decoded};
+use super::image::Image;
 use super::inst::{Access, Flow, Formula, FormulaKind, Inst, Role};
 use super::program::ProgramBody;
 use crate::code::EdgeKind;
@@ -106,15 +108,35 @@ fn name_address(text: &mut String, inst: &Inst, body: &ProgramBody) {
         text.push_str(&format!(" = {name}"));
         return;
     }
-    let place = body.symbol().address + u64::from(inst.offset);
-    let reference = image.references_within(place..place + 1).first().map(|reference| reference.target);
-    match (inst.formula.as_constant(), reference) {
-        (Some(target), _) if inst.flow == Flow::Jump || reference.is_some() => {
-            if let Some(name) = image.describe(target) {
-                replace_last_operand(text, &name);
-            }
+    if let Some(target) = inst.formula.as_constant().filter(|_| inst.flow == Flow::Jump) {
+        if let Some(name) = image.describe(target) {
+            replace_last_operand(text, &name);
         }
-        _ => {}
+        return;
+    }
+    let start = body.symbol().address;
+    for reference in image.references_within(start + u64::from(inst.offset)..start + u64::from(inst.end())) {
+        name_reference(text, inst, reference.target, image);
+    }
+}
+
+/// In an object, the number that an instruction shows is a placeholder or an address that irlens has made up.
+fn name_reference(text: &mut String, inst: &Inst, target: u64, image: &Image) {
+    // On RISC-V, the low part of an address refers to the instruction that makes its high part.
+    let high_part = image.references_within(target..target.saturating_add(1)).first();
+    let target = high_part
+        .filter(|_| inst.role != Role::Constant && matches!(image.arch, Arch::Riscv(_)))
+        .map_or(target, |high| high.target);
+    let Some(name) = image.describe(image.arch.wrap(target)) else { return };
+    let number = format!("{:#x}", image.arch.wrap(target));
+    if matches!(image.arch, Arch::X86 | Arch::X86_64) {
+        *text = text.replacen(&number, &name, 1);
+    } else if inst.formula.as_constant().is_some() {
+        replace_last_operand(text, &name);
+    } else if let Some(registers) = text.strip_prefix("mv ") {
+        *text = format!("addi {registers}, 0 <{name}>");
+    } else {
+        text.push_str(&format!(" <{name}>"));
     }
 }
 

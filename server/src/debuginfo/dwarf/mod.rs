@@ -100,6 +100,8 @@ pub struct Declaration {
     pub line: Option<u32>,
     /// Made up by the compiler, like an implicit destructor.
     pub is_artificial: bool,
+    /// It has no entry of its own, and its place is that of its first instruction.
+    pub is_guessed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -30,7 +30,9 @@ pub(super) fn subprograms(mut entries: Entries) -> Vec<Subprogram> {
             subprograms.push(Subprogram { address, size, declaration: Arc::clone(&declaration), inlined, receiver });
         }
     }
-    subprograms.sort_by_key(|subprogram| subprogram.address);
+    subprograms.sort_by_key(|subprogram| (subprogram.address, subprogram.size == 0));
+    // A function without code starts where the next one does.
+    subprograms.dedup_by(|empty, other| empty.address == other.address && empty.size == 0 && other.size > 0);
     // Where different functions claim one address, a guess could give one the other's numbers.
     let claims = subprograms.chunk_by(|a, b| a.address == b.address);
     claims
@@ -70,6 +72,7 @@ impl<'a> Resolver<'a> {
             file: chain.iter().find_map(|entry| entry.file.clone()),
             line: chain.iter().find_map(|entry| entry.line).filter(|&line| line != 0),
             is_artificial: chain.iter().any(|entry| entry.is_artificial),
+            is_guessed: false,
         });
         self.declarations.insert(offset, declaration.clone());
         Some(declaration)

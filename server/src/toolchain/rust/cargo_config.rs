@@ -88,7 +88,12 @@ impl CargoConfig {
 impl File {
     fn has_wasm_table(&self) -> bool {
         let tables = self.table.get("target").and_then(Value::as_table);
-        tables.is_some_and(|tables| tables.keys().any(|target| is_wasm(target)))
+        // A table may also be named by a condition, such as `cfg(target_arch = "wasm32")`.
+        let is_for_wasm = |name: &String| {
+            let is_condition = (name.contains("\"wasm") || name.contains("\"wasi")) && !name.contains("not(");
+            is_condition || is_wasm(name)
+        };
+        tables.is_some_and(|tables| tables.keys().any(is_for_wasm))
     }
 
     fn value(&self, table: &str, key: &str) -> Option<&Value> {

@@ -13,13 +13,15 @@ const FIRST_ADDRESS: u64 = 0x1_0000;
 /// table. Both are near enough for the 32-bit displacements of x86.
 const IMPORTS: u64 = 0x5000_0000;
 const SLOTS: u64 = 0x6000_0000;
-const BYTES_PER_SYMBOL: u64 = 16;
+const BYTES_PER_SLOT: u64 = 16;
 /// Nothing is read from zeroed memory, so it need not take all its room.
 const LARGEST_EMPTY_SECTION: u64 = 1 << 20;
 
 pub struct Layout {
     /// By the index of the section.
     sections: Vec<Placement>,
+    /// As many as there is room for, so that an import with an offset is not taken for the next.
+    pub bytes_per_import: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -51,7 +53,9 @@ impl Layout {
             sections.resize(sections.len().max(section.index().0 + 1), Placement::default());
             sections[section.index().0] = Placement { address, address_in_file: section.address() };
         }
-        Self { sections }
+        let symbols = if file.kind() == ObjectKind::Relocatable { file.symbols().last() } else { None };
+        let indices = symbols.map_or(1, |last| last.index().0 as u64 + 1);
+        Self { sections, bytes_per_import: ((SLOTS - IMPORTS) / indices).next_power_of_two() / 2 }
     }
 
     pub fn section(&self, index: SectionIndex) -> u64 {
@@ -67,14 +71,14 @@ impl Layout {
     pub fn symbol<'a>(&self, symbol: &impl ObjectSymbol<'a>) -> u64 {
         match symbol.section_index() {
             Some(section) => symbol.address().wrapping_add(self.shift_of(section)),
-            // An offset in the image is then an address, as the relocations take it to be.
-            None if symbol.name_bytes() == Ok(b"__ImageBase") => 0,
-            None => IMPORTS + symbol.index().0 as u64 * BYTES_PER_SYMBOL,
+            // An offset from one of these is then an address, as the relocations take it to be.
+            None if matches!(symbol.name(), Ok("__ImageBase" | "_GLOBAL_OFFSET_TABLE_")) => 0,
+            None => IMPORTS + symbol.index().0 as u64 * self.bytes_per_import,
         }
     }
 
     pub fn slot(symbol: SymbolIndex) -> u64 {
-        SLOTS + symbol.0 as u64 * BYTES_PER_SYMBOL
+        SLOTS + symbol.0 as u64 * BYTES_PER_SLOT
     }
 
     fn placement(&self, index: SectionIndex) -> Placement {

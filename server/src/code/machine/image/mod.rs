@@ -109,7 +109,9 @@ impl Image {
         }
         sections.sort_by_key(|section| section.address);
         sections.retain(|section| section.address.checked_add(section.in_file.len() as u64 + 0x100).is_some());
-        let (references, referred_to) = relocator.finish();
+        let references = relocator.finish();
+        let mut referred_to: Vec<u64> = references.iter().map(|reference| reference.target).collect();
+        referred_to.sort_unstable();
 
         Ok(Self {
             arch,

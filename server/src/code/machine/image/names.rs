@@ -1,6 +1,6 @@
 //! Names for the addresses of data, so that a listing does not show numbers that mean nothing to its reader.
 
-use object::{Object, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::layout::{self, Layout};
 use super::symbols::name_of;
@@ -26,9 +26,14 @@ impl Names {
         let mut names = Self::default();
         for symbol in file.symbols().filter(|symbol| !matches!(symbol.kind(), SymbolKind::Section | SymbolKind::File)) {
             let name = name_of(&symbol, file);
-            if symbol.section_index().is_some() && !name.is_empty() && marks::mapping_letter(name.as_bytes()).is_none()
-            {
-                names.symbols.push(Named { address: layout.symbol(&symbol), size: symbol.size().max(1), name });
+            let address = layout.symbol(&symbol);
+            let size = match symbol.section_index() {
+                Some(_) => symbol.size().max(1),
+                None if file.kind() == ObjectKind::Relocatable && address != 0 => layout.bytes_per_import / 2,
+                None => continue,
+            };
+            if !name.is_empty() && marks::mapping_letter(name.as_bytes()).is_none() {
+                names.symbols.push(Named { address, size, name });
             }
         }
         for section in file.sections().filter(layout::is_loaded) {

@@ -1,7 +1,7 @@
 //! Applies an object's relocations, as a linker would.
 //!
 //! Data and x86 code hold plain numbers, which are written in place. The other architectures spread an address over
-//! the bits of their instructions. Those get a [`Reference`] instead, which is applied after decoding.
+//! the bits of their instructions. Their [`Reference`] is applied after decoding.
 
 use object::{
     Object, ObjectKind, ObjectSection, Relocation, RelocationFlags, RelocationKind, RelocationTarget, SectionKind, elf,
@@ -12,7 +12,7 @@ use super::layout::Layout;
 use super::{File, little_endian};
 use crate::code::machine::arch::Arch;
 
-/// The instruction at `place` refers to `target`.
+/// The code at `place` refers to `target`. On x86 the place is a field inside an instruction.
 #[derive(Clone, Copy)]
 pub struct Reference {
     pub place: u64,
@@ -24,7 +24,6 @@ pub struct Relocator<'a> {
     layout: &'a Layout,
     arch: Arch,
     references: Vec<Reference>,
-    referred_to: Vec<u64>,
 }
 
 /// What a relocation does with its target.
@@ -51,7 +50,7 @@ enum Action {
 
 impl<'a> Relocator<'a> {
     pub fn new(file: &'a File<'a>, layout: &'a Layout, arch: Arch) -> Self {
-        Self { file, layout, arch, references: Vec::new(), referred_to: Vec::new() }
+        Self { file, layout, arch, references: Vec::new() }
     }
 
     /// Nothing if the content stays as it is.
@@ -68,10 +67,7 @@ impl<'a> Relocator<'a> {
             let action = self.action(&relocation);
             match action {
                 Action::Ignore => {}
-                Action::Refer if is_code => {
-                    self.references.push(Reference { place, target });
-                    self.referred_to.push(target);
-                }
+                Action::Refer if is_code => self.references.push(Reference { place, target }),
                 Action::Refer => {}
                 _ => {
                     let relocated = relocated.get_or_insert_with(|| content.to_vec());
@@ -80,11 +76,8 @@ impl<'a> Relocator<'a> {
                     if is_code {
                         // An x86 displacement counts from the end of its four bytes.
                         let is_relative = matches!(action, Action::SetRelative { .. });
-                        self.referred_to.push(if is_relative {
-                            written.wrapping_add(place).wrapping_add(4)
-                        } else {
-                            written
-                        });
+                        let target = if is_relative { written.wrapping_add(place).wrapping_add(4) } else { written };
+                        self.references.push(Reference { place, target });
                     }
                 }
             }
@@ -92,11 +85,10 @@ impl<'a> Relocator<'a> {
         relocated
     }
 
-    /// The references by place, and all that code refers to in ascending order.
-    pub fn finish(mut self) -> (Vec<Reference>, Vec<u64>) {
+    /// Sorted by place.
+    pub fn finish(mut self) -> Vec<Reference> {
         self.references.sort_by_key(|reference| reference.place);
-        self.referred_to.sort_unstable();
-        (self.references, self.referred_to)
+        self.references
     }
 
     fn target(&self, relocation: &Relocation) -> Option<u64> {
@@ -120,6 +112,7 @@ impl<'a> Relocator<'a> {
     fn is_through_slot(&self, relocation: &Relocation) -> bool {
         match (self.arch, relocation.flags()) {
             (Arch::X86, RelocationFlags::Elf { r_type: elf::R_386_GOT32X }) => true,
+            (Arch::X86_64, RelocationFlags::Elf { r_type: elf::R_X86_64_GOT64 }) => true,
             (Arch::Aarch64, RelocationFlags::Elf { r_type }) => {
                 matches!(r_type, elf::R_AARCH64_ADR_GOT_PAGE | elf::R_AARCH64_GOT_LD_PREL19)
             }
@@ -135,6 +128,11 @@ impl<'a> Relocator<'a> {
         match (self.arch, relocation.flags(), relocation.kind()) {
             (Arch::Riscv(_), RelocationFlags::Elf { r_type }, Unknown) => riscv_action(r_type),
             (Arch::X86, RelocationFlags::Elf { r_type: elf::R_386_GOT32X }, _) => Action::Set { bits: 32 },
+            (Arch::X86_64, RelocationFlags::Elf { r_type }, Unknown) => match r_type {
+                elf::R_X86_64_GOT64 | elf::R_X86_64_GOTOFF64 | elf::R_X86_64_PLTOFF64 => Action::Set { bits: 64 },
+                elf::R_X86_64_GOTPC64 | elf::R_X86_64_PC64 => Action::SetRelative { bits: 64 },
+                _ => Action::Ignore,
+            },
             (Arch::Thumb, RelocationFlags::Elf { r_type: elf::R_ARM_REL32 }, _) => Action::SetRelative { bits: 32 },
             // An object's global offset table and its image both count as starting at 0.
             (.., Absolute | Got | GotBaseOffset | ImageOffset | SectionOffset) => Action::Set { bits },
