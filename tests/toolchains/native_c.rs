@@ -380,6 +380,8 @@ fn a_compiler_that_cannot_be_used_is_named() {
         ("/no/such/gcc", "names the compiler /no/such/gcc, which is not installed"),
         ("../other-cc", "other-cc is not gcc or clang"),
         ("gcc -march=nonsense", "nonsense"),
+        ("cd .. && ./other-cc", "other-cc is not gcc or clang"),
+        ("gcc '-DA", "is empty, or has an unclosed quote"),
     ] {
         list(&project, "a.c", command);
         project.assert_refused(&["report", "a.c"], cause);

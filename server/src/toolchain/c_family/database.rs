@@ -146,6 +146,17 @@ impl Entry {
         allowed
     }
 
+    /// Some generators write `cd FOLDER && cc ...`.
+    fn follow_cd(&mut self) {
+        if self.command.as_ref().is_some_and(|command| command.starts_with("cd "))
+            && let [_, folder, and, rest @ ..] = &self.own_words(self.quoting())[..]
+            && and == "&&"
+        {
+            self.directory.push(folder);
+            self.arguments = Some(rest.to_vec());
+        }
+    }
+
     fn names_wasm(&self) -> bool {
         // Spares splitting every command of a large database.
         static HINT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?i)wasm|wasi|emcc|em\+\+").unwrap());
@@ -169,6 +180,7 @@ fn parse(text: &str, folder: &Path) -> serde_json::Result<Vec<Entry>> {
     for entry in &mut entries {
         entry.directory = folder.join(&entry.directory);
         entry.file = in_real_folder(&entry.directory.join(&entry.file));
+        entry.follow_cd();
     }
     Ok(entries)
 }
@@ -205,6 +217,7 @@ mod tests {
             {"directory": "build", "file": "../a.c", "command": "cc -DSECOND"},
             {"directory": ".", "file": "lib/b.cc", "arguments": ["c++", "-D", "B C"], "output": "b.o"},
             {"directory": ".", "file": "lib/start.S", "command": "cc -DASSEMBLY"},
+            {"directory": ".", "file": "d.c", "command": "cd build && cc @inner.rsp -c ../d.c"},
             {"directory": "build", "file": "c.c", "command": "cc @outer.rsp @circle.rsp @absent.rsp"}
         ]"#;
         let database = Database::new(parse(text, &root).unwrap());
@@ -213,6 +226,7 @@ mod tests {
             assert_eq!(Recorder::unrecorded(|recorder| entry.flags(recorder)).flags, expected, "{file}");
         };
         check("a.c", &["-DA=\"x\"", &format!("-I{}", root.display())]);
+        check("d.c", &["-DINNER=a b"]);
         check("lib/b.cc", &["-DB C"]);
         check("lib/unlisted.h", &["-DB C"]);
         check("build/c.c", &["-DOUTER", "-DINNER=a b"]);

@@ -158,6 +158,11 @@ impl Driver {
         language: Language,
         job: &Job,
     ) -> Result<Arc<PathBuf>, BuildError> {
+        if let Some(entry) = entry.filter(|_| words.is_empty()) {
+            let file = entry.file.display();
+            let message = format!("the command for {file} in compile_commands.json is empty, or has an unclosed quote");
+            return Err(Unavailable::new("error in compile_commands.json", message).into());
+        }
         let needs_clang = needs_clang(words, job);
         // distcc runs `cc` unless it is given a compiler.
         let listed = command_line::without_launchers(words).first().filter(|word| !word.starts_with('-'));

@@ -50,7 +50,7 @@ const JOINABLE: &str = "-D -U -I -B -F -L -l -x -include -imacros -isystem -iquo
 const OTHERS_WITH_VALUE: &str = "-o --output -MF -MT -MQ -MJ -include-pch -Xassembler -Xlinker -mllvm -arch -target \
     --param --sysroot --config -specs --specs -resource-dir -gcc-toolchain -iprefix -iwithprefix -iwithprefixbefore \
     -iframework -ivfsoverlay -aux-info -dumpbase -dumpbase-ext -dumpdir --serialize-diagnostics -index-store-path \
-    -dependency-file -working-directory -wrapper -fdebug-compilation-dir -T";
+    -dependency-file -working-directory -wrapper -fdebug-compilation-dir -gen-cdb-fragment-path -T";
 
 /// A `*` stands for any end.
 const DROPPED: [&str; 5] = [
@@ -172,7 +172,9 @@ fn flags_in(arguments: &[String]) -> Vec<Flag<'_>> {
         // A forwarded flag and its value are forwarded one by one.
         let step = if rest.len() > 1 && is_among(&rest[0], FORWARDERS) { 2 } else { 1 };
         let name = rest[step - 1].as_str();
-        let takes_value = is_among(name, JOINABLE) || is_among(name, OTHERS_WITH_VALUE);
+        // To the preprocessor itself, these two name their file.
+        let is_list = rest[0] == "-Xpreprocessor" && is_among(name, "-MD -MMD");
+        let takes_value = is_list || is_among(name, JOINABLE) || is_among(name, OTHERS_WITH_VALUE);
         let value = rest.get(2 * step - 1).filter(|_| takes_value).map(String::as_str);
         let (words, after) = rest.split_at(if value.is_some() { 2 * step } else { step });
         flags.push(Flag { words, name, value });
@@ -228,6 +230,7 @@ mod tests {
             ("cc -O2 -o a.o -c a.c b.c start.S libz.a", "-O2"),
             ("cc -MD -MT a.o -MF -O3.d -MP -Wp,-MMD,.a.d -save-temps=obj -fstack-usage -fdump-tree-all", ""),
             ("cc -g3 -gsplit-dwarf -gz -Wa,-a,-ad,-alms=a.lst -fdiagnostics-format=json --output=a.o", ""),
+            ("cc -Xpreprocessor -MD -Xpreprocessor /p/a.d -gen-cdb-fragment-path /p -O2", "-O2"),
             ("cc -I inc -include b.c -D A --include=c.h", "-Iinc -includeb.c -DA -includec.h"),
             ("cc -Xclang -include-pch -Xclang a.pch -Xclang -include -Xclang a.h -Xclang -emit-pch", "-includea.h"),
             ("cc -ffile-prefix-map=/p=. -fdebug-prefix-map=/p=/x", "-fmacro-prefix-map=/p=."),
