@@ -83,13 +83,7 @@ fn flow(mnemonic: &str) -> Flow {
 }
 
 fn describe_access(statement: &Statement, position: usize, inst: &mut Inst) {
-    let Operand::Memory { address, writes_back } = statement.operands[position] else { return };
-    inst.addresses =
-        Registers::from(address.base) | address.index.into() | statement.registers(position + 1..position + 2);
-    if address.base == Some(STACK_POINTER) {
-        let step = if writes_back { address.constant as i64 } else { statement.last_immediate().unwrap_or(0) };
-        inst.pushes = -step as i16;
-    }
+    let address = statement.describe_address(position, STACK_POINTER, inst);
     let atomics = ["ldadd", "ldclr", "ldeor", "ldset", "ldsmax", "ldsmin", "ldumax", "ldumin", "swp"];
     (inst.access, inst.outputs) = if statement.starts_with_any(&atomics) {
         (Access::Update, statement.registers(1..2))

@@ -4,7 +4,7 @@ use capstone::Capstone;
 
 use super::memo::NOMINAL_ADDRESS;
 use super::{Run, number};
-use crate::code::machine::inst::{Formula, Register, Registers};
+use crate::code::machine::inst::{Formula, Inst, Register, Registers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
@@ -83,6 +83,18 @@ impl Statement {
 
     pub fn memory_position(&self) -> Option<usize> {
         self.operands.iter().position(|operand| matches!(operand, Operand::Memory { .. }))
+    }
+
+    /// Sets what follows from the address at `position` and from any step after it, and returns that address.
+    pub fn describe_address(&self, position: usize, stack_pointer: Register, inst: &mut Inst) -> Formula {
+        let Operand::Memory { address, writes_back } = self.operands[position] else { return Formula::default() };
+        let step_register = self.registers(position + 1..position + 2);
+        inst.addresses = Registers::from(address.base) | address.index.into() | step_register;
+        if address.base == Some(stack_pointer) {
+            let step = if writes_back { address.constant as i64 } else { self.last_immediate().unwrap_or(0) };
+            inst.pushes = -step as i16;
+        }
+        address
     }
 
     pub fn has_vector(&self) -> bool {

@@ -171,13 +171,7 @@ fn describe_multiple(statement: &Statement, inst: &mut Inst) {
 }
 
 fn describe_access(statement: &Statement, position: usize, inst: &mut Inst) {
-    let Operand::Memory { address, writes_back } = statement.operands[position] else { return };
-    inst.addresses =
-        Registers::from(address.base) | address.index.into() | statement.registers(position + 1..position + 2);
-    if address.base == Some(STACK_POINTER) {
-        let step = if writes_back { address.constant as i64 } else { statement.last_immediate().unwrap_or(0) };
-        inst.pushes = -step as i16;
-    }
+    let address = statement.describe_address(position, STACK_POINTER, inst);
     (inst.access, inst.outputs) = if statement.starts_with_any(&["strex", "stlex"]) {
         (Access::Store, statement.registers(0..1))
     } else if statement.starts_with_any(&["st", "vst"]) {
