@@ -416,3 +416,13 @@ fn the_databases_compiler_needs_trust_and_is_an_input() {
     fs::remove_file(&mark).unwrap();
     assert_eq!((calls(&project.report(&["a.c"])), mark.exists()), (2, false));
 }
+
+#[test]
+fn a_revision_is_never_built_with_a_newer_header() {
+    let project = Project::new(&[("k.h", "#define K 1"), ("irlens.toml", "target = 'native'")]);
+    project.write("a.c", format!("#include \"{}/k.h\"\nint f(int x) {{ return x * K; }}", project.root.display()));
+    commit(&project);
+    assert_eq!(project.run(&["diff", "--base", "HEAD", "a.c"]).status, 0);
+    project.write("k.h", "#define K 12345");
+    project.assert_refused(&["diff", "--base", "HEAD", "a.c"], "an absolute `#include` leads to");
+}

@@ -138,6 +138,7 @@ impl Compile<'_> {
             };
             if !self.widen_mirror(&dependencies)? {
                 self.record(&dependencies);
+                self.check_version_of(&dependencies)?;
                 return compiled;
             }
         }

@@ -7,6 +7,7 @@ use super::compile::Compile;
 use crate::base::paths::real_path;
 use crate::inputs::Aspect;
 use crate::toolchain::depfile;
+use crate::toolchain::error::Failure;
 
 /// What a run of a compiler opened, or tried to.
 #[derive(Default)]
@@ -40,6 +41,26 @@ impl Compile<'_> {
             dependencies.read.push(file);
         }
         dependencies
+    }
+
+    /// An absolute `#include`, such as CMake writes into a precompiled header, leads out of a revision's checkout.
+    pub fn check_version_of(&self, dependencies: &Dependencies) -> Result<(), Failure> {
+        let Some(relocation) = &self.invocation.relocation else { return Ok(()) };
+        for file in dependencies.read.iter().filter(|file| self.is_users(file)) {
+            let real = real_path(file);
+            let older = relocation.to_copy(&real);
+            if older != real
+                && older.exists()
+                && self.job.inputs.content(&older).ok() != self.job.inputs.content(&real).ok()
+            {
+                let message = format!(
+                    "the revision cannot be built: an absolute `#include` leads to {}, which has changed since",
+                    real.display()
+                );
+                return Err(Failure { file: None, line: None, message });
+            }
+        }
+        Ok(())
     }
 
     pub fn record(&self, dependencies: &Dependencies) {
