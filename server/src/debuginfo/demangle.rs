@@ -36,6 +36,11 @@ impl<'a> Funclet<'a> {
 fn demangle_whole(symbol: &str) -> String {
     let unescaped = escaped_by_binaryen(symbol);
     let symbol = unescaped.as_deref().unwrap_or(symbol);
+    // Rust's older mangling looks like that of C++, and has a hash as its last part.
+    let is_surely_cpp = symbol.starts_with("_Z") && !symbol.contains("17h") && !symbol.contains(['$', '.']);
+    if is_surely_cpp && let Some(demangled) = cpp(symbol) {
+        return demangled;
+    }
     let demangled = rust(symbol).or_else(|| cpp(symbol)).or_else(|| microsoft(symbol));
     demangled.or_else(|| half_demangled_rust(symbol)).unwrap_or_else(|| symbol.to_owned())
 }
@@ -60,9 +65,10 @@ fn rust(symbol: &str) -> Option<String> {
 }
 
 fn cpp(symbol: &str) -> Option<String> {
+    let capacity = 2 * symbol.len();
     // Without the prefix, `f` would be read as the type `float`.
     let symbol = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok())??;
-    let mut name = Bounded(String::new());
+    let mut name = Bounded(String::with_capacity(capacity));
     symbol.structured_demangle(&mut name, &DemangleOptions::new()).ok()?;
     Some(name.0)
 }

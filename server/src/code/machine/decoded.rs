@@ -50,7 +50,7 @@ impl Decoded {
         }
         let caller_saved = image.caller_saved();
         let stack_pointer = image.arch.stack_pointer();
-        let mut transfers = Vec::new();
+        let mut transfers = Vec::with_capacity(insts.len() / 3);
         for (position, inst) in insts.iter_mut().enumerate() {
             if inst.flow == Flow::Call {
                 inst.outputs |= caller_saved;
@@ -62,8 +62,14 @@ impl Decoded {
                 transfers.push(position);
             }
         }
-        let mut jumps =
-            Jumps { image, function, insts: &insts, branches: Vec::new(), calls: Vec::new(), computed: Vec::new() };
+        let mut jumps = Jumps {
+            image,
+            function,
+            insts: &insts,
+            branches: Vec::with_capacity(transfers.len()),
+            calls: Vec::with_capacity(transfers.len()),
+            computed: Vec::new(),
+        };
         for position in transfers {
             jumps.add(position);
         }
@@ -171,7 +177,7 @@ impl Jumps<'_> {
         let target = self.image.arch.code_address(target);
         if let Some(offset) = self.function.offset_of(target) {
             // Old glibc jumps over the `lock` prefix of an instruction.
-            let to = self.insts.partition_point(|inst| inst.end() <= offset);
+            let to = position_near(self.insts, position, offset);
             if to < self.insts.len() {
                 self.branches.push(Branch { from: position as u32, to: to as u32, is_case: false });
             }
@@ -255,4 +261,16 @@ impl Jumps<'_> {
             }
         }
     }
+}
+
+/// The position of the first inst that ends after `offset`. Most jumps are short, so only so many insts are searched
+/// as there are bytes between the jump at `from` and its target.
+fn position_near(insts: &[Inst], from: usize, offset: u32) -> usize {
+    let distance = offset.abs_diff(insts[from].offset) as usize;
+    let range = if offset > insts[from].offset {
+        from..insts.len().min(from + distance + 1)
+    } else {
+        from.saturating_sub(distance)..from + 1
+    };
+    range.start + insts[range].partition_point(|inst| inst.end() <= offset)
 }

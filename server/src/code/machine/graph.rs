@@ -55,24 +55,21 @@ impl Graph {
             }
             *block = starts.len() as u32 - 1;
         }
+        let mut cases = Vec::new();
         for branch in branches {
             let kind = match (branch.is_case, insts[branch.from as usize].is_conditional) {
                 (true, _) => EdgeKind::Case,
                 (false, true) => EdgeKind::True,
                 (false, false) => EdgeKind::Jump,
             };
-            edges.push(Edge { to: blocks[branch.to as usize], from: blocks[branch.from as usize], kind });
+            let edge = Edge { to: blocks[branch.to as usize], from: blocks[branch.from as usize], kind };
+            if branch.is_case { cases.push(edge) } else { edges.push(edge) }
         }
-        edges.sort_unstable();
-        edges.dedup();
-
-        let mut first_edges = vec![0; starts.len() + 1];
-        for edge in &edges {
-            first_edges[edge.to as usize + 1] += 1;
-        }
-        for block in 0..starts.len() {
-            first_edges[block + 1] += first_edges[block];
-        }
+        // Only a table can lead to one block twice.
+        cases.sort_unstable();
+        cases.dedup();
+        edges.append(&mut cases);
+        let (edges, first_edges) = by_target(&edges, starts.len());
         starts.push(insts.len() as u32);
         Self { starts, blocks, edges, first_edges }
     }
@@ -101,6 +98,24 @@ impl Graph {
     pub fn edges_to(&self, block: usize) -> &[Edge] {
         &self.edges[self.first_edges[block] as usize..self.first_edges[block + 1] as usize]
     }
+}
+
+/// A counting sort. Gives the edges, and for each block the position of its first.
+fn by_target(edges: &[Edge], blocks: usize) -> (Vec<Edge>, Vec<u32>) {
+    let mut positions = vec![0; blocks + 1];
+    for edge in edges {
+        positions[edge.to as usize] += 1;
+    }
+    for block in 0..blocks {
+        positions[block + 1] += positions[block];
+    }
+    // Each position is now the end of its block's edges, and moves back to their start.
+    let mut sorted = edges.to_vec();
+    for edge in edges.iter().rev() {
+        positions[edge.to as usize] -= 1;
+        sorted[positions[edge.to as usize] as usize] = *edge;
+    }
+    (sorted, positions)
 }
 
 fn ends_block(inst: &Inst) -> bool {

@@ -24,8 +24,9 @@ pub fn decode(run: Run, insts: &mut Vec<Inst>) -> Result<(), Undecodable> {
         for (position, bytes) in run.bytes.chunks(4).enumerate() {
             let offset = run.offset + 4 * position as u32;
             let encoding = u32::from_le_bytes(bytes.try_into().map_err(|_| Undecodable { offset })?);
-            let template = memo.get(encoding, || template(bytes)).ok_or(Undecodable { offset })?;
-            insts.push(template.at(run.address + 4 * position as u64, offset));
+            let (encoding, distance) = without_distance(encoding);
+            let template = memo.get(encoding, || template(&encoding.to_le_bytes())).ok_or(Undecodable { offset })?;
+            insts.push(template.at((run.address + 4 * position as u64).wrapping_add_signed(distance), offset));
         }
         Ok(())
     })
@@ -38,6 +39,20 @@ pub fn print(run: Run) -> Vec<String> {
 /// Whether some word of the code is a `br`. This is much faster than decoding.
 pub fn may_jump_to_register(code: &[u8]) -> bool {
     code.as_chunks().0.iter().any(|&word| u32::from_le_bytes(word) & 0xffff_fc1f == 0xd61f_0000)
+}
+
+/// Nearly every jump and call has an encoding of its own, which the memo would never meet again. So they are decoded
+/// with a distance of 0, as if they stood at their target. Gives that encoding, and the distance in bytes.
+fn without_distance(encoding: u32) -> (u32, i64) {
+    let (lowest_bit, bits) = match encoding >> 24 {
+        // `b` and `bl`
+        0x14..=0x17 | 0x94..=0x97 => (0, 26),
+        // `b.cond`, `cbz` and `cbnz`
+        0x54 | 0x34 | 0x35 | 0xb4 | 0xb5 => (5, 19),
+        _ => return (encoding, 0),
+    };
+    let words = (encoding << (32 - lowest_bit - bits)) as i32 >> (32 - bits);
+    (encoding & !(((1 << bits) - 1) << lowest_bit), 4 * i64::from(words))
 }
 
 fn template(bytes: &[u8]) -> Option<Template> {

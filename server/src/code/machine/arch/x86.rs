@@ -33,6 +33,9 @@ pub fn decode(bits: u32, run: Run, insts: &mut Vec<Inst>) -> Result<(), Undecoda
             let inst = insts.push_mut(Inst { offset, size: instruction.len() as u8, ..Inst::default() });
             if is_nop(&instruction, bits) {
                 inst.role = Role::Nop;
+            } else if instruction.is_jcc_short_or_near() || instruction.is_jmp_short_or_near() {
+                // These are many, and use no general register.
+                describe_flow(&instruction, inst);
             } else {
                 describe(&instruction, usages.of(&instruction), inst);
             }

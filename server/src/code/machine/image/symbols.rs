@@ -81,7 +81,7 @@ pub fn find_functions(image: &mut Image, file: &File) -> Result<(), ImageError> 
 
 /// The name without the underscore that Mach-O and 32-bit Windows put before it.
 pub fn name_of<'a>(symbol: &impl ObjectSymbol<'a>, file: &File) -> String {
-    without_prefix(&String::from_utf8_lossy(symbol.name_bytes().unwrap_or_default()), file).to_owned()
+    without_prefix(symbol.name().unwrap_or("[unreadable name]"), file).to_owned()
 }
 
 pub fn without_prefix<'n>(name: &'n str, file: &File) -> &'n str {
