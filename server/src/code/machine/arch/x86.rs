@@ -88,7 +88,9 @@ fn describe(instruction: &Instruction, usage: &Usage, inst: &mut Inst) {
         describe_result(instruction, inst);
     }
     let has_fixed_address = inst.access != Access::None && usage.addresses.is_empty() && inst.pushes == 0;
-    if has_fixed_address && !matches!(inst.formula.kind, FormulaKind::Load { .. }) {
+    // A constant that is stored may be a function's address, and says more than the place.
+    let is_described = matches!(inst.formula.kind, FormulaKind::Load { .. }) || inst.formula.as_constant().is_some();
+    if has_fixed_address && !is_described {
         inst.formula = memory_address(instruction).accessed();
     }
 }
