@@ -48,6 +48,14 @@ impl From<ConfigError> for BuildError {
 }
 
 impl Unavailable {
+    pub(super) const DISK_FULL: &str = "disk full";
+    pub(super) const CACHE_NOT_WRITABLE: &str = "cache not writable";
+
+    /// Such a fault says nothing of the target.
+    pub fn is_of_cache(&self) -> bool {
+        [Self::DISK_FULL, Self::CACHE_NOT_WRITABLE].contains(&self.reason)
+    }
+
     pub fn new(reason: &'static str, message: impl ToString) -> Unavailable {
         Unavailable { reason, message: message.to_string() }
     }

@@ -54,14 +54,18 @@ impl Builder {
         let toolchains = self.toolchains()?;
         let chosen = toolchains.target_for(path, recorder, cancel)?;
         let missing = match work(toolchains, &chosen, recorder) {
-            Err(BuildError::Unavailable(missing)) if chosen.origin == TargetOrigin::Default => missing,
+            Err(BuildError::Unavailable(missing))
+                if chosen.origin == TargetOrigin::Default && !missing.is_of_cache() =>
+            {
+                missing
+            }
             result => return result,
         };
         if self.settings.fallback == Fallback::Never {
             return Err(with_remark(missing.into(), HOW_TO_SWITCH));
         }
         let missing = match once_more(recorder, |recorder| work(toolchains, &chosen, recorder)) {
-            Err(BuildError::Unavailable(missing)) => missing,
+            Err(BuildError::Unavailable(missing)) if !missing.is_of_cache() => missing,
             result => return result,
         };
         match work(toolchains, &ChosenTarget::fallback(missing.message.clone()), recorder) {
@@ -219,7 +223,11 @@ fn once_more<T>(caller: &Recorder, work: impl FnOnce(&Recorder) -> T) -> T {
 }
 
 fn may_be_due_to_target(error: &BuildError) -> bool {
-    matches!(error, BuildError::Failed(_) | BuildError::Unavailable(_))
+    match error {
+        BuildError::Failed(_) => true,
+        BuildError::Unavailable(missing) => !missing.is_of_cache(),
+        BuildError::Cancelled | BuildError::TimedOut(_) | BuildError::LeftOut(_) => false,
+    }
 }
 
 fn with_remark(mut error: BuildError, remark: &str) -> BuildError {

@@ -142,8 +142,8 @@ impl Cache {
 
     pub fn unusable(&self, error: io::Error) -> Unavailable {
         let reason = match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "disk full",
-            _ => "cache not writable",
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Unavailable::DISK_FULL,
+            _ => Unavailable::CACHE_NOT_WRITABLE,
         };
         // With a temporary file's random name in it, the message would be new each time, and be shown again.
         let (folder, error) = (self.root.display(), error.to_string());
