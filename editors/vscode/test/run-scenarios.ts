@@ -100,6 +100,17 @@ export function runScenarios(): void {
     });
   });
 
+  // A click on a notification that has just appeared is sometimes lost, so it is repeated while the button is there.
+  async function cancelRun(): Promise<void> {
+    const button = toasts().getByRole("button", { name: "Cancel" });
+    await button.click();
+    await eventually(async () => {
+      if (await button.isVisible()) await button.click({ timeout: 2000 });
+      assert.equal(await button.count(), 0);
+    });
+    await expectTexts(editor.notifications, []);
+  }
+
   scenario("run: remembers arguments, warns of a trap, shows an error, and is cancelled in silence", async () => {
     await editor.open("steps.wat");
     await editor.run("irlens: Run with Counts");
@@ -110,12 +121,10 @@ export function runScenarios(): void {
 
     await editor.run("irlens: Run with Counts");
     await choose("spin");
-    await toasts().getByRole("button", { name: "Cancel" }).click();
-    await expectTexts(editor.notifications, []);
+    await cancelRun();
     for (let again = 0; again < 5; again++) {
       await editor.run("irlens: Run Again");
-      await toasts().getByRole("button", { name: "Cancel" }).click();
-      await expectTexts(editor.notifications, []);
+      await cancelRun();
     }
 
     await editor.run("irlens: Run with Counts");
