@@ -36,6 +36,7 @@ mod support;
 mod targets;
 mod untouched;
 mod watched;
+mod why;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

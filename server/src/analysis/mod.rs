@@ -5,6 +5,7 @@ mod binary;
 mod debug_file;
 mod input_files;
 mod reading;
+mod reasons;
 mod run;
 mod settings_problems;
 mod size;
@@ -20,6 +21,7 @@ pub use binary::FunctionSummary;
 #[cfg(any(test, fuzzing))]
 pub use binary::{analyse_binary, summarize_binary};
 pub use input_files::{InputFile, InputKind, differs_from_file, find_inputs};
+pub use reasons::Reasons;
 pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};
 pub use settings_problems::SettingsProblems;
 pub use size::LinkedFile;

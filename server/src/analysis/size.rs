@@ -9,14 +9,17 @@ use flate2::write::GzEncoder;
 
 use super::debug_file;
 use super::input_files::{InputKind, cannot_read};
+use super::reasons::Reasons;
 use crate::base::panics::contain;
-use crate::code::{self, Inventory};
-use crate::inputs::Recorder;
+use crate::code::{self, BinaryFile, Inventory};
 
 pub struct LinkedFile {
     pub bytes: u64,
     pub gzip_bytes: u64,
     pub inventory: Inventory,
+    /// Such as why its debug file is not used.
+    pub warnings: Vec<String>,
+    file: BinaryFile,
 }
 
 /// Counts what is written, and keeps nothing.
@@ -31,9 +34,16 @@ impl LinkedFile {
             );
         }
         let bytes = Arc::new(std::fs::read(path).map_err(|error| cannot_read(&error))?);
-        let file = Recorder::unrecorded(|recorder| debug_file::find(path, Arc::clone(&bytes), recorder));
+        let file = debug_file::find_unrecorded(path, Arc::clone(&bytes));
         let (gzip_bytes, inventory) = rayon::join(|| gzip_size(&bytes), || contain(|| code::inventory(&file)));
-        Ok(Self { bytes: bytes.len() as u64, gzip_bytes, inventory: inventory.map_err(|panic| panic.to_string())?? })
+        let inventory = inventory.map_err(|panic| panic.to_string())??;
+        let warnings = Vec::from_iter(file.warning.clone());
+        Ok(Self { bytes: bytes.len() as u64, gzip_bytes, inventory, warnings, file })
+    }
+
+    /// Reads all the code again, to find what refers to what.
+    pub fn reasons(&self) -> Result<Reasons, String> {
+        contain(|| Reasons::new(self.file.clone())).map_err(|panic| panic.to_string())?
     }
 }
 

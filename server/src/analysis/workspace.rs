@@ -23,7 +23,6 @@ use crate::base::panics::contain;
 use crate::base::text::Text;
 use crate::code::{self, BinaryFile};
 use crate::inputs::Inputs;
-use crate::inputs::Recorder;
 use crate::model::{FileAnalysis, Function, Instance};
 use crate::toolchain::Unit;
 
@@ -147,7 +146,7 @@ impl Content {
         match input.kind.clone().and_then(|_| read_file(&input.path).map_err(|error| cannot_read(&error))) {
             Err(message) => Self::Analysed(Arc::default(), Arc::new(FileAnalysis::unreadable(message))),
             Ok(bytes) if input.kind == Ok(InputKind::Binary) || code::is_object(&bytes) => {
-                Self::Binary(Recorder::unrecorded(|recorder| debug_file::find(&input.path, Arc::new(bytes), recorder)))
+                Self::Binary(debug_file::find_unrecorded(&input.path, Arc::new(bytes)))
             }
             Ok(bytes) => {
                 let text = Text::decode(&bytes);

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 
 use super::inputs::working_paths;
 use super::rows::{table_rows, terminal_width};
-use super::{FAILURE, print_error, write_json, write_results};
+use super::{FAILURE, print_error, print_warning, write_json, write_results};
 use crate::analysis::LinkedFile;
 use crate::base::escape::printable;
-use crate::render::{write_size_csv, write_size_table};
-use crate::report::{SizeBy, SizedFile, Sizes};
+use crate::render::{write_size_csv, write_size_table, write_why};
+use crate::report::{Paths, SizeBy, SizedFile, Sizes, Why};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,6 +20,9 @@ pub struct Arguments {
     /// What the bytes are grouped by
     #[arg(long, value_enum, default_value_t)]
     by: SizeBy,
+    /// Show what keeps a function, a variable, a module or a crate in the file
+    #[arg(long, value_name = "NAME")]
+    why: Option<String>,
     /// How to print the sizes
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -40,12 +43,15 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    if arguments.why.is_some() && !matches!(arguments.format, Format::Table | Format::Json) {
+        anyhow::bail!("--why prints only as a table or as JSON");
+    }
     let paths = working_paths()?;
     let mut files = Vec::new();
     for path in &arguments.paths {
         let shown = paths.show(path);
-        match LinkedFile::read(path) {
-            Ok(file) => files.push(SizedFile::new(shown, &file, arguments.by, &paths)),
+        match LinkedFile::read(path).and_then(|file| describe(&file, &shown, arguments, &paths)) {
+            Ok(file) => files.push(file),
             Err(cause) => print_error(printable(&format!("{shown}: {cause}"))),
         }
     }
@@ -59,10 +65,22 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     Ok(status)
 }
 
+fn describe(file: &LinkedFile, shown: &str, arguments: &Arguments, paths: &Paths) -> Result<SizedFile, String> {
+    for warning in &file.warnings {
+        print_warning(printable(&format!("{shown}: {warning}")));
+    }
+    let why = arguments.why.as_ref().map(|name| Why::new(file, name, paths)).transpose()?;
+    Ok(SizedFile { why, ..SizedFile::new(shown.to_owned(), file, arguments.by, paths) })
+}
+
 fn write_tables(out: &mut dyn Write, sizes: &Sizes, arguments: &Arguments) -> io::Result<()> {
     for (position, file) in sizes.files.iter().enumerate() {
         if position > 0 {
             writeln!(out)?;
+        }
+        if let Some(why) = &file.why {
+            write_why(&mut *out, &file.path, why)?;
+            continue;
         }
         let rows = table_rows(file.items.len(), arguments.top, arguments.all);
         write_size_table(&mut *out, file, arguments.by, rows, terminal_width())?;

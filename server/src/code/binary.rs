@@ -17,10 +17,13 @@ use crate::debuginfo::dwarf::{SourceLine, Subprogram};
 pub type Bytes = Arc<Vec<u8>>;
 
 /// A module, an object, an archive or a linked file.
+#[derive(Clone)]
 pub struct BinaryFile {
     pub bytes: Bytes,
     /// The file that its symbols and its debug information were split into.
     pub debug_file: Option<Bytes>,
+    /// Why the debug file that it names is not used.
+    pub warning: Option<String>,
 }
 
 /// All that could be read of a file. `B` is a [`Body`] or a [`BodySummary`].
@@ -150,7 +153,7 @@ fn read_objects<B>(
     file: BinaryFile,
     read: impl FnOnce(&dyn Reader, &[Object]) -> MeasuredBinary<B>,
 ) -> MeasuredBinary<B> {
-    let BinaryFile { bytes, debug_file } = file;
+    let BinaryFile { bytes, debug_file, warning } = file;
     let mut objects = Vec::new();
     let mut archive_errors = Vec::new();
     if archive::is_archive(&bytes) {
@@ -175,12 +178,13 @@ fn read_objects<B>(
     }
     let mut binary = read(reader, &objects);
     binary.info.problems.extend(archive_errors.iter().map(|error| Problem::error(Location::File, error.to_string())));
+    binary.info.problems.extend(warning.map(|message| Problem::warning(Location::File, message)));
     binary
 }
 
 impl From<&Bytes> for BinaryFile {
     fn from(bytes: &Bytes) -> Self {
-        Self { bytes: Arc::clone(bytes), debug_file: None }
+        Self { bytes: Arc::clone(bytes), debug_file: None, warning: None }
     }
 }
 

@@ -9,6 +9,7 @@ mod binary;
 mod body;
 mod counters;
 mod counts;
+mod debug_link;
 pub mod details;
 mod inventory;
 mod kind;
@@ -17,6 +18,7 @@ mod listing;
 pub mod machine;
 mod metric;
 mod name;
+pub mod references;
 pub mod wasm;
 
 pub use binary::{
@@ -25,10 +27,10 @@ pub use binary::{
 };
 pub use body::{Body, BodyId, Code};
 pub use counts::{Counts, Totals, TotalsByCode};
+pub use debug_link::DebugLink;
 pub use inventory::{ByteKind, Inventory, Owner, Ownership, Piece};
 pub use kind::CodeKind;
 pub use kinds::{Family, FamilyRows, Kind, Kinds};
 pub use listing::{Cost, EdgeKind, Listing, ListingBlock, ListingEdge};
-pub use machine::DebugLink;
 pub use metric::Metric;
 pub use name::FunctionName;

@@ -23,6 +23,7 @@ mod stats;
 mod table;
 mod title;
 mod weval;
+mod why;
 
 pub use check::{Check, sarif, write_check_text};
 pub use csv::{write_csv, write_groups_csv};
@@ -41,3 +42,4 @@ pub use stats::{StatsDocument, write_stats_csv, write_stats_text};
 pub use table::{TableOptions, write_table};
 pub use title::{DEFAULT_LENS_COUNTS, Title};
 pub use weval::{WevalRow, weval_paragraph};
+pub use why::write_why;

@@ -41,6 +41,10 @@ impl Report {
     /// for rows that will not be shown.
     pub fn add_details(&mut self, only_largest: Option<(usize, Sort)>) {
         self.prepare();
+        // Otherwise each thread would make the graph of references for itself.
+        for body in self.all_bodies().filter(|body| body.member().obstacle_to_references().is_none()) {
+            body.member().references();
+        }
         let are_shown = only_largest.map(|(count, sort)| self.are_largest(count, sort));
         let mut functions: Vec<&mut FunctionRow> = self.files.iter_mut().flat_map(|file| &mut file.functions).collect();
         if let Some(mut are_shown) = are_shown.map(Vec::into_iter) {
@@ -63,10 +67,14 @@ impl Report {
     }
 
     fn prepare(&self) {
-        let instances = self.functions().flat_map(|(_, function)| &function.instances);
-        for body in instances.filter_map(|instance| instance.body.as_deref()) {
+        for body in self.all_bodies() {
             body.prepare_call_graph();
         }
+    }
+
+    fn all_bodies(&self) -> impl Iterator<Item = &Body> {
+        let instances = self.functions().flat_map(|(_, function)| &function.instances);
+        instances.filter_map(|instance| instance.body.as_deref())
     }
 }
 

@@ -17,5 +17,5 @@ pub use function::{FunctionRow, InstanceRow};
 pub use group::{Group, GroupBy};
 pub use paths::Paths;
 pub use run::RunLine;
-pub use size::{SizeBy, SizedFile, Sizes};
+pub use size::{ChainStep, Cut, SizeBy, SizedFile, Sizes, Why};
 pub use sort::Sort;

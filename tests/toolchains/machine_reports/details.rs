@@ -102,7 +102,9 @@ fn a_cold_part_belongs_to_the_frame_of_its_function() {
     let (hot, cold) = (details(&report, "f(int)"), details(&report, "f(int) [clone .cold]"));
     assert_eq!(hot["frame"]["bytes"].to_string(), usage.split('\t').nth(1).unwrap());
     assert_eq!((&cold["frame"]["bytes"], &cold["frame"]["shared"]), (&Value::Null, &json!(true)));
-    assert_eq!((&hot["flags"], &hot["retained_bytes"]), (&json!([]), &report["totals"]["bytes"]));
+    // What describes the type `E` is two pointers, and the name `1E` with its zero.
+    let retained = report["totals"]["bytes"].as_u64().unwrap() + 16 + 3;
+    assert_eq!((&hot["flags"], &hot["retained_bytes"]), (&json!([]), &json!(retained)));
 }
 
 #[test]

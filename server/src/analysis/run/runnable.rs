@@ -9,6 +9,7 @@ use indexmap::IndexMap;
 use super::callee::{self, Call};
 use super::module_file::ModuleFile;
 use crate::analysis::binary::analyse_binary;
+use crate::analysis::debug_file;
 use crate::analysis::input_files::{InputFile, InputKind, cannot_read, find_inputs};
 use crate::analysis::source::{Measurement, files_of};
 use crate::analysis::workspace::{AnalysedFile, Workspace};
@@ -232,7 +233,7 @@ impl Runnable {
         if let Some(file) = text {
             return Ok(Self::new(&path, blocks_of(&path, &bytes, None)?, vec![file]));
         }
-        let analysis = Arc::new(analyse_binary(&bytes));
+        let analysis = Arc::new(analyse_binary(debug_file::find_unrecorded(&path, Arc::clone(&bytes))));
         let blocks = blocks_of(&path, &bytes, analysis.wasm_programs.first())?;
         Ok(Self::new(&path, blocks, vec![AnalysedFile { path: path.clone(), text: Arc::default(), analysis }]))
     }

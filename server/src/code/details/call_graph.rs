@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::reach::{Reach, Root};
+use crate::code::references::References;
 
 /// Its lists are by *node*, which numbers the functions of the program, imports included.
 pub struct CallGraph {
@@ -14,6 +15,7 @@ pub struct CallGraph {
     pub component_of: Vec<usize>,
     pub component_sizes: Vec<usize>,
     reach: OnceLock<Reach>,
+    pub(super) references: OnceLock<References>,
 }
 
 #[derive(Default)]
@@ -75,7 +77,7 @@ impl CallGraph {
             }
             component_sizes.push(members.len());
         }
-        Self { nodes, callers, component_of, component_sizes, reach: OnceLock::new() }
+        Self { nodes, callers, component_of, component_sizes, reach: OnceLock::new(), references: OnceLock::new() }
     }
 
     pub(super) fn is_in_cycle(&self, node: usize) -> bool {

@@ -8,12 +8,16 @@ use serde::Serialize;
 use super::inlining::InlineHosts;
 use super::reach::PathFromRoot;
 use super::{CallGraph, Identity, Limit, Node};
+use crate::code::references::{Contents, References};
 use crate::debuginfo::dwarf::Subprogram;
 
 /// The functions of one linked file, or of all the objects of one build, by their nodes in its call graph.
 pub trait Program {
     /// The first call may walk every body.
     fn call_graph(&self) -> &CallGraph;
+
+    /// Its calls, its data and the addresses in both. This walks every body again, on all cores.
+    fn contents(&self) -> Contents;
 
     fn identity(&self, node: usize) -> &Identity;
 
@@ -89,19 +93,36 @@ impl<'p> Member<'p> {
         Self { node, ..self }
     }
 
-    /// The bytes of the bodies that would go with these functions, their own included. Absent where the call
-    /// graph is not that of a real, whole program.
+    /// The graph of its program, with the data.
+    ///
+    /// The first call takes no lock while it works, since a waiting rayon thread runs other jobs, which may ask too.
+    pub fn references(self) -> &'p References {
+        let graph = self.program.call_graph();
+        if let Some(references) = graph.references.get() {
+            return references;
+        }
+        let references = References::new(&graph.nodes, self.program.contents());
+        graph.references.get_or_init(|| references)
+    }
+
+    /// Why its program does not say what keeps a function alive, if it does not.
+    pub fn obstacle_to_references(self) -> Option<&'static str> {
+        self.limit().filter(|limit| !limit.allows_retained_bytes()).map(Limit::reason)
+    }
+
+    /// The bytes of the code and the data that would go with these functions, their own included. Absent where the
+    /// call graph is not that of a real, whole program.
     pub fn retained_bytes(all: &[Self]) -> Option<u64> {
-        if all.is_empty() || !all.iter().filter_map(|member| member.limit()).all(Limit::allows_retained_bytes) {
+        if all.is_empty() || all.iter().any(|member| member.obstacle_to_references().is_some()) {
             return None;
         }
         let mut bytes = 0;
         for member in all {
-            let reach = member.program.call_graph().reach();
+            let references = member.references();
             let is_retained_by_another =
-                all.len() > 1 && reach.dominators(member.node).any(|node| all.contains(&member.other(node)));
+                all.len() > 1 && references.dominators(member.node).any(|node| all.contains(&member.other(node)));
             if !is_retained_by_another {
-                bytes += reach.retained_bytes[member.node];
+                bytes += references.retained_bytes(member.node);
             }
         }
         Some(bytes)

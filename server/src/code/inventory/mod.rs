@@ -13,6 +13,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::debuginfo::dwarf::Subprogram;
+
 pub struct Inventory {
     /// They add up to the size of the file.
     pub pieces: Vec<Piece>,
@@ -69,6 +71,7 @@ pub struct Owner {
     pub range: Range<u64>,
     /// Where the debug information says that it was written.
     pub file: Option<Arc<Path>>,
+    pub line: Option<u32>,
 }
 
 /// What firmware takes on its chip. Data with a first value takes both, and zeroed data only RAM.
@@ -100,6 +103,14 @@ pub(super) const NOT_LINKED: &str =
 impl Inventory {
     pub(super) fn new(found: Found, file_bytes: u64) -> Self {
         accounting::inventory(found, file_bytes)
+    }
+}
+
+impl Owner {
+    pub(super) fn function(name: String, range: Range<u64>, subprogram: Option<&Subprogram>) -> Self {
+        let file = subprogram.and_then(|subprogram| subprogram.declaration.file.clone());
+        let line = subprogram.and_then(|subprogram| subprogram.declaration.line);
+        Self { name, kind: ByteKind::Code, range, file, line }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use rayon::prelude::*;
 
+use super::addresses::{MadeAddress, references_in};
 use super::decoded::decode;
 use super::image::{FunctionSymbol, Image};
-use super::values::addresses_in;
 use crate::code::BinaryFile;
-use crate::code::inventory::{ByteKind, Found, NOT_LINKED, Owner, Pointer};
+use crate::code::inventory::{Found, NOT_LINKED, Owner, Pointer};
 use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::{DebugInfo, Depth, Variable};
 
@@ -25,9 +25,8 @@ pub fn find(file: &BinaryFile) -> Result<Found, String> {
     let mut found = image.inventory_of_data(&variables);
     found.owners.par_extend(image.functions.par_iter().filter_map(|function| {
         let start = image.file_offset_of(function.address)? as u64;
-        let file = debug.subprogram_at(function.address).and_then(|subprogram| subprogram.declaration.file.clone());
         let range = start..start.saturating_add(function.size);
-        Some(Owner { name: demangle(&function.symbols[0]), kind: ByteKind::Code, range, file })
+        Some(Owner::function(demangle(&function.symbols[0]), range, debug.subprogram_at(function.address)))
     }));
     found.pointers.par_extend(image.functions.par_iter().flat_map_iter(|function| pointers_in(function, &image)));
     Ok(found)
@@ -38,7 +37,7 @@ fn pointers_in(function: &FunctionSymbol, image: &Image) -> Vec<Pointer> {
     let (Some(place), Ok(insts)) = (image.file_offset_of(function.address), decode(image, function)) else {
         return pointers;
     };
-    for address in addresses_in(image, &insts) {
+    for MadeAddress { address, .. } in references_in(image, function, &insts) {
         pointers
             .extend(image.file_offset_of(address).map(|target| Pointer { place: place as u64, target: target as u64 }));
     }

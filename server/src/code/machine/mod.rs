@@ -4,6 +4,7 @@
 //! there on nothing depends on the container, and little on the architecture: `decoded` finds where control goes,
 //! with `values` and `tables` for computed jumps, `graph` makes the blocks, and `flood` finds the address ops.
 
+mod addresses;
 mod arch;
 mod callees;
 mod declarations;
@@ -21,6 +22,6 @@ mod reader;
 mod tables;
 mod values;
 
-pub use image::DebugLink;
+pub(super) use image::debug_link;
 pub use program::ProgramBody;
 pub use reader::MachineReader;

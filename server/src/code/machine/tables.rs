@@ -6,12 +6,13 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::addresses::addresses_in;
 use super::arch::{Arch, may_jump_to_register};
 use super::decoded::decode;
 use super::graph::Graph;
 use super::image::{FunctionSymbol, Image};
 use super::inst::{Access, Flow, FormulaKind, Inst, Registers, Role};
-use super::values::{Budget, Entry, Value, Values, addresses_in};
+use super::values::{Budget, Entry, Value, Values};
 
 pub struct Tables<'a> {
     pub image: &'a Image,

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::arch::Arch;
 use super::graph::Graph;
 use super::image::Image;
-use super::inst::{Flow, Formula, FormulaKind, Inst, Register, Registers, Role};
+use super::inst::{Flow, Formula, FormulaKind, Inst, Register, Registers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Value {
@@ -247,37 +247,4 @@ fn scale(index: Value, formula: &Formula) -> Value {
         _ if formula.shift == 0 => index,
         _ => Value::Unknown,
     }
-}
-
-/// The addresses that a body makes from constants, in one pass over its code that minds no jumps.
-pub fn addresses_in(image: &Image, insts: &[Inst]) -> Vec<u64> {
-    let mut known: [Option<u64>; 32] = [None; 32];
-    let mut addresses = Vec::new();
-    for inst in insts.iter().filter(|inst| inst.flow == Flow::Next) {
-        let formula = inst.formula;
-        let read = |register: Option<Register>| register.map_or(Some(0), |register| known[usize::from(register)]);
-        let (base, index) = (read(formula.base), read(formula.index).filter(|_| formula.shift == 0));
-        let sum = image.arch.wrap(base.unwrap_or(0).wrapping_add(index.unwrap_or(0)).wrapping_add(formula.constant));
-        let result = match formula.kind {
-            _ if base.is_none() || index.is_none() => None,
-            FormulaKind::Sum => Some(sum),
-            FormulaKind::Load { bytes } => image.literal_at(sum, bytes),
-            _ => None,
-        };
-        for register in inst.outputs.members() {
-            known[usize::from(register)] = result;
-        }
-        // An `adrp` gives only the page.
-        if image.arch == Arch::Aarch64 && inst.role == Role::Constant && sum.is_multiple_of(4096) {
-            continue;
-        }
-        addresses.extend(Some(result.unwrap_or(sum)).filter(|&address| image.is_address(address)));
-        if image.arch == Arch::X86 && base.is_none() {
-            let address = image.arch.wrap(sum.wrapping_add(image.global_offset_table));
-            addresses.extend(image.is_address(address).then_some(address));
-        }
-    }
-    addresses.sort_unstable();
-    addresses.dedup();
-    addresses
 }

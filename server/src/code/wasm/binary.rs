@@ -21,6 +21,11 @@ impl Binary {
     pub const MAGIC: &[u8] = b"\0asm";
 
     pub fn decode(bytes: &Bytes) -> Self {
+        Self::decode_with(bytes, None)
+    }
+
+    /// `debug_file` holds the names and the debug information that were split off the module.
+    pub fn decode_with(bytes: &Bytes, debug_file: Option<&Bytes>) -> Self {
         let mut binary = Self::default();
         if !bytes.starts_with(Self::MAGIC) {
             let cause = if bytes.is_empty() { "it is empty" } else { "it does not start with `\\0asm`" };
@@ -43,7 +48,7 @@ impl Binary {
                 }
             };
             if matches!(payload, Payload::Version { encoding: Encoding::Module, .. }) {
-                open = Some(ModuleDecoder::new(bytes));
+                open = Some(ModuleDecoder::new(bytes, debug_file));
             }
             if let Some(module) = &mut open {
                 if let Err(error) = module.read(&payload) {

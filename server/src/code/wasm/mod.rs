@@ -6,9 +6,11 @@
 //!
 //! `reader` and `program` implement the interface that every kind of code has.
 
+mod addresses;
 mod binary;
 mod body;
 pub mod count;
+pub(super) mod debug_file;
 pub mod details;
 pub mod execute;
 #[cfg(test)]

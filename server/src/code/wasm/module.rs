@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use wasmparser::{ExternalKind, Parser, Payload, TypeRef, ValidPayload, Validator};
 
+use super::debug_file::DebugFile;
 use super::{BinaryError, EncodedBody, FEATURES, Names};
 use crate::code::Bytes;
 use crate::debuginfo::dwarf::{DebugInfo, LineTable, Signature};
@@ -22,6 +23,7 @@ pub struct Module {
     /// The offset of the code section's payload, from which DWARF counts its addresses.
     code_start: usize,
     custom_sections: Vec<(String, Range<usize>)>,
+    debug_file: Option<DebugFile>,
 }
 
 pub struct DefinedFunction {
@@ -70,10 +72,12 @@ impl Module {
         parser.parse_all(&self.bytes[self.range.clone()]).map_while(Result::ok)
     }
 
-    /// The content of the first custom section of this name, and its offset in the file.
+    /// The content of the first custom section of this name, and its offset in the file or in the debug file.
     pub fn custom_section(&self, name: &str) -> Option<(&[u8], usize)> {
-        let (_, range) = self.custom_sections.iter().find(|(found, _)| found == name)?;
-        Some((&self.bytes[range.clone()], range.start))
+        match self.custom_sections.iter().find(|(found, _)| found == name) {
+            Some((_, range)) => Some((&self.bytes[range.clone()], range.start)),
+            None => self.debug_file.as_ref()?.section(name),
+        }
     }
 }
 
@@ -90,7 +94,7 @@ pub(super) struct ModuleDecoder {
 }
 
 impl ModuleDecoder {
-    pub fn new(bytes: &Bytes) -> Self {
+    pub fn new(bytes: &Bytes, debug_file: Option<&Bytes>) -> Self {
         Self {
             module: Module {
                 functions: Vec::new(),
@@ -100,6 +104,7 @@ impl ModuleDecoder {
                 code_start: 0,
                 is_in_faulty_file: false,
                 custom_sections: Vec::new(),
+                debug_file: debug_file.cloned().map(DebugFile),
             },
             names: Names::default(),
             validator: Some(Validator::new_with_features(FEATURES)),

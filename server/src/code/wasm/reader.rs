@@ -52,7 +52,7 @@ impl Reader for WasmReader {
     }
 
     fn find_contents(&self, file: &BinaryFile) -> Result<Found, String> {
-        super::inventory::find(&file.bytes)
+        super::inventory::find(file)
     }
 
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String> {
@@ -73,7 +73,7 @@ impl<B: Send> Reading<B> {
 
     fn add_object(&mut self, object: &Object) {
         let earlier_problems = self.binary.info.problems.len();
-        let Binary { modules, errors, warnings } = Binary::decode(&object.bytes);
+        let Binary { modules, errors, warnings } = Binary::decode_with(&object.bytes, object.debug_file.as_ref());
         for module in modules {
             self.add_module(module);
         }

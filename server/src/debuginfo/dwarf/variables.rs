@@ -15,7 +15,16 @@ pub struct Variable {
     pub address: u64,
     /// 0 if its type does not tell.
     pub size: u64,
+    /// It is a number or an array of numbers, and so has no pointers.
+    pub holds_only_numbers: bool,
     pub file: Option<Arc<Path>>,
+    pub line: Option<u32>,
+}
+
+#[derive(Default)]
+struct Shape {
+    size: u64,
+    holds_only_numbers: bool,
 }
 
 type Entry<'a> = DebuggingInformationEntry<Bytes<'a>>;
@@ -78,20 +87,24 @@ fn variable<'a>(dwarf: &Dwarf<'a>, unit: &Unit<'a>, entry: &Entry<'a>) -> Option
         AttributeValue::FileIndex(index) => paths::of_file(dwarf, unit, index).ok()?,
         _ => None,
     });
-    let size = size_of_type(unit, entry).or_else(|| size_of_type(unit, declaration.as_ref()?));
-    Some(Variable { name: name.ok()?.to_string_lossy().into_owned(), address, size: size.unwrap_or(0), file })
+    let line = attribute(gimli::DW_AT_decl_line).and_then(|line| line.udata_value()?.try_into().ok());
+    let shape = shape_of_type(unit, entry).or_else(|| shape_of_type(unit, declaration.as_ref()?));
+    let Shape { size, holds_only_numbers } = shape.unwrap_or_default();
+    Some(Variable { name: name.ok()?.to_string_lossy().into_owned(), address, size, holds_only_numbers, file, line })
 }
 
-fn size_of_type<'a>(unit: &Unit<'a>, owner: &Entry<'a>) -> Option<u64> {
+fn shape_of_type<'a>(unit: &Unit<'a>, owner: &Entry<'a>) -> Option<Shape> {
     let mut entry = follow(unit, owner, gimli::DW_AT_type)?;
     let mut elements: u64 = 1;
     for _ in 0..LONGEST_CHAIN {
         if let Some(size) = entry.attr_value(gimli::DW_AT_byte_size) {
-            return elements.checked_mul(size.udata_value()?);
+            let holds_only_numbers = entry.tag() == gimli::DW_TAG_base_type;
+            return Some(Shape { size: elements.checked_mul(size.udata_value()?)?, holds_only_numbers });
         }
         match entry.tag() {
             gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type => {
-                return elements.checked_mul(unit.encoding().address_size.into());
+                let size = elements.checked_mul(unit.encoding().address_size.into())?;
+                return Some(Shape { size, holds_only_numbers: false });
             }
             gimli::DW_TAG_array_type => elements = elements.checked_mul(elements_of(unit, &entry)?)?,
             _ => {}

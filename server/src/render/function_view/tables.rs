@@ -64,7 +64,8 @@ fn relation_lines(relations: &Relations) -> Vec<String> {
         None if relations.call_graph_limit.is_some() => "No path to it is known.".to_owned(),
         None => "No export, table or start function leads to it.".to_owned(),
     });
-    let retained = |bytes| format!("Retains {}: its body and those that only it keeps alive.", quantity(bytes, "byte"));
+    let retained =
+        |bytes| format!("Retains {}: its body, and the code and data that only it needs.", quantity(bytes, "byte"));
     lines.extend(relations.retained_bytes.map(retained));
     lines.extend(relations.call_graph_limit.map(|limit| format!("The call graph is partial: {limit}.")));
     if let Some(hosts) = relations.inlined_into.as_ref().filter(|hosts| !hosts.is_empty()) {

@@ -1,6 +1,9 @@
 //! The size of linked files, in groups that add up to each file exactly.
 
 mod cause;
+mod why;
+
+pub use why::{ChainStep, Cut, Why};
 
 use std::cmp::Reverse;
 
@@ -52,6 +55,9 @@ pub struct SizedFile {
     pub ram_bytes: Option<u64>,
     /// The largest first. They add up to `bytes`.
     pub items: Vec<SizeItem>,
+    /// Only with `--why`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<Why>,
 }
 
 #[derive(Serialize)]
@@ -134,6 +140,7 @@ impl SizedFile {
             flash_bytes: inventory.memory.map(|memory| memory.flash_bytes),
             ram_bytes: inventory.memory.map(|memory| memory.ram_bytes),
             items,
+            why: None,
         }
     }
 }

@@ -16,9 +16,10 @@ use crate::code::machine::arch::Arch;
 use crate::code::machine::callees::{self, Callee};
 use crate::code::machine::decoded::Decoded;
 use crate::code::machine::image::{Binding, FunctionSymbol, Pointee};
-use crate::code::machine::inst::{Access, Flow, FormulaKind, Registers, Role};
+use crate::code::machine::inst::{Access, Flow, FormulaKind, Inst, Registers, Role};
 use crate::code::machine::program::Program;
 use crate::code::machine::values::{Budget, Doubt, Value, Values};
+use crate::code::references::{Contents, Link, Place, Site};
 use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::Subprogram;
 
@@ -43,13 +44,13 @@ struct Walked {
 
 /// A callee that is no function of the program.
 #[derive(PartialEq, Eq, Hash)]
-struct Outsider {
+pub(super) struct Outsider {
     name: String,
     /// Otherwise it is a place in the same file that no function's symbol names.
     is_import: bool,
 }
 
-enum Target {
+pub(super) enum Target {
     Node(usize),
     Outside(Outsider),
 }
@@ -171,14 +172,16 @@ impl Program {
         let image = &self.objects[object].image;
         let decoded = contain(|| Decoded::new(image, function)).ok()?.ok()?;
         let callees = callees::of_calls(image, &decoded);
-        let mut references = self.addresses_taken(object, &decoded);
+        let mut references = Vec::new();
+        for site in self.references_to_functions(object, node, &decoded) {
+            if let Place::Function(other) = site.target {
+                references.push(other);
+            }
+        }
         let (mut leaves, mut is_split) = (false, false);
         for (position, inst) in decoded.insts.iter().enumerate() {
-            let target = inst.formula.as_constant().filter(|_| matches!(inst.flow, Flow::Jump | Flow::Call));
-            let host = target.and_then(|target| image.function_at(image.arch.code_address(target)));
-            // A cold part is entered in its middle too.
-            let other = host.map(|host| self.analysis().node_of(object, host)).filter(|&host| host != node);
-            references.extend(other);
+            let target = inst.formula.as_constant();
+            let other = self.entered_by(object, inst).filter(|&host| host != node);
             is_split |=
                 inst.flow == Flow::Jump && target.is_some_and(|target| image.is_in_other_part(function, target));
             let is_tail_call = || decoded.calls.binary_search(&(position as u32)).is_ok();
@@ -199,8 +202,26 @@ impl Program {
         Some(Summary { body, targets: callees.into_iter().filter_map(|callee| self.target(object, callee)).collect() })
     }
 
-    /// The functions whose address a body puts into a register or into memory.
-    fn addresses_taken(&self, object: usize, decoded: &Decoded) -> Vec<usize> {
+    /// Where a body takes the address of another function, or jumps into one.
+    pub(super) fn references_to_functions(&self, object: usize, node: usize, decoded: &Decoded) -> Vec<Site> {
+        let mut sites = self.addresses_taken(object, decoded);
+        for inst in &decoded.insts {
+            if let Some(host) = self.entered_by(object, inst).filter(|&host| host != node) {
+                sites.push(Site { offset: inst.offset, link: Link::Reference, target: Place::Function(host) });
+            }
+        }
+        sites
+    }
+
+    /// The function that holds the target of a jump or a call. A cold part is entered in its middle too.
+    fn entered_by(&self, object: usize, inst: &Inst) -> Option<usize> {
+        let image = &self.objects[object].image;
+        let target = inst.formula.as_constant().filter(|_| matches!(inst.flow, Flow::Jump | Flow::Call))?;
+        Some(self.analysis().node_of(object, image.function_at(image.arch.code_address(target))?))
+    }
+
+    /// Where a body puts the address of a function into a register or into memory.
+    fn addresses_taken(&self, object: usize, decoded: &Decoded) -> Vec<Site> {
         let image = &self.objects[object].image;
         let budget = Budget::for_insts(decoded.insts.len());
         let values = Values::new(image, &decoded.insts, &decoded.graph, Doubt::TakeNearest, &budget);
@@ -208,7 +229,7 @@ impl Program {
         // its definitions would take long.
         let takes_two_steps = !matches!(image.arch, Arch::X86 | Arch::X86_64);
         let mut from_constants = Registers::NONE;
-        let mut nodes = Vec::new();
+        let mut sites = Vec::new();
         for (position, inst) in decoded.insts.iter().enumerate() {
             let formula = &inst.formula;
             let is_fixed = formula.index.is_none() && formula.base.is_none_or(|base| from_constants.contains(base));
@@ -223,14 +244,16 @@ impl Program {
                 Value::Loaded(slot) if inst.access == Access::Load => image.slot(slot),
                 _ => None,
             };
-            if let Some(Pointee::Address(number)) = pointee {
-                nodes.extend(image.code_pointer(number).and_then(|address| self.node_starting_at(object, address)));
+            if let Some(Pointee::Address(number)) = pointee
+                && let Some(node) = image.code_pointer(number).and_then(|code| self.node_starting_at(object, code))
+            {
+                sites.push(Site { offset: inst.offset, link: Link::Reference, target: Place::Function(node) });
             }
         }
-        nodes
+        sites
     }
 
-    fn target(&self, object: usize, callee: Callee) -> Option<Target> {
+    pub(super) fn target(&self, object: usize, callee: Callee) -> Option<Target> {
         Some(match callee {
             Callee::Function(function) => Target::Node(self.analysis().node_of(object, function)),
             Callee::Import(symbol) => match self.analysis().definitions.get(symbol) {
@@ -246,7 +269,7 @@ impl Program {
     }
 
     /// The function that starts at an address of an object, or that another object defines for it.
-    fn node_starting_at(&self, object: usize, address: u64) -> Option<usize> {
+    pub(super) fn node_starting_at(&self, object: usize, address: u64) -> Option<usize> {
         let image = &self.objects[object].image;
         match image.functions.binary_search_by_key(&address, |function| function.address) {
             Ok(function) => Some(self.analysis().node_of(object, function)),
@@ -256,7 +279,7 @@ impl Program {
     }
 
     /// With the position of its object. Nothing for an outsider.
-    fn function_of(&self, node: usize) -> Option<(usize, &FunctionSymbol)> {
+    pub(super) fn function_of(&self, node: usize) -> Option<(usize, &FunctionSymbol)> {
         let first_nodes = &self.analysis().first_nodes;
         let object = first_nodes.partition_point(|&first| first <= node).checked_sub(1)?;
         Some((object, self.objects[object].image.functions.get(node - first_nodes[object])?))
@@ -266,6 +289,10 @@ impl Program {
 impl details::Program for Program {
     fn call_graph(&self) -> &CallGraph {
         &self.walked().graph
+    }
+
+    fn contents(&self) -> Contents {
+        super::contents::of(self, self.analysis().identities.len())
     }
 
     fn identity(&self, node: usize) -> &Identity {

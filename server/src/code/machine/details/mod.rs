@@ -4,6 +4,7 @@
 //! finds the ways through one body, and `loops` and `frame` follow them.
 
 mod call_graph;
+mod contents;
 mod control;
 mod frame;
 mod loops;

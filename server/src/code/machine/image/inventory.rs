@@ -1,13 +1,9 @@
-//! All of a linked file but its functions: its sections, its data symbols, and the pointers in its data.
+//! All of a linked file but its functions: its sections, its data, and the memory that firmware takes.
 
-use object::{
-    BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, SectionKind, SymbolKind, elf,
-};
+use object::{BinaryFormat, Object, ObjectSection, SectionFlags, SectionKind, elf};
 
-use super::symbols::name_of;
 use super::{File, Image, format, layout};
-use crate::code::inventory::{ByteKind, Found, Memory, Owner, Pointer, Section};
-use crate::debuginfo::demangle;
+use crate::code::inventory::{ByteKind, Found, Memory, Pointer, Section};
 use crate::debuginfo::dwarf::Variable;
 
 /// The starts of the names of sections that are loaded, but hold neither the program's code nor its data.
@@ -37,59 +33,24 @@ impl Image {
             let (name, kind) =
                 (String::from_utf8_lossy(section.name_bytes().unwrap_or_default()).into_owned(), kind_of(&section));
             found.sections.push(Section { name, kind, range: start..start.saturating_add(size) });
-            // In position-independent code, only a section that the loader may write can hold an address.
-            let is_fixed = file.format() != BinaryFormat::Elf || file.kind() != ObjectKind::Dynamic;
-            if kind == ByteKind::Data && (is_fixed || section.kind() == SectionKind::Data) {
-                self.add_pointers(section.address(), size.min(self.bytes.len() as u64), &mut found.pointers);
-            }
         }
         found.sections.extend(symbol_tables_outside_sections(&file));
-        let split_off = self.debug_file.as_ref().and_then(|bytes| format::parse(bytes).ok());
-        self.add_data_symbols(split_off.as_ref().unwrap_or(&file), variables, &mut found.owners);
+        for extent in self.data_extents() {
+            self.visit_pointers(&extent, |address, pointer| {
+                if self.is_address(pointer)
+                    && let Some((place, target)) = self.file_offset_of(address).zip(self.file_offset_of(pointer))
+                {
+                    found.pointers.push(Pointer { place: place as u64, target: target as u64 });
+                }
+            });
+        }
+        found.owners = self.data_owners(variables);
         found.memory = memory_of_firmware(&file);
         found
     }
-
-    fn add_pointers(&self, start: u64, size: u64, pointers: &mut Vec<Pointer>) {
-        let width = self.arch.pointer_bytes();
-        for address in (start..start.saturating_add(size)).step_by(width.into()) {
-            let target = self.entry_at(address, width, false).filter(|&word| self.is_address(word));
-            if let Some(target) = target.and_then(|word| self.file_offset_of(word))
-                && let Some(place) = self.file_offset_of(address)
-            {
-                pointers.push(Pointer { place: place as u64, target: target as u64 });
-            }
-        }
-    }
-
-    /// Where the symbols give no sizes, the debug information does.
-    fn add_data_symbols(&self, file: &File, variables: &[Variable], owners: &mut Vec<Owner>) {
-        let mut add = |name: &str, address: u64, size: u64| {
-            let variable = variables.binary_search_by_key(&address, |variable| variable.address).ok();
-            if let Some(start) = self.file_offset_of(address).filter(|_| size > 0) {
-                let range = start as u64..size.saturating_add(start as u64);
-                let file = variable.and_then(|position| variables[position].file.clone());
-                owners.push(Owner { name: demangle(name), kind: ByteKind::Data, range, file });
-            }
-        };
-        for symbol in file.symbols().chain(file.dynamic_symbols()).filter(|symbol| symbol.kind() == SymbolKind::Data) {
-            let name = name_of(&symbol, file);
-            // These are what compilers call their strings and constants. Their users say more.
-            let is_made_up =
-                [".L", "anon.", ".str", "__unnamed_", "switch.table."].iter().any(|start| name.starts_with(start));
-            if !is_made_up && symbol.section_index().is_some() {
-                add(&name, symbol.address(), symbol.size());
-            }
-        }
-        if file.format() != BinaryFormat::Elf {
-            for variable in variables {
-                add(&variable.name, variable.address, variable.size);
-            }
-        }
-    }
 }
 
-fn kind_of<'a>(section: &impl ObjectSection<'a>) -> ByteKind {
+pub(super) fn kind_of<'a>(section: &impl ObjectSection<'a>) -> ByteKind {
     let name = section.name().unwrap_or_default();
     match section.kind() {
         _ if [".debug", ".zdebug", "__debug", ".symtab", ".strtab"].iter().any(|start| name.starts_with(start)) => {

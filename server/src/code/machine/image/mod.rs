@@ -3,8 +3,9 @@
 //! A linked file keeps its own addresses. The sections of an object all start at 0, so `layout` gives them addresses
 //! as a linker would. After that, the two are read alike.
 
+mod data;
 mod debug;
-mod debug_link;
+pub mod debug_link;
 mod extents;
 mod format;
 mod inline_tables;
@@ -23,7 +24,6 @@ use std::sync::OnceLock;
 use object::{BinaryFormat, Object, ObjectKind, ObjectSection, SectionKind};
 
 pub use self::debug::DebugSections;
-pub use self::debug_link::DebugLink;
 pub use self::format::{ImageError, is_object};
 pub use self::links::Pointee;
 pub use self::relocations::Reference;
@@ -45,6 +45,8 @@ type File<'a> = object::File<'a, &'a [u8]>;
 pub struct Image {
     pub arch: Arch,
     pub is_linked: bool,
+    /// It is an ELF file that may be loaded anywhere. Its addresses start at 0, so they look like small numbers.
+    pub is_position_independent: bool,
     /// Only the functions that it exports have symbols.
     pub is_stripped: bool,
     /// Sorted by address, one for each.
@@ -116,6 +118,7 @@ impl Image {
         Ok(Self {
             arch,
             is_linked: file.kind() != ObjectKind::Relocatable,
+            is_position_independent: file.format() == BinaryFormat::Elf && file.kind() == ObjectKind::Dynamic,
             is_stripped: false,
             functions: Vec::new(),
             global_offset_table: 0,
@@ -168,6 +171,10 @@ impl Image {
     pub fn file_bytes_of(&self, function: &FunctionSymbol) -> &[u8] {
         let start = self.file_offset_of(function.address).unwrap_or(0);
         self.bytes[start..].get(..function.size as usize).unwrap_or_default()
+    }
+
+    pub fn file_bytes(&self) -> u64 {
+        self.bytes.len() as u64
     }
 
     pub fn file_offset_of(&self, address: u64) -> Option<usize> {

@@ -12,9 +12,7 @@ use wasmparser::{
 
 use crate::code::counters::counters;
 use crate::code::wasm::Module;
-
-/// Where linkers start the data, and what is assumed of a module that does not say.
-const USUAL_DATA_START: u64 = 1024;
+use crate::code::wasm::addresses::{USUAL_DATA_START, constant_of};
 
 #[derive(Default)]
 pub struct Layout {
@@ -248,9 +246,6 @@ impl Layout {
 /// The address of a data segment that stands at a plain constant.
 fn address(offset: &ConstExpr) -> Option<u64> {
     let mut operators = offset.get_operators_reader();
-    match (operators.read().ok()?, operators.read().ok()?) {
-        (Operator::I32Const { value }, Operator::End) => Some(value.cast_unsigned().into()),
-        (Operator::I64Const { value }, Operator::End) => Some(value.cast_unsigned()),
-        _ => None,
-    }
+    let address = constant_of(&operators.read().ok()?)?;
+    matches!(operators.read(), Ok(Operator::End)).then_some(address)
 }

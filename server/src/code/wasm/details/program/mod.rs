@@ -1,5 +1,6 @@
 //! What is true of functions together: those of one module, or of all the objects of one build.
 
+mod contents;
 mod debug;
 mod graph;
 mod layout;
@@ -18,6 +19,7 @@ use self::weval::Specializations;
 use super::function::Details;
 use crate::base::panics::contain;
 use crate::code::details::{CallGraph, Identity, InlineHosts, Limit, Member, Program};
+use crate::code::references::Contents;
 use crate::code::wasm::count::Ops;
 use crate::code::wasm::ssa::Unavailable;
 use crate::code::wasm::{Module, ValidBody};
@@ -127,6 +129,10 @@ impl ProgramAnalysis {
 impl Program for ProgramAnalysis {
     fn call_graph(&self) -> &CallGraph {
         &self.graph().calls
+    }
+
+    fn contents(&self) -> Contents {
+        contents::of(self)
     }
 
     fn identity(&self, node: usize) -> &Identity {

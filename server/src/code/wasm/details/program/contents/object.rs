@@ -1,0 +1,174 @@
+//! The data of objects, and the addresses that their relocations put into code and data.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use wasmparser::{
+    BinaryReader, Linking, LinkingSectionReader, Payload, RelocSectionReader, RelocationEntry, RelocationType,
+    SymbolFlags, SymbolInfo,
+};
+
+use super::{Gathering, Part};
+use crate::code::references::{Link, Place, Site, StoredPointer};
+use crate::code::wasm::addresses::content_of;
+use crate::code::{ByteKind, Owner};
+use crate::debuginfo::demangle;
+
+/// Its offsets count from the start of the first object.
+struct Object<'p> {
+    part: &'p Part,
+    /// Where it starts.
+    base: u64,
+    symbols: Vec<SymbolInfo<'p>>,
+    /// Zeroed data takes no room in a linked file, so its segments are empty here.
+    segments: Vec<Range<u64>>,
+    code: Relocations,
+    data: Relocations,
+}
+
+#[derive(Default)]
+struct Relocations {
+    /// Where their section's payload starts in its own object.
+    section_start: u64,
+    entries: Vec<RelocationEntry>,
+}
+
+/// The data that objects define for each other, by symbol.
+type Definitions<'p> = FxHashMap<&'p str, u64>;
+
+impl Gathering<'_> {
+    pub(super) fn add_objects(&mut self) {
+        let (mut objects, mut base) = (Vec::new(), 0);
+        for part in self.program.parts.iter().filter(|part| part.layout.is_object) {
+            objects.push(Object::read(part, base));
+            base += part.unit.module.bytes.len() as u64;
+        }
+        let mut definitions = Definitions::default();
+        for object in &objects {
+            self.add_data(object, &mut definitions);
+        }
+        for object in &objects {
+            self.add_sites(object, &definitions);
+            for entry in &object.data.entries {
+                let place = object.base + object.data.section_start + u64::from(entry.offset);
+                let target = self.follow(object, entry, &definitions);
+                self.contents.pointers.extend(target.map(|target| StoredPointer { place, target }));
+            }
+        }
+    }
+
+    fn add_data<'p>(&mut self, object: &Object<'p>, definitions: &mut Definitions<'p>) {
+        self.contents.extents.extend(object.segments.iter().cloned());
+        for symbol in &object.symbols {
+            let SymbolInfo::Data { flags, name, .. } = *symbol else { continue };
+            let Some(range) = object.range_of(symbol) else { continue };
+            if !flags.contains(SymbolFlags::BINDING_LOCAL) {
+                definitions.entry(name).or_insert(range.start);
+            }
+            let name = demangle(name);
+            self.contents.variables.push(Owner { name, kind: ByteKind::Data, range, file: None, line: None });
+        }
+    }
+
+    fn add_sites(&mut self, object: &Object, definitions: &Definitions) {
+        let mut entries = object.code.entries.iter().peekable();
+        let place_of = |entry: &RelocationEntry| object.code.section_start + u64::from(entry.offset);
+        for (position, body) in object.part.unit.bodies.iter().enumerate() {
+            let Some(range) = body.as_ref().map(|body| body.reader().range()) else { continue };
+            while let Some(entry) = entries.next_if(|entry| place_of(entry) < range.end) {
+                if let Some(offset) = place_of(entry).checked_sub(range.start)
+                    && let Some(target) = self.follow(object, entry, definitions)
+                {
+                    let function = &mut self.contents.functions[object.part.first_body_node() + position];
+                    function.sites.push(Site { offset: offset as u32, link: Link::Reference, target });
+                }
+            }
+        }
+    }
+
+    /// What a relocation is the address of. The calls are known already.
+    fn follow(&mut self, object: &Object, entry: &RelocationEntry, definitions: &Definitions) -> Option<Place> {
+        use RelocationType::{FunctionIndexLeb, TypeIndexLeb};
+        if matches!(entry.ty, FunctionIndexLeb | TypeIndexLeb) {
+            return None;
+        }
+        match object.symbols.get(entry.index as usize)? {
+            SymbolInfo::Func { index, .. } => {
+                let node = self.node_of(object.part, *index)?;
+                self.held.insert(node);
+                Some(Place::Function(node))
+            }
+            SymbolInfo::Data { name, symbol: None, .. } => definitions.get(name).copied().map(Place::Data),
+            symbol => object.range_of(symbol).map(|range| Place::Data(range.start)),
+        }
+    }
+}
+
+impl<'p> Object<'p> {
+    /// Damage was reported when the module was decoded. Here it only ends the section that it is in.
+    fn read(part: &'p Part, base: u64) -> Self {
+        let (code, data) = Default::default();
+        let mut object = Self { part, base, symbols: Vec::new(), segments: Vec::new(), code, data };
+        for payload in part.unit.module.payloads() {
+            _ = object.read_section(payload);
+        }
+        object.code.entries.sort_by_key(|entry| entry.offset);
+        object
+    }
+
+    fn read_section(&mut self, payload: Payload<'p>) -> wasmparser::Result<()> {
+        match payload {
+            Payload::CodeSectionStart { unchecked_range, .. } => self.code.section_start = unchecked_range.start,
+            Payload::DataSection(segments) => {
+                self.data.section_start = segments.range().start;
+                for segment in segments {
+                    let content = content_of(&segment?);
+                    self.segments.push(self.base + content.start..self.base + content.end);
+                }
+            }
+            Payload::CustomSection(section) => {
+                let reader = BinaryReader::new(section.data(), section.data_offset());
+                match section.name() {
+                    "linking" => self.read_linking(reader)?,
+                    "reloc.CODE" => self.code.read(reader)?,
+                    "reloc.DATA" => self.data.read(reader)?,
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn read_linking(&mut self, reader: BinaryReader<'p>) -> wasmparser::Result<()> {
+        for subsection in LinkingSectionReader::new(reader)? {
+            match subsection? {
+                Linking::SymbolTable(symbols) => self.symbols.extend(symbols.into_iter().map_while(Result::ok)),
+                Linking::SegmentInfo(segments) => {
+                    for (info, range) in segments.into_iter().zip(&mut self.segments) {
+                        if info?.name.starts_with(".bss") {
+                            range.end = range.start;
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Nothing unless the symbol is of data that this object defines, and that takes room.
+    fn range_of(&self, symbol: &SymbolInfo) -> Option<Range<u64>> {
+        let SymbolInfo::Data { symbol: Some(defined), .. } = symbol else { return None };
+        let segment = self.segments.get(defined.index as usize)?;
+        let start = segment.start + u64::from(defined.offset);
+        segment.contains(&start).then(|| start..start + u64::from(defined.size))
+    }
+}
+
+impl Relocations {
+    fn read(&mut self, reader: BinaryReader) -> wasmparser::Result<()> {
+        self.entries.extend(RelocSectionReader::new(reader)?.entries().into_iter().map_while(Result::ok));
+        Ok(())
+    }
+}
