@@ -14,6 +14,7 @@ mod hostile_names;
 mod inputs;
 mod layers;
 mod limits;
+mod listing_changes;
 mod live_editing;
 mod protocol;
 #[path = "../random/mod.rs"]

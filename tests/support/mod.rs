@@ -231,3 +231,16 @@ pub fn schema_error(schema: &str, value: &Value) -> Option<String> {
     let index = boon::Compiler::new().compile(&file, &mut schemas).unwrap();
     schemas.validate(value, index).err().map(|error| format!("{error:#}"))
 }
+
+/// The instructions and labels that a unified difference of listings removes and adds, each with its sign.
+pub fn changed_lines(difference: &str) -> Vec<String> {
+    let mut changed = Vec::new();
+    for line in difference.lines().filter(|line| !line.starts_with("--- ") && !line.starts_with("+++ ")) {
+        if let Some((sign @ ("-" | "+"), text)) = line.split_at_checked(1)
+            && !text.starts_with(";;")
+        {
+            changed.push(format!("{sign}{}", text.trim()));
+        }
+    }
+    changed
+}

@@ -40,7 +40,7 @@ fn methods_of_cpp() {
     );
 
     let listing = project.run(&["show", "w.cpp", "sum", "--ir"]).stdout;
-    assert!(listing.contains("  ;; 7: int t = look_up(*p);  (inlined: look_up)\n"), "{listing}");
+    assert!(listing.contains("  ;; 7: int t = look_up(*p);  (inlined: look_up, w.cpp:3)\n"), "{listing}");
     assert!(listing.contains("  ;; 8: return t + n;\n") && listing.contains("relocated"), "{listing}");
 }
 

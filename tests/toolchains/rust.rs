@@ -115,6 +115,10 @@ fn a_wasm_bindgen_crate_hides_its_descriptions() {
     assert_eq!(names(&report), ["add"]);
     assert_eq!(four_counts(function(&report, "add")), [2, 1, 0, 0]);
     assert!(!report.to_string().contains("__wbindgen_describe"));
+
+    // The body is a shim at the attribute, into which the function is inlined.
+    let shown = project.run(&["show", "src/lib.rs", "add", "--format", "json"]).json();
+    assert_eq!(shown["costliest_lines"][0]["line"], 3, "{shown}");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod attribution;
 mod binary;
+mod compiled_text;
 mod debug_file;
 mod input_files;
 mod reading;
@@ -20,6 +21,7 @@ pub use attribution::{crate_name, generic_name, module_name};
 pub use binary::FunctionSummary;
 #[cfg(any(test, fuzzing))]
 pub use binary::{analyse_binary, summarize_binary};
+pub use compiled_text::CompiledLine;
 pub use input_files::{InputFile, InputKind, differs_from_file, find_inputs};
 pub use reasons::Reasons;
 pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};

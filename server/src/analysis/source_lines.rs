@@ -5,11 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
+use super::compiled_text::{CompiledLine, CompiledText};
 use super::input_files::{InputKind, differs_from_file};
 use crate::base::overlay::Overlay;
 use crate::base::text::Text;
 use crate::code::wasm::wat::operator_offsets;
-use crate::debuginfo::dwarf::{InstructionSource, SourceMap};
+use crate::debuginfo::dwarf::{InstructionSource, SourceLine, SourceMap};
 use crate::inputs::modified;
 use crate::model::{Function, Instance, InstanceKind, Place};
 
@@ -30,6 +31,8 @@ pub struct OperatorSource {
     pub place: Option<SourcePlace>,
     /// The function that it was inlined from.
     pub inlined_from: Option<String>,
+    /// Where that function is written.
+    pub inlined_from_line: Option<SourceLine>,
 }
 
 /// The texts that places refer to.
@@ -39,6 +42,8 @@ pub struct SourceTexts<'a> {
     others: HashMap<Arc<Path>, Option<Text>>,
     /// When the binary was written whose debug information names the others.
     built: Option<SystemTime>,
+    /// What `own` was when a stale function was compiled.
+    compiled: Option<CompiledText<'a>>,
 }
 
 pub enum SourceLines<'a> {
@@ -54,7 +59,17 @@ pub enum SourceLines<'a> {
 impl<'a> SourceTexts<'a> {
     /// `own` is what the function's analysis was made from.
     pub fn new(own: &'a Text, overlay: &'a Overlay) -> Self {
-        Self { own, overlay, others: HashMap::new(), built: None }
+        Self { own, overlay, others: HashMap::new(), built: None, compiled: None }
+    }
+
+    /// For a stale function, whose lines are those of `compiled`.
+    pub fn compiled_from(self, compiled: Option<&'a Text>) -> Self {
+        Self { compiled: compiled.map(|compiled| CompiledText::new(compiled, self.own)), ..self }
+    }
+
+    /// What a place of a stale function held and where it is now, if that is known.
+    pub fn compiled_line(&self, place: &SourcePlace) -> Option<CompiledLine<'a>> {
+        self.compiled.as_ref().filter(|_| place.file.is_none())?.line(place.line)
     }
 
     /// `path` is the file that was measured. A binary says nothing of what has been written since it was.
@@ -85,7 +100,8 @@ impl<'a> SourceLines<'a> {
     pub fn new(function: &Function, instance: &'a Instance, texts: &SourceTexts) -> Option<Self> {
         let Some(range) = instance.text_range.clone() else {
             let map = instance.body.source_map()?;
-            let is_written_here = function.index().is_none() && instance.kind != InstanceKind::Adapter;
+            let is_written_here =
+                function.index().is_none() && (instance.kind != InstanceKind::Adapter || map.is_of_shim());
             return Some(Self::Dwarf { own_file: map.file().filter(|_| is_written_here), map });
         };
         if function.is_stale() || !matches!(function.place, Place::Name(_)) {
@@ -101,7 +117,7 @@ impl<'a> SourceLines<'a> {
             Self::Text(lines) => {
                 let found = lines.binary_search_by_key(&offset, |&(offset, _)| offset).ok();
                 let place = found.map(|position| SourcePlace { file: None, line: lines[position].1 });
-                OperatorSource { place, inlined_from: None }
+                OperatorSource { place, ..OperatorSource::default() }
             }
             Self::Dwarf { map, own_file } => {
                 let InstructionSource { line, inlined_from } = map.at(offset);
@@ -109,7 +125,12 @@ impl<'a> SourceLines<'a> {
                     file: (Some(&*line.file) != *own_file).then(|| Arc::clone(&line.file)),
                     line: line.line as usize - 1,
                 });
-                OperatorSource { place, inlined_from: inlined_from.map(|callee| callee.display_name()) }
+                OperatorSource {
+                    place,
+                    inlined_from: inlined_from.map(|callee| callee.display_name()),
+                    inlined_from_line: inlined_from
+                        .and_then(|callee| Some(SourceLine { file: callee.file.clone()?, line: callee.line? })),
+                }
             }
         }
     }

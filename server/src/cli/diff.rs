@@ -40,6 +40,9 @@ pub struct Arguments {
     /// Every change in the table and in Markdown, however many there are
     #[arg(long, conflicts_with = "top")]
     all: bool,
+    /// Print the instructions that changed, in every function or in those of this name
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["format", "sort", "top", "all"])]
+    listing: Option<Option<String>>,
     /// Start no compiler: only binaries, WebAssembly text and artifacts are compared
     #[arg(long)]
     no_build: bool,
@@ -68,6 +71,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         sides = Sides::measure(arguments, &Inputs { fallback: Fallback::Never, ..options })?;
     }
     let Sides { old, new } = sides;
+    if let Some(name) = &arguments.listing {
+        return super::diff_listing::print(old, new, name.as_deref());
+    }
     let mut diff = Diff::new(&old.version, &new.version, arguments.sort);
     diff.truncate(match arguments.format {
         Format::Table | Format::Markdown => table_rows(diff.changed_functions(), arguments.top, arguments.all),
@@ -96,6 +102,9 @@ impl Sides {
                 let (mut old, mut new) = (load(old_path, options)?, load(new_path, options)?);
                 align([(old_path, &mut old.version.files), (new_path, &mut new.version.files)]);
                 (old, new)
+            }
+            (None, [_]) if matches!(arguments.listing, Some(Some(_))) => {
+                bail!("diff takes two inputs, and the word after --listing is a function's name: put --listing last")
             }
             (None, _) => bail!("diff takes two inputs, OLD and NEW, or --base REV"),
         };

@@ -3,6 +3,7 @@
 mod check;
 mod completions;
 mod diff;
+mod diff_listing;
 mod doctor;
 mod executed;
 mod inputs;

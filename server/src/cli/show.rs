@@ -1,6 +1,6 @@
 //! `irlens show`
 
-mod find;
+pub(super) mod find;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -2,7 +2,13 @@
 //!
 //! The four counts can be recounted from it: a line for each inst, a mark on each call and address op.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::Serialize;
+
+/// Stands in a stable text for an address that has no name of the user's.
+pub(super) const ADDRESS: &str = "<address>";
 
 pub struct Listing {
     pub blocks: Vec<ListingBlock>,
@@ -20,6 +26,8 @@ pub struct ListingBlock {
 #[derive(Default)]
 pub struct ListingLine {
     pub text: String,
+    /// The text without the addresses and indices that a change elsewhere in the program shifts, if it has any.
+    pub stable_text: Option<String>,
     /// Such as `call, panics` or `addr op, pure`. Empty for most lines.
     pub marks: String,
     /// Where its operator stands in the body, if it has one.
@@ -43,6 +51,9 @@ pub struct ListingEdge {
     pub kind: EdgeKind,
     /// Whether it leads back to a loop's header.
     pub back: bool,
+    /// Which cases of a switch take it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -70,4 +81,27 @@ impl Cost {
             address_ops: self.address_ops + other.address_ops,
         }
     }
+}
+
+/// Such as `index 0, 2–4`, for ascending positions in a jump table. They are not the values in the source, from
+/// which a compiler subtracts the lowest.
+pub(super) fn table_label(indices: &[u32]) -> Option<String> {
+    let mut runs = Vec::new();
+    for run in indices.chunk_by(|index, next| index + 1 == *next) {
+        runs.push(match run {
+            [first, .., last] => format!("{first}–{last}"),
+            _ => run[0].to_string(),
+        });
+    }
+    (!runs.is_empty()).then(|| format!("index {}", runs.join(", ")))
+}
+
+/// A symbol without the number that a compiler adds to a local one. Nothing if the compiler made the whole name up,
+/// as it does for a string or a table.
+pub(super) fn stable_symbol(symbol: &str) -> Option<&str> {
+    static MADE_UP: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^(\.|anon\.|alloc_[0-9a-f]{32}|__unnamed_)").expect("a valid pattern"));
+    static NUMBER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\.llvm)?\.\d+$").expect("a valid pattern"));
+    let end = NUMBER.find(symbol).map_or(symbol.len(), |number| number.start());
+    (!MADE_UP.is_match(symbol)).then(|| &symbol[..end])
 }

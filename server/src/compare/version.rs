@@ -209,6 +209,14 @@ impl FunctionVersion {
         }
     }
 
+    /// With its bodies, which a saved report does not have.
+    pub fn measured(&self) -> Option<&Function> {
+        match self.facts() {
+            FactsRef::Measured(function) => Some(function),
+            FactsRef::Saved(_) => None,
+        }
+    }
+
     /// In the text that it was measured from.
     pub fn name_range(&self) -> Option<Range<usize>> {
         match self.facts() {

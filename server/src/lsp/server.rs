@@ -144,6 +144,8 @@ impl LanguageServer for Server {
         let (session, CommandCall { command, argument, token }) = (self.session(), CommandCall::new(params));
         match command.as_str() {
             show_function::COMMAND => show_function::show(session, argument, token).await.map(Some),
+            show_function::CHANGES_COMMAND => show_function::show_changes(session, argument).await.map(Some),
+            show_function::LOCATE_COMMAND => show_function::locate(session, argument).await.map(Some),
             PIN_COMMAND => baseline::pin(session, argument).await.map(Some),
             UNPIN_COMMAND => baseline::unpin(session, argument).await.map(Some),
             target::SET_COMMAND => target::set(session, argument).await.map(Some),
@@ -176,6 +178,8 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
             commands: [
                 workspace_metrics::COMMAND,
                 show_function::COMMAND,
+                show_function::CHANGES_COMMAND,
+                show_function::LOCATE_COMMAND,
                 TRUST_COMMAND,
                 PIN_COMMAND,
                 UNPIN_COMMAND,

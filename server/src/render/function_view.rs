@@ -3,13 +3,16 @@
 //! Each instance has a summary, its costliest lines, its listing and its tables. Every line that is not
 //! part of a listing's code starts with `;;`.
 
+mod changes;
 mod code;
 mod dot;
 mod heat;
+mod numbering;
 mod side_by_side;
 mod tables;
 mod wasm_tables;
 
+pub use changes::ListingChanges;
 pub use code::{CostlyLine, Graph};
 pub use dot::dot;
 pub use side_by_side::TargetView;
@@ -25,6 +28,9 @@ use crate::base::escape::printable;
 use crate::base::text::Text;
 use crate::code::Metric;
 use crate::model::{FileAnalysis, Function, Instance, State};
+
+/// The tables come before a listing of more lines, since nobody would find them below it.
+const MAX_LINES_ABOVE_TABLES: usize = 100;
 
 #[derive(Default)]
 pub struct FunctionView {
@@ -60,7 +66,7 @@ impl FunctionView {
             State::Failed { reason } if function.is_stale() => {
                 view.comment(format!("This listing is from before this error: {reason}"));
             }
-            _ if function.is_stale() => view.comment("This listing and its line numbers are from an older text."),
+            _ if function.is_stale() => view.comment("This listing is from an older text."),
             State::Inlined { into } => view.comment(format!("Inlined into: {}", into.join(", "))),
             _ => {}
         }
@@ -103,6 +109,11 @@ impl FunctionView {
             Some(Err(reason)) => self.section([format!("No details, since {reason}.")]),
             None => {}
         }
+        let mut tables = match &details {
+            Some(Ok(details)) => tables::all(details),
+            Some(Err(_)) => vec![super::grid::kinds_grid(&instance.body.opcodes())],
+            None => Vec::new(),
+        };
         match instance.body.listing() {
             Ok(listing) => {
                 let lines = SourceLines::new(function, instance, texts);
@@ -110,16 +121,15 @@ impl FunctionView {
                 if extent == Extent::Everything {
                     code.add_costliest_lines(self);
                 }
+                if listing.blocks.iter().map(|block| block.lines.len()).sum::<usize>() > MAX_LINES_ABOVE_TABLES {
+                    tables.drain(..).for_each(|table| self.section(table));
+                }
                 let graph = code.add_listing(self, &instance.name);
                 self.graphs.push(graph);
             }
             Err(reason) => self.section([format!("No listing, since {reason}.")]),
         }
-        match &details {
-            Some(Ok(details)) => tables::all(details).into_iter().for_each(|table| self.section(table)),
-            Some(Err(_)) => self.section(super::grid::kinds_grid(&instance.body.opcodes())),
-            None => {}
-        }
+        tables.into_iter().for_each(|table| self.section(table));
     }
 
     /// Comments after an empty line, if there are any.

@@ -29,7 +29,7 @@ pub use check::{Check, sarif, write_check_text};
 pub use csv::{write_csv, write_groups_csv};
 pub use delta::delta_paragraph;
 pub use diff::{write_diff_csv, write_diff_markdown, write_diff_table};
-pub use function_view::{CostlyLine, Extent, FunctionView, Graph, TargetView, ViewLine, dot};
+pub use function_view::{CostlyLine, Extent, FunctionView, Graph, ListingChanges, TargetView, ViewLine, dot};
 pub use hover::hover;
 pub use html::html_page;
 pub use json::write_compact_json;

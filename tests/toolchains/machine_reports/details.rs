@@ -247,7 +247,7 @@ fn source_lines_and_inlining_on_every_architecture() {
         assert!(shown["costliest_lines"].as_array().unwrap().iter().any(|line| line["line"] == 7), "{triple}");
     }
     let listing = lines(&project, &format!("show sum.c sum --target {} --ir", TRIPLES[0]));
-    assert_has_lines(&listing, &[";; 7: total += twice(p[i]); (inlined: twice)"]);
+    assert_has_lines(&listing, &[";; 7: total += twice(p[i]); (inlined: twice, sum.c:1)"]);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::by_name::{Candidate, Functions, Target, closest, keep_best};
 use super::name::Name;
 use super::signature::Agreement;
-use crate::debuginfo::dwarf::Declaration;
+use crate::debuginfo::dwarf::{Declaration, SHIM_PREFIX};
 use crate::debuginfo::{demangle, without_clone_suffix};
 use crate::language::Language;
 use crate::model::InstanceKind;
@@ -27,8 +27,6 @@ pub(super) enum Match {
     /// Possibly one of these, possibly none.
     Unsure(Vec<Target>),
 }
-
-const SHIM_PREFIX: &str = "__wasm_bindgen_generated_";
 
 /// The name of a declaration. A mangled name says more than the scopes do: rustc calls every
 /// `impl` just `{impl#N}`.

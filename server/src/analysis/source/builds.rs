@@ -4,8 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::builder::StandalonePolicy;
-use super::measurement::Measurement;
+use super::measurement::{Artifact, Measurement};
+use crate::base::text::Text;
 use crate::inputs::Recorder;
+use crate::model::Function;
 use crate::toolchain::{BuildError, Units};
 
 /// Where a file's numbers are to come from.
@@ -126,6 +128,23 @@ impl FileBuilds {
             Some(NoBuild::Error(error)) => Some(error),
             Some(NoBuild::NotTried(_)) | None => None,
         }
+    }
+
+    /// The text of the file that one of its functions was compiled from. Nothing if its builds differ in that, or if
+    /// an artifact was older than the file.
+    pub fn compiled_text(&self, path: &Path, function: &Function) -> Option<&Text> {
+        let mut found: Option<&Text> = None;
+        for Measurements { real, standalone } in &self.measurements {
+            let build = if function.outcome().standalone { standalone.as_ref() } else { Some(real) };
+            let Some(file) = build.and_then(|build| build.files.get(path)) else { continue };
+            let was_fresh = |artifact: &Artifact| artifact.freshness.get(path).is_some_and(|fresh| fresh.value);
+            let is_other_text = found.is_some_and(|found| found.as_str() != file.source.text.as_str());
+            if is_other_text || !real.artifact.as_ref().is_none_or(was_fresh) {
+                return None;
+            }
+            found = Some(&file.source.text);
+        }
+        found
     }
 
     /// Records all whose change would make the file's numbers stale.

@@ -3,9 +3,10 @@
 use anyhow::bail;
 
 use super::Arguments;
+use crate::analysis::generic_name;
 use crate::base::escape::printable;
 use crate::code::FunctionName;
-use crate::model::{FileAnalysis, Function, is_index, is_short_for};
+use crate::model::{FileAnalysis, Function, State, is_index, is_short_for};
 use crate::report::File;
 
 const MAX_LISTED: usize = 10;
@@ -19,12 +20,20 @@ enum NameMatch {
     Instance,
     EndOfPath,
     WithoutParameters,
+    WithoutTypeArguments,
 }
 
 impl NameMatch {
     /// A closer match hides the looser ones.
-    const CLOSEST_FIRST: [Self; 6] =
-        [Self::Exact, Self::WithoutDollar, Self::Index, Self::Instance, Self::EndOfPath, Self::WithoutParameters];
+    const CLOSEST_FIRST: [Self; 7] = [
+        Self::Exact,
+        Self::WithoutDollar,
+        Self::Index,
+        Self::Instance,
+        Self::EndOfPath,
+        Self::WithoutParameters,
+        Self::WithoutTypeArguments,
+    ];
 
     fn fits(self, wanted: &str, function: &Function) -> bool {
         match self {
@@ -34,6 +43,9 @@ impl NameMatch {
             Self::Instance => function.instances().iter().any(|instance| *instance.name == *wanted),
             Self::EndOfPath => is_short_for(wanted, &function.name) && function.name.ends_with(wanted),
             Self::WithoutParameters => is_short_for(wanted, &function.name),
+            Self::WithoutTypeArguments => {
+                function.name.contains('<') && is_short_for(wanted, &generic_name(&function.name))
+            }
         }
     }
 }
@@ -47,13 +59,15 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
         arguments.line.is_none_or(|line| listed.line == Some(line))
             && arguments.module.is_none_or(|module| listed.module == module)
     };
-    let mut found: Vec<usize> = Vec::new();
-    for way in NameMatch::CLOSEST_FIRST {
-        found = (0..file.functions.len()).filter(is_in_place).collect();
-        found.retain(|&position| way.fits(wanted, &analysis.functions[position]));
-        if !found.is_empty() {
-            break;
-        }
+    let in_place = (0..file.functions.len()).filter(is_in_place);
+    let mut found = closest(wanted, in_place.map(|position| (position, &analysis.functions[position])));
+    // Of the definitions in the branches of an `#if`, the user means the one that was compiled.
+    let mut compiled = found.clone();
+    compiled.retain(|&position| !is_configured_out(&analysis.functions[position]));
+    if let [only] = compiled[..]
+        && found.iter().all(|&position| analysis.functions[position].name == analysis.functions[only].name)
+    {
+        found = compiled;
     }
     let (name, path) = (printable(wanted), printable(&file.path));
     match found[..] {
@@ -74,6 +88,23 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
         }
         _ => bail!("`{name}` is ambiguous in {path}; choose one of these:{}", list(analysis, file, &found)),
     }
+}
+
+/// The positions of the candidates that a name fits best.
+pub fn closest<'a>(wanted: &str, candidates: impl Iterator<Item = (usize, &'a Function)> + Clone) -> Vec<usize> {
+    for way in NameMatch::CLOSEST_FIRST {
+        let fitting = candidates.clone().filter(|(_, function)| way.fits(wanted, function));
+        let found = Vec::from_iter(fitting.map(|(position, _)| position));
+        if !found.is_empty() {
+            return found;
+        }
+    }
+    Vec::new()
+}
+
+/// Not even the standalone build has a body for it.
+fn is_configured_out(function: &Function) -> bool {
+    *function.state() == State::NotEmitted && function.instances().is_empty()
 }
 
 /// Drops the other instances if `wanted` names one.

@@ -2,7 +2,7 @@
 
 use super::arch::{Arch, Run, Undecodable};
 use super::flood;
-use super::graph::{Branch, Graph};
+use super::graph::{Branch, Graph, TableEntry};
 use super::image::{FunctionSymbol, Image};
 use super::inst::{Flow, Formula, FormulaKind, Inst, Registers, Role};
 use super::tables::{self, Case, Tables};
@@ -40,6 +40,7 @@ struct Jumps<'a> {
     calls: Vec<u32>,
     /// Those whose targets are not known yet.
     computed: Vec<usize>,
+    table_entries: Vec<TableEntry>,
 }
 
 impl Decoded {
@@ -69,11 +70,13 @@ impl Decoded {
             branches: Vec::with_capacity(transfers.len()),
             calls: Vec::with_capacity(transfers.len()),
             computed: Vec::new(),
+            table_entries: Vec::new(),
         };
         for position in transfers {
             jumps.add(position);
         }
-        let graph = jumps.follow_computed()?;
+        let mut graph = jumps.follow_computed()?;
+        graph.table_entries = jumps.table_entries;
         let mut calls = jumps.calls;
         calls.sort_unstable();
         Ok(Self { insts, calls, graph })
@@ -216,7 +219,7 @@ impl Jumps<'_> {
             let earlier_branches = self.branches.len();
             for (position, target) in targets {
                 match (target, tables.cases(position, target)) {
-                    (_, Some(cases)) => self.add_cases(position, &cases),
+                    (_, Some(cases)) => self.add_table(position, &cases),
                     (Value::Exact(address), _) => self.add_direct(position, address),
                     _ => self.computed.push(position),
                 }
@@ -247,6 +250,15 @@ impl Jumps<'_> {
         }
         for position in dispatching {
             self.add_cases(position, &cases);
+        }
+    }
+
+    fn add_table(&mut self, position: usize, cases: &[Case]) {
+        self.add_cases(position, cases);
+        for (index, case) in cases.iter().enumerate() {
+            if let Case::Inst(to) = *case {
+                self.table_entries.push(TableEntry { from: position as u32, to: to as u32, index: index as u32 });
+            }
         }
     }
 

@@ -14,6 +14,13 @@ pub struct Branch {
     pub is_case: bool,
 }
 
+/// An entry of a jump table that leads into the body. `from` and `to` are positions among its insts.
+pub struct TableEntry {
+    pub from: u32,
+    pub to: u32,
+    pub index: u32,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Edge {
     pub to: u32,
@@ -31,6 +38,8 @@ pub struct Graph {
     edges: Vec<Edge>,
     /// For each block its first entry in `edges`, and then the number of edges.
     first_edges: Vec<u32>,
+    /// Of the tables that are known to belong to one jump, each in its order.
+    pub table_entries: Vec<TableEntry>,
 }
 
 impl Graph {
@@ -71,7 +80,7 @@ impl Graph {
         edges.append(&mut cases);
         let (edges, first_edges) = by_target(&edges, starts.len());
         starts.push(insts.len() as u32);
-        Self { starts, blocks, edges, first_edges }
+        Self { starts, blocks, edges, first_edges, table_entries: Vec::new() }
     }
 
     pub fn block_count(&self) -> usize {

@@ -19,7 +19,7 @@ mod variables;
 
 pub use lines::LineTable;
 pub use signature::{Integer, Signature, SourceType};
-pub use source_map::{InlinedCalls, InstructionSource, SourceMap};
+pub use source_map::{InlinedCalls, InstructionSource, SHIM_PREFIX, SourceMap};
 pub use variables::Variable;
 
 use std::ops::Range;

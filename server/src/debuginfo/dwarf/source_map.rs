@@ -5,6 +5,9 @@ use std::path::Path;
 
 use super::{Declaration, InlinedCall, LineTable, SourceLine, Subprogram};
 
+/// wasm-bindgen starts the name of each function that it exports with this.
+pub const SHIM_PREFIX: &str = "__wasm_bindgen_generated_";
+
 /// The calls that were inlined into one body, by their offsets in that body.
 pub struct InlinedCalls<'a> {
     /// The calls that the function makes itself.
@@ -18,6 +21,14 @@ pub struct SourceMap<'a> {
     subprogram: &'a Subprogram,
     lines: &'a LineTable,
     inlined: InlinedCalls<'a>,
+    wrapped: Option<Wrapped<'a>>,
+}
+
+/// The user's function, where it is inlined into a shim. The shim's own line is only that of an attribute.
+struct Wrapped<'a> {
+    itself: InlinedCalls<'a>,
+    /// The calls that it makes.
+    inlined: InlinedCalls<'a>,
 }
 
 /// Where one instruction came from.
@@ -28,7 +39,10 @@ pub struct InstructionSource<'a> {
 
 impl<'a> InlinedCalls<'a> {
     pub fn new(subprogram: &'a Subprogram) -> Self {
-        let outermost: Vec<_> = subprogram.inlined.iter().filter(|call| call.depth == 0).collect();
+        Self::of(subprogram, subprogram.inlined.iter().filter(|call| call.depth == 0).collect())
+    }
+
+    fn of(subprogram: &'a Subprogram, outermost: Vec<&'a InlinedCall>) -> Self {
         let body_start = subprogram.address;
         let mut ranges = Vec::new();
         for (position, call) in outermost.iter().enumerate() {
@@ -51,9 +65,41 @@ impl<'a> InlinedCalls<'a> {
     }
 }
 
+impl<'a> Wrapped<'a> {
+    fn find(shim: &'a Subprogram) -> Option<Self> {
+        if !shim.declaration.name.as_ref()?.starts_with(SHIM_PREFIX) {
+            return None;
+        }
+        // The closures and the conversions such as `from_abi` that the macro writes are in the user's file too.
+        let is_users = |declaration: &Declaration| {
+            let name = declaration.name.as_deref().unwrap_or_default();
+            declaration.file == shim.declaration.file && !name.starts_with('{') && !name.ends_with("_abi")
+        };
+        let (mut itself, mut inlined) = (Vec::new(), Vec::new());
+        let mut wrapped_depth = None;
+        for call in shim.inlined.iter() {
+            match wrapped_depth {
+                Some(depth) if call.depth == depth + 1 => inlined.push(call),
+                Some(depth) if call.depth > depth => {}
+                _ if is_users(&call.declaration) => {
+                    wrapped_depth = Some(call.depth);
+                    itself.push(call);
+                }
+                _ => wrapped_depth = None,
+            }
+        }
+        Some(Self { itself: InlinedCalls::of(shim, itself), inlined: InlinedCalls::of(shim, inlined) })
+    }
+}
+
 impl<'a> SourceMap<'a> {
     pub fn new(subprogram: &'a Subprogram, lines: &'a LineTable) -> Self {
-        Self { subprogram, lines, inlined: InlinedCalls::new(subprogram) }
+        Self { subprogram, lines, inlined: InlinedCalls::new(subprogram), wrapped: Wrapped::find(subprogram) }
+    }
+
+    /// Whether wasm-bindgen wrote the body around a function of the same file.
+    pub fn is_of_shim(&self) -> bool {
+        self.wrapped.is_some()
     }
 
     /// The file in which the function is declared.
@@ -63,9 +109,13 @@ impl<'a> SourceMap<'a> {
 
     /// Inlined code goes to the line of its call, since that is the line that the function's author can change.
     pub fn at(&self, offset: u32) -> InstructionSource<'a> {
-        match self.inlined.position_at(offset) {
+        let inlined = match &self.wrapped {
+            Some(wrapped) if wrapped.itself.position_at(offset).is_some() => &wrapped.inlined,
+            _ => &self.inlined,
+        };
+        match inlined.position_at(offset) {
             Some(position) => {
-                let call = self.inlined.outermost[position];
+                let call = inlined.outermost[position];
                 InstructionSource { line: call.site.as_ref(), inlined_from: Some(&call.declaration) }
             }
             None => InstructionSource { line: self.lines.at(self.address_of(offset)), inlined_from: None },

@@ -32,7 +32,8 @@ pub(super) async fn write_view(
     let write = move || {
         // Both sides are made from one snapshot, so they are of the same text. The left one is mostly built already.
         let left = measure(&session.workspace(&last_good, &*progress), &path)?;
-        let function = &left.analysis.functions[at.position_in(&left.analysis, &left.text)?];
+        let position = at.position_in(&left.analysis, &left.text)?;
+        let function = &left.analysis.functions[position];
         let (builder, none) = (session.builder.for_target(target.clone()), HashMap::new());
         let right = measure(&Workspace { builder: &builder, ..session.workspace(&none, &*progress) }, &path)?;
         let counterpart = right.analysis.counterpart_of(function).ok_or_else(|| {
@@ -43,7 +44,7 @@ pub(super) async fn write_view(
             TargetView { function: counterpart, file: &right.analysis },
         ];
         let view = FunctionView::side_by_side(sides, &mut SourceTexts::new(&left.text, &session.overlay), None);
-        Written::new(&view, &function.name, &at.uri)
+        Written::of_view(&view, function, &FunctionAt::new(&at.uri, &left.analysis, &left.text, position))
     };
     in_background(write).await?
 }

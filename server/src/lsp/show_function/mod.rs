@@ -1,6 +1,11 @@
 //! The command `irlens.showFunction`: writes a function's view to a file and has the client show it.
 
 mod beside;
+mod changes;
+mod function_at;
+
+pub use changes::{CHANGES_COMMAND, show_changes};
+pub use function_at::FunctionAt;
 
 use std::collections::{HashMap, VecDeque};
 use std::io;
@@ -13,12 +18,13 @@ use tempfile::TempDir;
 use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{MessageType, ProgressToken, ShowDocumentParams, Uri};
 
+use super::analyser::DocumentView;
 use super::main_loop::SessionHandle;
 use super::runs::DocumentRun;
 use super::snapshot::{Editor, Snapshot};
 use super::uri::file_path;
 use super::{in_background, internal_error, parse};
-use crate::analysis::{InputKind, SourceTexts, analyse_webassembly, find_inputs};
+use crate::analysis::{FileBuilds, InputKind, SourceTexts, analyse_webassembly, find_inputs};
 use crate::base::paths::real_path;
 use crate::base::text::Text;
 use crate::config::Target;
@@ -26,26 +32,19 @@ use crate::model::{FileAnalysis, Function};
 use crate::render::{Extent, FunctionView, ViewLine};
 
 pub const COMMAND: &str = "irlens.showFunction";
+pub const LOCATE_COMMAND: &str = "irlens.functionAt";
 /// A client may ask for a view again after each edit.
 const MAX_KEPT_VIEWS: usize = 32;
 const MAX_FILE_STEM: usize = 60;
 
-/// A function by name, which outlasts edits between the lens and the click. Without a name, the one on or
-/// nearest above the line.
-#[derive(Clone, Deserialize)]
-pub struct FunctionAt {
-    uri: Uri,
-    name: Option<String>,
-    /// From 0. With `index`, it tells apart functions of one name.
-    #[serde(default)]
-    line: usize,
-    index: Option<u32>,
-}
-
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Options {
     /// A second target to show the function on.
     beside: Option<Target>,
+    /// Without the summary and the tables.
+    #[serde(default)]
+    listing_only: bool,
 }
 
 /// The folders of the last views, which go when the server does.
@@ -59,6 +58,9 @@ struct Subject {
     text: Arc<Text>,
     analysis: Arc<FileAnalysis>,
     run: Option<DocumentRun>,
+    builds: FileBuilds,
+    /// Empty for a document that is no file.
+    real_path: PathBuf,
 }
 
 /// A view that has been written.
@@ -85,13 +87,31 @@ impl<'a> Argument<'a> {
 }
 
 pub async fn show(handle: &SessionHandle, argument: Value, token: Option<ProgressToken>) -> Result<Value> {
-    let at = FunctionAt::deserialize(&argument)
-        .map_err(|error| Error::invalid_params(format!("expected `{{uri, name}}` or `{{uri, line}}`: {error}")))?;
-    let Options { beside } = parse(argument)?;
-    let Written { folder, path, mut result } = match beside {
+    let at = parse_function(&argument)?;
+    let options: Options = parse(argument)?;
+    let written = match options.beside {
         Some(target) => beside::write_view(handle, at, target, token).await?,
-        None => write_view(handle, at).await?,
+        None => write_view(handle, at, options).await?,
     };
+    hand_over(handle, written).await
+}
+
+/// The function whose text has a line, or null. It is cheap enough for each move of a cursor.
+pub async fn locate(handle: &SessionHandle, argument: Value) -> Result<Value> {
+    let at = parse_function(&argument)?;
+    let found = handle.read(&at.uri.clone(), move |view| {
+        Some(FunctionAt::new(&at.uri, view.analysis, view.text, at.around(view.analysis, view.text)?))
+    });
+    Ok(json!(found.await?.flatten()))
+}
+
+fn parse_function(argument: &Value) -> Result<FunctionAt> {
+    FunctionAt::deserialize(argument)
+        .map_err(|error| Error::invalid_params(format!("expected `{{uri, name}}` or `{{uri, line}}`: {error}")))
+}
+
+/// Has the client show the file, and gives the command's result.
+async fn hand_over(handle: &SessionHandle, Written { folder, path, mut result }: Written) -> Result<Value> {
     handle.send(|session| session.views.keep(folder));
     let uri = Uri::from_file_path(&path).ok_or_else(Error::internal_error)?;
     result["uri"] = json!(uri);
@@ -99,19 +119,14 @@ pub async fn show(handle: &SessionHandle, argument: Value, token: Option<Progres
     Ok(result)
 }
 
-async fn write_view(handle: &SessionHandle, at: FunctionAt) -> Result<Written> {
-    let open = handle.read(&at.uri, |view| Subject {
-        text: Arc::new(view.text.clone()),
-        analysis: Arc::clone(view.analysis),
-        run: DocumentRun::of_view(view),
-    });
-    let (open, session) = (open.await?, handle.snapshot().await?);
+async fn write_view(handle: &SessionHandle, at: FunctionAt, options: Options) -> Result<Written> {
+    let (open, session) = (handle.read(&at.uri, Subject::of_view).await?, handle.snapshot().await?);
     let written = in_background(move || {
         let subject = match open {
             Some(subject) => subject,
             None => Subject::read(&at.uri, &session)?,
         };
-        subject.write_view(&at, &session)
+        subject.write_view(&at, &options, &session)
     });
     written.await?
 }
@@ -124,16 +139,27 @@ impl Views {
 }
 
 impl Subject {
+    fn of_view(view: &DocumentView) -> Self {
+        Self {
+            text: Arc::new(view.text.clone()),
+            analysis: Arc::clone(view.analysis),
+            run: DocumentRun::of_view(view),
+            builds: view.builds.clone(),
+            real_path: view.document.real_path().map(PathBuf::from).unwrap_or_default(),
+        }
+    }
+
     /// WebAssembly text or a binary, as it is on disk. A binary is never open.
     fn read(uri: &Uri, session: &Snapshot) -> Result<Self> {
         let input = file_path(uri).filter(|path| path.is_file()).and_then(|path| find_inputs(&[path]).pop());
         let input = input.filter(|input| input.kind != Ok(InputKind::Source));
         let input = input.ok_or_else(|| Error::invalid_params("that document is not open"))?;
         let (text, analysis) = analyse_webassembly(&input);
-        Ok(Self { run: DocumentRun::of_closed(&input.path, &analysis, &session.runs), text, analysis })
+        let run = DocumentRun::of_closed(&input.path, &analysis, &session.runs);
+        Ok(Self { text, analysis, run, builds: FileBuilds::default(), real_path: real_path(&input.path) })
     }
 
-    fn write_view(&self, at: &FunctionAt, session: &Snapshot) -> Result<Written> {
+    fn write_view(&self, at: &FunctionAt, options: &Options, session: &Snapshot) -> Result<Written> {
         let position = at.position_in(&self.analysis, &self.text)?;
         let function = &self.analysis.functions[position];
         let ran = self.run.as_ref().and_then(|run| run.of(position));
@@ -142,57 +168,49 @@ impl Subject {
             Some(ran) => (ran.analysed_function(), &ran.analysed_file().analysis),
             None => (function, &self.analysis),
         };
-        let source_path = file_path(&at.uri);
-        let mut texts =
-            SourceTexts::new(&self.text, &session.overlay).measured_from(&source_path.clone().unwrap_or_default());
-        let mut view = FunctionView::new(shown, file, &mut texts, Extent::Everything, ran);
-        if let Some(path) = &source_path {
-            view.add_weval_log(path, &self.text, &self.analysis, function);
+        let extent = if options.listing_only { Extent::ListingOnly } else { Extent::Everything };
+        let mut view = FunctionView::new(shown, file, &mut self.texts(shown, session), extent, ran);
+        if let Some(path) = file_path(&at.uri).filter(|_| extent == Extent::Everything) {
+            view.add_weval_log(&path, &self.text, &self.analysis, function);
         }
-        Written::new(&view, &function.name, &at.uri)
+        Written::of_view(&view, function, &FunctionAt::new(&at.uri, &self.analysis, &self.text, position))
+    }
+
+    /// What the lines of one of its functions refer to.
+    fn texts<'a>(&'a self, function: &Function, session: &'a Snapshot) -> SourceTexts<'a> {
+        let compiled = function.is_stale().then(|| self.builds.compiled_text(&self.real_path, function)).flatten();
+        SourceTexts::new(&self.text, &session.overlay).measured_from(&self.real_path).compiled_from(compiled)
     }
 }
 
 impl Written {
-    /// `name` is the function's, and `own` its document.
-    fn new(view: &FunctionView, name: &str, own: &Uri) -> Result<Self> {
+    fn of_view(view: &FunctionView, function: &Function, at: &FunctionAt) -> Result<Self> {
         let text = view.text();
-        let (folder, path) = write_file(name, &text)
+        let result = json!({
+            "text": text,
+            "graph": view.graphs,
+            "sources": sources(view, &at.uri),
+            "function": at,
+            "stale": function.is_stale(),
+        });
+        Self::new(&function.name, "irlens", &text, result)
+    }
+
+    /// `name` is the function's.
+    fn new(name: &str, extension: &str, text: &str, result: Value) -> Result<Self> {
+        let (folder, path) = write_file(name, extension, text)
             .map_err(|error| internal_error(format!("cannot write the listing to a temporary file: {error}")))?;
-        let result = json!({ "text": text, "graph": view.graphs, "sources": sources(view, own) });
         Ok(Self { folder, path, result })
-    }
-}
-
-impl FunctionAt {
-    /// The function's position in its file.
-    pub fn find(&self, analysis: &FileAnalysis, text: &Text) -> Option<usize> {
-        let line = |function: &Function| function.place.range().map_or(0, |name| text.line_of(name.start));
-        let fits = |function: &Function| match &self.name {
-            Some(name) => *function.name == **name,
-            None => line(function) <= self.line,
-        };
-        let candidates = analysis.functions.iter().enumerate().filter(|(_, function)| fits(function));
-        let nearest =
-            candidates.min_by_key(|(_, function)| (line(function).abs_diff(self.line), function.index() != self.index));
-        nearest.map(|(position, _)| position)
-    }
-
-    fn position_in(&self, analysis: &FileAnalysis, text: &Text) -> Result<usize> {
-        self.find(analysis, text).ok_or_else(|| match &self.name {
-            Some(name) => Error::invalid_params(format!("there is no function `{name}` any more")),
-            None => Error::invalid_params("there is no function on or above this line"),
-        })
     }
 }
 
 /// Each view gets a folder of its own, so that the file can bear the function's name and no editor
 /// shows an older listing that it has kept under the same path.
-fn write_file(name: &str, text: &str) -> io::Result<(TempDir, PathBuf)> {
+fn write_file(name: &str, extension: &str, text: &str) -> io::Result<(TempDir, PathBuf)> {
     let folder = TempDir::with_prefix("irlens-")?;
     let plain = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
     let stem: String = name.chars().take(MAX_FILE_STEM).map(plain).collect();
-    let path = folder.path().join(format!("{stem}.irlens"));
+    let path = folder.path().join(format!("{stem}.{extension}"));
     std::fs::write(&path, text)?;
     Ok((folder, path))
 }

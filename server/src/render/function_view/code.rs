@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::FunctionView;
 use super::heat::{BlockHeat, HOT_LINE, Heat};
-use crate::analysis::{OperatorSource, SourceLines, SourcePlace, SourceTexts};
+use crate::analysis::{CompiledLine, OperatorSource, SourceLines, SourcePlace, SourceTexts};
 use crate::base::escape::{MAX_SOURCE_WIDTH, excerpt, shorten};
 use crate::code::{Cost, FunctionName, Listing, ListingBlock, ListingEdge};
 
@@ -143,7 +143,9 @@ impl<'c, 't> ListingWriter<'c, 't> {
             None => ("(no source line)".to_owned(), None),
         };
         if let Some(callee) = &source.inlined_from {
-            text.push_str(&format!("  (inlined: {})", shorten(callee, MAX_SOURCE_WIDTH)));
+            let written = source.inlined_from_line.as_ref();
+            let at = written.and_then(|at| Some(format!(", {}:{}", at.file.file_name()?.display(), at.line)));
+            text.push_str(&format!("  (inlined: {}{})", shorten(callee, MAX_SOURCE_WIDTH), at.unwrap_or_default()));
         }
         if let (Some(heat), Some(place)) = (&self.heat, &source.place)
             && is_block_hot
@@ -157,10 +159,24 @@ impl<'c, 't> ListingWriter<'c, 't> {
 }
 
 /// Such as `12: return a[i];`, with the place if an editor can go there.
+///
+/// A stale function has the text that was compiled, and the number that the line has now.
 pub(super) fn quote(texts: &mut SourceTexts, place: &SourcePlace, is_stale: bool) -> (String, Option<SourcePlace>) {
     let file = place.file.as_ref().and_then(|path| path.file_name()).map(|name| format!("{}:", name.display()));
-    let is_stale = is_stale || texts.is_outdated(place);
-    let text = texts.line(place);
-    let shown = text.filter(|_| !is_stale).map(|text| format!(": {}", excerpt(text))).unwrap_or_default();
-    (format!("{}{}{shown}", file.unwrap_or_default(), place.line + 1), text.map(|_| place.clone()))
+    let number = format!("{}{}", file.unwrap_or_default(), place.line + 1);
+    if is_stale {
+        return match texts.compiled_line(place) {
+            Some(CompiledLine { text, present_number: Some(line) }) => {
+                (format!("{}: {}", line + 1, excerpt(text)), Some(SourcePlace { file: None, line }))
+            }
+            Some(CompiledLine { text, present_number: None }) => (format!("(deleted): {}", excerpt(text)), None),
+            None => (number, None),
+        };
+    }
+    let is_outdated = texts.is_outdated(place);
+    match texts.line(place) {
+        Some(_) if is_outdated => (number, Some(place.clone())),
+        Some(text) => (format!("{number}: {}", excerpt(text)), Some(place.clone())),
+        None => (number, None),
+    }
 }

@@ -37,7 +37,9 @@ fn statements(graph: &Graph, prefix: &str) -> impl Iterator<Item = String> {
         format!("{prefix}block{0} [label=\"block{0}\\n{1}{depth}\"];", block.id, counts.join(", "))
     });
     let edges = graph.edges.iter().map(move |edge| {
+        let label = edge.label.as_ref().map(|label| format!("label=\"{}\"", quoted(label)));
         let kind = match edge.kind {
+            _ if label.is_some() => label.as_deref(),
             EdgeKind::Jump => None,
             EdgeKind::True => Some("label=true"),
             EdgeKind::False => Some("label=false"),

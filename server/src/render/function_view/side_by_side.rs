@@ -75,7 +75,7 @@ impl FunctionView {
         {
             view.comment("Each kind of code has instructions of its own, so the counts of the two cannot be compared.");
         }
-        let pairs = pair_instances(sides);
+        let pairs = pair_instances(sides.map(|side| side.function.instances()));
         for instances in &pairs {
             if pairs.len() > 1 {
                 view.section(instances.iter().flatten().take(1).map(|instance| format!("==== {}", instance.name)));
@@ -179,8 +179,8 @@ impl Widths {
 
 /// Instances go by name. A name can hold a type that differs between the targets, so a side's only instance goes with
 /// the other's largest if it has no namesake.
-fn pair_instances<'a>(sides: [TargetView<'a>; 2]) -> Vec<[Option<&'a Instance>; 2]> {
-    let [left, mut right] = sides.map(|side| largest_first(side.function.instances()));
+pub(super) fn pair_instances(sides: [&[Instance]; 2]) -> Vec<[Option<&Instance>; 2]> {
+    let [left, mut right] = sides.map(largest_first);
     let is_sole = left.len() == 1 || right.len() == 1;
     let shares_a_name = left.iter().any(|instance| right.iter().any(|other| other.name == instance.name));
     let mut pairs = Vec::new();

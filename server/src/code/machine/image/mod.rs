@@ -26,6 +26,7 @@ use object::{BinaryFormat, Object, ObjectKind, ObjectSection, SectionKind};
 pub use self::debug::DebugSections;
 pub use self::format::{ImageError, is_object};
 pub use self::links::Pointee;
+pub use self::names::Naming;
 pub use self::relocations::Reference;
 pub use self::symbols::{Binding, FunctionSymbol};
 
@@ -239,9 +240,13 @@ impl Image {
 
     /// An address as a reader wants it, such as `table+0x8`.
     pub fn describe(&self, address: u64) -> Option<String> {
+        self.describe_as(Naming::Exact, address)
+    }
+
+    pub fn describe_as(&self, naming: Naming, address: u64) -> Option<String> {
         let names =
             self.names.get_or_init(|| format::parse(&self.bytes).map(|file| Names::of(&file)).unwrap_or_default());
-        let name_of = |address| self.symbol_at(address).map(demangle).or_else(|| names.describe(address));
+        let name_of = |address| self.symbol_at(address).map(demangle).or_else(|| names.describe(address, naming));
         match self.slot(address) {
             Some(Pointee::Address(target)) => Some(format!("{}@GOT", name_of(self.arch.code_address(target))?)),
             Some(Pointee::Import(symbol)) => Some(format!("{}@GOT", demangle(symbol))),

@@ -1,10 +1,11 @@
 //! Names for the addresses of data, so that a listing does not show numbers that mean nothing to its reader.
 
-use object::{Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
+use object::{BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::layout::{self, Layout};
 use super::symbols::name_of;
 use super::{File, marks};
+use crate::code::listing::{ADDRESS, stable_symbol};
 use crate::debuginfo::demangle;
 
 /// Both lists are sorted by address.
@@ -18,6 +19,22 @@ struct Named {
     address: u64,
     size: u64,
     name: String,
+    kind: NamedKind,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum NamedKind {
+    Code,
+    Data,
+    /// A section, or a label of the assembler.
+    Anonymous,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Naming {
+    Exact,
+    /// Without the names and offsets that a change elsewhere in the program shifts.
+    Stable,
 }
 
 impl Names {
@@ -33,21 +50,37 @@ impl Names {
                 None => continue,
             };
             if !name.is_empty() && marks::mapping_letter(name.as_bytes()).is_none() {
-                names.symbols.push(Named { address, size, name });
+                // On Mach-O, every symbol that comes from the source starts with an underscore.
+                let is_label = file.format() == BinaryFormat::MachO && symbol.name() == Ok(name.as_str());
+                let kind = match symbol.kind() {
+                    _ if is_label => NamedKind::Anonymous,
+                    SymbolKind::Text => NamedKind::Code,
+                    _ => NamedKind::Data,
+                };
+                names.symbols.push(Named { address, size, name, kind });
             }
         }
         for section in file.sections().filter(layout::is_loaded) {
             let name = section.name().unwrap_or_default().to_owned();
-            names.sections.push(Named { address: layout.section(section.index()), size: section.size(), name });
+            let address = layout.section(section.index());
+            names.sections.push(Named { address, size: section.size(), name, kind: NamedKind::Anonymous });
         }
         names.symbols.sort_by_key(|symbol| (symbol.address, symbol.size));
         names.sections.sort_by_key(|section| (section.address, section.size));
         names
     }
 
-    pub fn describe(&self, address: u64) -> Option<String> {
+    pub fn describe(&self, address: u64, naming: Naming) -> Option<String> {
         let found = holding(&self.symbols, address).or_else(|| holding(&self.sections, address))?;
-        let name = demangle(&found.name);
+        let mut symbol = found.name.as_str();
+        if naming == Naming::Stable {
+            match stable_symbol(symbol).filter(|_| found.kind != NamedKind::Anonymous) {
+                Some(stable) if found.kind == NamedKind::Code => return Some(demangle(stable)),
+                Some(stable) => symbol = stable,
+                None => return Some(ADDRESS.to_owned()),
+            }
+        }
+        let name = demangle(symbol);
         Some(if address == found.address { name } else { format!("{name}+{:#x}", address - found.address) })
     }
 }

@@ -1,10 +1,12 @@
 //! The listing of a WebAssembly body, which shows its SSA form.
 
+use std::collections::BTreeMap;
+
 use super::function::{AddressOps, Bases, Flow, Loops, Purity};
 use super::program::Subject;
-use crate::code::listing::{Cost, EdgeKind, Listing, ListingBlock, ListingEdge, ListingLine};
-use crate::code::wasm::Role;
+use crate::code::listing::{Cost, EdgeKind, Listing, ListingBlock, ListingEdge, ListingLine, table_label};
 use crate::code::wasm::ssa::{self, Block, Inst, Step, Terminator, Unavailable};
+use crate::code::wasm::{Role, operator_text};
 
 pub fn listing(subject: Subject) -> Result<Listing, Unavailable> {
     let function = ssa::build(subject.body())?;
@@ -22,6 +24,7 @@ pub fn listing(subject: Subject) -> Result<Listing, Unavailable> {
                 let purity = address_ops.purity(inst);
                 let is_call = inst.opcode.role() == Role::Call;
                 line.marks = marks(inst, purity, &bases, subject);
+                line.stable_text = stable_text(&line.text, inst, subject);
                 line.offset = Some(inst.bytes.start);
                 line.cost = Cost { insts: 1, calls: is_call.into(), address_ops: purity.is_some().into() };
             }
@@ -37,6 +40,14 @@ pub fn listing(subject: Subject) -> Result<Listing, Unavailable> {
         listing.edges.extend(edges(id, block));
     }
     Ok(listing)
+}
+
+/// `text` is the inst's whole line.
+fn stable_text(text: &str, inst: &Inst, subject: Subject) -> Option<String> {
+    let body_start = subject.body().reader().range().start;
+    let bytes = body_start + u64::from(inst.bytes.start)..body_start + u64::from(inst.bytes.end);
+    let stable = subject.operand_names().stable_text(&inst.operator, bytes)?;
+    Some(text.replacen(&operator_text(&inst.operator, &subject.module().names), &stable, 1))
 }
 
 fn marks(inst: &Inst, purity: Option<Purity>, bases: &Bases, subject: Subject) -> String {
@@ -67,10 +78,22 @@ fn edges(from: usize, block: &Block) -> impl Iterator<Item = ListingEdge> {
         Terminator::Table { .. } => EdgeKind::Case,
         _ => EdgeKind::Jump,
     };
-    let ordinary = block.terminator.edges().enumerate().map(|(position, edge)| (kind(position), edge.block.index()));
-    let mut targets: Vec<_> =
-        ordinary.chain(block.unwind_edges().map(|edge| (EdgeKind::Unwind, edge.block.index()))).collect();
-    targets.sort_unstable();
-    targets.dedup();
-    targets.into_iter().map(move |(kind, to)| ListingEdge { from, to, kind, back: to <= from })
+    // Each edge has the positions in the table that take it.
+    let mut targets: BTreeMap<(EdgeKind, usize), Vec<u32>> = BTreeMap::new();
+    for (position, edge) in block.terminator.edges().enumerate() {
+        let indices = targets.entry((kind(position), edge.block.index())).or_default();
+        if kind(position) == EdgeKind::Case {
+            indices.push(position as u32);
+        }
+    }
+    for edge in block.unwind_edges() {
+        targets.entry((EdgeKind::Unwind, edge.block.index())).or_default();
+    }
+    targets.into_iter().map(move |((kind, to), indices)| ListingEdge {
+        from,
+        to,
+        kind,
+        back: to <= from,
+        label: table_label(&indices),
+    })
 }

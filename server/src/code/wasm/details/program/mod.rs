@@ -4,6 +4,7 @@ mod contents;
 mod debug;
 mod graph;
 mod layout;
+mod operand_names;
 mod weval;
 mod weval_fit;
 
@@ -15,6 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 use self::debug::UnitDebug;
 use self::graph::Walked;
+use self::operand_names::OperandNames;
 use self::weval::Specializations;
 use super::function::Details;
 use crate::base::panics::contain;
@@ -59,6 +61,7 @@ struct Part {
     layout: Layout,
     first_node: usize,
     debug: UnitDebug,
+    operand_names: OnceLock<OperandNames>,
 }
 
 struct Node {
@@ -78,7 +81,7 @@ impl ProgramAnalysis {
             let first_node = nodes.len();
             let new = |definition| Node { part, definition, identity: OnceLock::new(), details: Default::default() };
             nodes.extend((first_node..first_node + layout.imports.len() + unit.bodies.len()).map(new));
-            parts.push(Part { unit, layout, first_node, debug: UnitDebug::default() });
+            parts.push(Part { unit, layout, first_node, debug: UnitDebug::default(), operand_names: OnceLock::new() });
         }
         link(&parts, &mut nodes);
         Self {
@@ -196,6 +199,11 @@ impl<'p> Subject<'p> {
 
     pub(super) fn layout(self) -> &'p Layout {
         &self.part().layout
+    }
+
+    pub(super) fn operand_names(self) -> &'p OperandNames {
+        let part = &self.program.parts[self.program.nodes[self.node].part];
+        part.operand_names.get_or_init(|| OperandNames::read(&part.unit.module))
     }
 
     pub(super) fn stack_pointer(self) -> Option<u32> {

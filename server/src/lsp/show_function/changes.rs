@@ -1,0 +1,65 @@
+//! The command `irlens.showChanges`: a function's listing at the baseline of its lens, and now.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+use tower_lsp_server::jsonrpc::{Error, Result};
+
+use super::{FunctionAt, Subject, Written, hand_over, parse_function, sources};
+use crate::base::escape::printable;
+use crate::compare::FileVersion;
+use crate::lsp::analyser::DocumentView;
+use crate::lsp::baseline::Baseline;
+use crate::lsp::in_background;
+use crate::lsp::main_loop::SessionHandle;
+use crate::lsp::settings::DeltaBase;
+use crate::lsp::snapshot::Snapshot;
+use crate::render::ListingChanges;
+
+pub const CHANGES_COMMAND: &str = "irlens.showChanges";
+
+pub async fn show_changes(handle: &SessionHandle, argument: Value) -> Result<Value> {
+    let at = parse_function(&argument)?;
+    let open = handle.read(&at.uri, |view| (Subject::of_view(view), baseline_of(view))).await?;
+    let (subject, baseline) = open.ok_or_else(|| Error::invalid_params("that document is not open"))?;
+    let (baseline, session) = (baseline?, handle.snapshot().await?);
+    let written = in_background(move || write(&subject, &baseline, &at, &session)).await??;
+    hand_over(handle, written).await
+}
+
+fn baseline_of(view: &DocumentView) -> Result<Arc<Baseline>> {
+    view.baseline().ok_or_else(|| {
+        let cause = match &view.session.settings.delta_base {
+            DeltaBase::Off => "the setting `delta.base` is `off`, and nothing is pinned",
+            _ if !view.document.path().is_some_and(|path| path.exists()) => "the file has not been saved",
+            _ if !view.session.is_trusted => "it needs a trusted workspace",
+            DeltaBase::Save => "the saved file is still being built, or does not build",
+            DeltaBase::Revision(_) => "the revision is still being built, or cannot be read",
+        };
+        Error::invalid_params(format!("there is no baseline to compare with: {cause}"))
+    })
+}
+
+fn write(subject: &Subject, baseline: &Baseline, at: &FunctionAt, session: &Snapshot) -> Result<Written> {
+    let position = at.position_in(&subject.analysis, &subject.text)?;
+    let function = &subject.analysis.functions[position];
+    let current = FileVersion::new(String::new(), &subject.analysis, &subject.text);
+    let comparison = baseline.compare(&current);
+    let pair = &comparison.pairs[position];
+    let heading = format!("{}: {} and now", function.name, baseline.name);
+    let changes = ListingChanges::new(pair, &heading, Some(&mut subject.texts(function, session)));
+    let result = json!({
+        "function": FunctionAt::new(&at.uri, &subject.analysis, &subject.text, position),
+        "baseline": baseline.name,
+        "before": changes.before.text(),
+        "after": changes.after.text(),
+        "sources": sources(&changes.after, &at.uri),
+        "changed": changes.is_changed,
+        "stale": function.is_stale() || pair.old.is_some_and(|old| old.function.stale),
+    });
+    let mut unified = changes.unified(&baseline.name, "now");
+    if unified.is_empty() {
+        unified = format!("{}\nThe two listings are the same.\n", printable(&heading));
+    }
+    Written::new(&function.name, "diff", &unified, result)
+}
