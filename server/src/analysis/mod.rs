@@ -4,6 +4,7 @@ mod attribution;
 mod binary;
 mod compiled_text;
 mod debug_file;
+mod findings;
 mod input_files;
 mod reading;
 mod reasons;
@@ -22,6 +23,7 @@ pub use binary::FunctionSummary;
 #[cfg(any(test, fuzzing))]
 pub use binary::{analyse_binary, summarize_binary};
 pub use compiled_text::CompiledLine;
+pub use findings::{finding_totals, findings_of, findings_with};
 pub use input_files::{InputFile, InputKind, differs_from_file, find_inputs};
 pub use reasons::Reasons;
 pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};

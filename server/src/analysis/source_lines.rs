@@ -78,6 +78,10 @@ impl<'a> SourceTexts<'a> {
         Self { built: modified(path).filter(|_| is_binary), ..self }
     }
 
+    pub fn own(&self) -> &'a Text {
+        self.own
+    }
+
     /// Whether a place's line may now hold other text than was compiled.
     pub fn is_outdated(&self, place: &SourcePlace) -> bool {
         let (Some(built), Some(file)) = (self.built, place.file.as_deref()) else { return false };

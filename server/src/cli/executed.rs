@@ -18,7 +18,7 @@ use crate::report::{Report, Sort};
 pub fn order(rows: &Rows) -> anyhow::Result<Metric> {
     match (rows.format, rows.sort) {
         (Format::Html, _) => bail!("executed counts come as table, json, csv or markdown, but not as html"),
-        (_, Some(Sort::Retained | Sort::Count(Metric::Bytes))) => {
+        (_, Some(Sort::Retained | Sort::Findings(_) | Sort::StackBytes | Sort::Count(Metric::Bytes))) => {
             bail!("executed counts are sorted by blocks, insts, calls or address_ops")
         }
         (_, sort) => Ok(sort.map_or(Metric::Insts, Sort::metric)),

@@ -10,11 +10,12 @@ use super::executed::{order, print_run};
 use super::inputs::{Inputs, Messages, analyse, list, with_workspace};
 use super::rows::{Format, Rows, table_rows, terminal_width};
 use super::{write_json, write_results};
-use crate::analysis::{LoopControl, Run};
+use crate::analysis::{Analysed, AnalysedFile, LoopControl, Run};
 use crate::code::Metric;
+use crate::code::findings::FindingKind;
 use crate::render;
 use crate::render::{ReportRows, TableOptions};
-use crate::report::{GroupBy, Report, Sort};
+use crate::report::{File, GroupBy, Report, Sort};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,6 +29,12 @@ pub struct Arguments {
     /// The statistics of each function: all of them in JSON, and the main ones otherwise
     #[arg(long, conflicts_with = "group_by")]
     details: bool,
+    /// Bounds checks, panics, allocations and loops on their lines, and the size of each stack frame
+    #[arg(long, conflicts_with_all = ["group_by", "profile"])]
+    findings: bool,
+    /// Only functions with a finding of one of these kinds; implies --findings
+    #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',', conflicts_with_all = ["group_by", "profile"])]
+    with: Vec<FindingKind>,
     /// Print the executed counts that a host took from `irlens instrument`'s module; several are added up
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, conflicts_with_all = ["group_by", "details", "target"])]
     profile: Vec<PathBuf>,
@@ -46,12 +53,24 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
     let by_retained = arguments.rows.sort == Some(Sort::Retained);
     ensure!(!by_retained || arguments.group_by.is_none(), "retained bytes overlap, so groups cannot be sorted by them");
-    let analysed = if by_retained || arguments.details {
+    let by_findings = arguments.rows.sort.is_some_and(Sort::needs_findings);
+    ensure!(!by_findings || arguments.group_by.is_none(), "groups have no findings, so they cannot be sorted by them");
+    let with_findings = arguments.findings || by_findings || !arguments.with.is_empty();
+    let analysed = if with_findings {
+        let Analysed { files, external, inputs } = analyse(&arguments.inputs, |file, listed| (file, listed))?;
+        let complete = |(file, listed): (AnalysedFile, File)| {
+            listed.with_bodies(&file.analysis).with_findings(&file.analysis, &file.text)
+        };
+        Analysed { files: files.into_iter().map(complete).collect(), external, inputs }
+    } else if by_retained || arguments.details {
         analyse(&arguments.inputs, |file, listed| listed.with_bodies(&file.analysis))?
     } else {
         list(&arguments.inputs)?
     };
     let mut report = Report::new(analysed.files, &analysed.external);
+    if with_findings {
+        report.listed_findings = FindingKind::ALL.to_vec();
+    }
     if by_retained {
         report.add_retained_bytes();
     }
@@ -67,6 +86,9 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
     let whole = report.totals_by_code.clone();
     if let Some(filter) = &arguments.rows.filter {
         report = report.filter(|name| filter.is_match(name));
+    }
+    if !arguments.with.is_empty() {
+        report = report.with_any_of(&arguments.with);
     }
     let is_table = arguments.rows.format == Format::Table;
     let order = arguments.rows.sort.unwrap_or(Sort::Count(Metric::Insts));
@@ -108,7 +130,11 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
                 return writeln!(
                     out,
                     "{}",
-                    if arguments.rows.filter.is_some() { "no function matches" } else { "no functions" }
+                    if arguments.rows.filter.is_some() || !arguments.with.is_empty() {
+                        "no function matches"
+                    } else {
+                        "no functions"
+                    }
                 );
             }
             let rows = table_rows(listing.row_count());

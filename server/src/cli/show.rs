@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::inputs::{Inputs, Messages, TARGET_HELP, analyse, working_paths};
 use super::rows::terminal_width;
 use super::{FAILURE, print_error, write_json, write_results};
-use crate::analysis::{AnalysedFile, InputKind, SourceTexts};
+use crate::analysis::{AnalysedFile, InputKind, SourceTexts, findings_of};
 use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
 use crate::code::Cost;
@@ -66,6 +66,8 @@ struct Document<'a> {
     function: &'a FunctionRow,
     graph: &'a [Graph],
     costliest_lines: Vec<LineCost<'a>>,
+    /// What it can do through its calls, in words.
+    trails: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -118,7 +120,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let reason = listed.functions[0].reason.clone();
     if is_json {
         listed.functions[0].keep_instances(|name| function.instances().iter().any(|instance| *instance.name == *name));
-        write_document(Report::new(vec![listed], &[]), &view)?;
+        let findings = findings_of(&function, &file.text).filter(|_| listed.functions[0].counts.is_some());
+        let trails = findings.as_ref().map(|findings| render::trail_lines(&function, findings)).unwrap_or_default();
+        listed.functions[0].findings = findings.map(Box::new);
+        write_document(Report::new(vec![listed], &[]), &view, trails)?;
     } else if !arguments.cfg {
         write_results(|out| out.write_all(view.text().as_bytes()))?;
     } else if !view.graphs.is_empty() {
@@ -166,7 +171,7 @@ fn show_beside(
 }
 
 /// `report` holds the one function.
-fn write_document(mut report: Report, view: &FunctionView) -> anyhow::Result<()> {
+fn write_document(mut report: Report, view: &FunctionView, trails: Vec<String>) -> anyhow::Result<()> {
     report.add_details(None);
     let (file, paths) = (&report.files[0], working_paths()?);
     let mut costliest_lines = Vec::new();
@@ -184,6 +189,7 @@ fn write_document(mut report: Report, view: &FunctionView) -> anyhow::Result<()>
         function: &file.functions[0],
         graph: &view.graphs,
         costliest_lines,
+        trails,
     };
     write_results(|out| write_json(out, &document))
 }

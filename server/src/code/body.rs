@@ -4,6 +4,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::details::{Details, FullDetails, Member};
+use super::findings::Survey;
 use super::wasm::ssa::Unavailable;
 use super::{CodeKind, Counts, Kinds, Listing, machine, wasm};
 use crate::debuginfo::dwarf::{Receiver, SourceMap};
@@ -55,6 +56,9 @@ pub trait Code {
 
     /// The details, and what the rest of the program adds to them.
     fn full_details(&self) -> Result<FullDetails, Unavailable>;
+
+    /// What findings are made from, for the function at any node of its program. Nothing if that has no body.
+    fn survey(&self, node: usize) -> Option<Survey>;
 
     /// Builds the program's call graph on all cores. Without this, the first question builds it on one.
     fn prepare_call_graph(&self);

@@ -11,6 +11,7 @@ mod counters;
 mod counts;
 mod debug_link;
 pub mod details;
+pub mod findings;
 mod inventory;
 mod kind;
 mod kinds;

@@ -11,13 +11,15 @@ use super::in_background;
 use super::main_loop::SessionHandle;
 use super::runs::DocumentRun;
 use crate::analysis::ConfiguredLog;
+use crate::base::text::Text;
 use crate::compare::FileVersion;
 use crate::model::{FileAnalysis, Function, Place};
-use crate::render::{delta_paragraph, to_plain_text, weval_paragraph};
+use crate::render::{delta_paragraph, findings_paragraph, to_plain_text, weval_paragraph};
 
 /// What a hover needs of its document.
 struct Hovered {
     analysis: Arc<FileAnalysis>,
+    text: Text,
     /// The position among its functions.
     function: usize,
     name: Range,
@@ -52,6 +54,7 @@ impl Hovered {
         let function = &view.analysis.functions[found];
         Some(Self {
             analysis: Arc::clone(view.analysis),
+            text: Text::clone(view.text),
             function: found,
             name: view.encoding().range(view.text, function.place.range()?),
             versions: view.baseline().map(|baseline| (baseline, current_version(view))),
@@ -74,6 +77,7 @@ impl Hovered {
             let comparison = baseline.compare(current);
             paragraphs.extend(delta_paragraph(&comparison, &comparison.pairs[self.function], &baseline.name));
         }
+        paragraphs.extend(findings_paragraph(function, &self.text));
         let mut markdown = crate::render::hover(function, &self.analysis, paragraphs.into_iter());
         for note in self.weval_log.iter().flat_map(|log| log.notes(&self.analysis, function)) {
             markdown = format!("{markdown}\n\n{}", weval_paragraph(&note));

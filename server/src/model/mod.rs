@@ -1,5 +1,6 @@
 //! What is known about a file and its functions. Lenses, hovers and reports all read this.
 
+mod compiled_source;
 mod file;
 mod function;
 mod matching;
@@ -8,6 +9,7 @@ mod naming;
 mod outcome;
 mod state;
 
+pub use compiled_source::CompiledSource;
 pub use file::{FileAnalysis, Provenance, TargetOrigin};
 pub use function::{Definition, Function, Place};
 pub use matching::{Groups, Identity, Matcher, Overload, Side};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-use super::State;
+use super::{CompiledSource, State};
 use crate::base::text::Change;
 use crate::code::{Body, CodeKind, Counts, FunctionName};
 
@@ -35,6 +35,8 @@ pub struct Instance {
     pub body: Body,
     /// The function's own text, if the body was assembled from WebAssembly text.
     pub text_range: Option<Range<usize>>,
+    /// Set if the body was compiled from Rust, C or C++.
+    pub source: Option<Arc<CompiledSource>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -138,7 +140,7 @@ impl Outcome {
 impl Instance {
     /// The one body of a function of a binary.
     pub fn new(name: FunctionName, body: Body) -> Self {
-        Self { name, kind: InstanceKind::Function, body, text_range: None }
+        Self { name, kind: InstanceKind::Function, body, text_range: None, source: None }
     }
 
     pub fn is_cold_part(&self) -> bool {

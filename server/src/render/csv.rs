@@ -18,6 +18,7 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
     let with_code = report.has_machine_code();
     let with_fallback = report.files.iter().any(is_fallback);
     let details = with_details.then(|| DetailColumns::new(with_code));
+    let findings = Vec::from_iter(Sort::of_findings().filter(|_| !report.listed_findings.is_empty()));
     let rows = functions.into_iter().map(|(file, function)| {
         let identity = [
             spreadsheet_text(&file.path).into_owned(),
@@ -38,12 +39,15 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
             more.push(function.code().or(file.code).map(|code| code.to_string()).unwrap_or_default());
         }
         more.extend(with_fallback.then(|| is_fallback(file).to_string()));
+        let figures = function.figures();
+        more.extend(findings.iter().map(|column| column.of(&figures).map(|it| it.to_string()).unwrap_or_default()));
         (identity, function.counts, more)
     });
     let mut more = Vec::from_iter(with_retained.then(|| "retained_bytes".to_owned()));
     more.extend(details.iter().flat_map(|columns| columns.headings.clone()));
     more.extend(with_code.then(|| "code".to_owned()));
     more.extend(with_fallback.then(|| "fallback".to_owned()));
+    more.extend(findings.iter().map(|column| column.key().to_owned()));
     write_rows(out, ["path", "module", "line", "name", "state", "standalone", "stale"], &more, rows)
 }
 

@@ -6,6 +6,7 @@
 mod changes;
 mod code;
 mod dot;
+mod findings;
 mod heat;
 mod numbering;
 mod side_by_side;
@@ -72,6 +73,9 @@ impl FunctionView {
         }
         file.obstacle.iter().flat_map(|obstacle| obstacle.lines()).for_each(|line| view.comment(line));
         ran.into_iter().for_each(|ran| view.add_run(ran, texts));
+        if extent == Extent::Everything {
+            view.add_findings(function, texts.own());
+        }
         let run = ran.filter(|ran| std::ptr::eq(ran.analysed_function(), function)).map(|ran| ran.run);
         for instance in largest_first(function.instances()) {
             if function.instances().len() > 1 {

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use super::rows::{ReportRows, Section};
 use crate::base::escape::code_span;
 use crate::base::wording::quantity;
-use crate::code::{Counts, Metric};
+use crate::code::Metric;
+use crate::report::{Figures, Sort};
 
 pub fn write_markdown(mut out: impl Write, listing: &ReportRows) -> io::Result<()> {
     for (position, section) in listing.sections.iter().enumerate() {
@@ -20,7 +21,7 @@ pub fn write_markdown(mut out: impl Write, listing: &ReportRows) -> io::Result<(
 fn write_section(out: &mut impl Write, subject: &str, section: &Section) -> io::Result<()> {
     let is_shown = [
         section.rows.iter().any(|row| row.location.is_some()),
-        section.rows.iter().any(|row| row.retained_bytes.is_some()),
+        section.rows.iter().any(|row| row.figures.retained_bytes.is_some()),
         section.rows.iter().any(|row| !row.details.is_empty()),
     ];
     let mut write = |name: &str, counts: &str, optional: [&str; 3]| {
@@ -28,24 +29,30 @@ fn write_section(out: &mut impl Write, subject: &str, section: &Section) -> io::
             std::array::from_fn(|at| if is_shown[at] { format!(" {} |", optional[at]) } else { String::new() });
         writeln!(out, "| {name} |{place} {counts} |{retained}{details}")
     };
-    write(subject, &Metric::ALL.map(Metric::plural).join(" | "), ["file", "retained", "details"])?;
-    write("---", &Metric::ALL.map(|_| "--:").join(" | "), ["---", "--:", "---"])?;
+    let mut columns = Vec::from(Metric::ALL.map(|metric| (metric.plural(), Sort::Count(metric))));
+    columns.extend(section.finding_columns());
+    let count_cells = |figures: &Figures| {
+        let cell = |(_, by): &(&str, Sort)| by.of(figures).map_or_else(|| "-".to_owned(), |number| number.to_string());
+        Vec::from_iter(columns.iter().map(cell)).join(" | ")
+    };
+    write(
+        subject,
+        &Vec::from_iter(columns.iter().map(|&(heading, _)| heading)).join(" | "),
+        ["file", "retained", "details"],
+    )?;
+    write("---", &vec!["--:"; columns.len()].join(" | "), ["---", "--:", "---"])?;
     for row in &section.rows {
         let note = if row.note.is_empty() { String::new() } else { format!(" {}", cell(&row.note)) };
         let place = row.location.as_deref().map(cell).unwrap_or_default();
-        let retained = row.retained_bytes.map_or_else(|| "-".to_owned(), |bytes| bytes.to_string());
+        let retained = row.figures.retained_bytes.map_or_else(|| "-".to_owned(), |bytes| bytes.to_string());
         let details = row.details.iter().map(|line| cell(line.trim_start())).collect::<Vec<_>>().join("<br>");
-        write(&format!("{}{note}", cell(row.name)), &count_cells(row.counts), [&place, &retained, &details])?;
+        write(&format!("{}{note}", cell(row.name)), &count_cells(&row.figures), [&place, &retained, &details])?;
     }
     let functions = quantity(section.totals.functions, "function");
-    write(&format!("**total**, {functions}{}", section.code_suffix()), &count_cells(section.total()), [""; 3])
+    write(&format!("**total**, {functions}{}", section.code_suffix()), &count_cells(&section.total()), [""; 3])
 }
 
 /// In a table, a bar ends the cell even inside a code span.
 pub(super) fn cell(text: &str) -> String {
     code_span(text).replace('|', "\\|")
-}
-
-fn count_cells(counts: Option<Counts>) -> String {
-    Metric::ALL.map(|metric| counts.map_or_else(|| "-".to_owned(), |counts| metric.of(&counts).to_string())).join(" | ")
 }

@@ -4,12 +4,18 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 
+use super::findings::{self, finding_lines};
 use super::title::{FALLBACK_LABEL, explain_fallback, explain_stubs};
 use crate::base::escape::code_span;
 use crate::base::wording::quantity;
-use crate::code::{CodeKind, Counts, Metric, Totals, TotalsByCode};
+use crate::code::findings::{FindingKind, FindingTotals};
+use crate::code::{CodeKind, Metric, Totals, TotalsByCode};
 use crate::model::StateKind;
-use crate::report::{File, FunctionRow, Group, GroupBy, Report, Sort};
+use crate::report::{Figures, File, FunctionRow, Group, GroupBy, Report, Sort};
+
+/// In the order of [`Sort::of_findings`].
+const FINDING_HEADINGS: [&str; 7] = ["bounds", "panics", "allocs", "vector", "scalar", "not inlined", "stack"];
+const MAX_FINDINGS_BELOW_ROW: usize = 5;
 
 pub struct ReportRows<'a> {
     /// What a row is.
@@ -36,8 +42,7 @@ pub struct Row<'a> {
     pub note: String,
     /// Such as `src/sum.wat:12`, unless it is the same for all rows.
     pub location: Option<String>,
-    pub counts: Option<Counts>,
-    pub retained_bytes: Option<u64>,
+    pub figures: Figures,
     /// Empty unless they were asked for.
     pub details: Vec<String>,
     /// Whether its counts are part of the totals, and so have a share.
@@ -55,14 +60,13 @@ impl<'a> ReportRows<'a> {
                 (None, Some(line)) => Some(format!("{}:{line}", file.path)),
                 (None, None) => (report.files.len() > 1).then(|| file.path.clone()),
             },
-            counts: function.counts,
-            retained_bytes: function.retained_bytes,
-            details: function.detail_lines(),
+            figures: function.figures(),
+            details: [listed_findings(report, function), function.detail_lines()].concat(),
             is_in_totals: !function.standalone && function.same_as.is_none(),
         };
         let mut rows: Vec<Row> = report.functions().map(row).collect();
         if let Some(sort) = sort {
-            rows.sort_by_key(|row| sort.rank(row.counts, row.retained_bytes));
+            rows.sort_by_key(|row| sort.rank(&row.figures));
         }
         Self::new("function", rows, report)
     }
@@ -73,8 +77,7 @@ impl<'a> ReportRows<'a> {
             name: &group.name,
             note: quantity(group.functions, "function") + if group.stale { ", stale" } else { "" },
             location: None,
-            counts: Some(group.counts),
-            retained_bytes: None,
+            figures: group.counts.into(),
             details: Vec::new(),
             is_in_totals: true,
         };
@@ -105,10 +108,30 @@ impl Section<'_> {
         if self.names_code { format!(" · {}", self.code) } else { String::new() }
     }
 
-    /// Absent if nothing was measured.
-    pub fn total(&self) -> Option<Counts> {
-        (self.totals.functions > 0).then_some(self.totals.counts)
+    /// Without counts if nothing was measured.
+    pub fn total(&self) -> Figures {
+        let counted = self.rows.iter().filter(|row| row.is_in_totals).filter_map(|row| row.figures.findings);
+        Figures {
+            counts: (self.totals.functions > 0).then_some(self.totals.counts),
+            retained_bytes: None,
+            // Frames do not add up.
+            findings: counted.reduce(FindingTotals::plus).map(|sum| sum.plus(FindingTotals::default())),
+        }
     }
+
+    /// With their headings. Calls that were not inlined get a column only if there are any.
+    pub fn finding_columns(&self) -> Vec<(&'static str, Sort)> {
+        let all = Vec::from_iter(self.rows.iter().filter_map(|row| row.figures.findings));
+        let has_calls = all.iter().any(|totals| totals.of(FindingKind::NotInlined) > 0);
+        let mut columns = Vec::from_iter(FINDING_HEADINGS.into_iter().zip(Sort::of_findings()));
+        columns.retain(|&(_, by)| !all.is_empty() && (has_calls || by != Sort::Findings(FindingKind::NotInlined)));
+        columns
+    }
+}
+
+fn listed_findings(report: &Report, function: &FunctionRow) -> Vec<String> {
+    let Some(findings) = &function.findings else { return Vec::new() };
+    finding_lines(findings, &report.listed_findings, MAX_FINDINGS_BELOW_ROW)
 }
 
 fn note(file: &File, function: &FunctionRow, has_other_files: bool) -> String {
@@ -138,6 +161,9 @@ fn footnotes(report: &Report) -> Vec<String> {
     if report.functions().any(|(_, function)| function.retained_bytes.is_some()) {
         footnotes.extend(Sort::RETAINED_NOTE.split_inclusive(". ").map(|sentence| sentence.trim_end().to_owned()));
     }
+    let of_findings =
+        report.functions().filter_map(|(_, function)| function.findings.as_deref()).flat_map(findings::notes);
+    footnotes.extend(IndexSet::<String>::from_iter(of_findings));
     let external: TotalsByCode = report.external.iter().collect();
     for code in external.codes() {
         let Totals { functions, counts } = external.of(code);

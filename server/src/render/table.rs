@@ -49,8 +49,8 @@ fn write_section(out: &mut impl Write, subject: &str, section: &Section, options
 fn number_columns(rows: &[Row], section: &Section, options: &TableOptions) -> Vec<Column> {
     let total = section.total();
     let cells = |heading: &str, by: Sort, has_cell: fn(&Row) -> bool, cell: &dyn Fn(u64) -> String| {
-        let numbers = rows.iter().map(|row| by.of(row.counts, row.retained_bytes).filter(|_| has_cell(row)));
-        let cells = numbers.chain([by.of(total, None)]).map(|number| number.map_or_else(|| "-".to_owned(), cell));
+        let numbers = rows.iter().map(|row| by.of(&row.figures).filter(|_| has_cell(row)));
+        let cells = numbers.chain([by.of(&total)]).map(|number| number.map_or_else(|| "-".to_owned(), cell));
         [heading.to_owned()].into_iter().chain(cells).collect()
     };
     let column = |heading: &str, by: Sort, expendable: u8| Column {
@@ -62,6 +62,13 @@ fn number_columns(rows: &[Row], section: &Section, options: &TableOptions) -> Ve
     let count_column = |(metric, expendable): (Metric, u8)| column(metric.plural(), Sort::Count(metric), expendable);
     let mut columns: Vec<Column> = Metric::ALL.into_iter().zip([2, 1, 3, 4, 6]).map(count_column).collect();
     columns.extend((options.sort == Sort::Retained).then(|| column("retained", Sort::Retained, 0)));
+    for (heading, by) in section.finding_columns() {
+        columns.push(column(heading, by, 1));
+    }
+    // Findings are no part of any count, and so have no share.
+    if options.sort.needs_findings() {
+        return columns;
+    }
     let whole = options.sort.metric().of(&options.whole.of(section.code).counts).max(1) as f64;
     let shares = cells("share", options.sort, |row| row.is_in_totals, &|number| {
         format!("{:.1}%", 100.0 * number as f64 / whole)

@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::run::RunSummary;
 use super::{File, FunctionRow, Group, InstanceRow};
+use crate::code::findings::FindingKind;
 use crate::code::{CodeKind, Totals, TotalsByCode};
 use crate::model::{Instance, JSON_VERSION};
 
@@ -24,6 +25,9 @@ pub struct Report {
     pub totals_by_code: TotalsByCode,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<RunSummary>,
+    /// The kinds whose findings a table lists. Empty unless findings were asked for.
+    #[serde(skip)]
+    pub listed_findings: Vec<FindingKind>,
 }
 
 /// A body that the totals count, with the function that it is listed under.
@@ -44,6 +48,7 @@ impl Report {
             totals: Totals::default(),
             totals_by_code: TotalsByCode::default(),
             run: None,
+            listed_findings: Vec::new(),
         }
         .with_totals()
     }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::explanation::Explanation;
-use super::{Paths, Sort};
+use super::{Figures, Paths, Sort};
 use crate::analysis::FunctionSummary;
 use crate::base::text::Text;
+use crate::code::findings::Findings;
 use crate::code::wasm::execute::Executed;
 use crate::code::{Body, BodyId, CodeKind, Counts, FunctionName, TotalsByCode};
 use crate::debuginfo::dwarf::SourceLine;
@@ -53,6 +54,9 @@ pub struct FunctionRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub executed_inline: Option<NonZeroU64>,
     source: Option<SourceCounts>,
+    /// Only if they were asked for, and it has counts.
+    #[serde(flatten)]
+    pub findings: Option<Box<Findings>>,
     pub instances: Vec<InstanceRow>,
     #[serde(flatten)]
     pub explanation: Option<Box<Explanation>>,
@@ -147,6 +151,7 @@ impl FunctionRow {
             executed: None,
             executed_inline: None,
             source: None,
+            findings: None,
             instances: Vec::new(),
             explanation: None,
         }
@@ -164,7 +169,11 @@ impl FunctionRow {
     }
 
     pub fn rank(&self, sort: Sort) -> Reverse<Option<u64>> {
-        sort.rank(self.counts, self.retained_bytes)
+        sort.rank(&self.figures())
+    }
+
+    pub fn figures(&self) -> Figures {
+        Figures { counts: self.counts, retained_bytes: self.retained_bytes, findings: self.finding_totals() }
     }
 }
 

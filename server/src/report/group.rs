@@ -61,7 +61,7 @@ impl GroupBy {
             group.counts = group.counts + instance.counts;
             group.stale |= function.stale;
         }
-        let rank = |group: &Group| (group.code, sort.rank(Some(group.counts), None));
+        let rank = |group: &Group| (group.code, sort.rank(&group.counts.into()));
         let mut groups = Vec::from_iter(groups.into_values());
         groups.sort_by_key(rank);
         let mut is_kept = among_first(top.unwrap_or(usize::MAX), &Vec::from_iter(groups.iter().map(rank))).into_iter();

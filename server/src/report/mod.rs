@@ -3,6 +3,7 @@
 mod document;
 mod explanation;
 mod file;
+mod findings;
 mod function;
 mod group;
 mod paths;
@@ -18,4 +19,4 @@ pub use group::{Group, GroupBy};
 pub use paths::Paths;
 pub use run::RunLine;
 pub use size::{ChainStep, Cut, SizeBy, SizedFile, Sizes, Why};
-pub use sort::Sort;
+pub use sort::{Figures, Sort};

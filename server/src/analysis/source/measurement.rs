@@ -152,8 +152,11 @@ impl Measurement {
         let files: Vec<SourceFile> = candidates.iter().map(Candidate::as_source_file).collect();
         let attribution = bodies.attribute(&files);
         let mut files = HashMap::new();
-        for (Candidate { path, source, .. }, file) in candidates.into_iter().zip(attribution.files) {
-            files.insert(path, MeasuredFile::new(source, file, binary, &provenance));
+        for (candidate, file) in candidates.into_iter().zip(attribution.files) {
+            let spellings = candidate.spellings();
+            let mut file = MeasuredFile::new(candidate.source, file, binary, &provenance);
+            file.add_compiled_sources(&spellings);
+            files.insert(candidate.path, file);
         }
         let mut external = Vec::new();
         for found in attribution.external {
@@ -274,6 +277,12 @@ impl MeasuredFile {
 }
 
 impl Candidate {
+    /// How the debug information may spell the file. None if its lines are not those of this text.
+    fn spellings(&self) -> Arc<[PathBuf]> {
+        let has_its_lines = !self.as_source_file().has_other_lines;
+        std::iter::once(&self.path).chain(&self.other_paths).filter(|_| has_its_lines).cloned().collect()
+    }
+
     fn as_source_file(&self) -> SourceFile<'_> {
         SourceFile {
             path: &self.path,

@@ -9,6 +9,7 @@ mod artifact;
 mod builder;
 mod builds;
 mod carry;
+mod compiled_source;
 mod fallback;
 mod freshness;
 mod measurement;

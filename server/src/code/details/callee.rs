@@ -5,12 +5,13 @@
 //! the way, and *allocates* if it has a `memory.grow`. Marks do not pass on to callers that can return.
 
 use std::cmp::Reverse;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use regex::RegexSet;
 use serde::{Serialize, Serializer};
 
 use super::Member;
+use crate::code::findings::Memo;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -34,7 +35,9 @@ pub struct Identity {
     pub name: Arc<str>,
     pub is_import: bool,
     /// What its name alone says.
-    named_mark: Option<Mark>,
+    pub(in crate::code) named_mark: Option<Mark>,
+    /// Filled when findings are first asked for.
+    pub(in crate::code) findings: OnceLock<Box<Memo>>,
 }
 
 /// The name of a WebAssembly import starts with its module's. C++ names end with their parameters.
@@ -137,6 +140,7 @@ impl Identity {
         static PATTERNS: LazyLock<RegexSet> =
             LazyLock::new(|| RegexSet::new(KNOWN_NAMES.map(|(_, pattern)| pattern)).expect("valid patterns"));
         let known = imported_as.into_iter().chain([&*name]).find_map(|name| PATTERNS.matches(name).into_iter().next());
-        Self { name, is_import: imported_as.is_some(), named_mark: known.map(|position| KNOWN_NAMES[position].0) }
+        let named_mark = known.map(|position| KNOWN_NAMES[position].0);
+        Self { name, is_import: imported_as.is_some(), named_mark, findings: OnceLock::new() }
     }
 }

@@ -12,7 +12,7 @@ mod reach;
 mod stats;
 
 pub use call_graph::{CallGraph, Limit, Node, NodeBody, Sites, graph};
-pub use callee::{Callee, Identity};
+pub use callee::{Callee, Identity, Mark};
 pub use flag::Flag;
 pub use inlining::{InlineHosts, Inlining};
 pub use program::{Member, Program, Relations};

@@ -21,6 +21,7 @@ mod program;
 mod reader;
 mod tables;
 mod values;
+mod vectors;
 
 pub(super) use image::debug_link;
 pub use program::ProgramBody;

@@ -12,6 +12,7 @@ use super::opcodes;
 use crate::base::panics::contain;
 use crate::code::body::CallSites;
 use crate::code::details::{Details, FullDetails, Member, Relations};
+use crate::code::findings::Survey;
 use crate::code::wasm::ssa::Unavailable;
 use crate::code::{BodyId, Code, CodeKind, Counts, Kinds, Listing};
 use crate::debuginfo::demangle;
@@ -154,6 +155,12 @@ impl Code for ProgramBody {
     fn full_details(&self) -> Result<FullDetails, Unavailable> {
         let own = Arc::new(contain(|| details::Details::of(self))?);
         Ok(FullDetails::Machine(Box::new(details::FullDetails { own, relations: Relations::of(self.member()) })))
+    }
+
+    fn survey(&self, node: usize) -> Option<Survey> {
+        self.member().program.call_graph().nodes[node].body.as_ref()?;
+        let (object, function) = self.program.analysis().object_and_function(node);
+        Some(details::survey(&Self { object, function, ..self.clone() }))
     }
 
     fn prepare_call_graph(&self) {

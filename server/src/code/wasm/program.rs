@@ -8,6 +8,7 @@ use super::ssa::Unavailable;
 use super::{Module, ValidBody};
 use crate::code::body::CallSites;
 use crate::code::details::{Details, FullDetails, Member};
+use crate::code::findings::Survey;
 use crate::code::{Body, BodyId, BodySummary, Code, CodeKind, Counts, FunctionName, Kinds, Listing};
 use crate::debuginfo::dwarf::{Receiver, SourceMap};
 
@@ -217,6 +218,10 @@ impl Code for ProgramBody {
 
     fn full_details(&self) -> Result<FullDetails, Unavailable> {
         details::FullDetails::of(self.subject()).map(|full| FullDetails::Wasm(Box::new(full)))
+    }
+
+    fn survey(&self, node: usize) -> Option<Survey> {
+        self.program.analysis().with_body(node).map(details::survey)
     }
 
     fn prepare_call_graph(&self) {

@@ -90,6 +90,12 @@ impl Analysis {
     pub fn node_of(&self, object: usize, function: usize) -> usize {
         self.first_nodes[object] + function
     }
+
+    /// The inverse of [`Self::node_of`].
+    pub fn object_and_function(&self, node: usize) -> (usize, usize) {
+        let object = self.first_nodes.partition_point(|&first| first <= node) - 1;
+        (object, node - self.first_nodes[object])
+    }
 }
 
 impl Program {

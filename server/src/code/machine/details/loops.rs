@@ -79,6 +79,12 @@ impl Loops {
         self.back_edges.contains(&(from, to))
     }
 
+    /// The blocks, ascending, of each loop that has no other inside it.
+    pub fn innermost(&self) -> Vec<&[usize]> {
+        let is_innermost = |found: &&Found| found.blocks.iter().all(|&block| self.depths[block] == found.depth);
+        self.all.iter().filter(is_innermost).map(|found| &found.blocks[..]).collect()
+    }
+
     /// Each comes after those around it.
     pub fn with_costs(self, control: &Control) -> Vec<Loop> {
         if self.all.is_empty() {

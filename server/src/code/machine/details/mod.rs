@@ -9,11 +9,13 @@ mod control;
 mod frame;
 mod loops;
 mod stats;
+mod survey;
 
 pub use call_graph::Analysis;
 pub use frame::Frame;
 pub use loops::Loop;
 pub use stats::Stats;
+pub use survey::survey;
 
 use std::sync::Arc;
 

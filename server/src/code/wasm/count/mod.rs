@@ -13,6 +13,7 @@ pub use class::{Class, StateUse};
 pub use kinds::kinds;
 pub use ops::Ops;
 pub use summary::Summary;
+pub use walk::{Step, walk};
 
 use wasmparser::FuncValidatorAllocations;
 

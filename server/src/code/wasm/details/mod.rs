@@ -10,7 +10,9 @@ mod full;
 mod function;
 mod listing;
 mod program;
+mod shadow_stack;
 mod stats;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod weval_log;
@@ -20,4 +22,5 @@ pub use function::{Addresses, Details, Region, Tables, loop_control_offsets};
 pub use listing::listing;
 pub use program::{Fit, Joined, ProgramAnalysis, Subject, Unit, join_log};
 pub use stats::Stats;
+pub use survey::survey;
 pub use weval_log::{Accesses, Logged, Size, parse_log};

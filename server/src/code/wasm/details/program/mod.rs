@@ -100,6 +100,11 @@ impl ProgramAnalysis {
         (self.nodes.get(node)?.part == unit).then(|| self.at(node)).filter(|subject| subject.code().is_some())
     }
 
+    /// The function at a node, if it has a body.
+    pub fn with_body(&self, node: usize) -> Option<Subject<'_>> {
+        Some(self.at(node)).filter(|subject| subject.code().is_some())
+    }
+
     /// The sum over its units.
     pub fn module_table(&self) -> ModuleTable {
         let mut table = ModuleTable::default();

@@ -1,0 +1,72 @@
+//! The findings of a function: those of its bodies, added up and laid over the text as it is now.
+
+mod line_moves;
+
+use std::borrow::Cow;
+
+use self::line_moves::LineMoves;
+use super::source_lines::{SourceLines, SourceTexts};
+use crate::base::overlay::Overlay;
+use crate::base::text::Text;
+use crate::code::findings::{Finding, FindingTotals, Findings, OwnLines};
+use crate::model::{Function, Instance};
+
+/// Nothing for a function without a body. `text` is what its analysis was made from, and the lines are those of
+/// `text` even if the function is stale. A finding whose line has been deleted since has none.
+pub fn findings_of(function: &Function, text: &Text) -> Option<Findings> {
+    findings_with(function, text, |_, _| {})
+}
+
+/// Likewise, but `amend` may change each instance's findings while their lines are still the compiler's.
+pub fn findings_with(
+    function: &Function,
+    text: &Text,
+    mut amend: impl FnMut(&Instance, &mut Vec<Finding>),
+) -> Option<Findings> {
+    let mut sum: Option<Findings> = None;
+    for instance in function.instances() {
+        let mut findings = match instance.text_range {
+            Some(_) => of_assembled(function, instance, text)?,
+            None => of_instance(instance)?.into_owned(),
+        };
+        amend(instance, &mut findings.items);
+        if let Some(source) = &instance.source {
+            LineMoves::new(source, function, text).apply(&mut findings);
+        }
+        match &mut sum {
+            Some(sum) => sum.add(findings),
+            None => sum = Some(findings),
+        }
+    }
+    sum.as_mut()?.merge_lines();
+    sum
+}
+
+/// For a source function this costs next to nothing, once it has been asked after a build.
+pub fn finding_totals(function: &Function) -> Option<FindingTotals> {
+    let mut sum: Option<FindingTotals> = None;
+    for instance in function.instances() {
+        let totals = of_instance(instance)?.totals();
+        sum = Some(sum.map_or(totals, |sum| sum.plus(totals)));
+    }
+    sum
+}
+
+/// With the compiler's lines.
+fn of_instance(instance: &Instance) -> Option<Cow<'_, Findings>> {
+    let Some(source) = &instance.source else {
+        return Findings::of(&instance.body, &OwnLines::Declared).map(Cow::Owned);
+    };
+    // No lock is held meanwhile: reading DWARF waits for rayon, whose other jobs may ask for the same instance.
+    if source.findings.get().is_none() {
+        _ = source.findings.set(Findings::of(&instance.body, &source.own_lines()));
+    }
+    source.findings.get()?.as_ref().map(Cow::Borrowed)
+}
+
+fn of_assembled(function: &Function, instance: &Instance, text: &Text) -> Option<Findings> {
+    let overlay = Overlay::default();
+    let lines = SourceLines::new(function, instance, &SourceTexts::new(text, &overlay));
+    let line_at = |offset| Some(lines.as_ref()?.at(offset).place?.line as u32 + 1);
+    Findings::of(&instance.body, &OwnLines::Given(&line_at))
+}

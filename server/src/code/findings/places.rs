@@ -1,0 +1,126 @@
+//! The line in the function's own file that each step of a body comes from.
+//!
+//! Compilers give no line to code that they have merged from several, or made up. Such a step takes the line of its
+//! neighbours in its block.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use rustc_hash::FxHashSet;
+
+use super::{LineCost, Survey};
+use crate::code::Body;
+use crate::debuginfo::dwarf::{SourceLine, Subprogram};
+
+/// The way back from a call without a line to the branch that leads to it is short.
+const MAX_BLOCKS_SEARCHED: usize = 16;
+
+/// Which lines are the function's own. All count from 1.
+pub enum OwnLines<'a> {
+    /// Its source is known. Inlined code goes to the innermost of these lines that led to it, as in a closure.
+    Within {
+        /// How the debug information may spell its file.
+        files: &'a [PathBuf],
+        lines: RangeInclusive<u32>,
+        name_line: u32,
+    },
+    /// Any line of the file in which the debug information declares it. Inlined code goes to the line of its call.
+    Declared,
+    /// The line of each offset, for a body that was assembled from text.
+    Given(&'a dyn Fn(u32) -> Option<u32>),
+}
+
+pub struct Places<'a> {
+    survey: &'a Survey,
+    /// By step, as the compiler has it.
+    stated: Vec<Option<u32>>,
+    /// By step, with the gaps inside each block filled.
+    filled: Vec<Option<u32>>,
+    /// The line of the function's name, which takes what has no other.
+    pub fallback: Option<u32>,
+}
+
+impl<'a> Places<'a> {
+    pub fn new(body: &Body, survey: &'a Survey, own: &OwnLines) -> Self {
+        let offsets: Vec<u32> = survey.steps.iter().map(|step| step.offset).collect();
+        let mut stated = vec![None; offsets.len()];
+        let fallback = match own {
+            OwnLines::Within { files, lines, name_line } => {
+                let is_own = |place: &SourceLine| {
+                    lines.contains(&place.line) && files.iter().any(|file| file.as_os_str() == place.file.as_os_str())
+                };
+                if let Some(map) = body.source_map() {
+                    stated = map.innermost(&offsets, is_own).into_iter().map(|place| Some(place?.line)).collect();
+                }
+                Some(*name_line)
+            }
+            OwnLines::Declared => {
+                if let Some(map) = body.source_map() {
+                    let is_own = |place: &&SourceLine| Some(&*place.file) == map.file();
+                    stated = offsets.iter().map(|&offset| Some(map.at(offset).line.filter(is_own)?.line)).collect();
+                }
+                let member = body.member();
+                member.program.subprogram(member.node).and_then(Subprogram::declared_at).map(|place| place.line)
+            }
+            OwnLines::Given(line_at) => {
+                stated = offsets.into_iter().map(line_at).collect();
+                None
+            }
+        };
+        Self { survey, filled: fill_blocks(survey, &stated), stated, fallback }
+    }
+
+    pub fn stated(&self, step: usize) -> Option<u32> {
+        self.stated[step]
+    }
+
+    /// A call that serves several lines has none of its own, and goes to the first of them.
+    pub fn line_of_call(&self, step: usize) -> Option<u32> {
+        let (steps, ways) = (&self.survey.steps, &self.survey.ways);
+        let mut lines = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = VecDeque::from([step]);
+        while let Some(step) = pending.pop_front() {
+            if let Some(line) = self.filled[step] {
+                lines.push(line);
+                continue;
+            }
+            let start = steps[..=step].iter().rposition(|step| step.starts_block).unwrap_or(0);
+            if seen.len() < MAX_BLOCKS_SEARCHED && seen.insert(start) {
+                let ways_in = ways[ways.partition_point(|way| way.to < start)..].iter();
+                pending.extend(ways_in.take_while(|way| way.to == start).map(|way| way.from));
+            }
+        }
+        lines.into_iter().min().or(self.fallback)
+    }
+
+    /// They add up to the body's insts and to its `bytes`, if it has any line.
+    pub fn costs(&self, bytes: u64) -> Vec<LineCost> {
+        let steps = &self.survey.steps;
+        let mut costs: BTreeMap<u32, LineCost> = BTreeMap::new();
+        for (position, step) in steps.iter().enumerate() {
+            let Some(line) = self.filled[position].or(self.fallback) else { continue };
+            // Padding and data go with the step before them, and what precedes the first step goes with that.
+            let start = if position == 0 { 0 } else { u64::from(step.offset) };
+            let end = steps.get(position + 1).map_or(bytes, |next| next.offset.into());
+            let cost = costs.entry(line).or_insert(LineCost { line, insts: 0, bytes: 0 });
+            cost.insts += u64::from(step.is_inst);
+            cost.bytes += end - start;
+        }
+        costs.into_values().collect()
+    }
+}
+
+/// A step takes the line of the one before it in its block, or else of the one after it.
+fn fill_blocks(survey: &Survey, stated: &[Option<u32>]) -> Vec<Option<u32>> {
+    let mut lines = stated.to_vec();
+    let continues_block = |step: &usize| !survey.steps[*step].starts_block;
+    for step in (1..lines.len()).filter(continues_block) {
+        lines[step] = lines[step].or(lines[step - 1]);
+    }
+    for step in (1..lines.len()).rev().filter(continues_block) {
+        lines[step - 1] = lines[step - 1].or(lines[step]);
+    }
+    lines
+}
