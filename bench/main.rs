@@ -6,6 +6,7 @@ mod costs;
 mod machine;
 mod projects;
 mod running;
+mod size;
 #[path = "../tests/support/mod.rs"]
 mod support;
 mod text;
@@ -26,9 +27,10 @@ fn main() {
     {
         return binaries::validate(path);
     }
-    let sections: [(&str, fn()); 8] = [
+    let sections: [(&str, fn()); 9] = [
         ("binaries", binaries::compare),
         ("machine", machine::compare),
+        ("size", size::compare),
         ("text", text::compare),
         ("builds", builds::compare),
         ("workspaces", workspaces::compare),

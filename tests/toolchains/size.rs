@@ -1,4 +1,4 @@
-//! `irlens size` on real linked files, beside `llvm-size`, `llvm-nm` and `gzip`.
+//! `irlens size` on real linked files, beside `llvm-size`, `llvm-nm`, `wasm-objdump` and `gzip`.
 
 use std::collections::BTreeMap;
 use std::process::Command;
@@ -154,10 +154,30 @@ fn a_rust_module_has_the_functions_of_its_report() {
     let source = "#[unsafe(no_mangle)] pub extern \"C\" fn length(x: f64) -> usize { format!(\"{x:?}\").len() }";
     let project = Project::new(&[("app.rs", source)]);
     compile(&project, "rustc", "-O -g --crate-type=cdylib --target=wasm32-unknown-unknown app.rs");
-    let [_, _, _, _, by_symbol, by_cause] = GROUPINGS.map(|by| size(&project, "app.wasm", by));
+    let [by_section, _, _, _, by_symbol, by_cause] = GROUPINGS.map(|by| size(&project, "app.wasm", by));
     let owned_code = sum(&by_symbol, |item| item["kind"] == "code" && item["name"] != "[section code]");
     assert_eq!(project.report(&["app.wasm"])["totals"]["bytes"], owned_code);
     assert!(bytes_of(&by_cause, "formatting", "code") > owned_code / 3);
+
+    // A row has `Code start=0x... end=0x...`. The id and the length before `start` count with the section.
+    let (mut previous_end, mut sections) = (8, 0);
+    for row in
+        table(&project, "wasm-objdump -h app.wasm").iter().filter(|row| row.len() > 3 && row[2].starts_with("end="))
+    {
+        let name = match row[0].as_str() {
+            "Custom" => format!("custom {}", row[4]),
+            "Elem" => "element".to_owned(),
+            name => name.to_lowercase(),
+        };
+        let end = u64::from_str_radix(row[2].trim_start_matches("end=0x"), 16).unwrap();
+        assert_eq!(sum(&by_section, |item| item["name"] == name), end - previous_end, "{name}");
+        (previous_end, sections) = (end, sections + 1);
+    }
+    assert!(sections > 10);
+    let details = table(&project, "wasm-objdump -x -j Code app.wasm");
+    let length = details.iter().find(|row| row.last().is_some_and(|name| name == "<length>")).unwrap();
+    assert_eq!(format!("size={}", bytes_of(&by_symbol, "length", "code")), length[2]);
+
     assert!(share_with_owner(&by_symbol) > 0.9);
     let groups = project.report(&["--group-by", "crate", "app.wasm"]);
     assert!(groups["groups"].as_array().unwrap().iter().any(|group| group["name"] == "core"), "{groups}");

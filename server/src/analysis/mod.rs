@@ -5,6 +5,7 @@ mod binary;
 mod compiled_text;
 mod debug_file;
 mod findings;
+mod gzip;
 mod input_files;
 mod reading;
 mod reasons;

@@ -1,13 +1,10 @@
 //! Reads a linked file for its size.
 
-use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
-
 use super::debug_file;
+use super::gzip::gzip_size;
 use super::input_files::{InputKind, cannot_read};
 use super::reasons::Reasons;
 use crate::base::panics::contain;
@@ -21,10 +18,6 @@ pub struct LinkedFile {
     pub warnings: Vec<String>,
     file: BinaryFile,
 }
-
-/// Counts what is written, and keeps nothing.
-#[derive(Default)]
-struct Counter(u64);
 
 impl LinkedFile {
     pub fn read(path: &Path) -> Result<Self, String> {
@@ -44,22 +37,5 @@ impl LinkedFile {
     /// Reads all the code again, to find what refers to what.
     pub fn reasons(&self) -> Result<Reasons, String> {
         contain(|| Reasons::new(self.file.clone())).map_err(|panic| panic.to_string())?
-    }
-}
-
-/// At the default level, which is what most servers use.
-fn gzip_size(bytes: &[u8]) -> u64 {
-    let mut encoder = GzEncoder::new(Counter::default(), Compression::default());
-    encoder.write_all(bytes).and_then(|()| encoder.finish()).expect("counting does not fail").0
-}
-
-impl Write for Counter {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0 += bytes.len() as u64;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
     }
 }

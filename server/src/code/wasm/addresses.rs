@@ -6,9 +6,10 @@
 
 use std::ops::Range;
 
-use wasmparser::{DataKind, FunctionBody, Operator, Payload};
+use wasmparser::{DataKind, FunctionBody, Payload};
 
 use super::Module;
+use super::numbers::{Number, Numbers, constant_of};
 use crate::code::{ByteKind, Owner};
 use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::Variable;
@@ -74,18 +75,27 @@ impl Segments {
         let mut operands = Vec::new();
         let Ok(mut operators) = body.get_operators_reader() else { return operands };
         let mut previous_constant = 0;
-        while let Ok((operator, place)) = operators.read_with_offset() {
-            let constant = constant_of(&operator);
-            let base = std::mem::replace(&mut previous_constant, constant.unwrap_or(0));
-            let Some(value) = constant.or_else(|| address_of_access(&operator, base)) else { continue };
+        loop {
+            let place = operators.original_position();
+            let Ok(number) = operators.visit_operator(&mut Numbers) else { return operands };
+            let base = std::mem::take(&mut previous_constant);
+            let value = match number {
+                None => continue,
+                Some(Number::Constant(value)) => {
+                    previous_constant = value;
+                    value
+                }
+                Some(Number::LoadOffset(offset)) => offset.wrapping_add(base),
+                // The constant before a store is its value, and no address.
+                Some(Number::StoreOffset(offset)) => offset,
+            };
             // An access has a byte for its alignment too. A number that needs its full width is not padded.
-            let width = operators.original_position() - place - u64::from(constant.is_none());
+            let width = operators.original_position() - place - u64::from(!matches!(number, Some(Number::Constant(_))));
             let is_padded = width >= PADDED_OPERATOR_BYTES && value < 1 << 27;
             if is_padded || self.target_of(value).is_some() {
                 operands.push(Operand { place, value, is_padded });
             }
         }
-        operands
     }
 
     /// Gives each aligned word that may be a pointer, after its place in the file.
@@ -147,42 +157,4 @@ impl Data {
 /// Where the bytes of a segment stand in the file.
 pub fn content_of(segment: &wasmparser::Data) -> Range<u64> {
     segment.range.end - segment.data.len() as u64..segment.range.end
-}
-
-pub fn constant_of(operator: &Operator) -> Option<u64> {
-    match *operator {
-        Operator::I32Const { value } => Some(value.cast_unsigned().into()),
-        Operator::I64Const { value } => Some(value.cast_unsigned()),
-        _ => None,
-    }
-}
-
-/// `base` is the constant just before the operator, or 0. Before a store that is the value, and no address.
-fn address_of_access(operator: &Operator, base: u64) -> Option<u64> {
-    use Operator::*;
-    match operator {
-        I32Load { memarg }
-        | I64Load { memarg }
-        | F32Load { memarg }
-        | F64Load { memarg }
-        | V128Load { memarg }
-        | I32Load8S { memarg }
-        | I32Load8U { memarg }
-        | I32Load16S { memarg }
-        | I32Load16U { memarg }
-        | I64Load8S { memarg }
-        | I64Load8U { memarg }
-        | I64Load16S { memarg }
-        | I64Load16U { memarg }
-        | I64Load32S { memarg }
-        | I64Load32U { memarg } => Some(memarg.offset.wrapping_add(base)),
-        I32Store { memarg }
-        | I64Store { memarg }
-        | F32Store { memarg }
-        | F64Store { memarg }
-        | V128Store { memarg }
-        | I32Store8 { memarg }
-        | I32Store16 { memarg } => Some(memarg.offset),
-        _ => None,
-    }
 }

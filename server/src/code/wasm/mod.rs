@@ -18,6 +18,7 @@ pub mod generated;
 mod inventory;
 mod module;
 mod names;
+mod numbers;
 mod opcode;
 mod operator_text;
 mod program;

@@ -12,7 +12,8 @@ use wasmparser::{
 
 use crate::code::counters::counters;
 use crate::code::wasm::Module;
-use crate::code::wasm::addresses::{USUAL_DATA_START, constant_of};
+use crate::code::wasm::addresses::USUAL_DATA_START;
+use crate::code::wasm::numbers::constant_of;
 
 #[derive(Default)]
 pub struct Layout {

@@ -7,7 +7,8 @@ use wasmparser::{ElementItems, ElementKind, Payload};
 use super::{Gathering, Part};
 use crate::code::references::{Link, Place, Site, StoredPointer};
 use crate::code::wasm::ValidBody;
-use crate::code::wasm::addresses::{Data, Operand, Segments, constant_of, drop_plain_numbers};
+use crate::code::wasm::addresses::{Data, Operand, Segments, drop_plain_numbers};
+use crate::code::wasm::numbers::constant_of;
 
 /// A place in the table. Its number is the address of its function.
 struct Slot {
