@@ -4,6 +4,7 @@ mod binaries;
 mod builds;
 mod costs;
 mod machine;
+mod mir;
 mod projects;
 mod running;
 mod size;
@@ -27,7 +28,7 @@ fn main() {
     {
         return binaries::validate(path);
     }
-    let sections: [(&str, fn()); 9] = [
+    let sections: [(&str, fn()); 10] = [
         ("binaries", binaries::compare),
         ("machine", machine::compare),
         ("size", size::compare),
@@ -37,6 +38,7 @@ fn main() {
         ("costs", costs::compare),
         ("running", running::compare),
         ("projects", projects::check),
+        ("mir", mir::measure),
     ];
     let chosen: Vec<&String> = arguments.iter().filter(|argument| !argument.starts_with('-')).collect();
     for (name, run) in sections {

@@ -74,6 +74,15 @@ wasm_rust() {
     fi
 }
 
+# other_rust: prints the bin folder of a Rust of another release than the one on the PATH.
+other_rust() {
+    if [[ $(rustc --version) = "rustc 1.96."* ]]; then
+        conda_tool rust-1.95 rust=1.95.0
+    else
+        conda_tool rust rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0
+    fi
+}
+
 # with_compilers PATHS CARGO_ARGUMENT...: runs cargo so that its tests or benchmarks, but not their own build,
 # have the wasm32 Rust and PATHS first on their PATH.
 with_compilers() {

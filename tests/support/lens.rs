@@ -28,7 +28,7 @@ impl LensNumbers {
         for part in title.trim_start_matches("source: ").split(" · ") {
             if part == "stale" {
                 numbers.stale = true;
-            } else {
+            } else if !title.starts_with("MIR: ") {
                 numbers.add(part);
             }
         }

@@ -17,6 +17,7 @@ mod listing;
 mod log;
 mod machine;
 mod machine_reports;
+mod mir;
 mod mishaps;
 mod native_c;
 mod native_editor;

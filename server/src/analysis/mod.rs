@@ -31,7 +31,8 @@ pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};
 pub use settings_problems::SettingsProblems;
 pub use size::LinkedFile;
 pub use source::{
-    BuildRequest, Builder, Choice, FileBuilds, Measurements, NoBuild, SourceText, StandalonePolicy, UnitBuilds,
+    BuildRequest, Builder, Choice, FileBuilds, Measurements, MirBuild, NoBuild, SourceText, StandalonePolicy,
+    UnitBuilds,
 };
 pub use source_lines::{OperatorSource, SourceLines, SourcePlace, SourceTexts};
 pub use wat_file::WatFile;

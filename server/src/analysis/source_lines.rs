@@ -9,10 +9,11 @@ use super::compiled_text::{CompiledLine, CompiledText};
 use super::input_files::{InputKind, differs_from_file};
 use crate::base::overlay::Overlay;
 use crate::base::text::Text;
+use crate::code::mir::BodyListing;
 use crate::code::wasm::wat::operator_offsets;
 use crate::debuginfo::dwarf::{InstructionSource, SourceLine, SourceMap};
 use crate::inputs::modified;
-use crate::model::{Function, Instance, InstanceKind, Place};
+use crate::model::{Function, Instance, InstanceKind, MeasuredMir, Place};
 
 /// Debug information can name any file, and nobody writes source of this size.
 const MAX_FILE_BYTES: u64 = 32 << 20;
@@ -26,7 +27,7 @@ pub struct SourcePlace {
 }
 
 /// Where one operator came from.
-#[derive(Default, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct OperatorSource {
     pub place: Option<SourcePlace>,
     /// The function that it was inlined from.
@@ -49,6 +50,8 @@ pub struct SourceTexts<'a> {
 pub enum SourceLines<'a> {
     /// Each operator's offset in the body, ascending, with its line.
     Text(Vec<(u32, usize)>),
+    /// By offset, for code whose offsets only number its lines.
+    Table(Vec<OperatorSource>),
     Dwarf {
         map: SourceMap<'a>,
         /// How the debug information spells the function's own file.
@@ -116,6 +119,20 @@ impl<'a> SourceLines<'a> {
         Some(Self::Text(instance.body.wasm()?.operator_offsets().into_iter().zip(lines).collect()))
     }
 
+    /// `body` is one of those of `mir`.
+    pub fn of_mir(body: &BodyListing, mir: &MeasuredMir) -> Self {
+        let mut table = Vec::new();
+        for source in &body.sources {
+            let place = source.span.map(|span| SourcePlace {
+                file: (*span.file != *mir.own_file).then(|| mir.folder.join(span.file).into()),
+                line: span.line.saturating_sub(1) as usize,
+            });
+            let inlined_from = source.inlined_from.map(str::to_owned);
+            table.push(OperatorSource { place, inlined_from, ..OperatorSource::default() });
+        }
+        Self::Table(table)
+    }
+
     pub fn at(&self, offset: u32) -> OperatorSource {
         match self {
             Self::Text(lines) => {
@@ -123,6 +140,7 @@ impl<'a> SourceLines<'a> {
                 let place = found.map(|position| SourcePlace { file: None, line: lines[position].1 });
                 OperatorSource { place, ..OperatorSource::default() }
             }
+            Self::Table(table) => table[offset as usize].clone(),
             Self::Dwarf { map, own_file } => {
                 let InstructionSource { line, inlined_from } = map.at(offset);
                 let place = line.map(|line| SourcePlace {

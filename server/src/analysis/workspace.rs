@@ -33,6 +33,8 @@ pub struct Workspace<'a> {
     /// If no compiler may be started, why not, in a few words.
     pub no_build: Option<&'static str>,
     pub standalone: StandalonePolicy,
+    /// Whether Rust functions get their MIR too.
+    pub with_mir: bool,
     /// The last good builds of open documents, which stand in for a failed one as they do in the lenses.
     pub last_good: &'a HashMap<Unit, Measurements>,
     pub monitor: &'a dyn Monitor,

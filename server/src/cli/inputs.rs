@@ -31,6 +31,8 @@ pub struct Inputs {
     pub target: Option<Target>,
     #[arg(skip)]
     pub fallback: Fallback,
+    #[arg(skip)]
+    pub with_mir: bool,
 }
 
 /// Said after the results, where a long table does not push them off the screen.
@@ -95,6 +97,7 @@ pub fn with_workspace<T>(files: Option<usize>, named: &Inputs, work: impl FnOnce
             overlay,
             no_build: named.no_build.then_some("not built"),
             standalone: StandalonePolicy::IfNeeded,
+            with_mir: named.with_mir,
             last_good: &HashMap::new(),
             monitor,
         })

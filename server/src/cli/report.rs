@@ -14,7 +14,7 @@ use crate::analysis::{Analysed, AnalysedFile, LoopControl, Run};
 use crate::code::Metric;
 use crate::code::findings::FindingKind;
 use crate::render;
-use crate::render::{ReportRows, TableOptions};
+use crate::render::{MirTable, ReportRows, TableOptions};
 use crate::report::{File, GroupBy, Report, Sort};
 
 #[derive(clap::Args)]
@@ -35,6 +35,9 @@ pub struct Arguments {
     /// Only functions with a finding of one of these kinds; implies --findings
     #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',', conflicts_with_all = ["group_by", "profile"])]
     with: Vec<FindingKind>,
+    /// Add the MIR counts of each Rust function, which generics have too
+    #[arg(long, conflicts_with_all = ["group_by", "profile", "no_build"])]
+    mir: bool,
     /// Print the executed counts that a host took from `irlens instrument`'s module; several are added up
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, conflicts_with_all = ["group_by", "details", "target"])]
     profile: Vec<PathBuf>,
@@ -53,19 +56,24 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
     let by_retained = arguments.rows.sort == Some(Sort::Retained);
     ensure!(!by_retained || arguments.group_by.is_none(), "retained bytes overlap, so groups cannot be sorted by them");
+    ensure!(
+        !arguments.mir || arguments.rows.format != Format::Html,
+        "the page has no MIR; use another format with --mir"
+    );
+    let inputs = Inputs { with_mir: arguments.mir, ..arguments.inputs.clone() };
     let by_findings = arguments.rows.sort.is_some_and(Sort::needs_findings);
     ensure!(!by_findings || arguments.group_by.is_none(), "groups have no findings, so they cannot be sorted by them");
     let with_findings = arguments.findings || by_findings || !arguments.with.is_empty();
     let analysed = if with_findings {
-        let Analysed { files, external, inputs } = analyse(&arguments.inputs, |file, listed| (file, listed))?;
+        let Analysed { files, external, inputs } = analyse(&inputs, |file, listed| (file, listed))?;
         let complete = |(file, listed): (AnalysedFile, File)| {
             listed.with_bodies(&file.analysis).with_findings(&file.analysis, &file.text)
         };
         Analysed { files: files.into_iter().map(complete).collect(), external, inputs }
     } else if by_retained || arguments.details {
-        analyse(&arguments.inputs, |file, listed| listed.with_bodies(&file.analysis))?
+        analyse(&inputs, |file, listed| listed.with_bodies(&file.analysis))?
     } else {
-        list(&arguments.inputs)?
+        list(&inputs)?
     };
     let mut report = Report::new(analysed.files, &analysed.external);
     if with_findings {
@@ -95,6 +103,8 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
     let sort = (is_table || arguments.rows.sort.is_some() || arguments.rows.top.is_some()).then_some(order);
     // The table makes its own cut, since it says what it leaves out.
     let top = arguments.rows.top.filter(|_| !is_table);
+    // It has an order of its own, so it is made before compiled counts choose the rows.
+    let mir_table = report.has_mir_keys().then(|| MirTable::new(&report, order));
     if let Some(by) = arguments.group_by {
         report.groups = Some(by.groups(&report, order, top));
     } else if let Some(count) = top {
@@ -123,7 +133,10 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
         (Format::Html, _) => out.write_all(render::html_page(&report).as_bytes()),
         (Format::Csv, Some(groups)) => render::write_groups_csv(out, &report, groups),
         (Format::Csv, None) => render::write_csv(out, &report, sort, arguments.details),
-        (Format::Markdown, _) => render::write_markdown(out, &listing()),
+        (Format::Markdown, _) => {
+            render::write_markdown(&mut *out, &listing())?;
+            mir_table.map_or(Ok(()), |table| table.write_markdown(out, top.unwrap_or(usize::MAX)))
+        }
         (Format::Table, _) => {
             let listing = listing();
             if listing.row_count() == 0 {
@@ -138,7 +151,9 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
                 );
             }
             let rows = table_rows(listing.row_count());
-            render::write_table(out, &listing, &TableOptions { sort: order, rows, whole, width: terminal_width() })
+            let width = terminal_width();
+            render::write_table(&mut *out, &listing, &TableOptions { sort: order, rows, whole, width })?;
+            mir_table.map_or(Ok(()), |table| table.write_text(out, table_rows(table.row_count()), width))
         }
     }
 }

@@ -16,6 +16,7 @@ use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
 use crate::code::Cost;
 use crate::config::Target;
+use crate::language::Language;
 use crate::model::Function;
 use crate::render::{self, CostlyLine, Extent, FunctionView, Graph, TargetView};
 use crate::report::{File, FunctionRow, Report};
@@ -32,6 +33,9 @@ pub struct Arguments {
     /// Only the control-flow graph, in Graphviz's DOT
     #[arg(long, conflicts_with = "ir")]
     cfg: bool,
+    /// A Rust function's MIR in the place of its compiled code
+    #[arg(long, conflicts_with_all = ["beside", "no_build"])]
+    mir: bool,
     /// JSON has the details, the listing and the graph together
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -86,6 +90,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.beside.is_some() && InputKind::of_named(&arguments.file).is_ok_and(|kind| kind != InputKind::Source) {
         bail!("--beside needs Rust, C or C++ source, since only that can be compiled for another target");
     }
+    if arguments.mir && Language::of_file(&arguments.file, "") != Some(Language::Rust) {
+        bail!("--mir needs Rust source, since only Rust has MIR");
+    }
     let (file, listed) = measure(arguments, arguments.target.clone())?;
     let messages = Messages::of(std::slice::from_ref(&listed));
     let mut listed = listed.with_bodies(&file.analysis);
@@ -107,13 +114,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let is_json = arguments.format == Format::Json;
     let extent = if arguments.ir || arguments.cfg || is_json { Extent::ListingOnly } else { Extent::Everything };
     let overlay = Overlay::default();
-    let mut view = FunctionView::new(
-        &function,
-        &file.analysis,
-        &mut SourceTexts::new(&file.text, &overlay).measured_from(&file.path),
-        extent,
-        None,
-    );
+    let mut texts = SourceTexts::new(&file.text, &overlay).measured_from(&file.path);
+    let mut view = if arguments.mir {
+        FunctionView::of_mir(&function, &file.analysis, &mut texts, extent)
+    } else {
+        FunctionView::new(&function, &file.analysis, &mut texts, extent, None)
+    };
     if extent == Extent::Everything {
         view.add_weval_log(&file.path, &file.text, &file.analysis, &function);
     }
@@ -131,7 +137,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
 
     let status = messages.print();
-    if (arguments.ir || arguments.cfg) && view.graphs.len() < function.instances().len().max(1) {
+    if arguments.mir && function.mir.is_none() {
+        print_error(printable(&format!("`{}` has no MIR: {}", function.name, render::why_no_mir(&file.analysis))));
+        return Ok(ExitCode::from(FAILURE));
+    }
+    if !arguments.mir && (arguments.ir || arguments.cfg) && view.graphs.len() < function.instances().len().max(1) {
         let limit = function.instances().iter().find_map(|instance| instance.body.details().err());
         let cause = limit.map(|limit| limit.to_string()).or(reason.map(|reason| reason.to_string()));
         let cause = cause.unwrap_or_else(|| "it has no body".to_owned());
@@ -142,8 +152,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 }
 
 fn measure(arguments: &Arguments, target: Option<Target>) -> anyhow::Result<(AnalysedFile, File)> {
-    let analysed =
-        analyse(&Inputs::of_file(&arguments.file, arguments.no_build, target), |file, listed| (file, listed))?;
+    let inputs = Inputs { with_mir: arguments.mir, ..Inputs::of_file(&arguments.file, arguments.no_build, target) };
+    let analysed = analyse(&inputs, |file, listed| (file, listed))?;
     analysed.files.into_iter().next().context("there is nothing to measure in that file")
 }
 

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
 
-use super::inputs::{Inputs, Messages, analyse};
+use super::inputs::{Inputs, Messages, analyse, analyse_with};
 use super::{write_json, write_results};
-use crate::analysis::WevalLog;
+use crate::analysis::{StandalonePolicy, WevalLog};
 use crate::base::escape::printable;
 use crate::code::wasm::Program;
-use crate::render::{StatsDocument, WevalRow, write_stats_csv, write_stats_text};
+use crate::render::{MirStats, StatsDocument, WevalRow, write_stats_csv, write_stats_text};
 use crate::report::{File, Report};
 
 #[derive(clap::Args)]
@@ -21,6 +21,9 @@ pub struct Arguments {
     /// How to print the tables
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Count the nodes of the Rust functions' MIR, in the place of compiled code
+    #[arg(long, conflicts_with_all = ["weval_log", "no_build"])]
+    mir: bool,
     /// Add what `weval --show-stats` printed for this module, best named as weval's input
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     weval_log: Option<PathBuf>,
@@ -36,6 +39,9 @@ enum Format {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    if arguments.mir {
+        return run_on_mir(arguments);
+    }
     let read = |path| WevalLog::read(path).map_err(|fault| anyhow!("{}: {fault}", shown(path)));
     let log = arguments.weval_log.as_deref().map(|path| read(path).map(|log| (path, log))).transpose()?;
     let analysed = analyse(&arguments.inputs, |file, listed| {
@@ -55,6 +61,18 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         Format::Csv => write_stats_csv(out, &document),
     })?;
     Ok(messages.print())
+}
+
+fn run_on_mir(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let inputs = Inputs { with_mir: true, ..arguments.inputs.clone() };
+    let report = Report::new(analyse_with(StandalonePolicy::Never, &inputs, |_, listed| listed)?.files, &[]);
+    let stats = MirStats::new(&report);
+    write_results(|out| match arguments.format {
+        Format::Text => stats.write_text(out),
+        Format::Json => write_json(out, &stats),
+        Format::Csv => stats.write_csv(out),
+    })?;
+    Ok(Messages::of(&report.files).print())
 }
 
 /// A log that is wrong about one function is of another module, so all of it is refused.

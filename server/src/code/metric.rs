@@ -58,7 +58,7 @@ impl Metric {
         format!("{}{}", if difference < 0 { '-' } else { '+' }, quantity(difference.unsigned_abs(), self.singular()))
     }
 
-    fn singular(self) -> &'static str {
+    pub fn singular(self) -> &'static str {
         &self.plural()[..self.plural().len() - 1]
     }
 }

@@ -18,6 +18,7 @@ mod kinds;
 mod listing;
 pub mod machine;
 mod metric;
+pub mod mir;
 mod name;
 pub mod references;
 pub mod wasm;

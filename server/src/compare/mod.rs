@@ -5,6 +5,7 @@ mod build;
 mod caveat;
 mod diff;
 mod matching;
+mod mir;
 mod saved;
 mod version;
 

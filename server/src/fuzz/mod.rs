@@ -5,12 +5,14 @@
 mod binary;
 mod edits;
 mod machine;
+mod mir;
 mod source;
 mod wat;
 
 pub use binary::binary;
 pub use edits::edits;
 pub use machine::machine;
+pub use mir::mir;
 pub use source::source;
 pub use wat::wat;
 
@@ -85,6 +87,23 @@ mod tests {
                     damaged[random.next_u32() as usize % seed.len()] = random.next_u32() as u8;
                 }
                 super::machine(&damaged);
+            }
+        });
+    }
+
+    #[test]
+    fn mir() {
+        run_on_seeds("mir", |seed| {
+            super::mir(seed);
+            // Copies with brackets, quotes and line ends in the wrong places are a first, quick fuzzing.
+            const MARKS: &[u8] = b"(){}[]<>'\"\\@_*:;, \n\xc3";
+            let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[1; 32]);
+            for _ in 0..20 {
+                let mut damaged = seed.to_vec();
+                for _ in 0..seed.len() / 50 {
+                    damaged[random.next_u32() as usize % seed.len()] = MARKS[random.next_u32() as usize % MARKS.len()];
+                }
+                super::mir(&damaged);
             }
         });
     }

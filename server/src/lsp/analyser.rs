@@ -236,7 +236,7 @@ impl DocumentView<'_> {
             file_stamp,
             matched_budgets,
             target,
-            is_stale: self.analysis.functions.iter().any(Function::is_stale),
+            is_stale: self.analysis.functions.iter().any(Function::has_stale_lens),
             changes: self.checker.changes(&recorded.inputs),
             inputs: recorded.inputs,
         }

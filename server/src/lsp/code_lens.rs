@@ -109,7 +109,10 @@ fn titles<'a>(view: &DocumentView<'a>, is_asked_for: impl Fn(&Range<usize>) -> b
         let Some(name) = function.place.range().filter(|name| is_large_enough && is_asked_for(name)) else { continue };
         let pair = comparison.as_ref().map(|comparison| &comparison.pairs[position]);
         let ran = run.as_ref().and_then(|run| run.of(position));
-        let title = Title::new(function, view.analysis.provenance.as_deref(), &settings.counts, pair, ran);
+        let title = match function.mir_for_lens() {
+            Some(mir) => Title::of_mir(function, mir, &settings.counts, pair, ran),
+            None => Title::new(function, view.analysis.provenance.as_deref(), &settings.counts, pair, ran),
+        };
         titled.push(Titled { function, name, title });
     }
     titled

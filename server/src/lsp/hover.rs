@@ -14,7 +14,7 @@ use crate::analysis::ConfiguredLog;
 use crate::base::text::Text;
 use crate::compare::FileVersion;
 use crate::model::{FileAnalysis, Function, Place};
-use crate::render::{delta_paragraph, findings_paragraph, to_plain_text, weval_paragraph};
+use crate::render::{delta_paragraph, findings_paragraph, mir_paragraph, to_plain_text, weval_paragraph};
 
 /// What a hover needs of its document.
 struct Hovered {
@@ -27,6 +27,7 @@ struct Hovered {
     weval_log: Option<ConfiguredLog>,
     run: Option<DocumentRun>,
     markup: MarkupKind,
+    is_rust: bool,
 }
 
 /// For the function whose name is at a position.
@@ -64,6 +65,7 @@ impl Hovered {
                 .and_then(|path| ConfiguredLog::find(path, view.text, view.analysis, function)),
             run: DocumentRun::of_view(view),
             markup: view.session.editor.markup_of_hovers(),
+            is_rust: view.is_rust(),
         })
     }
 
@@ -73,11 +75,13 @@ impl Hovered {
         if let Some(ran) = self.run.as_ref().and_then(|run| run.of(self.function)) {
             paragraphs.extend(ran.paragraph());
         }
-        if let Some((baseline, current)) = &self.versions {
-            let comparison = baseline.compare(current);
-            paragraphs.extend(delta_paragraph(&comparison, &comparison.pairs[self.function], &baseline.name));
+        let compared = self.versions.as_ref().map(|(baseline, current)| (baseline.compare(current), &*baseline.name));
+        let change = compared.as_ref().map(|(comparison, since)| (&comparison.pairs[self.function], *since));
+        if let Some((comparison, since)) = &compared {
+            paragraphs.extend(delta_paragraph(comparison, &comparison.pairs[self.function], since));
         }
         paragraphs.extend(findings_paragraph(function, &self.text));
+        paragraphs.extend(self.is_rust.then(|| mir_paragraph(function, &self.analysis, change)));
         let mut markdown = crate::render::hover(function, &self.analysis, paragraphs.into_iter());
         for note in self.weval_log.iter().flat_map(|log| log.notes(&self.analysis, function)) {
             markdown = format!("{markdown}\n\n{}", weval_paragraph(&note));

@@ -8,6 +8,7 @@ mod analyser;
 mod baseline;
 mod budgets;
 mod builds;
+mod code_actions;
 mod code_lens;
 mod diagnostics;
 mod disk;

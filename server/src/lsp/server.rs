@@ -17,7 +17,7 @@ use super::runs::Runs;
 use super::session::Session;
 use super::snapshot::Editor;
 use super::transport::Outbox;
-use super::{code_lens, hover, parse, runs, show_function, target, workspace_metrics};
+use super::{code_actions, code_lens, hover, parse, runs, show_function, target, workspace_metrics};
 use crate::base::log::Level;
 
 const TRUST_COMMAND: &str = "irlens.trust";
@@ -140,6 +140,10 @@ impl LanguageServer for Server {
         hover::hover(self.session(), &text_document.uri, position).await
     }
 
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        code_actions::code_actions(self.session(), params).await
+    }
+
     async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
         let (session, CommandCall { command, argument, token }) = (self.session(), CommandCall::new(params));
         match command.as_str() {
@@ -174,6 +178,7 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
         inlay_hint_provider: Some(OneOf::Left(true)),
         hover_provider: Some(true.into()),
+        code_action_provider: Some(true.into()),
         execute_command_provider: Some(ExecuteCommandOptions {
             commands: [
                 workspace_metrics::COMMAND,

@@ -77,6 +77,7 @@ impl Snapshot {
             overlay: &self.overlay,
             no_build: self.no_build(),
             standalone: StandalonePolicy::IfNeeded,
+            with_mir: false,
             last_good,
             monitor,
         }

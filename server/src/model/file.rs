@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Function, Location, Problem, State};
+use super::{Function, Location, MirStatus, Problem, State};
 use crate::code::{CodeKind, wasm};
 
 #[derive(Clone, Default)]
@@ -24,6 +24,7 @@ pub struct FileAnalysis {
     pub provenance: Option<Arc<Provenance>>,
     /// Why a source file's counts are missing or cannot catch up, in full.
     pub obstacle: Option<String>,
+    pub mir: MirStatus,
 }
 
 /// How a source file's bodies were made, as far as that is known.

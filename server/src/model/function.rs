@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{Identity, Instance, Outcome, Overload, State};
+use super::{FunctionMir, Identity, Instance, Outcome, Overload, State};
 use crate::base::text::{Change, Text};
 use crate::code::{CodeKind, Counts, FunctionName};
 use crate::debuginfo::dwarf::SourceLine;
@@ -16,6 +16,8 @@ pub struct Function {
     pub name: FunctionName,
     pub definition: Definition,
     pub place: Place,
+    /// Only a Rust function has it, and only if it was needed or asked for.
+    pub mir: Option<FunctionMir>,
     /// Never empty, and no two are of the same kind.
     outcomes: SmallVec<[Outcome; 1]>,
 }
@@ -50,7 +52,7 @@ pub enum Place {
 
 impl Function {
     pub fn new(name: FunctionName, definition: Definition, place: Place, outcome: Outcome) -> Self {
-        Self { name, definition, place, outcomes: smallvec![outcome] }
+        Self { name, definition, place, mir: None, outcomes: smallvec![outcome] }
     }
 
     pub fn of_source(source: &Arc<SourceFunction>, outcome: Outcome) -> Self {
@@ -92,6 +94,15 @@ impl Function {
     /// The sum over its instances, if it has any.
     pub fn counts(&self) -> Option<Counts> {
         self.outcome().counts()
+    }
+
+    /// Its MIR, if that is what its lens shows.
+    pub fn mir_for_lens(&self) -> Option<&FunctionMir> {
+        self.mir.as_ref().filter(|mir| mir.replaces_stub || self.instances().is_empty())
+    }
+
+    pub fn has_stale_lens(&self) -> bool {
+        self.mir_for_lens().map_or(self.is_stale(), |mir| mir.stale)
     }
 
     /// The kind of code that its counts are of, if it has any.

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use super::explanation::DetailColumns;
 use crate::base::escape::spreadsheet_text;
-use crate::code::{Counts, Metric};
+use crate::code::{Counts, Metric, mir};
 use crate::report::{File, Group, Report, Sort};
 
 pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_details: bool) -> io::Result<()> {
@@ -17,6 +17,7 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
     let with_retained = sort == Some(Sort::Retained);
     let with_code = report.has_machine_code();
     let with_fallback = report.files.iter().any(is_fallback);
+    let with_mir = report.has_mir_keys();
     let details = with_details.then(|| DetailColumns::new(with_code));
     let findings = Vec::from_iter(Sort::of_findings().filter(|_| !report.listed_findings.is_empty()));
     let rows = functions.into_iter().map(|(file, function)| {
@@ -41,6 +42,10 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
         more.extend(with_fallback.then(|| is_fallback(file).to_string()));
         let figures = function.figures();
         more.extend(findings.iter().map(|column| column.of(&figures).map(|it| it.to_string()).unwrap_or_default()));
+        if with_mir {
+            let counts = function.mir().map(|mir| mir.counts.numbers().map(|number| number.to_string()));
+            more.extend(counts.unwrap_or_default());
+        }
         (identity, function.counts, more)
     });
     let mut more = Vec::from_iter(with_retained.then(|| "retained_bytes".to_owned()));
@@ -48,6 +53,9 @@ pub fn write_csv(out: impl Write, report: &Report, sort: Option<Sort>, with_deta
     more.extend(with_code.then(|| "code".to_owned()));
     more.extend(with_fallback.then(|| "fallback".to_owned()));
     more.extend(findings.iter().map(|column| column.key().to_owned()));
+    if with_mir {
+        more.extend(mir::Counts::METRICS.map(|metric| format!("mir_{}", metric.key())));
+    }
     write_rows(out, ["path", "module", "line", "name", "state", "standalone", "stale"], &more, rows)
 }
 

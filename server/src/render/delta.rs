@@ -48,7 +48,7 @@ pub(super) fn largest_first<T>(changes: &Changes<T>, number: impl Fn(&T) -> u64)
 }
 
 /// A revision's name is the user's text, and none starts as ours do, with an article and a space.
-fn escaped(since: &str) -> String {
+pub(super) fn escaped(since: &str) -> String {
     if since.starts_with("the ") { since.to_owned() } else { code_span(since) }
 }
 

@@ -8,6 +8,7 @@ mod code;
 mod dot;
 mod findings;
 mod heat;
+mod mir;
 mod numbering;
 mod side_by_side;
 mod tables;
@@ -16,6 +17,7 @@ mod wasm_tables;
 pub use changes::ListingChanges;
 pub use code::{CostlyLine, Graph};
 pub use dot::dot;
+pub use mir::why_no_mir;
 pub use side_by_side::TargetView;
 
 use std::cmp::Reverse;

@@ -14,6 +14,7 @@ mod hover;
 mod html;
 mod json;
 mod markdown;
+mod mir;
 mod plain_text;
 mod rows;
 mod run;
@@ -31,11 +32,14 @@ pub use csv::{write_csv, write_groups_csv};
 pub use delta::delta_paragraph;
 pub use diff::{write_diff_csv, write_diff_markdown, write_diff_table};
 pub use findings::{findings_paragraph, trail_lines};
-pub use function_view::{CostlyLine, Extent, FunctionView, Graph, ListingChanges, TargetView, ViewLine, dot};
+pub use function_view::{
+    CostlyLine, Extent, FunctionView, Graph, ListingChanges, TargetView, ViewLine, dot, why_no_mir,
+};
 pub use hover::hover;
 pub use html::html_page;
 pub use json::write_compact_json;
 pub use markdown::write_markdown;
+pub use mir::{MirStats, MirTable, SHOW_MIR, mir_paragraph};
 pub use plain_text::to_plain_text;
 pub use rows::ReportRows;
 pub use run::{Ran, RunListing, run_headline, write_run_csv, write_run_markdown, write_run_table};

@@ -1,5 +1,7 @@
 //! The text of a lens.
 
+mod mir;
+
 use std::fmt::{Display, Write};
 use std::ops::Range;
 

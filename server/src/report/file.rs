@@ -6,11 +6,12 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::mir::MirKey;
 use super::{FunctionRow, Paths};
 use crate::analysis::{Analysed, AnalysedFile, InputFile, Workspace};
 use crate::base::text::Text;
 use crate::code::CodeKind;
-use crate::model::{FileAnalysis, Message, Provenance, Severity, TargetOrigin};
+use crate::model::{FileAnalysis, Message, MirStatus, Provenance, Severity, TargetOrigin};
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -68,6 +69,12 @@ impl File {
             let problems = analysis.problems.iter().filter(|problem| problem.severity == severity);
             problems.map(|problem| Message::new(problem, text)).collect()
         };
+        let mut functions = Vec::with_capacity(analysis.functions.len());
+        for function in &analysis.functions {
+            let mut row = FunctionRow::new(function, text, paths);
+            row.mir = (analysis.mir != MirStatus::NotAsked).then(|| Box::new(MirKey::new(function.mir.as_ref())));
+            functions.push(row);
+        }
         Self {
             path,
             uri: None,
@@ -77,7 +84,7 @@ impl File {
             tools: analysis.tools.clone(),
             errors: messages(Severity::Error),
             warnings: messages(Severity::Warning),
-            functions: analysis.functions.iter().map(|function| FunctionRow::new(function, text, paths)).collect(),
+            functions,
         }
     }
 

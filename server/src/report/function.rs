@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::explanation::Explanation;
+use super::mir::MirKey;
 use super::{Figures, Paths, Sort};
 use crate::analysis::FunctionSummary;
 use crate::base::text::Text;
@@ -58,6 +59,8 @@ pub struct FunctionRow {
     #[serde(flatten)]
     pub findings: Option<Box<Findings>>,
     pub instances: Vec<InstanceRow>,
+    #[serde(flatten)]
+    pub(super) mir: Option<Box<MirKey>>,
     #[serde(flatten)]
     pub explanation: Option<Box<Explanation>>,
 }
@@ -153,6 +156,7 @@ impl FunctionRow {
             source: None,
             findings: None,
             instances: Vec::new(),
+            mir: None,
             explanation: None,
         }
     }

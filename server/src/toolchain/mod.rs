@@ -123,6 +123,17 @@ impl Toolchains {
         Ok(Build::new(compiled.value?, compiled.inputs))
     }
 
+    /// Has rustc print the MIR of a Rust unit, unless the cache has it. That text is the build's output.
+    pub fn mir(&self, unit: &Unit, recorder: &Recorder, cancel: &Cancel) -> Result<Build, BuildError> {
+        let UnitKind::Rust(krate) = &unit.kind else { return Err(Failure::new("only Rust has MIR").into()) };
+        let printed = recorder.part(|recorder| {
+            self.with_job(folder_of(&unit.root), &unit.chosen.target, recorder, cancel, |job| {
+                self.rust.build(&unit.root, krate, rust::Product::Mir, None, job)
+            })
+        });
+        Ok(Build::new(printed.value?, printed.inputs))
+    }
+
     /// Only WebAssembly can be run, so the target that is named does not count here.
     pub fn link(&self, request: &LinkRequest, recorder: &Recorder, cancel: &Cancel) -> Result<Build, BuildError> {
         let source = in_real_folder(request.source);

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{ChosenTarget, Job, rust};
+use crate::base::paths::folder_of;
 use crate::language::Driver;
 use crate::model::TargetOrigin;
 
@@ -56,6 +57,14 @@ impl Unit {
     /// The file that the compiler is given.
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Where the relative paths start that rustc prints for a Rust unit.
+    pub fn compiler_folder(&self) -> &Path {
+        match &self.kind {
+            UnitKind::Rust(rust::Crate::Cargo(target)) => &target.workspace_root,
+            UnitKind::Rust(rust::Crate::Lone) | UnitKind::Clang => folder_of(&self.root),
+        }
     }
 
     /// As the symbols of a Rust unit spell it.

@@ -25,7 +25,7 @@ use crate::debuginfo::without_clone_suffix;
 use crate::language::Outline;
 use crate::model::InstanceKind;
 
-pub use name::{crate_name, generic_name, module_name};
+pub use name::{crate_name, generic_name, module_name, outside_brackets, type_path};
 
 /// The bodies of all the objects or modules of one build.
 #[derive(Debug)]

@@ -146,7 +146,7 @@ impl Name {
 }
 
 /// The path of a Rust type or trait, without references and arguments.
-pub(super) fn type_path(mut text: &str) -> Vec<String> {
+pub fn type_path(mut text: &str) -> Vec<String> {
     let prefixes = ["&", "*const ", "*mut ", "mut ", "dyn "];
     while let Some(rest) = prefixes.iter().find_map(|prefix| text.strip_prefix(prefix)) {
         text = rest;
@@ -183,7 +183,7 @@ pub(super) fn is_word_character(character: char) -> bool {
 }
 
 /// The offsets of the characters that no bracket encloses, opening brackets among them.
-pub(super) fn outside_brackets(text: &str) -> impl Iterator<Item = usize> {
+pub fn outside_brackets(text: &str) -> impl Iterator<Item = usize> {
     let mut depth = 0usize;
     text.char_indices().filter_map(move |(at, character)| {
         let is_outside = depth == 0;

@@ -46,7 +46,7 @@ impl FileBuilds {
         functions.extend(known.others);
         functions.sort_by_key(|function| function.place.range().map(|range| range.start));
 
-        FileAnalysis {
+        let mut analysis = FileAnalysis {
             code,
             functions,
             problems,
@@ -54,7 +54,9 @@ impl FileBuilds {
             provenance: self.provenance(path),
             obstacle: self.error().map(BuildError::to_string),
             ..FileAnalysis::default()
-        }
+        };
+        self.add_mir(&mut analysis, path, source, checker);
+        analysis
     }
 
     /// The state of a function that no build knows.

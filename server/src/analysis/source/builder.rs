@@ -7,6 +7,7 @@ use super::artifact::measure_artifact;
 use super::builds::{Choice, Measurements, NoBuild, UnitBuilds};
 use super::fallback::{RealBuild, Verdict};
 use super::measurement::Measurement;
+use super::mir::MirMeasurement;
 use super::text::{Outlines, SourceText};
 use crate::analysis::input_files::{InputKind, find_inputs};
 use crate::base::cancel::Cancel;
@@ -28,6 +29,7 @@ pub struct Builder {
     /// A measurement lives as long as a document or a report uses it. The buffers and the saved files may each
     /// have one.
     units: Slots<(Unit, Variant), Vec<Weak<Measurement>>>,
+    pub(super) mirs: Slots<Unit, Vec<Weak<MirMeasurement>>>,
     pub(super) verdicts: Slots<Unit, Option<Recorded<Verdict>>>,
     artifacts: Memo<ConfiguredArtifact, Measurement, BuildError>,
 }
@@ -55,6 +57,8 @@ pub enum StandalonePolicy {
     IfNeeded,
     /// For a comparison, in which a function may have a real body on one side only.
     Always,
+    /// For a result that has no compiled counts in it.
+    Never,
 }
 
 impl Builder {
@@ -65,6 +69,7 @@ impl Builder {
             settings,
             outlines: Outlines::default(),
             units: Slots::default(),
+            mirs: Slots::default(),
             verdicts: Slots::default(),
             artifacts: Memo::default(),
         }
@@ -227,6 +232,7 @@ impl StandalonePolicy {
         match self {
             Self::IfNeeded => real.needs_standalone(file),
             Self::Always => real.has_functions_of(file),
+            Self::Never => false,
         }
     }
 }
@@ -249,6 +255,6 @@ fn is_code_of(target: &Target, kind: CodeKind) -> bool {
 }
 
 /// A bug that one file meets fails only that file.
-fn contained<T>(file: &Path, work: impl FnOnce() -> Result<T, BuildError>) -> Result<T, BuildError> {
+pub(super) fn contained<T>(file: &Path, work: impl FnOnce() -> Result<T, BuildError>) -> Result<T, BuildError> {
     contain(work).unwrap_or_else(|panic| Err(Failure::in_file(file, panic).into()))
 }

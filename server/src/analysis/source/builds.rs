@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::builder::StandalonePolicy;
 use super::measurement::{Artifact, Measurement};
+use super::mir::MirBuild;
 use crate::base::text::Text;
 use crate::inputs::Recorder;
 use crate::model::Function;
@@ -53,6 +54,8 @@ pub struct FileBuilds {
     pub is_superseded: bool,
     /// Why the numbers may differ from those of a report on the whole project.
     pub note: Option<String>,
+    /// Set for a Rust file whose MIR was needed or asked for.
+    pub mir: Option<MirBuild>,
 }
 
 impl Measurements {
@@ -149,6 +152,9 @@ impl FileBuilds {
 
     /// Records all whose change would make the file's numbers stale.
     pub fn record_inputs(&self, path: &Path, recorder: &Recorder) {
+        if let Some(measurement) = self.mir.as_ref().and_then(|build| build.measurement.as_ref()) {
+            recorder.add(&measurement.inputs);
+        }
         for Measurements { real, standalone } in &self.measurements {
             for measurement in [real].into_iter().chain(standalone) {
                 measurement.record_inputs(path, recorder);

@@ -22,7 +22,7 @@ pub(super) struct CarriedFile {
 }
 
 /// Finds the lines of the compiled text in the current one.
-struct LineTracker<'a> {
+pub(super) struct LineTracker<'a> {
     compiled: &'a SourceText,
     current: &'a Text,
     change: Change,
@@ -50,8 +50,7 @@ impl CarriedFile {
             outlined.push(partner.map(|position| Function::of_source(definition, carry(&file.outlined[position]))));
         }
 
-        let change = Change::between(compiled.text.as_str(), source.text.as_str());
-        let lines = LineTracker { compiled, current: &source.text, change, lines_by_content: OnceCell::new() };
+        let lines = LineTracker::new(compiled, &source.text);
         let mut others = Vec::new();
         for GeneratedFunction { name, line, outcome } in &file.generated {
             if let Some(range) = lines.place_on_line(*line, name) {
@@ -62,7 +61,7 @@ impl CarriedFile {
         // A typo can hide its neighbours from the grammar. One whose name still stands keeps its lens.
         for (position, definition) in compiled.functions.iter().enumerate() {
             if matcher.partners(Side::Old)[position].is_none()
-                && let Some(range) = change.carry(&definition.name_range)
+                && let Some(range) = lines.change.carry(&definition.name_range)
                 && !overlaps_a_name(source, &range)
             {
                 let (name, outcome) = (definition.name.as_str().into(), carry(&file.outlined[position]));
@@ -125,8 +124,13 @@ fn overlaps_a_name(source: &SourceText, range: &Range<usize>) -> bool {
 }
 
 impl<'a> LineTracker<'a> {
+    pub fn new(compiled: &'a SourceText, current: &'a Text) -> Self {
+        let change = Change::between(compiled.text.as_str(), current.as_str());
+        Self { compiled, current, change, lines_by_content: OnceCell::new() }
+    }
+
     /// Where a function that a macro made is shown: on its name if its line has that, else on the whole line.
-    fn place_on_line(&self, compiled_line: u32, name: &str) -> Option<Range<usize>> {
+    pub fn place_on_line(&self, compiled_line: u32, name: &str) -> Option<Range<usize>> {
         let line = self.current.line_range(self.current_line(compiled_line)?);
         let content = &self.current.as_str()[line.clone()];
         let last_name = name.rsplit("::").next().unwrap_or(name);

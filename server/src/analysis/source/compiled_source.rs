@@ -10,7 +10,7 @@ use crate::model::{CompiledSource, Outcome};
 
 impl MeasuredFile {
     pub(super) fn add_compiled_sources(&mut self, spellings: &Arc<[PathBuf]>) {
-        let SourceText { text, outline, functions } = &*self.source;
+        let SourceText { text, outline, functions, .. } = &*self.source;
         let add = |outcome: &mut Outcome, range: Range<usize>, name: usize| {
             for instance in &mut outcome.instances {
                 instance.source = Some(Arc::new(CompiledSource {

@@ -13,11 +13,13 @@ mod compiled_source;
 mod fallback;
 mod freshness;
 mod measurement;
+mod mir;
 mod program;
 mod text;
 
 pub use builder::{BuildRequest, Builder, StandalonePolicy};
 pub use builds::{Choice, FileBuilds, Measurements, NoBuild, UnitBuilds};
 pub use measurement::Measurement;
+pub use mir::MirBuild;
 pub use program::files_of;
 pub use text::SourceText;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use regex::Regex;
 
@@ -15,6 +15,7 @@ pub struct SourceText {
     pub outline: Outline,
     /// The outline's, in a form that an analysis can keep.
     pub(super) functions: Vec<Arc<SourceFunction>>,
+    pub(super) has_functions_in_macros: OnceLock<bool>,
 }
 
 /// The last outline of each file. Every build needs those of all its files, and an edit changes one.
@@ -27,7 +28,8 @@ const MAX_REMEMBERED: usize = 4096;
 impl SourceText {
     pub fn new(text: Arc<Text>, outliner: &mut Outliner) -> Self {
         let outline = outliner.outline(text.as_str());
-        Self { text, functions: outline.functions.iter().cloned().map(Arc::new).collect(), outline }
+        let functions = outline.functions.iter().cloned().map(Arc::new).collect();
+        Self { text, functions, outline, has_functions_in_macros: OnceLock::new() }
     }
 
     /// The file, if any, that each `#line` directive names.

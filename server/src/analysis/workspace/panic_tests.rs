@@ -31,6 +31,7 @@ fn one_source_file_fails_alone_and_says_why() {
         builder: &Builder::new(Settings::default()),
         overlay: &Overlay::default(),
         no_build: Some("not built"),
+        with_mir: false,
         standalone: StandalonePolicy::IfNeeded,
         last_good: &HashMap::new(),
         monitor: &Unwatched(Cancel::default()),

@@ -1,5 +1,7 @@
 //! The source files of a report: finds the artifact or the units of each, and builds each unit once.
 
+mod mir;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,14 +10,16 @@ use indexmap::IndexMap;
 
 use super::Workspace;
 use crate::analysis::input_files::{InputFile, InputKind};
-use crate::analysis::source::{BuildRequest, Choice, FileBuilds, Measurement, NoBuild, SourceText, UnitBuilds};
+use crate::analysis::source::{
+    BuildRequest, Choice, FileBuilds, Measurement, MirBuild, NoBuild, SourceText, UnitBuilds,
+};
 use crate::base::panics::contain;
 use crate::base::paths::{folder_of, real_path};
 use crate::base::text::Text;
 use crate::base::threads::map_in_parallel;
 use crate::inputs::{Checker, Inputs, Recorded, Recorder};
 use crate::language::Role;
-use crate::model::{FileAnalysis, Instance, Location, Problem};
+use crate::model::{FileAnalysis, Instance, Location, MirStatus, Problem};
 use crate::toolchain::{BuildError, Failure, Unit};
 
 pub struct Sources<'a> {
@@ -27,6 +31,8 @@ pub struct Sources<'a> {
     units: IndexMap<Unit, UnitWork>,
     /// For each header, the positions in `units` of those that turned out to include it.
     includers: HashMap<PathBuf, Vec<usize>>,
+    /// By real path, for the Rust files of a report with MIR.
+    mir: HashMap<PathBuf, MirBuild>,
     /// It is first used after the builds, so that a file which changed under them shows as stale.
     checker: Checker,
     /// All that the choices and the builds rest on.
@@ -59,6 +65,7 @@ impl<'a> Sources<'a> {
             artifacts: IndexMap::new(),
             units: IndexMap::new(),
             includers: HashMap::new(),
+            mir: HashMap::new(),
             checker: Checker::new(workspace.overlay.clone()),
             inputs: Vec::new(),
         };
@@ -66,6 +73,9 @@ impl<'a> Sources<'a> {
         sources.use_named_artifacts(inputs);
         sources.choose(&checker);
         sources.build(&checker);
+        if workspace.with_mir {
+            sources.build_mir(&checker);
+        }
         sources
     }
 
@@ -78,7 +88,7 @@ impl<'a> Sources<'a> {
     pub fn analyse(&self, input: &InputFile) -> Option<(Arc<Text>, Arc<FileAnalysis>)> {
         let real = real_path(&input.path);
         let file = self.files.get(&real)?;
-        let builds = self.builds_of(&real, file);
+        let builds = FileBuilds { mir: self.mir.get(&real).cloned(), ..self.builds_of(&real, file) };
         let mut analysis = builds.analyse(&real, &file.source, &self.checker);
         if let Some(error) = builds.error() {
             analysis.problems.extend(self.problem(error, &real, input.is_named));
@@ -87,6 +97,9 @@ impl<'a> Sources<'a> {
             let message =
                 format!("functions without a body have no counts, since the standalone build failed: {error}");
             analysis.problems.push(Problem::warning(Location::Elsewhere, message));
+        }
+        if let MirStatus::Failed { message } = &analysis.mir {
+            analysis.problems.push(Problem::error(Location::Elsewhere, format!("there is no MIR: {message}")));
         }
         Some((Arc::clone(&file.source.text), Arc::new(analysis)))
     }

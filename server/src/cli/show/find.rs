@@ -63,7 +63,10 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
     let mut found = closest(wanted, in_place.map(|position| (position, &analysis.functions[position])));
     // Of the definitions in the branches of an `#if`, the user means the one that was compiled.
     let mut compiled = found.clone();
-    compiled.retain(|&position| !is_configured_out(&analysis.functions[position]));
+    compiled.retain(|&position| {
+        let function = &analysis.functions[position];
+        function.mir.is_some() || !is_configured_out(function)
+    });
     if let [only] = compiled[..]
         && found.iter().all(|&position| analysis.functions[position].name == analysis.functions[only].name)
     {

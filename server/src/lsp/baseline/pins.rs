@@ -66,7 +66,7 @@ impl Pin {
 
     fn new(view: &DocumentView) -> Pin {
         let lacks_numbers = |function: &Function| {
-            let has_numbers = function.counts().is_some() && !function.is_stale();
+            let has_numbers = function.counts().is_some() && !function.has_stale_lens();
             !has_numbers && (view.is_building || function.is_stale() || function.state().obstacle().is_some())
         };
         let is_awaited = view.document.is_source() && view.analysis.functions.iter().any(lacks_numbers);
@@ -84,7 +84,8 @@ impl Pin {
 }
 
 fn has_numbers_to_pin(view: &DocumentView) -> bool {
-    !has_error(view) || view.is_building || view.analysis.functions.iter().any(|function| function.counts().is_some())
+    let has_numbers = |function: &Function| function.counts().is_some() || function.mir.is_some();
+    !has_error(view) || view.is_building || view.analysis.functions.iter().any(has_numbers)
 }
 
 fn has_error(view: &DocumentView) -> bool {
@@ -95,6 +96,9 @@ fn as_current(analysis: &FileAnalysis) -> FileAnalysis {
     let mut analysis = analysis.clone();
     for function in analysis.functions.iter_mut().filter(|function| function.counts().is_some()) {
         function.outcome_mut().take_as_current();
+    }
+    for mir in analysis.functions.iter_mut().filter_map(|function| function.mir.as_mut()) {
+        mir.stale = false;
     }
     analysis
 }

@@ -3,10 +3,11 @@
 //! What is needed follows from the documents and from the outcomes so far: a choice leads to builds, and a revision
 //! to a baseline. [`Builds::plan`] works that out afresh, so a task that nothing needs any more simply goes.
 
+mod mir;
 mod results;
 mod task;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -29,6 +30,7 @@ use task::OldFile;
 pub struct Builds {
     pub scheduler: Scheduler<Task>,
     entries: HashMap<Task, Entry>,
+    asked_for_mir: HashSet<DocumentKey>,
 }
 
 #[derive(Default)]
@@ -51,7 +53,11 @@ struct Need {
 
 impl Builds {
     pub fn new(settings: &Settings) -> Self {
-        Self { scheduler: Scheduler::new(cores().max(2), settings.trigger, settings.debounce), entries: HashMap::new() }
+        Self {
+            scheduler: Scheduler::new(cores().max(2), settings.trigger, settings.debounce),
+            entries: HashMap::new(),
+            asked_for_mir: HashSet::new(),
+        }
     }
 
     /// Makes the tasks those that the documents need now.
@@ -64,11 +70,14 @@ impl Builds {
                 clients.push(Arc::clone(document));
             }
         }
-        self.scheduler.retain(|task| wanted.contains_key(task));
+        let on_hold = self.mir_on_hold(wanted.keys());
+        self.scheduler.retain(|task| wanted.contains_key(task) && !on_hold.contains(task));
         self.entries.retain(|task, _| wanted.contains_key(task));
         for (task, (priority, clients)) in wanted {
             let reason = || format!("{} is open", clients[0]);
-            self.scheduler.want(&task, task.placement(priority), reason, now);
+            if !on_hold.contains(&task) {
+                self.scheduler.want(&task, task.placement(priority), reason, now);
+            }
             self.entries.entry(task).or_default().clients = clients;
         }
         for (task, entry) in &self.entries {
@@ -107,7 +116,7 @@ impl Builds {
         let (mut outdated, mut suspects) = (Vec::new(), Vec::new());
         for (task, entry) in self.entries.iter().filter(|(task, _)| task.side() == Side::Buffers) {
             let has = |aspect| entry.inputs.as_ref().is_some_and(|inputs| inputs.has(path, aspect));
-            if matches!(task, Task::Build(..)) && (entry.serves(document) || has(Aspect::Source)) {
+            if matches!(task, Task::Build(..) | Task::Mir(..)) && (entry.serves(document) || has(Aspect::Source)) {
                 outdated.push(task.clone());
                 suspects.push(task.clone());
             } else if has(Aspect::Source) || has(Aspect::Includes) || has(Aspect::Modules) {
@@ -139,16 +148,22 @@ impl Builds {
             cancel: start.cancel.clone(),
             files: entry.clients.iter().filter_map(|client| client.real_path()).map(PathBuf::from).collect(),
             standalone: self.standalone_policy(&start.task, entry, session),
-            last_good: entry.last_good().cloned(),
+            last_good: match &start.task {
+                Task::Mir(side, unit) => self.built(*side, unit).cloned(),
+                _ => entry.last_good().cloned(),
+            },
         }
     }
 
     /// `inputs` come with the last delivery of a run.
-    pub fn take(&mut self, task: &Task, delivery: Delivery, inputs: Option<Arc<Inputs>>) {
+    pub fn take(&mut self, task: &Task, mut delivery: Delivery, inputs: Option<Arc<Inputs>>) {
         if let Some(twin) = task.twin().and_then(|twin| self.entries.get_mut(&twin)) {
             twin.outcome_as_saved = None;
         }
         let Some(entry) = self.entries.get_mut(task) else { return };
+        if let (Outcome::Mir(new), Some(Outcome::Mir(old))) = (&mut delivery.outcome, &entry.outcome) {
+            new.measurement = new.measurement.take().or_else(|| old.measurement.clone());
+        }
         if delivery.is_true_of_saved_files {
             entry.outcome_as_saved = Some(delivery.outcome.clone());
         }
@@ -174,8 +189,17 @@ impl Builds {
 
     /// The documents whose own numbers are being built, or are due to be.
     pub fn building(&self) -> BTreeSet<&DocumentKey> {
+        self.busy_with(|_| true)
+    }
+
+    /// Likewise, leaving out those that wait only for their MIR.
+    pub fn compiling(&self) -> BTreeSet<&DocumentKey> {
+        self.busy_with(|task| !matches!(task, Task::Mir(..)))
+    }
+
+    fn busy_with(&self, is_meant: impl Fn(&Task) -> bool) -> BTreeSet<&DocumentKey> {
         let mut building = BTreeSet::new();
-        for (task, entry) in self.entries.iter().filter(|(task, _)| task.side() == Side::Buffers) {
+        for (task, entry) in self.entries.iter().filter(|(task, _)| task.side() == Side::Buffers && is_meant(task)) {
             if matches!(self.scheduler.state(task), State::Waiting { .. } | State::Running) {
                 building.extend(entry.clients.iter().map(|client| &client.key));
             }
@@ -195,6 +219,7 @@ impl Builds {
             }
             _ => {}
         }
+        self.add_mir(document, session, &mut needs);
         if let Some(path) = document.path() {
             needs.push(Need { task: Task::CheckSettings(folder_of(path).to_owned()), priority: Priority::Background });
         }
@@ -225,7 +250,13 @@ impl Builds {
         let path = if is_source { &file.path } else { &file.real_path };
         let mut tasks = vec![Task::FindRevision { folder: folder_of(path).to_owned(), name: name.to_owned() }];
         if let Some(Outcome::Revision(Ok(revision))) = self.outcome(&tasks[0]) {
-            let old = OldFile { path: path.clone(), is_source, revision: revision.clone(), name: name.to_owned() };
+            let old = OldFile {
+                path: path.clone(),
+                is_source,
+                revision: revision.clone(),
+                name: name.to_owned(),
+                with_mir: false,
+            };
             tasks.push(Task::MeasureRevision(old));
         }
         tasks

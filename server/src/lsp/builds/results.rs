@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::mir::with_mir;
 use super::{Builds, Outcome, Side, Task};
 use crate::analysis::{Choice, FileBuilds, Measurements, NoBuild, SettingsProblems, UnitBuilds};
 use crate::base::escape::code_span;
@@ -84,10 +85,12 @@ impl Builds {
     /// `None` also while it is being made again, since it would give wrong deltas.
     pub(super) fn revision_baseline(&self, document: &Document, name: &str) -> Option<&Arc<Baseline>> {
         let task = self.revision_tasks(document, name).pop()?;
-        match self.outcome(&task)? {
-            Outcome::Baseline(Ok(old)) if self.scheduler.state(&task) == State::Idle => Some(&old.baseline),
+        let ready = |task: &Task| match self.outcome(task)? {
+            Outcome::Baseline(Ok(old)) if self.scheduler.state(task) == State::Idle => Some(&old.baseline),
             _ => None,
-        }
+        };
+        let plain = ready(&task)?;
+        Some(with_mir(task).and_then(|task| ready(&task)).unwrap_or(plain))
     }
 
     pub(super) fn choice(&self, side: Side, file: &DocumentFile) -> Option<&Result<Choice, NoBuild>> {
@@ -126,6 +129,7 @@ impl Builds {
         builds.is_superseded = !others.is_empty() && (is_pending(&units.own) || others.iter().any(is_pending));
         builds.no_build =
             builds.no_build.or_else(|| own.standalone_error_for(&file.real_path).cloned().map(NoBuild::Error));
+        builds.mir = self.mir_of(side, &units.own);
         builds.note = note_on_includers(units);
         builds
     }

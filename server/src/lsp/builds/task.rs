@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::analysis::{
-    BuildRequest, Choice, Measurements, Monitor, NoBuild, SettingsProblems, StandalonePolicy, UnitBuilds, Workspace,
+    BuildRequest, Choice, Measurements, MirBuild, Monitor, NoBuild, SettingsProblems, StandalonePolicy, UnitBuilds,
+    Workspace,
 };
 use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
@@ -25,6 +26,7 @@ pub enum Task {
     /// Finds the artifact or the units of a file.
     Choose(Side, PathBuf),
     Build(Side, Unit),
+    Mir(Side, Unit),
     /// Asks git what a name means in a folder.
     FindRevision {
         folder: PathBuf,
@@ -52,12 +54,14 @@ pub struct OldFile {
     pub revision: Revision,
     /// What the settings call that revision.
     pub name: String,
+    pub with_mir: bool,
 }
 
 #[derive(Clone)]
 pub enum Outcome {
     Choice(Result<Choice, NoBuild>),
     Builds(UnitBuilds),
+    Mir(MirBuild),
     Revision(Result<Revision, BuildError>),
     Baseline(Result<OldVersion, BuildError>),
     Settings(Option<SettingsProblems>),
@@ -91,7 +95,7 @@ pub struct Job {
 impl Task {
     pub fn side(&self) -> Side {
         match self {
-            Task::Choose(side, _) | Task::Build(side, _) => *side,
+            Task::Choose(side, _) | Task::Build(side, _) | Task::Mir(side, _) => *side,
             Task::FindRevision { .. } | Task::MeasureRevision(_) | Task::CheckSettings(_) => Side::Saved,
         }
     }
@@ -101,6 +105,7 @@ impl Task {
         match self {
             Task::Choose(Side::Saved, path) => Some(Task::Choose(Side::Buffers, path.clone())),
             Task::Build(Side::Saved, unit) => Some(Task::Build(Side::Buffers, unit.clone())),
+            Task::Mir(Side::Saved, unit) => Some(Task::Mir(Side::Buffers, unit.clone())),
             _ => None,
         }
     }
@@ -109,7 +114,9 @@ impl Task {
         let (pool, lane) = match self {
             Task::Choose(_, path) => (Pool::Choices(Driver::of_file(path).unwrap_or(Driver::Clang)), None),
             Task::Build(_, unit) => (Pool::Builds(unit.driver()), Some(unit.lane())),
+            Task::Mir(_, unit) => (Pool::Mir, Some(unit.lane())),
             // A repository has one checkout.
+            Task::MeasureRevision(file) if file.with_mir => (Pool::Mir, Some(file.revision.repository())),
             Task::MeasureRevision(file) if file.is_source => (Pool::Revisions, Some(file.revision.repository())),
             Task::MeasureRevision(_) | Task::FindRevision { .. } => (Pool::Revisions, None),
             Task::CheckSettings(_) => (Pool::Settings, None),
@@ -123,6 +130,7 @@ impl Task {
         match self {
             Task::Choose(..) => Outcome::Choice(Err(NoBuild::Error(error))),
             Task::Build(..) => Outcome::Builds(UnitBuilds::failed(error, last_good)),
+            Task::Mir(..) => Outcome::Mir(MirBuild::failed(error)),
             Task::FindRevision { .. } => Outcome::Revision(Err(error)),
             Task::MeasureRevision(_) => Outcome::Baseline(Err(error)),
             Task::CheckSettings(_) => Outcome::Settings(None),
@@ -153,6 +161,7 @@ impl fmt::Display for Task {
         match self {
             Task::Choose(_, path) => write!(formatter, "finding the unit of {}{as_saved}", path.display()),
             Task::Build(_, unit) => write!(formatter, "building {}{as_saved}", unit.root().display()),
+            Task::Mir(_, unit) => write!(formatter, "making the MIR of {}{as_saved}", unit.root().display()),
             Task::FindRevision { folder, name } => write!(formatter, "finding `{name}` in {}", folder.display()),
             Task::MeasureRevision(file) => write!(formatter, "measuring {} in `{}`", file.path.display(), file.name),
             Task::CheckSettings(folder) => write!(formatter, "checking the settings for {}", folder.display()),
@@ -166,6 +175,7 @@ impl Outcome {
             Outcome::Choice(Err(NoBuild::Error(error))) | Outcome::Revision(Err(error)) => Some(error),
             Outcome::Baseline(Err(error)) => Some(error),
             Outcome::Builds(builds) => builds.error.as_ref().or(builds.standalone_error.as_ref()),
+            Outcome::Mir(build) => build.error.as_ref(),
             _ => None,
         }
     }
@@ -216,6 +226,7 @@ impl Job {
                 };
                 Outcome::Builds(builder.build(&request, recorder, cancel, on_real_build))
             }
+            Task::Mir(_, unit) => Outcome::Mir(builder.build_mir(unit, self.last_good.as_ref(), recorder, cancel)),
             Task::FindRevision { folder, name } => {
                 Revision::record_references(folder, recorder, cancel);
                 Outcome::Revision(Revision::find(folder, name, cancel))
@@ -233,7 +244,7 @@ impl Job {
             return Ok(OldVersion { baseline: Baseline::of_wat(&Text::decode(&content), name), failure: None });
         }
         let (overlay, last_good) = (&Overlay::default(), &HashMap::new());
-        let workspace = Workspace { overlay, ..self.session.workspace(last_good, self) };
+        let workspace = Workspace { overlay, with_mir: file.with_mir, ..self.session.workspace(last_good, self) };
         let Some(old) = workspace.analyse_revision(revision, std::slice::from_ref(path), recorder)?.pop() else {
             return Ok(OldVersion { baseline: Baseline::new(&Arc::default(), &Text::default(), name), failure: None });
         };

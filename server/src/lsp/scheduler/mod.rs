@@ -48,6 +48,7 @@ pub enum Pool {
     Choices(Driver),
     Builds(Driver),
     Revisions,
+    Mir,
     Settings,
 }
 
@@ -57,6 +58,8 @@ pub enum Priority {
     Foreground,
     /// It gives way, and always leaves room for a task of the foreground.
     Background,
+    /// It gives way to the background too.
+    Last,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -245,7 +248,7 @@ impl<Task: Clone + Eq + Hash> Scheduler<Task> {
         times.min()
     }
 
-    /// True if the lane is free. A task of the foreground sends one of the background back to wait.
+    /// True if the lane is free. A task sends one of a lower priority back to wait.
     fn clear_lane(&mut self, placement: &Placement, now: Instant) -> bool {
         let in_lane =
             self.runs.iter().find(|(_, run)| placement.lane.is_some() && run.placement.lane == placement.lane);
@@ -262,7 +265,7 @@ impl<Task: Clone + Eq + Hash> Scheduler<Task> {
 
     fn has_room(&self, placement: &Placement) -> bool {
         let in_pool = Vec::from_iter(self.runs.values().filter(|run| run.placement.pool == placement.pool));
-        let in_background = in_pool.iter().filter(|run| run.placement.priority == Priority::Background).count();
+        let in_background = in_pool.iter().filter(|run| run.placement.priority != Priority::Foreground).count();
         in_pool.len() < self.room_in_each_pool
             && (placement.priority == Priority::Foreground || in_background + 1 < self.room_in_each_pool)
     }

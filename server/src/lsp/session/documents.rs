@@ -120,6 +120,7 @@ impl Session {
 
     pub fn close(&mut self, uri: &Uri) {
         let Some(open) = self.documents.remove(&DocumentKey::new(uri)) else { return };
+        self.builds.stop_asking_for_mir(&open.document.key);
         if open.is_diagnosed {
             self.updates.publish(open.document.uri.clone(), Vec::new(), None);
         }

@@ -50,6 +50,8 @@ pub struct Session {
     running_visits: usize,
     /// Requests that wait until a document is no longer being built.
     awaiting_build: Vec<(DocumentKey, oneshot::Sender<()>)>,
+    /// Likewise, and until its MIR is there too.
+    awaiting_mir: Vec<(DocumentKey, oneshot::Sender<()>)>,
     /// What the client has been sent for each `irlens.toml`.
     diagnosed_settings: BTreeMap<PathBuf, Vec<Diagnostic>>,
     /// The `irlens.toml` of each project that has had the offer of native code since the server started.
@@ -90,6 +92,7 @@ impl Session {
             needs_plan: false,
             running_visits: 0,
             awaiting_build: Vec::new(),
+            awaiting_mir: Vec::new(),
             diagnosed_settings: BTreeMap::new(),
             offered: HashSet::new(),
             default_log_level,
@@ -181,6 +184,14 @@ impl Session {
         self.awaiting_build.push((DocumentKey::new(uri), sender));
     }
 
+    /// Asks for the document's MIR. The sender is dropped once that is there, or cannot be had.
+    pub fn await_mir(&mut self, uri: &Uri, sender: oneshot::Sender<()>) {
+        self.builds.ask_for_mir(DocumentKey::new(uri));
+        self.awaiting_mir.push((DocumentKey::new(uri), sender));
+        self.needs_plan = true;
+        self.updates.status_may_have_changed();
+    }
+
     fn serves(&self, document: &Document) -> bool {
         self.snapshot.settings.languages.contains(&document.language)
     }
@@ -224,11 +235,12 @@ impl Session {
     }
 
     fn report_status(&mut self) {
-        if !self.updates.needs_status() && self.awaiting_build.is_empty() {
+        if !self.updates.needs_status() && self.awaiting_build.is_empty() && self.awaiting_mir.is_empty() {
             return;
         }
-        let building = self.builds.building();
-        self.awaiting_build.retain(|(key, sender)| building.contains(key) && !sender.is_closed());
+        let (building, compiling) = (self.builds.building(), self.builds.compiling());
+        self.awaiting_build.retain(|(key, sender)| compiling.contains(key) && !sender.is_closed());
+        self.awaiting_mir.retain(|(key, sender)| building.contains(key) && !sender.is_closed());
         if self.updates.needs_status() {
             let mut status = Status::new(self.pins.values().map(|pin| pin.uri.clone()));
             for open in self.documents.values().filter(|open| self.serves(&open.document)) {

@@ -3,6 +3,7 @@
 mod beside;
 mod changes;
 mod function_at;
+pub mod mir;
 
 pub use changes::{CHANGES_COMMAND, show_changes};
 pub use function_at::FunctionAt;
@@ -45,6 +46,9 @@ struct Options {
     /// Without the summary and the tables.
     #[serde(default)]
     listing_only: bool,
+    /// Its MIR, even if it has compiled code.
+    #[serde(default)]
+    mir: bool,
 }
 
 /// The folders of the last views, which go when the server does.
@@ -89,6 +93,9 @@ impl<'a> Argument<'a> {
 pub async fn show(handle: &SessionHandle, argument: Value, token: Option<ProgressToken>) -> Result<Value> {
     let at = parse_function(&argument)?;
     let options: Options = parse(argument)?;
+    if options.mir {
+        mir::ask(handle, &at, token.clone()).await?;
+    }
     let written = match options.beside {
         Some(target) => beside::write_view(handle, at, target, token).await?,
         None => write_view(handle, at, options).await?,
@@ -169,6 +176,9 @@ impl Subject {
             None => (function, &self.analysis),
         };
         let extent = if options.listing_only { Extent::ListingOnly } else { Extent::Everything };
+        if options.mir || function.mir_for_lens().is_some() {
+            return mir::write_view(self, at, position, extent, session);
+        }
         let mut view = FunctionView::new(shown, file, &mut self.texts(shown, session), extent, ran);
         if let Some(path) = file_path(&at.uri).filter(|_| extent == Extent::Everything) {
             view.add_weval_log(&path, &self.text, &self.analysis, function);

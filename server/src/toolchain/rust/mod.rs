@@ -13,6 +13,7 @@ mod diagnostic;
 mod discover;
 mod expose;
 mod keep;
+mod mir;
 mod mirror;
 mod modules;
 mod replay;
@@ -80,6 +81,8 @@ pub(super) enum Product {
     Objects(Variant),
     /// A linked module, to be run.
     Program,
+    /// The text of the crate's MIR.
+    Mir,
 }
 
 /// The edition that accepts the most code that comes without a manifest.
@@ -162,7 +165,7 @@ impl Driver {
         let rustc = self.discovery.rustc(folder, job)?;
         let target = match product {
             Product::Program => self.discovery.program_target(folder, &rustc, job),
-            Product::Objects(_) => self.discovery.target(folder, &rustc, job),
+            Product::Objects(_) | Product::Mir => self.discovery.target(folder, &rustc, job),
         };
         self.discovery.library(folder, &rustc, &target.name, job)?;
         let plan = Plan { root, product, callee, rustc, target };

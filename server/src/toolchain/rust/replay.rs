@@ -12,7 +12,7 @@ use super::discover::{DEFAULT_TARGET, WASI_TARGET};
 use super::mirror::Mirror;
 use super::modules::Modules;
 use super::wrapper::{Role, RustcCall, own_objects};
-use super::{Plan, Product, expose, keep, stubs};
+use super::{Plan, Product, expose, keep, mir, stubs};
 use crate::base::paths::{entries_of, real_path};
 use crate::toolchain::build::{BuildInfo, StubCall};
 use crate::toolchain::cache::Record;
@@ -55,7 +55,7 @@ impl Replay<'_> {
             expose::expose(callee, mirror, job)?;
         }
         let outcome = match self.plan.product {
-            Product::Objects(Variant::Real) | Product::Program => self.compile(&arguments, mirror, job),
+            Product::Objects(Variant::Real) | Product::Program | Product::Mir => self.compile(&arguments, mirror, job),
             Product::Objects(Variant::Standalone) => self.compile_standalone(&arguments, mirror, job),
         };
         let outcome = outcome.inspect_err(|_| self.record_likely_sources(&[], mirror, job))?;
@@ -73,6 +73,7 @@ impl Replay<'_> {
             rustc_flags: arguments.deciding_code(),
             note: match self.plan.product {
                 Product::Objects(_) => arguments.leaves_lto_to_linker().then(|| LTO_NOTE.to_owned()),
+                Product::Mir => None,
                 Product::Program if self.plan.callee.is_some() => None,
                 Product::Program => (self.plan.target.name == DEFAULT_TARGET).then(|| {
                     format!("on {DEFAULT_TARGET} a program has no arguments and no output; {WASI_TARGET} has both")
@@ -150,11 +151,12 @@ impl Replay<'_> {
         let mut command = Command::new(&self.call.command[0]);
         command.current_dir(&self.call.folder).envs(self.call.variables.iter().cloned());
         let is_linked = self.plan.product == Product::Program;
-        command
-            .args(if is_linked { arguments.for_linking() } else { arguments.for_measuring() })
-            .arg(mirror.remapping_flag())
-            .arg("--out-dir")
-            .arg(scratch.path());
+        match self.plan.product {
+            Product::Objects(_) => _ = command.args(arguments.for_measuring()),
+            Product::Program => _ = command.args(arguments.for_linking()),
+            Product::Mir => mir::ask_for_mir(&mut command, arguments, scratch.path()),
+        }
+        command.arg(mirror.remapping_flag()).arg("--out-dir").arg(scratch.path());
         // Only the full debug information has the types of the callee's parameters and result.
         if self.plan.callee.is_some() {
             command.arg("-Cdebuginfo=2");
@@ -183,6 +185,8 @@ impl Replay<'_> {
         }
         let objects = if is_linked {
             read_product(scratch.path(), "wasm")?
+        } else if self.plan.product == Product::Mir {
+            mirror.with_original_paths(&String::from_utf8_lossy(&read_product(scratch.path(), "mir")?)).into_bytes()
         } else if arguments.crate_type() == CrateType::StaticLibrary {
             let library = read_product(scratch.path(), "lib").or_else(|_| read_product(scratch.path(), "a"))?;
             own_objects(&library, &arguments.output_name()).map_err(Failure::new)?

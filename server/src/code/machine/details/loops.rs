@@ -45,7 +45,11 @@ pub struct Loop {
 
 impl Loops {
     pub fn find(control: &Control) -> Self {
-        let successors = &control.successors;
+        Self::of_successors(&control.successors)
+    }
+
+    /// For any graph of blocks whose entry comes first.
+    pub fn of_successors(successors: &[Vec<usize>]) -> Self {
         let mut predecessors = vec![Vec::new(); successors.len()];
         for (from, targets) in successors.iter().enumerate() {
             targets.iter().for_each(|&to| predecessors[to].push(from));

@@ -14,6 +14,7 @@ mod survey;
 pub use call_graph::Analysis;
 pub use frame::Frame;
 pub use loops::Loop;
+pub(in crate::code) use loops::Loops;
 pub use stats::Stats;
 pub use survey::survey;
 
@@ -23,7 +24,6 @@ use serde::Serialize;
 
 use self::control::Control;
 use self::frame::FrameUse;
-use self::loops::Loops;
 use super::inst::{Access, Flow, Inst};
 use super::{ProgramBody, listing, opcodes};
 use crate::code::counters::counters;
