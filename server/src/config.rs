@@ -1,6 +1,7 @@
 //! `irlens.toml`: finding it, and reading it strictly.
 
 mod budget;
+mod link;
 mod target;
 
 use std::fmt;
@@ -13,7 +14,8 @@ use globset::GlobSet;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-pub use budget::{Budget, Growth, Limits};
+pub use budget::{Budget, FileLimits, Growth, Limits};
+pub use link::{LinkConfig, LinkStep};
 pub use target::Target;
 
 use crate::base::paths::folder_of;
@@ -43,6 +45,8 @@ pub struct Config {
     build_timeout: Option<NonZeroU32>,
     pub clang: ClangConfig,
     pub cargo: CargoConfig,
+    #[serde(deserialize_with = "link::checked")]
+    pub link: LinkConfig,
     #[serde(rename = "budget", deserialize_with = "budgets")]
     pub budgets: Vec<Budget>,
     /// Logs of `weval --show-stats`, for the hover.
@@ -150,9 +154,12 @@ impl Config {
         })?;
         for budget in &mut config.budgets {
             budget.line = line_at(budget.offset);
-            if !budget.has_limits() {
-                let message = "this budget has no limit, such as `insts = 400`".to_owned();
-                return Err(ConfigError { file: file.to_owned(), line: Some(budget.line), message });
+            if let Some(message) = budget.mistake() {
+                return Err(ConfigError {
+                    file: file.to_owned(),
+                    line: Some(budget.line),
+                    message: message.to_owned(),
+                });
             }
         }
         let clang = &mut config.clang;

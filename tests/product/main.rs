@@ -9,6 +9,7 @@ mod deltas;
 mod details;
 mod diff;
 mod documents;
+mod file_sizes;
 mod function_view;
 mod hostile_names;
 mod inputs;

@@ -35,7 +35,7 @@ fn a_typo_is_shown_each_time_that_it_is_made() {
 #[test]
 fn a_budget_that_matches_nothing_is_shown_until_it_matches() {
     let settings = "[[budget]]\nfunctions = 'parse_*'\ninsts = 5\n[[budget]]\nfiles = 'lib/**'\ninsts = 5\n\
-        [[budget]]\nfunctions = 'closed'\ninsts = 5";
+        [[budget]]\nfunctions = 'closed'\ninsts = 5\n[[budget]]\nfiles = 'app.wasm'\nfile.bytes = 1";
     let project = Project::new(&[
         ("a.wat", &sized("f", 1)),
         ("b.c", "int closed(void) { return 0; }"),

@@ -13,6 +13,7 @@ mod growth;
 mod headers;
 mod inputs;
 mod invoking;
+mod linking;
 mod listing;
 mod log;
 mod machine;

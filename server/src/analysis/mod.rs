@@ -11,6 +11,7 @@ mod reading;
 mod reasons;
 mod run;
 mod settings_problems;
+mod shipped;
 mod size;
 mod source;
 mod source_lines;
@@ -29,6 +30,7 @@ pub use input_files::{InputFile, InputKind, differs_from_file, find_inputs};
 pub use reasons::Reasons;
 pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};
 pub use settings_problems::SettingsProblems;
+pub use shipped::{Detail, Shipment, ShippedFile};
 pub use size::LinkedFile;
 pub use source::{
     BuildRequest, Builder, Choice, FileBuilds, Measurements, MirBuild, NoBuild, SourceText, StandalonePolicy,

@@ -1,9 +1,10 @@
 //! Why each function and each piece of data is in a linked file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::size::original_of;
 use crate::code::details::Member;
 use crate::code::references::{Arrival, Edge, References};
 use crate::code::{self, BinaryFile, Body, Owner, Symbols};
@@ -16,12 +17,13 @@ const LIBRARY_FOLDERS: [&str; 7] =
 pub struct Reasons {
     /// By node. It is never empty.
     bodies: FxHashMap<usize, Body>,
+    copy_root: Option<PathBuf>,
 }
 
 impl Reasons {
     pub const NAMELESS_DATA: &str = "[data without a name]";
 
-    pub(super) fn new(file: BinaryFile) -> Result<Self, String> {
+    pub(super) fn new(file: BinaryFile, copy_root: Option<PathBuf>) -> Result<Self, String> {
         let binary = code::read(file, Symbols::Skip);
         let mut bodies = FxHashMap::default();
         for body in binary.functions.into_iter().filter_map(|function| function.body.ok()) {
@@ -31,7 +33,7 @@ impl Reasons {
         any.prepare_call_graph();
         match any.member().obstacle_to_references() {
             Some(obstacle) => Err(obstacle.to_owned()),
-            None => Ok(Self { bodies }),
+            None => Ok(Self { bodies, copy_root }),
         }
     }
 
@@ -61,12 +63,20 @@ impl Reasons {
     /// The user's own line at which a vertex refers to another. Inlined library code counts for the line of its call.
     pub fn line_of(&self, vertex: usize, edge: Edge) -> Option<SourceLine> {
         if let Some(variable) = self.graph().variable(vertex) {
-            let declared = SourceLine { file: variable.file.clone()?, line: variable.line? };
+            let declared = self.in_users_tree(&SourceLine { file: variable.file.clone()?, line: variable.line? });
             return is_users_own(&declared.file).then_some(declared);
         }
         let mut known: FxHashMap<_, bool> = FxHashMap::default();
-        let is_own = |line: &SourceLine| *known.entry(line.file.clone()).or_insert_with(|| is_users_own(&line.file));
-        self.bodies.get(&vertex)?.source_map()?.innermost(&[edge.offset], is_own)[0].cloned()
+        let is_own = |line: &SourceLine| {
+            *known.entry(line.file.clone()).or_insert_with(|| is_users_own(&self.in_users_tree(line).file))
+        };
+        self.bodies.get(&vertex)?.source_map()?.innermost(&[edge.offset], is_own)[0]
+            .map(|line| self.in_users_tree(line))
+    }
+
+    fn in_users_tree(&self, line: &SourceLine) -> SourceLine {
+        let file = self.copy_root.as_ref().map_or_else(|| line.file.clone(), |root| original_of(&line.file, root));
+        SourceLine { file, line: line.line }
     }
 
     fn any_member(&self) -> Member<'_> {

@@ -52,7 +52,8 @@ fn unmatched_budgets(
     recorder: &Recorder,
     cancel: &Cancel,
 ) -> Result<Vec<Problem>, Cancelled> {
-    let mut unmatched: Vec<&Budget> = config.budgets.iter().filter(|budget| budget.has_globs()).collect();
+    let mut unmatched: Vec<&Budget> =
+        config.budgets.iter().filter(|budget| budget.has_globs() && budget.limits_functions()).collect();
     let Some(root) = config.folder().filter(|_| !unmatched.is_empty()) else { return Ok(Vec::new()) };
     let tree = WALK.below(root, recorder);
     if tree.files.len() + tree.folders.len() >= WALK.max_entries {

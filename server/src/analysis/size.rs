@@ -1,6 +1,6 @@
 //! Reads a linked file for its size.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::debug_file;
@@ -8,7 +8,7 @@ use super::gzip::gzip_size;
 use super::input_files::{InputKind, cannot_read};
 use super::reasons::Reasons;
 use crate::base::panics::contain;
-use crate::code::{self, BinaryFile, Inventory};
+use crate::code::{self, BinaryFile, CodeKind, Inventory};
 
 pub struct LinkedFile {
     pub bytes: u64,
@@ -17,6 +17,8 @@ pub struct LinkedFile {
     /// Such as why its debug file is not used.
     pub warnings: Vec<String>,
     file: BinaryFile,
+    /// What stood for the root of the file system, if it was built in a copy of the project.
+    copy_root: Option<PathBuf>,
 }
 
 impl LinkedFile {
@@ -31,11 +33,40 @@ impl LinkedFile {
         let (gzip_bytes, inventory) = rayon::join(|| gzip_size(&bytes), || contain(|| code::inventory(&file)));
         let inventory = inventory.map_err(|panic| panic.to_string())??;
         let warnings = Vec::from_iter(file.warning.clone());
-        Ok(Self { bytes: bytes.len() as u64, gzip_bytes, inventory, warnings, file })
+        Ok(Self { bytes: bytes.len() as u64, gzip_bytes, inventory, warnings, file, copy_root: None })
     }
 
     /// Reads all the code again, to find what refers to what.
     pub fn reasons(&self) -> Result<Reasons, String> {
-        contain(|| Reasons::new(self.file.clone())).map_err(|panic| panic.to_string())?
+        contain(|| Reasons::new(self.file.clone(), self.copy_root.clone())).map_err(|panic| panic.to_string())?
+    }
+
+    /// A build may end in a file that has a size and nothing else that irlens can read, such as a raw image.
+    pub(super) fn read_any(path: &Path) -> Result<Self, String> {
+        Self::read(path).or_else(|cause| {
+            let bytes = Arc::new(std::fs::read(path).map_err(|error| cannot_read(&error))?);
+            let (length, warnings) = (bytes.len() as u64, vec![format!("only its size is known: {cause}")]);
+            let (gzip_bytes, inventory) = (gzip_size(&bytes), Inventory::of_unknown_format(length));
+            Ok(Self { bytes: length, gzip_bytes, inventory, warnings, file: BinaryFile::from(&bytes), copy_root: None })
+        })
+    }
+
+    pub fn code(&self) -> Option<CodeKind> {
+        code::linked_code(&self.file.bytes)
+    }
+
+    /// Leads the places in its debug information from a copy of the project back to the user's files.
+    pub(super) fn leave_copy(&mut self, copy_root: &Path) {
+        self.copy_root = Some(copy_root.to_owned());
+        for file in self.inventory.owners.iter_mut().filter_map(|owner| owner.file.as_mut()) {
+            *file = original_of(file, copy_root);
+        }
+    }
+}
+
+pub(super) fn original_of(file: &Arc<Path>, copy_root: &Path) -> Arc<Path> {
+    match (file.strip_prefix(copy_root), copy_root.ancestors().last()) {
+        (Ok(rest), Some(root)) => root.join(rest).into(),
+        _ => Arc::clone(file),
     }
 }

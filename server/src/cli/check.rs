@@ -1,5 +1,7 @@
 //! `irlens check`
 
+mod files;
+
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -19,6 +21,7 @@ use crate::config::{self, Budget, Config};
 use crate::render;
 use crate::render::Check;
 use crate::toolchain::Fallback;
+use files::LinkedSizes;
 
 const BROKEN_BUDGET: u8 = 1;
 
@@ -29,7 +32,7 @@ pub struct Arguments {
     /// Measure growth against this git revision
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// Measure growth against this saved JSON report
+    /// Measure growth against this saved JSON report, or for files against the JSON of `irlens size`
     #[arg(long, value_name = "FILE", conflicts_with = "base")]
     base_report: Option<PathBuf>,
     /// Measure growth even if the base was built with another compiler, target or flags
@@ -69,7 +72,16 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     ensure!(!configs.by_file.is_empty(), "found no {} at or above the inputs, so no budgets", config::FILE_NAME);
     ensure!(budgets().next().is_some(), "{} has no [[budget]]", config::FILE_NAME);
 
-    let (mut base, mut new) = measure(arguments, budgets().any(Budget::needs_base))?;
+    // A project whose budgets are all on files need not compile in any way but its own.
+    let (mut base, mut new) = if budgets().any(Budget::limits_functions) {
+        measure(arguments, budgets().any(Budget::needs_base))?
+    } else {
+        (None, Side::of(Vec::new()))
+    };
+    let mut linked = Vec::new();
+    for config in configs.by_file.values() {
+        linked.push(LinkedSizes::measure(config, arguments)?);
+    }
     if let Some((_, old)) = base.as_mut().filter(|_| arguments.allow_other_build) {
         old.version.files.iter_mut().chain(&mut new.version.files).for_each(FileVersion::forget_how_it_was_built);
     }
@@ -78,9 +90,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     old_files.try_for_each(|file| configs.add_known(folder_of(&file.key)))?;
     let comparison = base.as_ref().map(|(name, old)| (name, Comparison::new(&old.version.files, &new.version.files)));
     let growth_base = comparison.as_ref().map(|(name, comparison)| Base { pairs: &comparison.pairs, name });
-    let mut check = configs.check(&new.version.files, growth_base)?;
+    let mut check = configs.check(&new.version.files, growth_base, &linked)?;
 
     let messages = base.into_iter().fold(new.messages, |messages, (_, old)| messages.and(old.messages));
+    let messages = linked.into_iter().fold(messages, |messages, sizes| messages.and(sizes.messages));
     let messages = messages.and(Messages { errors: check.errors, warnings: check.warnings, ..Messages::default() });
     (check.errors, check.warnings) = (messages.errors.clone(), messages.warnings.clone());
     write_results(|out| match arguments.format {
@@ -137,9 +150,15 @@ impl Configs {
         Ok(())
     }
 
-    fn check<'a>(&self, files: &'a [FileVersion], base: Option<Base<'a, '_>>) -> anyhow::Result<Check> {
+    /// `linked` has the linked files of each `irlens.toml`, in their order.
+    fn check<'a>(
+        &self,
+        files: &'a [FileVersion],
+        base: Option<Base<'a, '_>>,
+        linked: &[LinkedSizes],
+    ) -> anyhow::Result<Check> {
         let (paths, mut check) = (working_paths()?, Check::new());
-        for (file, config) in &self.by_file {
+        for ((file, config), linked) in self.by_file.iter().zip(linked) {
             let (shown, root) = (paths.show(file), file.parent().unwrap_or(file));
             let unnamed = LazyCell::new(|| unnamed_files(file, root, files));
             for budget in &config.budgets {
@@ -150,12 +169,23 @@ impl Configs {
                 let covers = |version: &FileVersion| is_own(&version.key) && is_covered(&version.key);
                 let say = |text: &str| printable(&format!("{shown}:{}: {budget} {text}", budget.line)).into_owned();
                 let has_unnamed = || unnamed.iter().any(|key| is_covered(key));
-                if !files.iter().any(covers) && has_unnamed() {
-                    check.warnings.push(say("was not checked: its files are not among the inputs"));
+                let of_files = linked.verdict(budget, root);
+                check.errors.extend(of_files.errors.iter().map(|error| say(error)));
+                check.warnings.extend(of_files.warnings.iter().map(|warning| say(warning)));
+                let lacks_inputs = budget.limits_functions() && !files.iter().any(covers) && has_unnamed();
+                check.warnings.extend(lacks_inputs.then(|| say("was not checked: its files are not among the inputs")));
+                if lacks_inputs || !budget.limits_functions() {
+                    if budget.limits_files() {
+                        check.add_budget(&shown, budget.line, of_files.breaches.into_iter());
+                    }
                     continue;
                 }
                 let Verdict { breaches, matched, errors, warnings, .. } = Verdict::new(budget, files, base, covers);
-                check.add_budget(&shown, budget.line, breaches.into_iter().map(|(_, breach)| breach));
+                check.add_budget(
+                    &shown,
+                    budget.line,
+                    breaches.into_iter().map(|(_, breach)| breach).chain(of_files.breaches),
+                );
                 check.errors.extend((matched == 0).then(|| say("matches nothing")));
                 check.errors.extend(errors.iter().map(|error| say(error)));
                 check.warnings.extend(warnings.iter().map(|warning| say(warning)));

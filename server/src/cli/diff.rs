@@ -1,13 +1,15 @@
 //! `irlens diff`
 
+mod files;
+
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::bail;
 
-use super::inputs::{Inputs, TARGET_HELP};
-use super::rows::table_rows;
+use super::inputs::{Inputs, Messages, TARGET_HELP};
+use super::rows::{table_rows, terminal_width};
 use super::versions::{Revisions, Side, read_file};
 use super::{print_warning, write_json, write_results};
 use crate::analysis::{InputKind, StandalonePolicy};
@@ -46,6 +48,9 @@ pub struct Arguments {
     /// Start no compiler: only binaries, WebAssembly text and artifacts are compared
     #[arg(long)]
     no_build: bool,
+    /// Link both sides, and show what changed the size of each file
+    #[arg(long, conflicts_with = "no_build")]
+    size: bool,
     #[arg(long, help = TARGET_HELP)]
     target: Option<Target>,
 }
@@ -79,16 +84,33 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         Format::Table | Format::Markdown => table_rows(diff.changed_functions(), arguments.top, arguments.all),
         Format::Json | Format::Csv => arguments.top.unwrap_or(usize::MAX),
     });
+    let of_links = if arguments.size {
+        let (files, messages) = files::link_and_compare(arguments)?;
+        diff.files = Some(files);
+        messages
+    } else {
+        diff.files = files::compare_named_files(arguments)?;
+        Messages::default()
+    };
+    let files = diff.files.as_deref().unwrap_or_default();
+    let limit = |rows| table_rows(rows, arguments.top, arguments.all);
     write_results(|out| match arguments.format {
-        Format::Table => render::write_diff_table(out, &diff),
+        Format::Table => {
+            render::write_size_changes_table(&mut *out, files, &limit, terminal_width())?;
+            render::write_diff_table(out, &diff)
+        }
         Format::Json => write_json(out, &diff),
+        Format::Csv if arguments.size => render::write_size_changes_csv(out, files),
         Format::Csv => render::write_diff_csv(out, &diff),
-        Format::Markdown => render::write_diff_markdown(out, &diff),
+        Format::Markdown => {
+            render::write_size_changes_markdown(&mut *out, files, &limit)?;
+            render::write_diff_markdown(out, &diff)
+        }
     })?;
     if matches!(arguments.format, Format::Json | Format::Csv) {
         diff.notes.iter().for_each(|note| print_warning(printable(note)));
     }
-    Ok(old.messages.and(new.messages).print())
+    Ok(old.messages.and(new.messages).and(of_links).print())
 }
 
 impl Sides {

@@ -12,6 +12,7 @@ mod progress;
 mod report;
 mod rows;
 mod run;
+mod shipping;
 mod show;
 mod size;
 mod stats;
@@ -56,7 +57,7 @@ enum Command {
     Show(show::Arguments),
     /// Print tables of opcodes, constants, calls and accesses over all that is named
     Stats(stats::Arguments),
-    /// Account for every byte of a linked file
+    /// Account for every byte of a linked file, or of the files that a project ships
     Size(size::Arguments),
     /// Print what changed between two inputs or saved reports, or since a git revision
     Diff(diff::Arguments),

@@ -15,8 +15,19 @@ const TICK: Duration = Duration::from_millis(100);
 
 pub fn with_progress<T>(files: Option<usize>, work: impl FnOnce(&dyn Monitor) -> T) -> T {
     let count = if files.is_some() { "{pos}/{len}" } else { "{pos}" };
-    let style = ProgressStyle::with_template(&format!("{{spinner}} {count} files, {{elapsed}}  {{wide_msg}}"))
-        .expect("a valid template");
+    let template = format!("{{spinner}} {count} files, {{elapsed}}  {{wide_msg}}");
+    with_bar(&template, files, |bar| work(&Shown { bar, cancel: Cancel::default() }))
+}
+
+pub fn while_linking<T>(project: &str, work: impl FnOnce() -> T) -> T {
+    with_bar("{spinner} linking, {elapsed}  {wide_msg}", None, |bar| {
+        bar.set_message(printable(project).into_owned());
+        work()
+    })
+}
+
+fn with_bar<T>(template: &str, files: Option<usize>, work: impl FnOnce(&ProgressBar) -> T) -> T {
+    let style = ProgressStyle::with_template(template).expect("a valid template");
     let bar =
         ProgressBar::with_draw_target(files.map(|files| files as u64), ProgressDrawTarget::hidden()).with_style(style);
     let (running, done) = mpsc::channel::<()>();
@@ -29,7 +40,7 @@ pub fn with_progress<T>(files: Option<usize>, work: impl FnOnce(&dyn Monitor) ->
             }
         });
         let _running = running;
-        work(&Shown { bar: &bar, cancel: Cancel::default() })
+        work(&bar)
     });
     bar.finish_and_clear();
     result

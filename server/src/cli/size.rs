@@ -4,18 +4,21 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::inputs::working_paths;
+use super::inputs::TARGET_HELP;
 use super::rows::{table_rows, terminal_width};
-use super::{FAILURE, print_error, print_warning, write_json, write_results};
-use crate::analysis::LinkedFile;
+use super::shipping::{Linker, Shipped};
+use super::{write_json, write_results};
+use crate::analysis::{Detail, ShippedFile};
 use crate::base::escape::printable;
+use crate::config::Target;
 use crate::render::{write_size_csv, write_size_table, write_why};
 use crate::report::{Paths, SizeBy, SizedFile, Sizes, Why};
+use crate::toolchain::Fallback;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Linked WebAssembly modules, programs or shared libraries
-    #[arg(required = true, value_name = "PATH", value_hint = clap::ValueHint::FilePath)]
+    /// Projects, which irlens links in its cache, or linked modules, programs and shared libraries
+    #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// What the bytes are grouped by
     #[arg(long, value_enum, default_value_t)]
@@ -32,6 +35,8 @@ pub struct Arguments {
     /// Show every row of a long table
     #[arg(long)]
     all: bool,
+    #[arg(long, help = TARGET_HELP)]
+    target: Option<Target>,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -46,31 +51,37 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.why.is_some() && !matches!(arguments.format, Format::Table | Format::Json) {
         anyhow::bail!("--why prints only as a table or as JSON");
     }
-    let paths = working_paths()?;
-    let mut files = Vec::new();
-    for path in &arguments.paths {
-        let shown = paths.show(path);
-        match LinkedFile::read(path).and_then(|file| describe(&file, &shown, arguments, &paths)) {
-            Ok(file) => files.push(file),
-            Err(cause) => print_error(printable(&format!("{shown}: {cause}"))),
+    let needs_names = arguments.by != SizeBy::Section || arguments.why.is_some();
+    let detail = if needs_names { Detail::Owners } else { Detail::Size };
+    let linker = Linker::new(arguments.target.clone(), Fallback::Allowed, detail)?;
+    let Shipped { files: shipped, mut messages } = linker.ship(&arguments.paths);
+    let (mut files, mut failures) = (Vec::new(), Vec::new());
+    for file in &shipped {
+        let shown = linker.paths.show(&file.path);
+        match describe(file, arguments, &linker.paths) {
+            Ok(sized) => files.push(sized),
+            Err(cause) => failures.push(printable(&format!("{shown}: {cause}")).into_owned()),
+        }
+        if let Some(note) = file.note().filter(|_| arguments.why.is_some()) {
+            messages.warnings.push(printable(&format!("{shown}: {note}")).into_owned());
         }
     }
-    let status = if files.len() == arguments.paths.len() { ExitCode::SUCCESS } else { ExitCode::from(FAILURE) };
+    // What `--why` names need not be in every file of a project.
+    let is_excused = !files.is_empty() && shipped.len() > arguments.paths.len();
+    let said = if is_excused { &mut messages.warnings } else { &mut messages.errors };
+    said.extend(failures);
     let sizes = Sizes::new(files);
     write_results(|out| match arguments.format {
         Format::Table => write_tables(out, &sizes, arguments),
         Format::Json => write_json(out, &sizes),
         Format::Csv => write_size_csv(out, &sizes),
     })?;
-    Ok(status)
+    Ok(messages.print())
 }
 
-fn describe(file: &LinkedFile, shown: &str, arguments: &Arguments, paths: &Paths) -> Result<SizedFile, String> {
-    for warning in &file.warnings {
-        print_warning(printable(&format!("{shown}: {warning}")));
-    }
-    let why = arguments.why.as_ref().map(|name| Why::new(file, name, paths)).transpose()?;
-    Ok(SizedFile { why, ..SizedFile::new(shown.to_owned(), file, arguments.by, paths) })
+fn describe(file: &ShippedFile, arguments: &Arguments, paths: &Paths) -> Result<SizedFile, String> {
+    let why = arguments.why.as_ref().map(|name| Why::new(file.references(), name, paths)).transpose()?;
+    Ok(SizedFile { why, ..SizedFile::of_shipped(file, arguments.by, paths) })
 }
 
 fn write_tables(out: &mut dyn Write, sizes: &Sizes, arguments: &Arguments) -> io::Result<()> {
@@ -82,7 +93,7 @@ fn write_tables(out: &mut dyn Write, sizes: &Sizes, arguments: &Arguments) -> io
             write_why(&mut *out, &file.path, why)?;
             continue;
         }
-        let rows = table_rows(file.items.len(), arguments.top, arguments.all);
+        let rows = table_rows(file.breakdown().items.len(), arguments.top, arguments.all);
         write_size_table(&mut *out, file, arguments.by, rows, terminal_width())?;
     }
     Ok(())

@@ -39,7 +39,7 @@ impl Side {
         Ok(Self { version, messages: Messages { errors, ..Messages::default() }.about(&name) })
     }
 
-    fn of(files: Vec<(FileVersion, File)>) -> Self {
+    pub fn of(files: Vec<(FileVersion, File)>) -> Self {
         let (versions, listed): (Vec<_>, Vec<_>) = files.into_iter().unzip();
         Self { version: Version::new(versions), messages: Messages::of(&listed) }
     }

@@ -110,6 +110,9 @@ pub(super) trait Reader: Sync {
     /// The symbols of the functions that an object defines for others to call. This measures nothing.
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String>;
 
+    /// `None` unless the file is linked.
+    fn linked_code(&self, bytes: &Bytes) -> Option<CodeKind>;
+
     /// What a linked file is made of, or why that cannot be told.
     fn find_contents(&self, file: &BinaryFile) -> Result<Found, String>;
 }
@@ -134,6 +137,11 @@ pub fn summarize(file: impl Into<BinaryFile>) -> MeasuredBinary<BodySummary> {
 /// The symbols of the functions that an object defines for others to call.
 pub fn defined_symbols(bytes: &Bytes) -> Vec<String> {
     reader_of(bytes).map(|reader| reader.defined_symbols(bytes)).unwrap_or_default()
+}
+
+/// The kind of code in a linked file. `None` for any other, such as an object.
+pub fn linked_code(bytes: &Bytes) -> Option<CodeKind> {
+    reader_of(bytes)?.linked_code(bytes)
 }
 
 /// Accounts for every byte of a linked file.

@@ -29,7 +29,8 @@ pub struct Breach {
     pub path: Option<String>,
     pub name: Option<FunctionName>,
     pub line: Option<usize>,
-    pub code: CodeKind,
+    /// Null only for a linked file in a format that irlens does not read.
+    pub code: Option<CodeKind>,
     pub count: &'static str,
     pub value: u64,
     /// The value in the base, for a growth.
@@ -53,6 +54,8 @@ pub enum BreachKind {
     Total,
     Growth,
     TotalGrowth,
+    File,
+    FileGrowth,
 }
 
 /// What a limit holds.
@@ -197,7 +200,7 @@ impl Breach {
             path: entry.map(|entry| entry.file.path.clone()),
             name: entry.map(|entry| entry.function.name.clone()),
             line: entry.and_then(|entry| entry.function.line),
-            code: subject.code(),
+            code: Some(subject.code()),
             count: metric.key(),
             value: metric.of(counts),
             old: None,

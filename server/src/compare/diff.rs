@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Both, Caveat, Changes, Comparison, Entry, Pair, Usage, Version};
+use super::{Both, Caveat, Changes, Comparison, Entry, FileChange, Pair, Usage, Version};
 use crate::base::wording::quantity;
 use crate::code::{CodeKind, Counts, FunctionName, Metric, Totals};
 use crate::model::{JSON_VERSION, State};
@@ -29,6 +29,9 @@ pub struct Diff {
     pub opcodes: Option<Changes<Usage>>,
     /// What the reader must know of the numbers as a whole.
     pub notes: Vec<String>,
+    /// The linked files, with `--size` or if both sides are one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files: Option<Vec<FileChange>>,
     /// How many functions were cut from the list.
     #[serde(skip)]
     pub hidden: usize,
@@ -118,7 +121,18 @@ impl Diff {
             notes.push("Native code stands in for WebAssembly, which gave no numbers.".to_owned());
         }
         let totals = totals_by_code.get(&code).copied().unwrap_or_default();
-        Self { version: JSON_VERSION, functions, code, totals, totals_by_code, comparable, opcodes, notes, hidden: 0 }
+        Self {
+            version: JSON_VERSION,
+            functions,
+            code,
+            totals,
+            totals_by_code,
+            comparable,
+            opcodes,
+            notes,
+            files: None,
+            hidden: 0,
+        }
     }
 
     pub fn changed_functions(&self) -> usize {

@@ -4,9 +4,11 @@ mod budget;
 mod build;
 mod caveat;
 mod diff;
+mod file_budget;
 mod matching;
 mod mir;
 mod saved;
+mod size;
 mod version;
 
 use std::collections::BTreeMap;
@@ -17,7 +19,9 @@ use serde::Serialize;
 pub use budget::{Base, Breach, BreachKind, Verdict};
 pub use caveat::Caveat;
 pub use diff::{Change, Diff, FunctionChange};
+pub use file_budget::FileVerdict;
 pub use saved::SavedReport;
+pub use size::{Breakdown, FileChange, FileChangeDetails, FilePair, FileSize, ItemChange, SizeShare, pair_files};
 pub use version::{Entry, FileVersion, Usage, Version, totals_of};
 
 use crate::code::{CodeKind, Counts, Metric};

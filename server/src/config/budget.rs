@@ -17,7 +17,7 @@ pub struct Budget {
     pub line: u32,
     #[serde(skip)]
     pub(super) offset: usize,
-    /// A glob of paths from the folder of `irlens.toml`, such as `src/**`.
+    /// A glob of paths from the folder of `irlens.toml`, such as `src/**`. A linked file also goes by its name alone.
     #[serde(deserialize_with = "file_glob")]
     #[cfg_attr(test, schemars(with = "Option<String>", skip_serializing_if = "Option::is_none"))]
     files: Option<GlobMatcher>,
@@ -36,6 +36,22 @@ pub struct Budget {
     pub growth: Limits<Growth>,
     /// The most that the functions may have grown together since the base.
     pub total_growth: Limits<Growth>,
+    /// The most that each linked file may have.
+    pub file: FileLimits<u64>,
+    /// The most that each linked file may have grown since the base.
+    pub file_growth: FileLimits<Growth>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "FileLimits_{T}"))]
+#[serde(deny_unknown_fields)]
+pub struct FileLimits<T> {
+    bytes: Option<T>,
+    gzip_bytes: Option<T>,
+    /// Only for firmware.
+    flash_bytes: Option<T>,
+    /// Only for firmware.
+    ram_bytes: Option<T>,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
@@ -82,12 +98,27 @@ impl Budget {
         self.files.is_some() || self.functions.is_some()
     }
 
+    /// Whether it limits the growth of functions.
     pub fn needs_base(&self) -> bool {
         !self.growth.is_empty() || !self.total_growth.is_empty()
     }
 
-    pub(super) fn has_limits(&self) -> bool {
+    pub fn limits_functions(&self) -> bool {
         !self.each().is_empty() || !self.total.is_empty() || self.needs_base()
+    }
+
+    pub fn limits_files(&self) -> bool {
+        !self.file.is_empty() || !self.file_growth.is_empty()
+    }
+
+    pub(super) fn mistake(&self) -> Option<&'static str> {
+        match (self.limits_functions(), self.limits_files()) {
+            (false, false) => Some("this budget has no limit, such as `insts = 400`"),
+            (false, true) if self.functions.is_some() => {
+                Some("this budget limits only whole files, so it cannot have `functions`")
+            }
+            _ => None,
+        }
     }
 }
 
@@ -116,6 +147,22 @@ impl<T: Copy> Limits<T> {
 impl<T> Default for Limits<T> {
     fn default() -> Self {
         Self { blocks: None, insts: None, calls: None, address_ops: None, bytes: None }
+    }
+}
+
+impl<T: Copy> FileLimits<T> {
+    pub fn values(&self) -> [Option<T>; 4] {
+        [self.bytes, self.gzip_bytes, self.flash_bytes, self.ram_bytes]
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.values().iter().all(Option::is_none)
+    }
+}
+
+impl<T> Default for FileLimits<T> {
+    fn default() -> Self {
+        Self { bytes: None, gzip_bytes: None, flash_bytes: None, ram_bytes: None }
     }
 }
 

@@ -33,7 +33,8 @@ pub fn check(view: &DocumentView, recorder: &Recorder) -> Result<Checked, Config
     let Some(path) = view.document.path() else { return Ok(Checked::default()) };
     let config = Config::of_folder(folder_of(path), recorder)?;
     let relative = config.folder().and_then(|folder| path.strip_prefix(folder).ok()).unwrap_or(path);
-    let budgets: Vec<&Budget> = config.budgets.iter().filter(|budget| budget.covers_file(relative)).collect();
+    let budgets: Vec<&Budget> =
+        config.budgets.iter().filter(|budget| budget.limits_functions() && budget.covers_file(relative)).collect();
     // The limits were written for WebAssembly, so they say nothing of the native code that stands in for it.
     let is_fallback = view.analysis.provenance.as_ref().is_some_and(|provenance| provenance.fallback().is_some());
     if budgets.is_empty() || config.excludes(path) || is_fallback {
@@ -59,7 +60,7 @@ pub fn check(view: &DocumentView, recorder: &Recorder) -> Result<Checked, Config
                     Entry::all(files).find(|entry| budget.covers_function(&entry.function.name)),
                     "in this file alone, ",
                 ),
-                BreachKind::TotalGrowth => continue,
+                BreachKind::TotalGrowth | BreachKind::File | BreachKind::FileGrowth => continue,
             };
             let message = format!("{scope}{}", breach.message);
             checked.diagnostics.extend(entry.and_then(|entry| on_function(entry, &message, budget, view)));

@@ -38,11 +38,13 @@ struct Place {
     line: u32,
 }
 
-const RULES: [(BreachKind, &str, &str); 4] = [
+const RULES: [(BreachKind, &str, &str); 6] = [
     (BreachKind::Function, "budget", "A function is over its budget"),
     (BreachKind::Total, "total-budget", "Functions together are over their budget"),
     (BreachKind::Growth, "growth-budget", "A function has grown by more than its budget"),
     (BreachKind::TotalGrowth, "total-growth-budget", "Functions together have grown by more than their budget"),
+    (BreachKind::File, "file-budget", "A linked file is over its budget"),
+    (BreachKind::FileGrowth, "file-growth-budget", "A linked file has grown by more than its budget"),
 ];
 
 impl Check {
@@ -93,7 +95,12 @@ pub fn sarif(check: &Check) -> Value {
     let result = |PlacedBreach { breach, budget }: &PlacedBreach| {
         let rule = RULES.iter().position(|&(kind, ..)| kind == breach.kind).expect("each kind has a rule");
         let of_budget = location(&budget.path, Some(budget.line as usize));
-        let mut own = breach.path.as_ref().map_or_else(|| of_budget.clone(), |path| location(path, breach.line));
+        // A linked file is not in the repository, so code scanning would have nowhere to show it.
+        let (source, text) = match (&breach.path, breach.kind) {
+            (Some(path), BreachKind::File | BreachKind::FileGrowth) => (None, format!("{path}: {}", breach.message)),
+            (path, _) => (path.as_ref(), breach.message.clone()),
+        };
+        let mut own = source.map_or_else(|| of_budget.clone(), |path| location(path, breach.line));
         if let Some(name) = &breach.name {
             own["logicalLocations"] = json!([{ "fullyQualifiedName": name, "kind": "function" }]);
         }
@@ -101,7 +108,7 @@ pub fn sarif(check: &Check) -> Value {
             "ruleId": RULES[rule].1,
             "ruleIndex": rule,
             "level": "error",
-            "message": message(&breach.message),
+            "message": message(&text),
             "locations": [own],
             "relatedLocations": [of_budget],
             "properties": { "code": breach.code, "count": breach.count, "value": breach.value, "limit": breach.limit },

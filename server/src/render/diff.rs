@@ -12,6 +12,7 @@ use crate::compare::{Both, Change, Diff, FunctionChange};
 use crate::render::csv::into_io_error;
 use crate::render::delta::largest_first;
 use crate::render::markdown::cell;
+use crate::render::size_diff::signed;
 
 /// A count, how it changed, and whether that change may be coloured.
 #[derive(Clone, Copy)]
@@ -260,7 +261,6 @@ impl Number {
     }
 
     fn text(self, style: impl Fn(&str) -> String) -> String {
-        let signed = |by: i64| format!("{}{}", if by < 0 { '-' } else { '+' }, grouped(by.unsigned_abs()));
         match (self.value, self.difference) {
             (None, None) => "-".to_owned(),
             (None, Some(0)) => "0".to_owned(),

@@ -21,6 +21,7 @@ mod run;
 #[cfg(test)]
 mod schemas;
 mod size;
+mod size_diff;
 mod stats;
 mod table;
 mod title;
@@ -44,6 +45,7 @@ pub use plain_text::to_plain_text;
 pub use rows::ReportRows;
 pub use run::{Ran, RunListing, run_headline, write_run_csv, write_run_markdown, write_run_table};
 pub use size::{write_size_csv, write_size_table};
+pub use size_diff::{write_size_changes_csv, write_size_changes_markdown, write_size_changes_table};
 pub use stats::{StatsDocument, write_stats_csv, write_stats_text};
 pub use table::{TableOptions, write_table};
 pub use title::{DEFAULT_LENS_COUNTS, Title};

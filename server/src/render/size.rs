@@ -22,6 +22,10 @@ pub fn write_size_table(
         write!(out, "; it takes {} of flash and {} of RAM", grouped(flash), grouped(ram))?;
     }
     writeln!(out, "\n")?;
+    if let Some(before) = &file.before {
+        writeln!(out, "{}\n", printable(&before.note))?;
+    }
+    let file = file.breakdown();
 
     let column = |heading: &str, alignment, expendable| Column {
         cells: vec![heading.to_owned()],
@@ -59,10 +63,21 @@ pub fn write_size_csv(out: impl Write, sizes: &Sizes) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     writer.write_record(["path", "name", "kind", "bytes"])?;
     for file in &sizes.files {
-        for item in &file.items {
-            let [path, name] = [&file.path, &item.name].map(|text| spreadsheet_text(text));
-            writer.write_record([&*path, &*name, item.kind.name(), &item.bytes.to_string()])?;
+        write_rows(&mut writer, &file.path, file)?;
+        if let Some(before) = &file.before {
+            let step = before.step.as_deref().unwrap_or("stripping");
+            write_rows(&mut writer, &format!("{} before {step}", file.path), &before.file)?;
         }
     }
     writer.flush()
+}
+
+fn write_rows(writer: &mut csv::Writer<impl Write>, path: &str, file: &SizedFile) -> io::Result<()> {
+    for item in &file.items {
+        let [path, name] = [path, &item.name].map(spreadsheet_text);
+        writer
+            .write_record([&*path, &*name, item.kind.name(), &item.bytes.to_string()])
+            .map_err(super::csv::into_io_error)?;
+    }
+    Ok(())
 }

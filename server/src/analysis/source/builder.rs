@@ -24,7 +24,7 @@ use crate::toolchain::{
 /// Shared by everything that builds in one process, so that no unit is built twice at a time.
 pub struct Builder {
     toolchains: Result<Toolchains, Unavailable>,
-    pub(super) settings: Settings,
+    pub(in crate::analysis) settings: Settings,
     outlines: Outlines,
     /// A measurement lives as long as a document or a report uses it. The buffers and the saved files may each
     /// have one.

@@ -104,6 +104,12 @@ impl Inventory {
     pub(super) fn new(found: Found, file_bytes: u64) -> Self {
         accounting::inventory(found, file_bytes)
     }
+
+    pub fn of_unknown_format(file_bytes: u64) -> Self {
+        let mut inventory = Self::new(Found::default(), file_bytes);
+        inventory.sections[0].name = "[whole file]".to_owned();
+        inventory
+    }
 }
 
 impl Owner {

@@ -14,8 +14,8 @@ use crate::base::problem::{Location, Problem};
 use crate::code::binary::{BodyError, Object, Reader};
 use crate::code::inventory::Found;
 use crate::code::{
-    BinaryFile, BinaryFunction, BinaryInfo, Body, BodyId, BodySummary, BodySymbols, Bytes, Counts, MeasuredBinary,
-    Symbols,
+    BinaryFile, BinaryFunction, BinaryInfo, Body, BodyId, BodySummary, BodySymbols, Bytes, CodeKind, Counts,
+    MeasuredBinary, Symbols,
 };
 use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::{DebugInfo, Depth, Subprogram};
@@ -68,6 +68,10 @@ impl Reader for MachineReader {
 
     fn find_contents(&self, file: &BinaryFile) -> Result<Found, String> {
         super::inventory::find(file)
+    }
+
+    fn linked_code(&self, bytes: &Bytes) -> Option<CodeKind> {
+        Image::read_sections(bytes, None).ok().filter(|image| image.is_linked).map(|image| image.arch.kind())
     }
 
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String> {

@@ -25,7 +25,7 @@ pub fn find(file: &BinaryFile) -> Result<Found, String> {
 }
 
 /// A linked module may keep its relocations, but only an object imports its memory under this name.
-fn is_object(module: &Module) -> bool {
+pub(super) fn is_object(module: &Module) -> bool {
     module.payloads().any(|payload| match payload {
         Payload::ImportSection(imports) => {
             imports.into_imports().flatten().any(|import| import.name == "__linear_memory")

@@ -55,6 +55,11 @@ impl Reader for WasmReader {
         super::inventory::find(file)
     }
 
+    fn linked_code(&self, bytes: &Bytes) -> Option<CodeKind> {
+        let binary = Binary::decode(bytes);
+        (binary.errors.is_empty() && !binary.modules.iter().any(super::inventory::is_object)).then_some(CodeKind::Wasm)
+    }
+
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String> {
         Binary::decode(bytes).modules.iter().flat_map(super::names::linkable_symbols).collect()
     }

@@ -1,6 +1,7 @@
 //! The size of linked files, in groups that add up to each file exactly.
 
 mod cause;
+mod shipped;
 mod why;
 
 pub use why::{ChainStep, Cut, Why};
@@ -16,6 +17,8 @@ use crate::analysis::{LinkedFile, crate_name, module_name};
 use crate::code::{ByteKind, Inventory, Owner, Ownership, Piece};
 use crate::model::JSON_VERSION;
 use cause::Causes;
+use shipped::SizedBefore;
+pub use shipped::file_size;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum SizeBy {
@@ -45,6 +48,9 @@ pub struct Sizes {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SizedFile {
     pub path: String,
+    /// The triple that cargo linked it for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
     pub bytes: u64,
     pub gzip_bytes: u64,
     /// Only for firmware: its code and all data that is not zeroed.
@@ -58,6 +64,9 @@ pub struct SizedFile {
     /// Only with `--why`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<Why>,
+    /// Only if a step after the link changed the code and dropped the names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub before: Option<Box<SizedBefore>>,
 }
 
 #[derive(Serialize)]
@@ -141,6 +150,8 @@ impl SizedFile {
             ram_bytes: inventory.memory.map(|memory| memory.ram_bytes),
             items,
             why: None,
+            target: None,
+            before: None,
         }
     }
 }

@@ -143,6 +143,11 @@ impl Relocation {
         moved(path, &self.copy, &self.original)
     }
 
+    /// The folder of the checkout that stands for the root of the file system.
+    pub(in crate::toolchain) fn file_system_root(&self) -> &Path {
+        self.copy.ancestors().nth(self.original.ancestors().count() - 1).unwrap_or(&self.copy)
+    }
+
     pub fn with_original_paths(&self, text: &str) -> String {
         text.replace(&*self.copy.to_string_lossy(), &self.original.to_string_lossy())
     }

@@ -54,7 +54,7 @@ struct SavedCapture {
 }
 
 /// Cargo may have to fetch and compile many crates, each of which deserves a whole timeout.
-const TIMEOUTS_FOR_DEPENDENCIES: u32 = 10;
+pub const TIMEOUTS_FOR_DEPENDENCIES: u32 = 10;
 
 /// Where cargo keeps what a build script printed, beside its `OUT_DIR`: in the old layout, and in the new one.
 const SCRIPT_OUTPUTS: [&str; 2] = ["output", "run/stdout"];
@@ -74,13 +74,7 @@ impl CargoBuild {
         let config = &job.config.cargo;
         let mut features = member.target.required_features.clone();
         for feature in &config.features {
-            if !workspace.packages.iter().any(|package| feature_of(package, feature).is_some()) {
-                let message = format!(
-                    "irlens.toml names the feature `{feature}`, which no package in {} has",
-                    workspace.root.display()
-                );
-                return Err(Unavailable::new("error in irlens.toml", message).into());
-            }
+            require_feature(workspace, feature)?;
             features.extend(feature_of(package, feature).map(str::to_owned));
         }
         let mut arguments = vec![target.selector.clone()];
@@ -252,8 +246,17 @@ fn record_unlisted(package: Option<&Path>, mirror: &Mirror, job: &Job) {
     }
 }
 
+pub fn require_feature(workspace: &Workspace, feature: &str) -> Result<(), Unavailable> {
+    if workspace.packages.iter().any(|package| feature_of(package, feature).is_some()) {
+        return Ok(());
+    }
+    let message =
+        format!("irlens.toml names the feature `{feature}`, which no package in {} has", workspace.root.display());
+    Err(Unavailable::new("error in irlens.toml", message))
+}
+
 /// How `--features` spells a feature for a package, if it applies there.
-fn feature_of<'a>(package: &Package, feature: &'a str) -> Option<&'a str> {
+pub fn feature_of<'a>(package: &Package, feature: &'a str) -> Option<&'a str> {
     match feature.split_once('/') {
         Some((owner, own)) if owner == package.name.as_str() => Some(own),
         Some((owner, _)) => {
@@ -289,6 +292,6 @@ fn first_error(messages: &[Message], folder: &Path, mirror: &mut Mirror) -> Opti
     })
 }
 
-fn cargos_error(output: &Output, mirror: &Mirror) -> Failure {
+pub fn cargos_error(output: &Output, mirror: &Mirror) -> Failure {
     Failure::new(mirror.with_original_paths(&Failure::from_output("cargo", output).message))
 }

@@ -31,9 +31,7 @@ pub fn for_mirror(
     for variable in ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"] {
         command.env_remove(variable);
     }
-    let target_folder = mirror.folder().path.join("target");
-    set_path(&mut command, "build.target-dir", &target_folder);
-    set_path(&mut command, "build.build-dir", &target_folder);
+    set_target_folder(&mut command, &mirror.folder().path.join("target"));
 
     // To cargo, a package and its copy in the mirror are two packages of one name.
     for patch in &config.patches {
@@ -66,6 +64,12 @@ fn for_checkout(
         }
     }
     Ok(command)
+}
+
+/// The last that is set counts.
+pub fn set_target_folder(command: &mut Command, folder: &Path) {
+    set_path(command, "build.target-dir", folder);
+    set_path(command, "build.build-dir", folder);
 }
 
 fn set_path(command: &mut Command, key: &str, path: &Path) {

@@ -25,6 +25,8 @@ pub struct CargoConfig {
     /// `unstable.build-std`, which a stable cargo ignores.
     pub has_build_std: bool,
     pub patches: Vec<Patch>,
+    /// `build.target-dir`, where the user's own builds go.
+    pub target_folder: Option<PathBuf>,
 }
 
 /// An entry of `[patch]` that has a `path`.
@@ -67,6 +69,9 @@ impl CargoConfig {
             has_build_std: job.inputs.variable("CARGO_UNSTABLE_BUILD_STD").is_some()
                 || files.iter().any(|file| file.value("unstable", "build-std").is_some()),
             patches: patches(&files, relocation, job),
+            target_folder: files
+                .iter()
+                .find_map(|file| Some(file.resolve(file.value("build", "target-dir")?.as_str()?))),
         }
     }
 

@@ -24,6 +24,20 @@ pub fn failure_of(diagnostic: &Diagnostic, folder: &Path, mirror: &mut Mirror) -
     Some(Failure {
         file: span.map(|span| real_path(&mirror.original_of(&folder.join(&span.file_name)))),
         line: span.and_then(|span| span.line_start.try_into().ok()),
-        message: mirror.with_original_paths(&diagnostic.message),
+        message: mirror.with_original_paths(&(diagnostic.message.clone() + &linkers_words(diagnostic))),
     })
+}
+
+/// What a linker that failed has said. rustc's first note is only the long command.
+fn linkers_words(diagnostic: &Diagnostic) -> String {
+    const MOST_LINES: usize = 20;
+    let mut words = String::new();
+    if diagnostic.message.starts_with("linking with ") {
+        let notes = diagnostic.children.iter().skip(1).map(|note| &note.message);
+        let lines = notes.filter(|note| !note.starts_with("some arguments are omitted")).flat_map(|note| note.lines());
+        for line in lines.filter(|line| !line.trim().is_empty()).take(MOST_LINES) {
+            words += &format!("\n  {line}");
+        }
+    }
+    words
 }

@@ -13,6 +13,8 @@ mod diagnostic;
 mod discover;
 mod expose;
 mod keep;
+mod link_flags;
+mod link_packages;
 mod mir;
 mod mirror;
 mod modules;
@@ -28,7 +30,10 @@ use std::sync::{Arc, LazyLock};
 
 use regex::Regex;
 
+pub(super) use capture::TIMEOUTS_FOR_DEPENDENCIES;
 pub(super) use discover::{NO_TARGET, cargo, has_rustc};
+pub(super) use link_packages::LinkedPackages;
+pub(super) use mirror::{Content, Reach, plan_copy, without_dots};
 pub use wrapper::run_as_wrapper;
 
 use super::build::BuildInfo;
@@ -41,7 +46,7 @@ use crate::config::Target;
 use crate::inputs::{Aspect, FileKind, Memo};
 use capture::CargoBuild;
 use discover::{Discovery, Rustc, Triple};
-use mirror::{Mirror, Reach};
+use mirror::Mirror;
 use modules::Modules;
 use replay::Replay;
 use targets::CargoTarget;

@@ -21,6 +21,8 @@ use crate::toolchain::error::{BuildError, Failure};
 pub struct Workspace {
     pub root: PathBuf,
     pub packages: Vec<Package>,
+    /// The names of those that a plain `cargo build` builds, in the folder that cargo was asked about.
+    pub default_packages: Vec<String>,
     /// The root, and those of the workspaces that path dependencies lead to.
     pub folders: Vec<PathBuf>,
     /// Of the packages in those folders.
@@ -81,6 +83,7 @@ impl Workspace {
             }
         }
         Ok(Record::new(Workspace {
+            default_packages: default_packages(&own, manifest),
             root: own.workspace_root.into(),
             packages: own.packages,
             folders: folders.into_iter().collect(),
@@ -123,6 +126,17 @@ fn note_cause_of_failure(message: &str, recorder: &Recorder) {
         recorder.note(quoted, Aspect::Content);
         recorder.note(&quoted.join("Cargo.toml"), Aspect::Content);
     }
+}
+
+fn default_packages(metadata: &Metadata, manifest: &Path) -> Vec<String> {
+    let packages = if metadata.workspace_default_members.is_available() {
+        metadata.workspace_default_packages()
+    } else {
+        // Cargo says which they are since 1.71.
+        let own = metadata.packages.iter().find(|package| package.manifest_path == manifest);
+        own.map_or_else(|| metadata.workspace_packages(), |own| vec![own])
+    };
+    packages.iter().map(|package| package.name.to_string()).collect()
 }
 
 fn manifests(metadata: &Metadata) -> Vec<PathBuf> {

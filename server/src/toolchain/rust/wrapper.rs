@@ -9,6 +9,7 @@ use std::{env, fs};
 use serde::{Deserialize, Serialize};
 
 use super::detour::Detour;
+use super::link_flags::LinkFlags;
 use crate::debuginfo::archive;
 
 /// Given to `cargo rustc`, which passes it on for the chosen target alone.
@@ -21,6 +22,8 @@ pub enum Role {
     /// Writes the marked call to `capture` and fails, so that cargo never takes it for done.
     /// Other calls go on to rustc, with `extra_flag`.
     Rustc { capture: PathBuf, extra_flag: String, detour: Detour },
+    /// Passes every call on to rustc, in a build of the whole project.
+    Link(LinkFlags),
     /// Packs the crate's objects into an archive. Linking would drop most of their functions.
     Linker { archive: PathBuf },
 }
@@ -73,6 +76,12 @@ impl Role {
                 let call = RustcCall { command, folder: env::current_dir()?, variables: variables.collect() };
                 fs::write(capture, serde_json::to_vec(&call)?)?;
                 Ok(ExitCode::FAILURE)
+            }
+            Role::Link(flags) => {
+                let arguments = flags.apply(arguments)?;
+                let (program, rest) = arguments.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+                let status = Command::new(program).args(rest).status()?;
+                Ok(if status.success() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
             }
             Role::Linker { archive } => {
                 let arguments = expand(&arguments, |line| shlex::split(line).unwrap_or_default().concat())?;

@@ -25,7 +25,8 @@ use std::{fs, mem};
 
 use serde::{Deserialize, Serialize};
 
-pub use layout::Reach;
+pub use layout::{Content, Reach, plan as plan_copy};
+pub use requests::without_dots;
 
 use super::detour::Detour;
 use crate::base::digest::Digest;
@@ -35,7 +36,7 @@ use crate::toolchain::Job;
 use crate::toolchain::cache::LockedFolder;
 use crate::toolchain::error::BuildError;
 use crate::toolchain::links::{below, remove, symlink};
-use layout::{Content, Planned};
+use layout::Planned;
 
 pub struct Mirror {
     folder: LockedFolder,
@@ -179,6 +180,21 @@ impl Mirror {
     pub fn detour(&self, job: &Job) -> Detour {
         let projects = self.roots.iter().map(|root| repository_of(root).unwrap_or(root).to_owned());
         Detour { projects: projects.collect(), cache: job.cache.root().to_owned(), tree: self.tree.clone() }
+    }
+
+    /// Stands for all the files but Rust's sources and git's.
+    pub fn digest_of_other_files(&self) -> Digest {
+        let mut files = Vec::new();
+        for (path, entry) in &self.ledger.entries {
+            let is_rust = path.extension().is_some_and(|extension| extension == "rs");
+            if let Kind::Copy(digest) = entry.kind
+                && !is_rust
+                && !path.iter().any(|part| part == ".git")
+            {
+                files.push((path, digest));
+            }
+        }
+        Digest::of_value(&files)
     }
 
     /// Puts other text in a copied file until the next sync. `save` must follow.

@@ -73,7 +73,7 @@ impl Mirror {
     }
 }
 
-pub(super) fn without_dots(path: &Path) -> PathBuf {
+pub fn without_dots(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();
     for component in path.components() {
         if component == Component::ParentDir {

@@ -1,0 +1,148 @@
+//! Carries the owners of bytes from one version of a linked file to another. The sizes stay those of the other.
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use crate::code::{ByteKind, FunctionName, Inventory, Owner, Ownership, Piece};
+
+/// Whether it still has its table of names. A stripped file keeps those of its exports, which may be most of its code.
+pub fn has_names(inventory: &Inventory) -> bool {
+    // `wasm-opt` leaves DWARF that no longer fits the code.
+    let mut sections = inventory.sections.iter().filter(|section| !section.name.contains("debug"));
+    let has_table = has_places(inventory) || sections.any(|section| section.kind == ByteKind::Debug);
+    let (mut named, mut all) = (0, 0);
+    for piece in inventory.pieces.iter().filter(|piece| piece.kind == ByteKind::Code) {
+        all += piece.bytes;
+        if let Ownership::Own(owner) = piece.ownership
+            && FunctionName::index_in(&inventory.owners[owner].name).is_none()
+        {
+            named += piece.bytes;
+        }
+    }
+    // In a tiny file, padding and tables can outweigh the functions.
+    has_table && named * 4 >= all
+}
+
+/// Whether debug information says where any function was written.
+pub fn has_places(inventory: &Inventory) -> bool {
+    inventory.owners.iter().any(|owner| owner.kind == ByteKind::Code && owner.file.is_some())
+}
+
+/// Whether two files differ only in their names, debug information and tables, as they do before and after `strip`.
+pub fn has_same_program(a: &Inventory, b: &Inventory) -> bool {
+    let (a, b) = (program_sections(a), program_sections(b));
+    !a.is_empty() && a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| a.is_like(b))
+}
+
+/// For two files with the same program.
+pub fn take_names(inventory: &mut Inventory, named: &Inventory) {
+    let pairs = program_sections(inventory).into_iter().zip(program_sections(named));
+    let own_positions: FxHashMap<usize, usize> = pairs.map(|(own, theirs)| (theirs.position, own.position)).collect();
+    let sections = &inventory.sections;
+    inventory.pieces.retain(|piece| !is_program(sections[piece.section].kind));
+    for piece in &mut inventory.pieces {
+        piece.ownership = Ownership::Nobody;
+    }
+    for piece in &named.pieces {
+        if let Some(&section) = own_positions.get(&piece.section) {
+            inventory.pieces.push(Piece { section, ..*piece });
+        }
+    }
+    inventory.owners.clone_from(&named.owners);
+}
+
+/// Which file the ranges of owners point into, and so which file must be asked what refers to them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ranges {
+    Own,
+    Other,
+}
+
+/// For a file that has the names of its functions, but other code than the one with debug information.
+pub fn borrow_places_and_data(inventory: &mut Inventory, other: &Inventory, ranges: Ranges) {
+    // The instances of a generic can share a name. They are paired in order.
+    let mut namesakes: FxHashMap<&str, VecDeque<&Owner>> = FxHashMap::default();
+    for owner in &other.owners {
+        namesakes.entry(&owner.name).or_default().push_back(owner);
+    }
+    for owner in &mut inventory.owners {
+        let theirs = namesakes.get_mut(&*owner.name).and_then(VecDeque::pop_front);
+        if let Some(theirs) = theirs.filter(|_| owner.file.is_none()) {
+            (owner.file, owner.line) = (theirs.file.clone(), theirs.line);
+        }
+        if ranges == Ranges::Other {
+            owner.range = theirs.map_or(0..0, |theirs| theirs.range.clone());
+        }
+    }
+    // WebAssembly has no symbols for data.
+    if inventory.owners.iter().all(|owner| owner.kind != ByteKind::Data) {
+        borrow_data(inventory, other, ranges);
+    }
+}
+
+/// Takes the owners of each section of data that has kept its size.
+fn borrow_data(inventory: &mut Inventory, other: &Inventory, ranges: Ranges) {
+    let own_owners = inventory.owners.iter().enumerate();
+    let functions: FxHashMap<String, usize> = own_owners.map(|(at, owner)| (owner.name.clone(), at)).collect();
+    let mut added: FxHashMap<usize, usize> = FxHashMap::default();
+    let their_sections = program_sections(other);
+    for own in program_sections(inventory).iter().filter(|section| section.kind == ByteKind::Data) {
+        let Some(theirs) = their_sections.iter().find(|theirs| theirs.is_like(own)) else { continue };
+        let their_start = other.sections[theirs.position].range.start;
+        let start = if ranges == Ranges::Own { inventory.sections[own.position].range.start } else { their_start };
+        let shift = start.wrapping_sub(their_start);
+        inventory.pieces.retain(|piece| piece.section != own.position);
+        for piece in other.pieces.iter().filter(|piece| piece.section == theirs.position) {
+            let mut own_owner = |position: usize| {
+                let owner = &other.owners[position];
+                if owner.kind == ByteKind::Code {
+                    return functions.get(&owner.name).copied();
+                }
+                Some(*added.entry(position).or_insert_with(|| {
+                    let range = owner.range.start.wrapping_add(shift)..owner.range.end.wrapping_add(shift);
+                    inventory.owners.push(Owner { range, ..owner.clone() });
+                    inventory.owners.len() - 1
+                }))
+            };
+            let ownership = match piece.ownership {
+                Ownership::Own(owner) => own_owner(owner).map(Ownership::Own),
+                Ownership::UsedBy(owner) => own_owner(owner).map(Ownership::UsedBy),
+                Ownership::Nobody => None,
+            };
+            let ownership = ownership.unwrap_or(Ownership::Nobody);
+            inventory.pieces.push(Piece { section: own.position, ownership, ..*piece });
+        }
+    }
+}
+
+/// A section of code or data.
+struct ProgramSection {
+    position: usize,
+    name: String,
+    kind: ByteKind,
+    /// Of its pieces, which in a damaged file are not all that it claims.
+    bytes: u64,
+}
+
+impl ProgramSection {
+    fn is_like(&self, other: &Self) -> bool {
+        self.name == other.name && self.bytes == other.bytes
+    }
+}
+
+fn program_sections(inventory: &Inventory) -> Vec<ProgramSection> {
+    let mut sections = Vec::new();
+    for (position, section) in inventory.sections.iter().enumerate() {
+        sections.push(ProgramSection { position, name: section.name.clone(), kind: section.kind, bytes: 0 });
+    }
+    for piece in &inventory.pieces {
+        sections[piece.section].bytes += piece.bytes;
+    }
+    sections.retain(|section| is_program(section.kind));
+    sections
+}
+
+fn is_program(kind: ByteKind) -> bool {
+    matches!(kind, ByteKind::Code | ByteKind::Data)
+}
