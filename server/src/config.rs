@@ -1,6 +1,7 @@
 //! `irlens.toml`: finding it, and reading it strictly.
 
 mod budget;
+mod instantiate;
 mod link;
 mod target;
 
@@ -15,11 +16,13 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 pub use budget::{Budget, FileLimits, Growth, Limits};
+pub use instantiate::InstanceEntry;
 pub use link::{LinkConfig, LinkStep};
 pub use target::Target;
 
 use crate::base::paths::folder_of;
 use crate::inputs::{FileKind, Memo, Recorder};
+use crate::language::Driver;
 
 pub const FILE_NAME: &str = "irlens.toml";
 const LEVELS: &[&str] = &["O0", "O1", "O2", "O3", "Os", "Oz"];
@@ -81,6 +84,9 @@ pub struct ClangConfig {
     pub compile_commands: Option<PathBuf>,
     /// The source files, objects and archives that a run links with the file that it starts from.
     pub link: Vec<PathBuf>,
+    /// Instances of templates to measure though nothing makes them, such as `total<int>`.
+    #[cfg_attr(test, schemars(with = "Vec<String>", skip_serializing_if = "Vec::is_empty"))]
+    pub instantiate: Vec<InstanceEntry>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -92,6 +98,11 @@ pub struct CargoConfig {
     pub profile: String,
     pub features: Vec<String>,
     pub default_features: bool,
+    /// Whether tests and benchmarks are measured.
+    pub tests: bool,
+    /// Instances of generics to measure though nothing makes them, such as `largest::<u32>`.
+    #[cfg_attr(test, schemars(with = "Vec<String>", skip_serializing_if = "Vec::is_empty"))]
+    pub instantiate: Vec<InstanceEntry>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -140,6 +151,13 @@ impl Config {
             && relative.ancestors().any(|part| part != Path::new("") && self.exclude.is_match(part))
     }
 
+    pub fn instance_entries(&self, driver: Driver) -> &[InstanceEntry] {
+        match driver {
+            Driver::Cargo => &self.cargo.instantiate,
+            Driver::Clang => &self.clang.instantiate,
+        }
+    }
+
     /// How long one run of a compiler may take.
     pub fn build_timeout(&self) -> Duration {
         Duration::from_secs(self.build_timeout.map_or(120, NonZeroU32::get).into())
@@ -162,6 +180,9 @@ impl Config {
                 });
             }
         }
+        for entry in config.cargo.instantiate.iter_mut().chain(&mut config.clang.instantiate) {
+            entry.line = line_at(entry.offset);
+        }
         let clang = &mut config.clang;
         let program = clang.path.iter_mut().filter(|path| path.components().count() > 1);
         let weval = config.weval.iter_mut().flat_map(|entry| [&mut entry.module, &mut entry.log]);
@@ -177,7 +198,14 @@ impl Config {
 
 impl Default for CargoConfig {
     fn default() -> CargoConfig {
-        CargoConfig { target: None, profile: "release".to_owned(), features: Vec::new(), default_features: true }
+        CargoConfig {
+            target: None,
+            profile: "release".to_owned(),
+            features: Vec::new(),
+            default_features: true,
+            tests: false,
+            instantiate: Vec::new(),
+        }
     }
 }
 

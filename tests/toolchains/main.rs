@@ -3,6 +3,7 @@
 mod artifacts;
 mod c_family;
 mod cargo_settings;
+mod causes;
 mod databases;
 mod deltas;
 mod dependencies;
@@ -12,6 +13,7 @@ mod git_filters;
 mod growth;
 mod headers;
 mod inputs;
+mod instances;
 mod invoking;
 mod linking;
 mod listing;

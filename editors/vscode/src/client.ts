@@ -49,8 +49,16 @@ export class Client extends lsp.LanguageClient {
         },
       },
       middleware: {
-        // The server asks this only for a listing, which whoever requested it places, or passes over for the graph.
-        window: { showDocument: () => Promise.resolve({ success: true }) },
+        window: {
+          // A listing has no selection. Whoever requested it places it, or passes over it for the graph.
+          showDocument: async ({ uri, selection }) => {
+            if (selection) {
+              const convert = this.protocol2CodeConverter;
+              await vscode.window.showTextDocument(convert.asUri(uri), { selection: convert.asRange(selection) });
+            }
+            return { success: true };
+          },
+        },
         workspace: {
           handleApplyEdit: async ({ edit }) => applyAndSave(await this.protocol2CodeConverter.asWorkspaceEdit(edit)),
         },

@@ -20,7 +20,7 @@ export async function applyAndSave(edit: vscode.WorkspaceEdit): Promise<ApplyWor
     const document = await vscode.workspace.openTextDocument(file);
     // If this fails, VS Code says why, and the server says that the file is still to be saved.
     if (await document.save()) {
-      const notice = `irlens wrote the target to ${vscode.workspace.asRelativePath(file)}`;
+      const notice = `irlens changed ${vscode.workspace.asRelativePath(file)}`;
       vscode.window.setStatusBarMessage(labelText(notice), NOTICE_MS);
     }
     return { applied: true };

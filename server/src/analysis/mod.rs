@@ -20,7 +20,7 @@ mod wat_module;
 mod weval_log;
 mod workspace;
 
-pub use attribution::{crate_name, generic_name, module_name};
+pub use attribution::{crate_name, generic_name, module_name, type_arguments};
 pub use binary::FunctionSummary;
 #[cfg(any(test, fuzzing))]
 pub use binary::{analyse_binary, summarize_binary};
@@ -33,8 +33,8 @@ pub use settings_problems::SettingsProblems;
 pub use shipped::{Detail, Shipment, ShippedFile};
 pub use size::LinkedFile;
 pub use source::{
-    BuildRequest, Builder, Choice, FileBuilds, Measurements, MirBuild, NoBuild, SourceText, StandalonePolicy,
-    UnitBuilds,
+    BuildRequest, Builder, Choice, Extra, ExtraBuilds, FileBuilds, FileExtra, Measurements, MirBuild, NoBuild,
+    SourceText, StandalonePolicy, UnitBuilds, placeholder_entry,
 };
 pub use source_lines::{OperatorSource, SourceLines, SourcePlace, SourceTexts};
 pub use wat_file::WatFile;

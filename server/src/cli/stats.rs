@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use anyhow::{anyhow, bail};
 
-use super::inputs::{Inputs, Messages, analyse, analyse_with};
+use super::inputs::{Inputs, Messages, analyse, analyse_with, list};
 use super::{write_json, write_results};
 use crate::analysis::{StandalonePolicy, WevalLog};
 use crate::base::escape::printable;
 use crate::code::wasm::Program;
-use crate::render::{MirStats, StatsDocument, WevalRow, write_stats_csv, write_stats_text};
-use crate::report::{File, Report};
+use crate::render::{
+    MirStats, StatsDocument, WevalRow, write_generics_csv, write_generics_text, write_stats_csv, write_stats_text,
+};
+use crate::report::{File, Generics, Report};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -24,6 +26,9 @@ pub struct Arguments {
     /// Count the nodes of the Rust functions' MIR, in the place of compiled code
     #[arg(long, conflicts_with_all = ["weval_log", "no_build"])]
     mir: bool,
+    /// Rank generics and templates by what all their copies cost
+    #[arg(long, conflicts_with_all = ["weval_log", "mir"])]
+    generics: bool,
     /// Add what `weval --show-stats` printed for this module, best named as weval's input
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     weval_log: Option<PathBuf>,
@@ -41,6 +46,9 @@ enum Format {
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.mir {
         return run_on_mir(arguments);
+    }
+    if arguments.generics {
+        return rank_generics(arguments);
     }
     let read = |path| WevalLog::read(path).map_err(|fault| anyhow!("{}: {fault}", shown(path)));
     let log = arguments.weval_log.as_deref().map(|path| read(path).map(|log| (path, log))).transpose()?;
@@ -73,6 +81,17 @@ fn run_on_mir(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         Format::Csv => stats.write_csv(out),
     })?;
     Ok(Messages::of(&report.files).print())
+}
+fn rank_generics(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let analysed = list(&arguments.inputs)?;
+    let report = Report::new(analysed.files, &analysed.external);
+    let ranking = Generics::of(&report);
+    write_results(|out| match arguments.format {
+        Format::Text => write_generics_text(out, &ranking),
+        Format::Json => write_json(out, &ranking),
+        Format::Csv => write_generics_csv(out, &ranking),
+    })?;
+    Ok(Messages::of(&report.files).with_caveats(&report.files).print())
 }
 
 /// A log that is wrong about one function is of another module, so all of it is refused.

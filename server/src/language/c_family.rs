@@ -49,6 +49,8 @@ fn header(site: &Site, scope: Option<&Scope>) -> Option<Header> {
         name_range,
         export_name: None,
         method: None,
+        is_public: false,
+        is_test: false,
         start: wrappers.last().map_or(site.node, |wrapper| wrapper.node).start_byte(),
         body_start: body.start_byte(),
         is_generic: wrappers.iter().any(|wrapper| wrapper.kind == "template_declaration")

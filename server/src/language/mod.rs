@@ -4,7 +4,9 @@
 //! Tree-sitter parses each declaration, and `walk` visits its tree once, asking `rust` or `c_family` what each node is.
 //! `outliner` repeats as little of this as it can after an edit. Every place is a byte offset into the caller's text.
 
+mod branches;
 mod c_family;
+mod cfg;
 mod counts;
 mod declarations;
 mod directives;
@@ -23,6 +25,8 @@ mod walk;
 
 use std::ops::Range;
 
+pub use branches::{Branch, branches_of, conjunction};
+pub use cfg::{Gates, ModuleLine, Predicate};
 pub use counts::SourceCounts;
 pub use directives::{Directive, looks_like_file_name, scan as scan_directives};
 use lines::LineStarts;
@@ -67,6 +71,10 @@ pub struct SourceFunction {
     pub shares_line: bool,
     /// Whether it can have several instances, through its own parameters or those around it.
     pub is_generic: bool,
+    /// Whether a Rust function is declared `pub`, with no restriction.
+    pub is_public: bool,
+    /// Whether a Rust function has `#[test]`, `#[bench]` or a test framework's attribute like them.
+    pub is_test: bool,
     /// Of the body, with its closures and without the named functions inside it.
     pub counts: SourceCounts,
     pub closures: Vec<Closure>,

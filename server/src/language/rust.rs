@@ -36,6 +36,8 @@ fn header(site: &Site) -> Option<Header> {
         start: attributes.first().unwrap_or(&site.node).start_byte(),
         body_start: site.node.child_by_field_name("body")?.start_byte(),
         is_generic: takes_impl_trait || has_type_parameters(site.node),
+        is_public: site.node.child(0).is_some_and(|first| site.text(first) == "pub"),
+        is_test: attributes.iter().any(|&node| is_test_attribute(&site.text(node))),
         is_friend: false,
     })
 }
@@ -63,6 +65,12 @@ fn export_name(attribute: &str, function: &str) -> Option<String> {
         "export_name" => attribute.split('"').nth(1).map(str::to_owned),
         _ => None,
     }
+}
+
+/// Such as `#[test]`, `#[tokio::test(start_paused = true)]` or `#[wasm_bindgen_test]`.
+fn is_test_attribute(attribute: &str) -> bool {
+    let name = words(attribute.split(['(', '=']).next().unwrap_or_default()).last().unwrap_or_default();
+    matches!(name, "test" | "bench" | "rstest" | "test_case" | "quickcheck") || name.ends_with("_test")
 }
 
 fn named_scope(site: &Site, kind: ScopeKind) -> Option<Scope> {

@@ -112,6 +112,8 @@ pub(super) struct Header {
     pub start: usize,
     pub body_start: usize,
     pub is_generic: bool,
+    pub is_public: bool,
+    pub is_test: bool,
     /// A C++ friend is defined in a class but belongs to the namespace.
     pub is_friend: bool,
 }
@@ -200,6 +202,8 @@ impl Walk {
             range: header.start..node.end_byte(),
             body_start: header.body_start,
             is_generic,
+            is_public: header.is_public,
+            is_test: header.is_test,
             counts: SourceCounts::default(),
             closures: Vec::new(),
         });

@@ -14,7 +14,7 @@ use super::baseline::current_version;
 use super::main_loop::SessionHandle;
 use super::runs::DocumentRun;
 use super::{show_function, wire};
-use crate::model::Function;
+use crate::model::{Cause, Function};
 use crate::render::Title;
 
 /// Below the 20 s after which Helix gives up on a request.
@@ -105,6 +105,9 @@ fn titles<'a>(view: &DocumentView<'a>, is_asked_for: impl Fn(&Range<usize>) -> b
     let run = DocumentRun::of_view(view);
     let mut titled = Vec::with_capacity(view.analysis.functions.len());
     for (position, function) in view.analysis.functions.iter().enumerate() {
+        if function.outcome().cause == Some(Cause::Test) && function.counts().is_none() {
+            continue;
+        }
         let is_large_enough = function.counts().is_none_or(|counts| counts.insts >= settings.min_insts);
         let Some(name) = function.place.range().filter(|name| is_large_enough && is_asked_for(name)) else { continue };
         let pair = comparison.as_ref().map(|comparison| &comparison.pairs[position]);

@@ -17,7 +17,7 @@ use super::runs::Runs;
 use super::session::Session;
 use super::snapshot::Editor;
 use super::transport::Outbox;
-use super::{code_actions, code_lens, hover, parse, runs, show_function, target, workspace_metrics};
+use super::{code_actions, code_lens, hover, instantiate, parse, runs, show_function, target, workspace_metrics};
 use crate::base::log::Level;
 
 const TRUST_COMMAND: &str = "irlens.trust";
@@ -153,6 +153,7 @@ impl LanguageServer for Server {
             PIN_COMMAND => baseline::pin(session, argument).await.map(Some),
             UNPIN_COMMAND => baseline::unpin(session, argument).await.map(Some),
             target::SET_COMMAND => target::set(session, argument).await.map(Some),
+            instantiate::COMMAND => instantiate::add(session, argument).await.map(Some),
             runs::RUN => runs::run(session, argument, token).await.map(Some),
             runs::TARGETS => runs::targets(session, argument).await.map(Some),
             runs::LOAD_PROFILE => runs::load_profile(session, argument, token).await.map(Some),
@@ -189,6 +190,7 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
                 PIN_COMMAND,
                 UNPIN_COMMAND,
                 target::SET_COMMAND,
+                instantiate::COMMAND,
                 runs::RUN,
                 runs::TARGETS,
                 runs::LOAD_PROFILE,

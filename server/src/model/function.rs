@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::{FunctionMir, Identity, Instance, Outcome, Overload, State};
+use super::{Copies, FunctionMir, Identity, Instance, Outcome, Overload, State};
 use crate::base::text::{Change, Text};
 use crate::code::{CodeKind, Counts, FunctionName};
 use crate::debuginfo::dwarf::SourceLine;
@@ -73,7 +73,7 @@ impl Function {
     pub fn add_outcomes_of(&mut self, other: Self) {
         for outcome in other.outcomes {
             match self.outcomes.iter_mut().find(|known| known.kind == outcome.kind) {
-                Some(known) => known.combine(outcome),
+                Some(known) => known.combine(outcome, Copies::AreOneByName),
                 None => self.outcomes.push(outcome),
             }
         }

@@ -1,5 +1,6 @@
 //! What is known about a file and its functions. Lenses, hovers and reports all read this.
 
+mod cause;
 mod compiled_source;
 mod file;
 mod function;
@@ -10,6 +11,7 @@ mod naming;
 mod outcome;
 mod state;
 
+pub use cause::Cause;
 pub use compiled_source::CompiledSource;
 pub use file::{FileAnalysis, Provenance, TargetOrigin};
 pub use function::{Definition, Function, Place};
@@ -17,7 +19,7 @@ pub use matching::{Groups, Identity, Matcher, Overload, Side};
 pub use message::Message;
 pub use mir::{FunctionMir, MeasuredMir, MirStatus};
 pub use naming::{is_index, is_short_for};
-pub use outcome::{Instance, InstanceKind, Outcome};
+pub use outcome::{Copies, Instance, InstanceKind, Outcome};
 pub use state::{State, StateKind};
 
 pub use crate::base::problem::{Location, Problem, Severity};

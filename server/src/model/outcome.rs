@@ -4,9 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{CompiledSource, State};
+use super::{Cause, CompiledSource, State};
 use crate::base::text::Change;
 use crate::code::{Body, CodeKind, Counts, FunctionName};
 
@@ -14,6 +14,8 @@ use crate::code::{Body, CodeKind, Counts, FunctionName};
 pub struct Outcome {
     pub kind: CodeKind,
     pub state: State,
+    /// Why it is not emitted, if it is not and that is known.
+    pub cause: Option<Cause>,
     /// Its bodies. Those of a failed function are what it had when it was last whole.
     pub instances: Vec<Instance>,
     /// The instances come from the standalone build.
@@ -21,6 +23,10 @@ pub struct Outcome {
     /// What the standalone build gives a function that has a real body too. Only with these can it be compared with
     /// a version that has no real body.
     pub standalone_counts: Option<Box<Counts>>,
+    /// The standalone instances of a generic that has real ones too. They are in no sum.
+    pub requested: Vec<Instance>,
+    /// For each build that failed and might have had instances of it, a sentence that says so.
+    pub gaps: Vec<String>,
     /// The state and the instances come from an older text.
     pub stale: bool,
     /// The functions of the standard library that its source calls, and that are only stubs on the target.
@@ -33,6 +39,8 @@ pub struct Instance {
     pub name: FunctionName,
     pub kind: InstanceKind,
     pub body: Body,
+    /// The crates or files that compiled it, if it is an instance of a generic.
+    pub made_by: Arc<[String]>,
     /// The function's own text, if the body was assembled from WebAssembly text.
     pub text_range: Option<Range<usize>>,
     /// Set if the body was compiled from Rust, C or C++.
@@ -49,9 +57,29 @@ pub enum InstanceKind {
     Adapter,
 }
 
+/// When the instances of two builds count as one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Copies {
+    /// As in C++, where the linker keeps one of each name.
+    AreOneByName,
+    /// If their counts are equal too. Each Rust crate optimises a copy of its own.
+    AreOneIfEqual,
+}
+
 impl Outcome {
     pub fn new(kind: CodeKind, state: State, instances: Vec<Instance>) -> Self {
-        Self { kind, state, instances, standalone: false, standalone_counts: None, stale: false, stubbed: Vec::new() }
+        Self {
+            kind,
+            state,
+            instances,
+            standalone: false,
+            standalone_counts: None,
+            cause: None,
+            requested: Vec::new(),
+            gaps: Vec::new(),
+            stale: false,
+            stubbed: Vec::new(),
+        }
     }
 
     pub fn measured(kind: CodeKind, instance: Instance) -> Self {
@@ -95,22 +123,35 @@ impl Outcome {
         }
         self.standalone = true;
         self.stale |= standalone.stale;
+        // The compiler has seen it after all.
+        if self.state == State::NotEmitted && self.cause.is_none() {
+            let is_generic = self.instances.iter().any(|instance| !instance.made_by.is_empty());
+            self.cause = Some(if is_generic { Cause::NoInstance } else { Cause::NoCalls });
+        }
+    }
+
+    /// Takes what a standalone build with the instances that the user asks for has made of a generic.
+    pub fn add_requested(&mut self, mut standalone: Self) {
+        if self.state.is_bodiless() {
+            return self.fill_from_standalone(&standalone);
+        }
+        let known: FxHashSet<&FunctionName> = self.instances.iter().map(|instance| &instance.name).collect();
+        standalone.instances.retain(|instance| !known.contains(&instance.name));
+        self.requested = standalone.instances;
     }
 
     /// Adds what another unit made of the same function, as happens to those of a header.
-    pub(super) fn combine(&mut self, mut other: Self) {
+    pub fn combine(&mut self, mut other: Self, copies: Copies) {
         if precedence(&other.state) > precedence(&self.state) {
             std::mem::swap(self, &mut other);
         }
+        self.gaps.append(&mut other.gaps);
+        if self.stubbed.is_empty() {
+            self.stubbed = std::mem::take(&mut other.stubbed);
+        }
         match (&mut self.state, &other.state) {
             (State::Measured, State::Measured) => {
-                // Instances of one name are one to the linker.
-                let known: FxHashSet<&FunctionName> = self.instances.iter().map(|instance| &instance.name).collect();
-                other.instances.retain(|instance| !known.contains(&instance.name));
-                if !other.instances.is_empty() {
-                    self.standalone_counts = None;
-                }
-                self.instances.append(&mut other.instances);
+                self.add_instances(std::mem::take(&mut other.instances), copies);
                 self.stale |= other.stale;
             }
             (State::Inlined { into }, State::Inlined { into: more }) => {
@@ -121,6 +162,24 @@ impl Outcome {
         }
         if self.instances.is_empty() && other.standalone {
             self.fill_from_standalone(&other);
+        }
+    }
+
+    fn add_instances(&mut self, more: Vec<Instance>, copies: Copies) {
+        let key = |instance: &Instance| {
+            let counts = instance.body.counts();
+            (instance.name.clone(), (copies == Copies::AreOneIfEqual).then_some([counts.insts, counts.bytes]))
+        };
+        let known: FxHashMap<_, usize> = self.instances.iter().map(key).zip(0..).collect();
+        for instance in more {
+            let Some(&position) = known.get(&key(&instance)) else {
+                self.instances.push(instance);
+                self.standalone_counts = None;
+                continue;
+            };
+            let same = &mut self.instances[position];
+            let makers: IndexSet<&String> = same.made_by.iter().chain(instance.made_by.iter()).collect();
+            same.made_by = makers.into_iter().cloned().collect();
         }
     }
 
@@ -140,7 +199,7 @@ impl Outcome {
 impl Instance {
     /// The one body of a function of a binary.
     pub fn new(name: FunctionName, body: Body) -> Self {
-        Self { name, kind: InstanceKind::Function, body, text_range: None, source: None }
+        Self { name, kind: InstanceKind::Function, body, made_by: Arc::default(), text_range: None, source: None }
     }
 
     pub fn is_cold_part(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use super::digest::{NameStyle, digest};
 use super::function_view::largest_first;
+use super::instances::{explain_cause, instance_paragraphs};
 use super::title::{FALLBACK_LABEL, explain_fallback, explain_stubs, source_counts};
 use crate::base::escape::{code_span, shorten};
 use crate::base::wording::quantity;
@@ -28,11 +29,11 @@ pub fn hover(function: &Function, file: &FileAnalysis, more: impl Iterator<Item 
         paragraphs.push(Metric::ALL.map(count).join("\n"));
     }
     paragraphs.extend(more);
+    paragraphs.extend(instance_paragraphs(function, NAMES));
     match &largest_first(function.instances())[..] {
         [] => {}
         [only] => paragraphs.push(details_paragraph(only)),
         several => {
-            paragraphs.push(instance_list(several));
             let aside = if several.iter().any(|instance| instance.is_cold_part()) { ", cold parts aside" } else { "" };
             paragraphs.push(format!("The largest{aside}:  \n{}", details_paragraph(several[0])));
         }
@@ -60,7 +61,7 @@ fn state_paragraph(function: &Function) -> Option<String> {
         State::Inlined { into } => {
             format!("Inlined into {}.", NAMES.list(into, |host, name| name(host)).join(", "))
         }
-        State::NotEmitted => "Not emitted: unused, never instantiated, or configured out.".to_owned(),
+        State::NotEmitted => explain_cause(function),
         _ if function.outcome().has_only_closures() => {
             "Only its closures have bodies, and these are their counts.".to_owned()
         }
@@ -118,13 +119,6 @@ fn details_paragraph(instance: &Instance) -> String {
         lines.push(format!("waffle SSA: {}, {}", quantity(own.ssa.blocks, "block"), quantity(own.ssa.insts, "inst")));
     }
     lines.join("  \n")
-}
-
-fn instance_list(instances: &[&Instance]) -> String {
-    let items = NAMES.list(instances, |instance, name| {
-        format!("{}: {}", name(&instance.name), Metric::Insts.phrase(&instance.body.counts()))
-    });
-    format!("The sum of {} instances:\n- {}", instances.len(), items.join("\n- "))
 }
 
 fn source_paragraph(source: &SourceFunction) -> String {

@@ -9,9 +9,11 @@ mod digest;
 mod explanation;
 mod findings;
 mod function_view;
+mod generics;
 mod grid;
 mod hover;
 mod html;
+mod instances;
 mod json;
 mod markdown;
 mod mir;
@@ -36,6 +38,7 @@ pub use findings::{findings_paragraph, trail_lines};
 pub use function_view::{
     CostlyLine, Extent, FunctionView, Graph, ListingChanges, TargetView, ViewLine, dot, why_no_mir,
 };
+pub use generics::{write_generics_csv, write_generics_text};
 pub use hover::hover;
 pub use html::html_page;
 pub use json::write_compact_json;

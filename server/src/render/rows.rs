@@ -137,7 +137,7 @@ fn listed_findings(report: &Report, function: &FunctionRow) -> Vec<String> {
 fn note(file: &File, function: &FunctionRow, has_other_files: bool) -> String {
     let state = match (function.state, &function.reason) {
         (StateKind::Measured, _) => None,
-        (StateKind::Unbuilt, Some(reason)) => Some(reason.to_string()),
+        (StateKind::Unbuilt | StateKind::NotEmitted, Some(reason)) => Some(reason.to_string()),
         (state, _) => Some(state.words().to_owned()),
     };
     let build = file.build.as_ref().filter(|_| function.counts.is_some());
@@ -146,6 +146,7 @@ fn note(file: &File, function: &FunctionRow, has_other_files: bool) -> String {
         (has_other_files && function.origin.is_some()).then(|| format!("in {}", file.path)),
         state,
         (function.instances.len() > 1).then(|| quantity(function.instances.len() as u64, "instance")),
+        function.incomplete.then(|| "incomplete".to_owned()),
         function.standalone.then(|| "standalone".to_owned()),
         (!function.stubbed.is_empty()).then(|| "std stubbed".to_owned()),
         build.filter(|build| build.note.is_some()).map(|_| "approximate".to_owned()),

@@ -13,7 +13,7 @@ use crate::base::wording::quantity;
 use crate::code::Metric;
 use crate::compare::{Caveat, Pair};
 use crate::language::SourceCounts;
-use crate::model::{Function, Provenance, State};
+use crate::model::{Cause, Function, Outcome, Provenance, State};
 
 pub const DEFAULT_LENS_COUNTS: [Metric; 4] = [Metric::Blocks, Metric::Insts, Metric::Calls, Metric::AddressOps];
 pub(super) const FALLBACK_LABEL: &str = "native fallback";
@@ -66,8 +66,9 @@ impl Title {
                 .source()
                 .map_or_else(|| "no counts".to_owned(), |source| source_counts(&source.counts))]);
             title.say(ran.into_iter().flat_map(Ran::counts));
-            title.warn(state_note(function.state()));
+            title.warn(state_note(function.outcome()));
         }
+        title.warn((!function.outcome().gaps.is_empty()).then(|| "incomplete".to_owned()));
         title.say(pair.and_then(note_on_change));
         title.warn(ran.into_iter().flat_map(Ran::notes));
         title.say(function.code().filter(|code| !code.is_wasm()));
@@ -131,9 +132,11 @@ fn notes_on_counts(function: &Function) -> Vec<String> {
     if function.outcome().has_only_closures() {
         notes.push("closures only".to_owned());
     }
-    match function.state() {
-        state if state.is_bodiless() => notes.extend(state_note(state).map(|note| format!("standalone, {note}"))),
-        state @ State::Merged { .. } => notes.extend(state_note(state)),
+    let outcome = function.outcome();
+    match &outcome.state {
+        _ if outcome.cause == Some(Cause::NoInstance) => notes.push("standalone".to_owned()),
+        state if state.is_bodiless() => notes.extend(state_note(outcome).map(|note| format!("standalone, {note}"))),
+        State::Merged { .. } => notes.extend(state_note(outcome)),
         _ => {}
     }
     notes
@@ -177,12 +180,12 @@ fn note_on_change(pair: &Pair) -> Option<String> {
     }
 }
 
-fn state_note(state: &State) -> Option<String> {
-    let note = match state {
+fn state_note(outcome: &Outcome) -> Option<String> {
+    let note = match &outcome.state {
         State::Measured => return None,
         State::Merged { same_as } => format!("merged with {same_as}"),
         State::Inlined { into } => format!("inlined into {}", into.len()),
-        State::NotEmitted => "not emitted".to_owned(),
+        State::NotEmitted => outcome.cause.as_ref().map_or_else(|| "not emitted".to_owned(), Cause::words),
         State::Unbuilt { reason } | State::Failed { reason } => reason.to_string(),
     };
     Some(plain(&note))

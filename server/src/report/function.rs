@@ -36,6 +36,15 @@ pub struct FunctionRow {
     pub state: StateKind,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<Arc<str>>,
+    /// Why it is not emitted: `configured_out`, `test`, `no_instance`, `left_to_callers` or `no_calls`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<&'static str>,
+    /// What configures it out, such as `cfg(windows)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    condition: Option<Arc<str>>,
+    /// A build that may have instances of it has failed. The file's warnings say which.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub incomplete: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub same_as: Option<Arc<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,6 +68,9 @@ pub struct FunctionRow {
     #[serde(flatten)]
     pub findings: Option<Box<Findings>>,
     pub instances: Vec<InstanceRow>,
+    /// The standalone instances of a generic that has real ones too. They are in no sum.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    standalone_instances: Vec<InstanceRow>,
     #[serde(flatten)]
     pub(super) mir: Option<Box<MirKey>>,
     #[serde(flatten)]
@@ -80,6 +92,9 @@ pub struct InstanceRow {
     #[serde(skip_serializing_if = "CodeKind::is_wasm")]
     pub code: CodeKind,
     pub counts: Counts,
+    /// The crates or files that compiled this instance of a generic.
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    pub(super) made_by: Arc<[String]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub executed: Option<Box<Executed>>,
     #[serde(flatten)]
@@ -112,6 +127,12 @@ impl FunctionRow {
         row.signature = function.signature();
         row.stale = outcome.stale;
         row.counts = outcome.counts();
+        if let Some(cause) = &outcome.cause {
+            (row.cause, row.condition) = (Some(cause.key()), cause.condition().cloned());
+            row.reason = row.counts.is_none().then(|| cause.words().into());
+        }
+        row.incomplete = !outcome.gaps.is_empty();
+        row.standalone_instances = outcome.requested.iter().map(InstanceRow::new).collect();
         if row.counts.is_some() {
             row.stubbed.clone_from(&outcome.stubbed);
         }
@@ -144,6 +165,9 @@ impl FunctionRow {
             origin: None,
             state: state.kind(),
             reason: state.obstacle().cloned(),
+            cause: None,
+            condition: None,
+            incomplete: false,
             same_as: if let State::Merged { same_as } = state { Some(Arc::clone(same_as)) } else { None },
             inlined_into: if let State::Inlined { into } = state { Some(Arc::clone(into)) } else { None },
             standalone: false,
@@ -157,6 +181,7 @@ impl FunctionRow {
             findings: None,
             instances: Vec::new(),
             mir: None,
+            standalone_instances: Vec::new(),
             explanation: None,
         }
     }
@@ -189,11 +214,13 @@ impl Origin {
 
 impl InstanceRow {
     pub(super) fn new(instance: &Instance) -> Self {
-        Self::of_body(instance.name.clone(), instance.body.kind(), instance.body.counts(), instance.body.id())
+        let row =
+            Self::of_body(instance.name.clone(), instance.body.kind(), instance.body.counts(), instance.body.id());
+        Self { made_by: Arc::clone(&instance.made_by), ..row }
     }
 
     fn of_body(name: FunctionName, code: CodeKind, counts: Counts, body_id: BodyId) -> Self {
-        Self { name, code, counts, executed: None, body_id, explanation: None, body: None }
+        Self { name, code, counts, made_by: Arc::default(), executed: None, body_id, explanation: None, body: None }
     }
 }
 

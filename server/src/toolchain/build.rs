@@ -1,6 +1,6 @@
 //! The result of a compile, and what it was made from.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -37,6 +37,19 @@ pub struct BuildInfo {
     pub note: Option<String>,
     #[serde(default)]
     pub stub_calls: Vec<StubCall>,
+    /// Of the real build of a Rust unit.
+    #[serde(default)]
+    pub cfg: Option<Cfg>,
+}
+
+/// What conditional compilation came to in a crate.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Cfg {
+    /// As rustc prints them, such as `unix` and `feature="simd"`.
+    pub options: Vec<String>,
+    /// The real paths of the files that rustc read. A build's sources have those of its dependencies too, and all
+    /// that a build script may have read.
+    pub files: BTreeSet<PathBuf>,
 }
 
 /// A call of a part of the standard library that does nothing, or only fails, on the target.

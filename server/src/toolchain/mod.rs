@@ -24,7 +24,7 @@ mod unit;
 
 use std::path::{Path, PathBuf};
 
-pub use build::{Build, StubCall};
+pub use build::{Build, Cfg, StubCall};
 pub use cache::CacheSettings;
 pub use callee::{Callee, CalleeDefinition};
 pub use doctor::{Finding, Status};
@@ -98,14 +98,39 @@ impl Toolchains {
         cancel: &Cancel,
     ) -> Result<Units, BuildError> {
         let source = in_real_folder(source);
-        let units =
-            self.with_job(folder_of(&source), &chosen.target, recorder, cancel, |job| {
-                match Driver::of_file(&source) {
-                    Some(Driver::Cargo) => self.rust.unit_for(&source, job).map(Units::only),
-                    Some(Driver::Clang) | None => self.clang.units_for(&source, job),
-                }
-            })?;
+        let units = self.with_job(folder_of(&source), &chosen.target, recorder, cancel, |job| {
+            let mut units = match Driver::of_file(&source) {
+                Some(Driver::Cargo) => Units::only(self.rust.unit_for(&source, job)?),
+                Some(Driver::Clang) | None => self.clang.units_for(&source, job)?,
+            };
+            units.has_requests = !job.config.instance_entries(units.own.driver()).is_empty();
+            if let Some(target) = units.own.cargo_target() {
+                units.has_users = self.rust.has_users(target, job)?;
+                units.measures_tests = job.config.cargo.tests;
+            }
+            Ok(units)
+        })?;
         Ok(units.for_target(chosen))
+    }
+
+    /// The other targets of its workspace that use a Rust library, for the same target. May start cargo.
+    pub fn users_of(&self, unit: &Unit, recorder: &Recorder, cancel: &Cancel) -> Result<Vec<Unit>, BuildError> {
+        let Some(library) = unit.cargo_target() else { return Ok(Vec::new()) };
+        let find = |job: &Job| self.rust.users_of(library, job);
+        let users = self.with_job(folder_of(&unit.root), &unit.chosen.target, recorder, cancel, find)?;
+        Ok(users.iter().map(|user| user.for_target(&unit.chosen)).collect())
+    }
+
+    /// The lines that the preprocessor keeps of a file in a C or C++ unit, counted from 1 and in order.
+    pub fn compiled_lines(
+        &self,
+        unit: &Unit,
+        file: &Path,
+        recorder: &Recorder,
+        cancel: &Cancel,
+    ) -> Result<Vec<u32>, BuildError> {
+        let preprocess = |job: &Job| self.clang.compiled_lines(&unit.root, file, job);
+        self.with_job(folder_of(&unit.root), &unit.chosen.target, recorder, cancel, preprocess)
     }
 
     /// Compiles a unit, unless the cache has the result for exactly these inputs.

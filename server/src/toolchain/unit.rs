@@ -28,8 +28,14 @@ pub struct Units {
     pub own: Unit,
     /// The others that seem to include it. A template in a header has its instances wherever it is used.
     pub others: Vec<Unit>,
-    /// How many others there are, if they are too many to be listed and built.
-    pub others_left_out: usize,
+    /// The others, if they are too many to be built for every edit.
+    pub others_left_out: Vec<Unit>,
+    /// Other targets of the workspace use the library that `own` is.
+    pub has_users: bool,
+    /// `irlens.toml` asks for instances in this language.
+    pub has_requests: bool,
+    /// `irlens.toml` asks for tests and benchmarks.
+    pub measures_tests: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -75,6 +81,35 @@ impl Unit {
         }
     }
 
+    /// What instances call the unit that made them: `app (bin)`, or the path of a C++ file from where it parts with
+    /// that of the generic's `file`.
+    pub fn name_as_seen_from(&self, file: &Path) -> String {
+        if let Some(target) = self.cargo_target() {
+            return format!("{} ({})", target.name, if target.has_unit_tests { "unit tests" } else { target.kind() });
+        }
+        let relative = file.ancestors().skip(1).find_map(|folder| self.root.strip_prefix(folder).ok());
+        relative.unwrap_or(&self.root).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// Whether other crates may call its public functions. A lone Rust file is taken for a library.
+    pub fn is_library(&self) -> bool {
+        self.driver() == Driver::Cargo && self.cargo_target().is_none_or(rust::CargoTarget::is_library)
+    }
+
+    /// The same cargo target with its unit tests, unless it is a test or a benchmark itself.
+    pub fn with_unit_tests(&self) -> Option<Unit> {
+        let target = self.cargo_target().filter(|target| !["test", "bench"].contains(&target.kind()))?;
+        let target = rust::CargoTarget { has_unit_tests: true, ..target.clone() };
+        Some(Unit { kind: UnitKind::Rust(rust::Crate::Cargo(target)), ..self.clone() })
+    }
+
+    pub(super) fn cargo_target(&self) -> Option<&rust::CargoTarget> {
+        match &self.kind {
+            UnitKind::Rust(rust::Crate::Cargo(target)) => Some(target),
+            UnitKind::Rust(rust::Crate::Lone) | UnitKind::Clang => None,
+        }
+    }
+
     pub fn driver(&self) -> Driver {
         match self.kind {
             UnitKind::Clang => Driver::Clang,
@@ -93,11 +128,23 @@ impl Unit {
 
 impl Units {
     pub(super) fn only(own: Unit) -> Units {
-        Units { own, others: Vec::new(), others_left_out: 0 }
+        Units {
+            own,
+            others: Vec::new(),
+            others_left_out: Vec::new(),
+            has_users: false,
+            has_requests: false,
+            measures_tests: false,
+        }
     }
 
     pub(super) fn for_target(&self, chosen: &ChosenTarget) -> Units {
-        let others = self.others.iter().map(|unit| unit.for_target(chosen)).collect();
-        Units { own: self.own.for_target(chosen), others, others_left_out: self.others_left_out }
+        let all = |units: &[Unit]| units.iter().map(|unit| unit.for_target(chosen)).collect();
+        Units {
+            own: self.own.for_target(chosen),
+            others: all(&self.others),
+            others_left_out: all(&self.others_left_out),
+            ..*self
+        }
     }
 }

@@ -62,8 +62,7 @@ local function describe(entry, code, order)
     table.insert(parts, count == order and 1 or #parts + 1, quantity(entry.counts[count], UNITS[count]))
   end
   parts[#parts + 1] = entry.standalone and 'standalone' or nil
-  parts[#parts + 1] = STATE_NOTES[entry.state]
-  parts[#parts + 1] = entry.reason
+  parts[#parts + 1] = entry.reason or STATE_NOTES[entry.state]
   parts[#parts + 1] = entry.counts and label(code)
   parts[#parts + 1] = entry.stale and 'stale' or nil
   return entry.name .. ': ' .. table.concat(parts, ' · ')

@@ -64,7 +64,7 @@ function M.on_apply_edit(_, params, context)
   if not is_written then
     return { applied = false, failureReason = tostring(failure):match('E%d+: .*') or tostring(failure) }
   end
-  message.info(('wrote the target to %s'):format(message.path(path)))
+  message.info(('changed %s'):format(message.path(path)))
   return { applied = true }
 end
 

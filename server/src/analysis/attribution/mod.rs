@@ -15,6 +15,7 @@ mod signature;
 #[cfg(test)]
 mod tests;
 mod traces;
+mod type_arguments;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -26,6 +27,7 @@ use crate::language::Outline;
 use crate::model::InstanceKind;
 
 pub use name::{crate_name, generic_name, module_name, outside_brackets, type_path};
+pub use type_arguments::type_arguments;
 
 /// The bodies of all the objects or modules of one build.
 #[derive(Debug)]

@@ -204,7 +204,7 @@ fn split_outside_brackets<'a>(text: &'a str, separator: &str) -> Option<(&'a str
 }
 
 /// Splits at `::`, and drops the return type that a C++ template's name starts with.
-fn segments(mut text: &str) -> Vec<&str> {
+pub(super) fn segments(mut text: &str) -> Vec<&str> {
     let mut segments = Vec::new();
     let mut has_parameters = false;
     loop {
@@ -258,7 +258,7 @@ fn operator_length(text: &str) -> Option<usize> {
 }
 
 /// A segment's bare name, and its arguments, tags and parameters.
-fn split_head(segment: &str) -> (&str, &str) {
+pub(super) fn split_head(segment: &str) -> (&str, &str) {
     let end = match operator_length(segment) {
         Some(length) => segment[..length].find("[abi:").unwrap_or(length),
         None if segment.starts_with(['(', '[']) => segment.len(),

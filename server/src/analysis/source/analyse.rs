@@ -9,7 +9,7 @@ use super::text::SourceText;
 use crate::base::wording::quantity;
 use crate::inputs::Checker;
 use crate::language::{Language, MAX_SCOPES};
-use crate::model::{FileAnalysis, Function, Location, Outcome, Problem, Provenance, State};
+use crate::model::{Cause, FileAnalysis, Function, Location, Outcome, Problem, Provenance, State};
 use crate::toolchain::BuildError;
 
 impl FileBuilds {
@@ -38,12 +38,22 @@ impl FileBuilds {
         problems.extend(undecoded_error(known.outlined.iter().flatten().chain(&known.others)));
 
         let code = self.measurements.first().map(|built| built.real.kind);
-        let unknown = Outcome::new(code.unwrap_or_default(), self.state_of_unknown(is_current), Vec::new());
-        let mut functions = Vec::with_capacity(known.outlined.len() + known.others.len());
-        for (definition, function) in source.functions.iter().zip(known.outlined) {
-            functions.push(function.unwrap_or_else(|| Function::of_source(definition, unknown.clone())));
+        let mut unknown = Outcome::new(code.unwrap_or_default(), self.state_of_unknown(is_current), Vec::new());
+        if unknown.state == State::NotEmitted && source.outline.language == Language::Rust {
+            unknown.cause = self.measurements.first().map(|own| own.real.cause_of_unread(path));
         }
-        functions.extend(known.others);
+        for (definition, function) in source.functions.iter().zip(&mut known.outlined) {
+            let function = function.get_or_insert_with(|| Function::of_source(definition, unknown.clone()));
+            if definition.is_test && !self.measures_tests && function.instances().is_empty() {
+                function.outcome_mut().cause = Some(Cause::Test);
+            }
+        }
+        for extra in &self.extras {
+            extra.apply(&mut known, path, source, checker);
+            problems.extend(extra.problems());
+        }
+        let mut functions = Vec::with_capacity(known.outlined.len() + known.others.len());
+        functions.extend(known.outlined.into_iter().flatten().chain(known.others));
         functions.sort_by_key(|function| function.place.range().map(|range| range.start));
 
         let mut analysis = FileAnalysis {

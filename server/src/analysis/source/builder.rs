@@ -25,7 +25,7 @@ use crate::toolchain::{
 pub struct Builder {
     toolchains: Result<Toolchains, Unavailable>,
     pub(in crate::analysis) settings: Settings,
-    outlines: Outlines,
+    pub(super) outlines: Outlines,
     /// A measurement lives as long as a document or a report uses it. The buffers and the saved files may each
     /// have one.
     units: Slots<(Unit, Variant), Vec<Weak<Measurement>>>,

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::builder::StandalonePolicy;
+use super::extras::FileExtra;
 use super::measurement::{Artifact, Measurement};
 use super::mir::MirBuild;
 use crate::base::text::Text;
@@ -48,6 +49,10 @@ pub enum NoBuild {
 pub struct FileBuilds {
     /// A header may be known to several builds, of which the first is its own.
     pub measurements: Vec<Measurements>,
+    /// What is laid over them for some functions, in order.
+    pub extras: Vec<FileExtra>,
+    /// The user has asked for tests and benchmarks.
+    pub measures_tests: bool,
     /// Why what they lack, or have only from an older text, is not there.
     pub no_build: Option<NoBuild>,
     /// Other builds may be the right ones by now, so the numbers are stale even if these builds are current.
@@ -147,7 +152,9 @@ impl FileBuilds {
             }
             found = Some(&file.source.text);
         }
-        found
+        // The instances that an extra build has found may be from an older text than these builds.
+        let mut sources = function.instances().iter().flat_map(|instance| &instance.source);
+        found.filter(|found| sources.all(|source| source.text.as_str() == found.as_str()))
     }
 
     /// Records all whose change would make the file's numbers stale.
@@ -159,6 +166,9 @@ impl FileBuilds {
             for measurement in [real].into_iter().chain(standalone) {
                 measurement.record_inputs(path, recorder);
             }
+        }
+        for builds in self.extras.iter().flat_map(|extra| &extra.builds) {
+            recorder.add(&builds.inputs);
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::causes::LeftOutModule;
 use super::freshness::Freshness;
 use super::text::{Outlines, SourceText};
 use crate::analysis::attribution::{self, Emission, FileAttribution, SourceFile};
@@ -20,6 +21,8 @@ pub struct Measurement {
     pub(super) target_origin: TargetOrigin,
     /// By real path.
     pub(super) files: HashMap<PathBuf, MeasuredFile>,
+    /// In the order of their paths.
+    pub(super) left_out_modules: Vec<LeftOutModule>,
     /// The bodies of no function in `files`.
     external: Vec<Instance>,
     wasm_program: Option<Arc<wasm::Program>>,
@@ -135,6 +138,9 @@ impl Measurement {
             ..Provenance::default()
         };
         let mut measurement = Self::new(&binary, &bodies, candidates, provenance);
+        if let Some(unit) = unit {
+            measurement.explain(unit, info.cfg.as_ref());
+        }
         for call in &info.stub_calls {
             if let Some(file) = measurement.files.get_mut(&call.file) {
                 file.add_stub_call(call);
@@ -170,6 +176,7 @@ impl Measurement {
             kind: binary.info.kind,
             target_origin: provenance.target_origin,
             files,
+            left_out_modules: Vec::new(),
             external,
             wasm_program: binary.info.wasm_program.clone(),
             warnings: Vec::new(),

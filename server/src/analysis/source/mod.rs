@@ -9,7 +9,9 @@ mod artifact;
 mod builder;
 mod builds;
 mod carry;
+mod causes;
 mod compiled_source;
+mod extras;
 mod fallback;
 mod freshness;
 mod measurement;
@@ -19,6 +21,7 @@ mod text;
 
 pub use builder::{BuildRequest, Builder, StandalonePolicy};
 pub use builds::{Choice, FileBuilds, Measurements, NoBuild, UnitBuilds};
+pub use extras::{Extra, ExtraBuilds, FailedUnit, FileExtra, placeholder_entry};
 pub use measurement::Measurement;
 pub use mir::MirBuild;
 pub use program::files_of;

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use crate::analysis::InputKind;
 use crate::base::text::Text;
-use crate::language::{Language, Outline, Outliner, SourceFunction};
+use crate::language::{Branch, Gates, Language, Outline, Outliner, SourceFunction, branches_of};
 
 pub struct SourceText {
     pub text: Arc<Text>,
@@ -16,6 +16,9 @@ pub struct SourceText {
     /// The outline's, in a form that an analysis can keep.
     pub(super) functions: Vec<Arc<SourceFunction>>,
     pub(super) has_functions_in_macros: OnceLock<bool>,
+    /// These two are scanned when a build first asks, so that a keystroke does not wait for them.
+    gates: OnceLock<Gates>,
+    branches: OnceLock<Vec<Branch>>,
 }
 
 /// The last outline of each file. Every build needs those of all its files, and an edit changes one.
@@ -28,8 +31,24 @@ const MAX_REMEMBERED: usize = 4096;
 impl SourceText {
     pub fn new(text: Arc<Text>, outliner: &mut Outliner) -> Self {
         let outline = outliner.outline(text.as_str());
-        let functions = outline.functions.iter().cloned().map(Arc::new).collect();
-        Self { text, functions, outline, has_functions_in_macros: OnceLock::new() }
+        Self {
+            text,
+            functions: outline.functions.iter().cloned().map(Arc::new).collect(),
+            outline,
+            has_functions_in_macros: OnceLock::new(),
+            gates: OnceLock::new(),
+            branches: OnceLock::new(),
+        }
+    }
+
+    /// Of a Rust text.
+    pub(super) fn gates(&self) -> &Gates {
+        self.gates.get_or_init(|| Gates::of(self.text.as_str()))
+    }
+
+    /// Of a C or C++ text.
+    pub(super) fn branches(&self) -> &[Branch] {
+        self.branches.get_or_init(|| branches_of(self.text.as_str(), self.outline.language))
     }
 
     /// The file, if any, that each `#line` directive names.

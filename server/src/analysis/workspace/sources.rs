@@ -1,5 +1,6 @@
 //! The source files of a report: finds the artifact or the units of each, and builds each unit once.
 
+mod extras;
 mod mir;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -11,7 +12,7 @@ use indexmap::IndexMap;
 use super::Workspace;
 use crate::analysis::input_files::{InputFile, InputKind};
 use crate::analysis::source::{
-    BuildRequest, Choice, FileBuilds, Measurement, MirBuild, NoBuild, SourceText, UnitBuilds,
+    BuildRequest, Choice, Extra, ExtraBuilds, FileBuilds, Measurement, MirBuild, NoBuild, SourceText, UnitBuilds,
 };
 use crate::base::panics::contain;
 use crate::base::paths::{folder_of, real_path};
@@ -29,6 +30,8 @@ pub struct Sources<'a> {
     /// By real path, those that stand for a file.
     artifacts: IndexMap<PathBuf, Arc<Measurement>>,
     units: IndexMap<Unit, UnitWork>,
+    /// `None` for one whose unit did not build.
+    extras: IndexMap<(Unit, Extra), Option<Arc<ExtraBuilds>>>,
     /// For each header, the positions in `units` of those that turned out to include it.
     includers: HashMap<PathBuf, Vec<usize>>,
     /// By real path, for the Rust files of a report with MIR.
@@ -64,6 +67,7 @@ impl<'a> Sources<'a> {
             files: map_in_parallel(&named, |input| SourceFile::read(input, workspace)).into_iter().flatten().collect(),
             artifacts: IndexMap::new(),
             units: IndexMap::new(),
+            extras: IndexMap::new(),
             includers: HashMap::new(),
             mir: HashMap::new(),
             checker: Checker::new(workspace.overlay.clone()),
@@ -76,6 +80,7 @@ impl<'a> Sources<'a> {
         if workspace.with_mir {
             sources.build_mir(&checker);
         }
+        sources.build_extras(&checker);
         sources
     }
 
@@ -101,6 +106,7 @@ impl<'a> Sources<'a> {
         if let MirStatus::Failed { message } = &analysis.mir {
             analysis.problems.push(Problem::error(Location::Elsewhere, format!("there is no MIR: {message}")));
         }
+        analysis.problems.extend(self.failed_includers(file));
         Some((Arc::clone(&file.source.text), Arc::new(analysis)))
     }
 
@@ -204,7 +210,8 @@ impl<'a> Sources<'a> {
                 others.push(&work.builds);
             }
         }
-        FileBuilds::of_units(real, self.own_builds(file).unwrap_or(&UnitBuilds::default()), &others)
+        let builds = FileBuilds::of_units(real, self.own_builds(file).unwrap_or(&UnitBuilds::default()), &others);
+        self.with_extras(builds, real, file)
     }
 
     /// Several artifacts may each have instances of a header's templates.
@@ -276,6 +283,17 @@ impl SourceFile {
         if workspace.no_build.is_none() {
             workspace.monitor.started(&self.path);
         }
-        Some(workspace.builder.choose(&self.path, workspace.no_build, recorder, workspace.monitor.cancel()))
+        let mut choice = workspace.builder.choose(&self.path, workspace.no_build, recorder, workspace.monitor.cancel());
+        // A report can wait for all the files that may have instances of a header's templates.
+        if let Ok(Choice::Units(units)) = &mut choice
+            && self.has_generic()
+        {
+            units.others.append(&mut units.others_left_out);
+        }
+        Some(choice)
+    }
+
+    fn has_generic(&self) -> bool {
+        self.source.outline.functions.iter().any(|function| function.is_generic)
     }
 }

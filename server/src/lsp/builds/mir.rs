@@ -41,11 +41,12 @@ impl Builds {
         needs.extend(tasks.into_iter().map(|task| Need { task, priority: Priority::Last }));
     }
 
-    /// The MIR tasks whose unit is being built, or does not build. They keep their last outcome, and are not run.
-    pub(super) fn mir_on_hold<'a>(&self, tasks: impl Iterator<Item = &'a Task>) -> HashSet<Task> {
+    /// The tasks for MIR and extras whose unit is being built, or does not build. They keep their last outcome,
+    /// and are not run.
+    pub(super) fn on_hold<'a>(&self, tasks: impl Iterator<Item = &'a Task>) -> HashSet<Task> {
         let mut on_hold = HashSet::new();
         for task in tasks {
-            let Task::Mir(side, unit) = task else { continue };
+            let (Task::Mir(side, unit) | Task::Extra(side, unit, _)) = task else { continue };
             let is_idle = self.scheduler.state(&Task::Build(*side, unit.clone())) == State::Idle;
             if !is_idle || self.unit_builds(*side, unit).is_none_or(|builds| builds.error.is_some()) {
                 on_hold.insert(task.clone());

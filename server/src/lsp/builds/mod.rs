@@ -3,6 +3,7 @@
 //! What is needed follows from the documents and from the outcomes so far: a choice leads to builds, and a revision
 //! to a baseline. [`Builds::plan`] works that out afresh, so a task that nothing needs any more simply goes.
 
+mod extras;
 mod mir;
 mod results;
 mod task;
@@ -70,7 +71,7 @@ impl Builds {
                 clients.push(Arc::clone(document));
             }
         }
-        let on_hold = self.mir_on_hold(wanted.keys());
+        let on_hold = self.on_hold(wanted.keys());
         self.scheduler.retain(|task| wanted.contains_key(task) && !on_hold.contains(task));
         self.entries.retain(|task, _| wanted.contains_key(task));
         for (task, (priority, clients)) in wanted {
@@ -133,7 +134,8 @@ impl Builds {
         self.scheduler.release(&reason, now);
         for (task, entry) in &self.entries {
             let has_failed = entry.outcome.as_ref().is_some_and(|outcome| outcome.error().is_some());
-            let is_own = entry.serves(document) && !matches!(task, Task::Build(Side::Saved, _));
+            let is_own =
+                entry.serves(document) && !matches!(task, Task::Build(Side::Saved, _) | Task::Extra(Side::Saved, ..));
             if has_failed && is_own && self.scheduler.state(task) == State::Idle {
                 self.scheduler.request(task, now, &reason);
             }
@@ -149,7 +151,7 @@ impl Builds {
             files: entry.clients.iter().filter_map(|client| client.real_path()).map(PathBuf::from).collect(),
             standalone: self.standalone_policy(&start.task, entry, session),
             last_good: match &start.task {
-                Task::Mir(side, unit) => self.built(*side, unit).cloned(),
+                Task::Mir(side, unit) | Task::Extra(side, unit, _) => self.built(*side, unit).cloned(),
                 _ => entry.last_good().cloned(),
             },
         }
@@ -163,6 +165,11 @@ impl Builds {
         let Some(entry) = self.entries.get_mut(task) else { return };
         if let (Outcome::Mir(new), Some(Outcome::Mir(old))) = (&mut delivery.outcome, &entry.outcome) {
             new.measurement = new.measurement.take().or_else(|| old.measurement.clone());
+        }
+        // While its unit does not build, an extra keeps what it had, which says that it is stale.
+        if matches!(delivery.outcome, Outcome::Extra(None)) {
+            entry.inputs = inputs;
+            return;
         }
         if delivery.is_true_of_saved_files {
             entry.outcome_as_saved = Some(delivery.outcome.clone());
@@ -192,9 +199,14 @@ impl Builds {
         self.busy_with(|_| true)
     }
 
-    /// Likewise, leaving out those that wait only for their MIR.
+    /// Likewise, leaving out those that wait only for an extra.
+    pub fn building_own_unit(&self) -> BTreeSet<&DocumentKey> {
+        self.busy_with(|task| !matches!(task, Task::Extra(..)))
+    }
+
+    /// Likewise, leaving out those that wait for their MIR too.
     pub fn compiling(&self) -> BTreeSet<&DocumentKey> {
-        self.busy_with(|task| !matches!(task, Task::Mir(..)))
+        self.busy_with(|task| !matches!(task, Task::Mir(..) | Task::Extra(..)))
     }
 
     fn busy_with(&self, is_meant: impl Fn(&Task) -> bool) -> BTreeSet<&DocumentKey> {
@@ -240,6 +252,7 @@ impl Builds {
         for other in self.others_to_build(side, file, units) {
             needs.push(Need { task: Task::Build(side, other.clone()), priority: Priority::Background });
         }
+        self.add_extras(side, file, units, needs);
         self.unit_builds(side, &units.own).is_some_and(|own| own.measurements.is_some())
     }
 

@@ -130,17 +130,19 @@ impl Builds {
         builds.no_build =
             builds.no_build.or_else(|| own.standalone_error_for(&file.real_path).cloned().map(NoBuild::Error));
         builds.mir = self.mir_of(side, &units.own);
+        builds.extras = self.extras_of(side, file, units);
+        builds.measures_tests = units.measures_tests;
         builds.note = note_on_includers(units);
         builds
     }
 }
 
 fn note_on_includers(units: &Units) -> Option<String> {
-    (units.others_left_out > 0).then(|| {
+    (!units.others_left_out.is_empty()).then(|| {
         format!(
             "approximate: measured in {} alone. {} other files seem to include it, and the workspace report takes in all of them",
             code_span(&units.own.root().file_name().unwrap_or_default().to_string_lossy()),
-            units.others_left_out
+            units.others_left_out.len()
         )
     })
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::analysis::{
-    BuildRequest, Choice, Measurements, MirBuild, Monitor, NoBuild, SettingsProblems, StandalonePolicy, UnitBuilds,
-    Workspace,
+    BuildRequest, Choice, Extra, ExtraBuilds, Measurements, MirBuild, Monitor, NoBuild, SettingsProblems,
+    StandalonePolicy, UnitBuilds, Workspace,
 };
 use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
@@ -27,6 +27,7 @@ pub enum Task {
     Choose(Side, PathBuf),
     Build(Side, Unit),
     Mir(Side, Unit),
+    Extra(Side, Unit, Extra),
     /// Asks git what a name means in a folder.
     FindRevision {
         folder: PathBuf,
@@ -62,6 +63,8 @@ pub enum Outcome {
     Choice(Result<Choice, NoBuild>),
     Builds(UnitBuilds),
     Mir(MirBuild),
+    /// `None` if its unit does not build.
+    Extra(Option<Arc<ExtraBuilds>>),
     Revision(Result<Revision, BuildError>),
     Baseline(Result<OldVersion, BuildError>),
     Settings(Option<SettingsProblems>),
@@ -95,7 +98,7 @@ pub struct Job {
 impl Task {
     pub fn side(&self) -> Side {
         match self {
-            Task::Choose(side, _) | Task::Build(side, _) | Task::Mir(side, _) => *side,
+            Task::Choose(side, _) | Task::Build(side, _) | Task::Mir(side, _) | Task::Extra(side, ..) => *side,
             Task::FindRevision { .. } | Task::MeasureRevision(_) | Task::CheckSettings(_) => Side::Saved,
         }
     }
@@ -106,6 +109,7 @@ impl Task {
             Task::Choose(Side::Saved, path) => Some(Task::Choose(Side::Buffers, path.clone())),
             Task::Build(Side::Saved, unit) => Some(Task::Build(Side::Buffers, unit.clone())),
             Task::Mir(Side::Saved, unit) => Some(Task::Mir(Side::Buffers, unit.clone())),
+            Task::Extra(Side::Saved, unit, extra) => Some(Task::Extra(Side::Buffers, unit.clone(), extra.clone())),
             _ => None,
         }
     }
@@ -115,6 +119,7 @@ impl Task {
             Task::Choose(_, path) => (Pool::Choices(Driver::of_file(path).unwrap_or(Driver::Clang)), None),
             Task::Build(_, unit) => (Pool::Builds(unit.driver()), Some(unit.lane())),
             Task::Mir(_, unit) => (Pool::Mir, Some(unit.lane())),
+            Task::Extra(_, unit, _) => (Pool::Extras, Some(unit.lane())),
             // A repository has one checkout.
             Task::MeasureRevision(file) if file.with_mir => (Pool::Mir, Some(file.revision.repository())),
             Task::MeasureRevision(file) if file.is_source => (Pool::Revisions, Some(file.revision.repository())),
@@ -131,6 +136,7 @@ impl Task {
             Task::Choose(..) => Outcome::Choice(Err(NoBuild::Error(error))),
             Task::Build(..) => Outcome::Builds(UnitBuilds::failed(error, last_good)),
             Task::Mir(..) => Outcome::Mir(MirBuild::failed(error)),
+            Task::Extra(_, unit, _) => Outcome::Extra(Some(Arc::new(ExtraBuilds::failed(unit, error)))),
             Task::FindRevision { .. } => Outcome::Revision(Err(error)),
             Task::MeasureRevision(_) => Outcome::Baseline(Err(error)),
             Task::CheckSettings(_) => Outcome::Settings(None),
@@ -162,6 +168,9 @@ impl fmt::Display for Task {
             Task::Choose(_, path) => write!(formatter, "finding the unit of {}{as_saved}", path.display()),
             Task::Build(_, unit) => write!(formatter, "building {}{as_saved}", unit.root().display()),
             Task::Mir(_, unit) => write!(formatter, "making the MIR of {}{as_saved}", unit.root().display()),
+            Task::Extra(_, unit, extra) => {
+                write!(formatter, "building {} of {}{as_saved}", extra.words(), unit.root().display())
+            }
             Task::FindRevision { folder, name } => write!(formatter, "finding `{name}` in {}", folder.display()),
             Task::MeasureRevision(file) => write!(formatter, "measuring {} in `{}`", file.path.display(), file.name),
             Task::CheckSettings(folder) => write!(formatter, "checking the settings for {}", folder.display()),
@@ -174,6 +183,7 @@ impl Outcome {
         match self {
             Outcome::Choice(Err(NoBuild::Error(error))) | Outcome::Revision(Err(error)) => Some(error),
             Outcome::Baseline(Err(error)) => Some(error),
+            Outcome::Extra(Some(builds)) => builds.failures.first().map(|failure| &failure.error),
             Outcome::Builds(builds) => builds.error.as_ref().or(builds.standalone_error.as_ref()),
             Outcome::Mir(build) => build.error.as_ref(),
             _ => None,
@@ -227,6 +237,9 @@ impl Job {
                 Outcome::Builds(builder.build(&request, recorder, cancel, on_real_build))
             }
             Task::Mir(_, unit) => Outcome::Mir(builder.build_mir(unit, self.last_good.as_ref(), recorder, cancel)),
+            Task::Extra(_, unit, extra) => {
+                Outcome::Extra(builder.build_extra(unit, extra, self.last_good.as_ref(), recorder, cancel))
+            }
             Task::FindRevision { folder, name } => {
                 Revision::record_references(folder, recorder, cancel);
                 Outcome::Revision(Revision::find(folder, name, cancel))

@@ -47,6 +47,7 @@ pub struct Placement {
 pub enum Pool {
     Choices(Driver),
     Builds(Driver),
+    Extras,
     Revisions,
     Mir,
     Settings,
@@ -60,6 +61,8 @@ pub enum Priority {
     Background,
     /// It gives way to the background too.
     Last,
+    /// It gives way to all others.
+    Idle,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

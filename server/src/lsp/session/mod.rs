@@ -240,7 +240,8 @@ impl Session {
         }
         let (building, compiling) = (self.builds.building(), self.builds.compiling());
         self.awaiting_build.retain(|(key, sender)| compiling.contains(key) && !sender.is_closed());
-        self.awaiting_mir.retain(|(key, sender)| building.contains(key) && !sender.is_closed());
+        let building_own_unit = self.builds.building_own_unit();
+        self.awaiting_mir.retain(|(key, sender)| building_own_unit.contains(key) && !sender.is_closed());
         if self.updates.needs_status() {
             let mut status = Status::new(self.pins.values().map(|pin| pin.uri.clone()));
             for open in self.documents.values().filter(|open| self.serves(&open.document)) {

@@ -8,7 +8,7 @@ use tower_lsp_server::ls_types::{Diagnostic, Uri};
 use super::Session;
 use crate::lsp::budgets::BudgetPlace;
 use crate::lsp::diagnostics::on_line;
-use crate::model::Location;
+use crate::model::{Location, Problem};
 
 impl Session {
     pub(super) fn diagnose_settings(&mut self) {
@@ -26,6 +26,12 @@ impl Session {
             }
             if !diagnostics.is_empty() {
                 diagnosed.insert(found.file.clone(), diagnostics);
+            }
+        }
+        for entry in self.builds.bad_entries() {
+            if let (Some(file), Some(line)) = (&entry.file, entry.line) {
+                let problem = Problem::error(Location::Line(line), entry.message.clone());
+                diagnosed.entry(file.clone()).or_default().push(on_line(&problem, line));
             }
         }
         for file in self.diagnosed_settings.keys().chain(diagnosed.keys()).collect::<HashSet<_>>() {

@@ -1,24 +1,19 @@
 //! The command `irlens.setTarget`. The server writes no file of the user's, so it asks the client to.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, Result};
-use tower_lsp_server::ls_types::{
-    CreateFile, CreateFileOptions, DocumentChangeOperation, DocumentChanges, MessageType, OneOf,
-    OptionalVersionedTextDocumentIdentifier, ResourceOp, TextDocumentEdit, TextEdit, Uri, WorkspaceEdit,
-};
+use tower_lsp_server::ls_types::{MessageType, Uri, WorkspaceEdit};
 
 use super::edit::{line_for, name_target};
 use crate::base::paths::{folder_of, real_path, repository_of};
-use crate::base::text::Text;
 use crate::config::{Config, FILE_NAME, Target};
 use crate::lsp::main_loop::SessionHandle;
 use crate::lsp::positions::Encoding;
 use crate::lsp::session::Session;
+use crate::lsp::settings_edit::SettingsFile;
 use crate::lsp::uri::file_path;
 use crate::lsp::{in_background, parse};
 
@@ -102,28 +97,8 @@ impl Change {
     }
 
     fn read_and_edit(&self, encoding: Encoding) -> anyhow::Result<Option<WorkspaceEdit>> {
-        let uri = Uri::from_file_path(&self.file).context("it has no URI")?;
-        let exists = self.file.is_file();
-        ensure!(exists || self.file.symlink_metadata().is_err(), "it is not a file");
-        let content = if exists { std::fs::read_to_string(&self.file)? } else { String::new() };
-        // Editors do not count the byte-order mark.
-        let text = Text::new(Text::without_mark(&content).to_owned());
-        let Some(replacement) = name_target(text.as_str(), &self.target)? else { return Ok(None) };
-        let edit = TextEdit::new(encoding.range(&text, &replacement.range), replacement.text);
-        if exists {
-            return Ok(Some(WorkspaceEdit::new(HashMap::from([(uri, vec![edit])]))));
-        }
-        let options = CreateFileOptions { overwrite: Some(false), ignore_if_exists: Some(true) };
-        let create = CreateFile { uri: uri.clone(), options: Some(options), annotation_id: None };
-        let text_document = OptionalVersionedTextDocumentIdentifier { uri, version: None };
-        let operations = vec![
-            DocumentChangeOperation::Op(ResourceOp::Create(create)),
-            DocumentChangeOperation::Edit(TextDocumentEdit { text_document, edits: vec![OneOf::Left(edit)] }),
-        ];
-        Ok(Some(WorkspaceEdit {
-            document_changes: Some(DocumentChanges::Operations(operations)),
-            ..WorkspaceEdit::default()
-        }))
+        let file = SettingsFile::read(&self.file)?;
+        Ok(name_target(file.text.as_str(), &self.target)?.map(|replacement| file.edit(&replacement, encoding)))
     }
 
     fn refusal(&self, reason: Option<&str>) -> String {

@@ -1,17 +1,10 @@
 //! The smallest edit that makes an `irlens.toml` name a target. All the rest of the file stays as the user wrote it.
 
-use std::ops::Range;
-
 use anyhow::{Context, bail};
-use toml_edit::{Document, Item};
+use toml_edit::Item;
 
 use crate::config::Target;
-
-pub struct Replacement {
-    /// In bytes.
-    pub range: Range<usize>,
-    pub text: String,
-}
+use crate::lsp::settings_edit::{Replacement, line_end_of, parse_toml};
 
 /// The line that names a target.
 pub fn line_for(target: &Target) -> String {
@@ -20,13 +13,7 @@ pub fn line_for(target: &Target) -> String {
 
 /// `None` if the text names that target already.
 pub fn name_target(text: &str, target: &Target) -> anyhow::Result<Option<Replacement>> {
-    let document = match Document::parse(text) {
-        Ok(document) => document,
-        Err(error) => {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            bail!("line {} is not valid TOML ({})", before.matches('\n').count() + 1, error.message());
-        }
-    };
+    let document = parse_toml(text)?;
     match document.get("target") {
         None => Ok(Some(new_line(text, target))),
         Some(Item::Value(value)) if value.as_str() == Some(&target.to_string()) => Ok(None),
@@ -41,8 +28,7 @@ pub fn name_target(text: &str, target: &Target) -> anyhow::Result<Option<Replace
 
 /// Above every key and table, since a key below a table's header would belong to that table.
 fn new_line(text: &str, target: &Target) -> Replacement {
-    let line_end =
-        if text.split_inclusive('\n').next().is_some_and(|line| line.ends_with("\r\n")) { "\r\n" } else { "\n" };
+    let line_end = line_end_of(text);
     let offset = end_of_heading(text);
     let (before, after) = text.split_at(offset);
     let mut new = String::new();

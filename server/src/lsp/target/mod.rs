@@ -4,7 +4,7 @@ mod command;
 mod edit;
 mod offer;
 
-pub use command::{SET_COMMAND, set};
+pub use command::{SET_COMMAND, set, settings_file_for};
 pub use offer::Offer;
 
 use serde::{Deserialize, Serialize};

@@ -31,7 +31,8 @@ impl Title {
         if mir.replaces_stub {
             title.say(["async body not emitted"]);
         } else if function.instances().is_empty() {
-            title.say(state_note(function.state()));
+            title.say(state_note(function.outcome()));
+            title.warn((!function.outcome().gaps.is_empty()).then(|| "incomplete".to_owned()));
         }
         // The baseline knows what a macro wrote only once its own MIR is there.
         let is_telling = |pair: &&Pair| match pair.caveat {

@@ -109,6 +109,7 @@ impl Invocation {
             rustc_flags: Vec::new(),
             note: platform.note.clone(),
             stub_calls: Vec::new(),
+            cfg: None,
         }
     }
 }

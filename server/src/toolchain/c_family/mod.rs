@@ -4,6 +4,7 @@
 
 mod command_line;
 mod compile;
+mod compiled_lines;
 mod compiler;
 mod confine;
 mod database;
@@ -80,7 +81,7 @@ impl Driver {
                 continue;
             }
             if candidates.len() >= MAX_INCLUDERS {
-                return Ok(Units { others_left_out: candidates.len(), ..Units::only(unit(root)) });
+                return Ok(Units { others_left_out: candidates.map(unit).collect(), ..Units::only(unit(root)) });
             }
             return Ok(Units { others: candidates.map(unit).collect(), ..Units::only(unit(root)) });
         }

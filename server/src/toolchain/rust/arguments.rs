@@ -59,7 +59,8 @@ impl Arguments {
         let has_type = |name| self.words.iter().any(|word| word.strip_prefix("--crate-type=") == Some(name));
         if has_type("lib") || has_type("rlib") {
             CrateType::Library
-        } else if has_type("bin") {
+        } else if has_type("bin") || self.value_of("--crate-type=").is_none() {
+            // Cargo names no type for a test or a benchmark.
             CrateType::Binary
         } else if has_type("dylib") && !is_wasm(&self.target) {
             CrateType::RustDynamicLibrary

@@ -67,7 +67,8 @@ impl CargoBuild {
         settings: Recorded<Arc<CargoConfig>>,
         job: &Job,
     ) -> Result<CargoBuild, BuildError> {
-        let member = workspace.members().into_iter().find(|member| member.name() == *target);
+        let plain = CargoTarget { has_unit_tests: false, ..target.clone() };
+        let member = workspace.members().into_iter().find(|member| member.name() == plain);
         let member =
             member.ok_or_else(|| not_measured("in no cargo target", plan.root, "is no longer a cargo target"))?;
         let package = member.package;
@@ -79,7 +80,13 @@ impl CargoBuild {
         }
         let mut arguments = vec![target.selector.clone()];
         arguments.extend(plan.target.flag());
-        arguments.push(format!("--profile={}", config.profile));
+        // Only the profiles `test` and `bench` make `cargo rustc` build a target's unit tests.
+        if target.has_unit_tests && !["test", "bench"].contains(&config.profile.as_str()) {
+            arguments.push("--profile=bench".to_owned());
+            arguments.push(format!("--config=profile.bench.inherits={:?}", config.profile));
+        } else {
+            arguments.push(format!("--profile={}", config.profile));
+        }
         arguments.extend(features.iter().map(|feature| format!("--features={feature}")));
         arguments.extend((!config.default_features).then(|| "--no-default-features".to_owned()));
         // The code of the dependencies runs too, and has its lines only if they are built with debug information.

@@ -8,6 +8,7 @@ mod arguments;
 mod capture;
 mod cargo_command;
 mod cargo_config;
+mod cfg;
 mod detour;
 mod diagnostic;
 mod discover;
@@ -22,6 +23,7 @@ mod replay;
 mod stubs;
 mod syntax;
 mod targets;
+mod users;
 mod workspace;
 mod wrapper;
 
@@ -49,7 +51,7 @@ use discover::{Discovery, Rustc, Triple};
 use mirror::Mirror;
 use modules::Modules;
 use replay::Replay;
-use targets::CargoTarget;
+pub(super) use targets::CargoTarget;
 use workspace::Workspace;
 use wrapper::RustcCall;
 

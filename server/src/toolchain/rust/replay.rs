@@ -66,6 +66,7 @@ impl Replay<'_> {
         })?;
         let value = BuildInfo {
             stub_calls: self.stub_calls(&outcome.dependency_list, mirror),
+            cfg: self.cfg(&arguments, &outcome.dependency_list, mirror, job)?,
             compiler: format!("rustc {}", self.plan.rustc.version),
             target: arguments.target.clone(),
             optimization: format!("O{}", arguments.value_of("-Copt-level=").unwrap_or("0")),

@@ -19,6 +19,8 @@ pub struct CargoTarget {
     /// Such as `--lib` or `--bin=NAME`.
     pub selector: String,
     pub name: String,
+    /// It is compiled as `cargo test` would, with `cfg(test)`.
+    pub has_unit_tests: bool,
 }
 
 /// A target, with what it belongs to.
@@ -31,13 +33,24 @@ pub struct Member<'a> {
 
 /// In the order in which targets claim a file that several of them share.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+pub(super) enum Kind {
     Library,
     Binary,
     Example,
     ProcMacro,
     BuildScript,
     Test,
+}
+
+impl CargoTarget {
+    /// Such as `lib`, `bin` or `example`.
+    pub fn kind(&self) -> &str {
+        self.selector.trim_start_matches('-').split('=').next().unwrap_or_default()
+    }
+
+    pub fn is_library(&self) -> bool {
+        self.kind() == "lib" && !self.has_unit_tests
+    }
 }
 
 impl Workspace {
@@ -72,9 +85,13 @@ impl Driver {
         };
         let (reason, why) = match member.kind() {
             Kind::Library | Kind::Binary | Kind::Example => return Ok(member),
+            Kind::Test if job.config.cargo.tests => return Ok(member),
             Kind::ProcMacro => ("proc macro", "is part of a proc macro, which runs in the compiler"),
             Kind::BuildScript => ("build script", "is part of a build script, which runs on the host"),
-            Kind::Test => ("test or bench", "is part of a test or a benchmark, which a build leaves out"),
+            Kind::Test => (
+                "test or bench",
+                "is part of a test or a benchmark, which is measured only if irlens.toml sets `cargo.tests`",
+            ),
         };
         Err(not_measured(reason, source, why))
     }
@@ -158,14 +175,20 @@ impl Member<'_> {
             None => "--lib".to_owned(),
         };
         let manifest = self.package.manifest_path.clone().into();
-        CargoTarget { workspace_root: self.workspace.root.clone(), manifest, selector, name: self.target.name.clone() }
+        CargoTarget {
+            workspace_root: self.workspace.root.clone(),
+            manifest,
+            selector,
+            name: self.target.name.clone(),
+            has_unit_tests: false,
+        }
     }
 
     fn package_folder(&self) -> &Path {
         folder_of(self.package.manifest_path.as_std_path())
     }
 
-    fn kind(&self) -> Kind {
+    pub(super) fn kind(&self) -> Kind {
         match self.target.kind.first() {
             Some(TargetKind::Bin) => Kind::Binary,
             Some(TargetKind::Example) => Kind::Example,

@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::analysis::source::builds::Measurements;
 use crate::analysis::source::text::SourceText;
 use crate::language::{Language, SourceFunction};
-use crate::model::{InstanceKind, Outcome};
+use crate::model::{Cause, InstanceKind, Outcome};
 
 impl Measurements {
     /// Whether these builds leave a function of the file without counts, or may not even know of one.
@@ -19,6 +19,9 @@ impl Measurements {
         }
         let alone = self.standalone.as_ref().and_then(|standalone| standalone.files.get(path));
         for (position, (function, real)) in file.source.functions.iter().zip(&file.outlined).enumerate() {
+            if real.cause.as_ref().is_some_and(Cause::is_left_out) {
+                continue;
+            }
             let kept = alone.and_then(|alone| alone.outlined.get(position)).filter(|_| real.state.is_bodiless());
             let outcome = kept.unwrap_or(real);
             if outcome.instances.is_empty() || is_only_async_stub(function, outcome, &file.source) {

@@ -54,6 +54,11 @@ impl Invocation {
         Err(failure.into())
     }
 
+    /// The one that a compile has ended up with.
+    pub fn platform_of(&self, built: &BuildInfo, stage: &Stage, job: &Job) -> Result<Platform, BuildError> {
+        if built.note.as_deref() == Some(HOST_NOTE) { self.host(stage, job) } else { Ok(self.platform()) }
+    }
+
     /// Nothing is linked, so the host's declarations serve for what WASI lacks.
     fn host(&self, stage: &Stage, job: &Job) -> Result<Platform, BuildError> {
         let mut folders = self.compiler.host_folders(self.language, job)?;

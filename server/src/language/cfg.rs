@@ -1,0 +1,245 @@
+//! The `#[cfg]` attributes of a Rust text, and what each of them covers.
+//!
+//! This works on tokens, so that it sees into macros such as `cfg_if!`.
+
+mod predicate;
+
+use std::ops::Range;
+
+pub use predicate::Predicate;
+
+use super::Language;
+use super::tokens::{self, Kind, Token};
+
+#[derive(Default)]
+pub struct Gates {
+    /// In the order of their starts.
+    pub gates: Vec<Gate>,
+    pub modules: Vec<ModuleLine>,
+}
+
+/// A part of the text that is compiled only if a predicate holds.
+pub struct Gate {
+    pub range: Range<usize>,
+    pub predicate: Predicate,
+}
+
+/// A `mod NAME;`. There is one for each file that it may stand for.
+pub struct ModuleLine {
+    pub offset: usize,
+    /// The names of the `mod NAME { }` around it, outermost first.
+    pub enclosing: Vec<String>,
+    pub name: String,
+    pub path: Option<ModulePath>,
+}
+
+/// A `#[path]`, with the predicate of the `#[cfg_attr]` that it stands in.
+pub struct ModulePath {
+    pub file: String,
+    pub predicate: Option<Predicate>,
+}
+
+struct Scan<'a> {
+    tokens: &'a [Token<'a>],
+    group_ends: Vec<usize>,
+    text_length: usize,
+    /// The opening brackets around the token at hand.
+    open: Vec<usize>,
+    /// Those among the attributes of the item at hand.
+    paths: Vec<ModulePath>,
+    found: Gates,
+}
+
+impl Gates {
+    pub fn of(text: &str) -> Gates {
+        let tokens = tokens::scan_part(text, 0..text.len(), Language::Rust);
+        let mut scan = Scan {
+            tokens: &tokens,
+            group_ends: tokens::group_ends(&tokens),
+            text_length: text.len(),
+            open: Vec::new(),
+            paths: Vec::new(),
+            found: Gates::default(),
+        };
+        let mut at = 0;
+        while at < tokens.len() {
+            at = scan.step(at);
+        }
+        scan.found.gates.sort_by_key(|gate| gate.range.start);
+        scan.found
+    }
+}
+
+impl Scan<'_> {
+    /// Reads a token or an attribute. Returns where to go on.
+    fn step(&mut self, at: usize) -> usize {
+        match (self.text(at), self.text(at + 1), self.text(at + 2)) {
+            ("#", "!", "[") => return self.inner_attribute(at + 2),
+            ("#", "[", _) => return self.outer_attribute(at + 1),
+            ("if", "#", "[") => return self.chain_of_branches(at),
+            ("mod", _, ";") => self.module_line(at, at + 1),
+            ("mod", "r", "#") if self.text(at + 4) == ";" => self.module_line(at, at + 3),
+            (";" | "{", _, _) => self.paths.clear(),
+            _ => {}
+        }
+        match self.tokens[at].kind {
+            Kind::Opening => self.open.push(at),
+            Kind::Closing => _ = self.open.pop(),
+            _ => {}
+        }
+        at + 1
+    }
+
+    fn inner_attribute(&mut self, bracket: usize) -> usize {
+        if let Some(predicate) = self.predicate_in(bracket) {
+            let range = self.open.last().map_or(0..self.text_length, |&brace| self.range_of_group(brace));
+            self.found.gates.push(Gate { range, predicate });
+        }
+        self.group_ends[bracket]
+    }
+
+    fn outer_attribute(&mut self, bracket: usize) -> usize {
+        let end = self.group_ends[bracket];
+        let is_test = end == bracket + 3 && matches!(self.text(bracket + 1), "test" | "bench");
+        let predicate = if is_test { Some(Predicate::Name("test".to_owned())) } else { self.predicate_in(bracket) };
+        if let Some(predicate) = predicate {
+            self.found.gates.push(Gate { range: self.tokens[bracket].start..self.end_of_item(end), predicate });
+        } else if let Some(path) = self.path_in(bracket) {
+            self.paths.push(path);
+        }
+        end
+    }
+
+    /// The `if #[cfg(a)] { } else if #[cfg(b)] { } else { }` of `cfg_if!`, which is read whole at its first `if`.
+    fn chain_of_branches(&mut self, first: usize) -> usize {
+        let mut earlier_fail: Vec<Predicate> = Vec::new();
+        let mut at = first;
+        let is_first = first == 0 || self.text(first - 1) != "else";
+        while is_first && matches!((self.text(at), self.text(at + 2)), ("if", "[") | ("{", _)) {
+            let mut all = earlier_fail.clone();
+            if self.text(at) == "if" {
+                let predicate = self.predicate_in(at + 2).unwrap_or(Predicate::Unknown);
+                earlier_fail.push(Predicate::Not(Box::new(predicate.clone())));
+                all.insert(0, predicate);
+                at = self.group_ends[at + 2];
+            }
+            if self.text(at) != "{" {
+                break;
+            }
+            self.found.gates.push(Gate { range: self.range_of_group(at), predicate: Predicate::All(all) });
+            if self.text(self.group_ends[at]) != "else" {
+                break;
+            }
+            at = self.group_ends[at] + 1;
+        }
+        self.group_ends[first + 2]
+    }
+
+    fn module_line(&mut self, keyword: usize, name: usize) {
+        let mut enclosing = Vec::new();
+        for &brace in self.open.iter().filter(|&&brace| brace >= 2 && self.text(brace - 2) == "mod") {
+            enclosing.push(self.text(brace - 1).to_owned());
+        }
+        let mut paths: Vec<Option<ModulePath>> = self.paths.drain(..).map(Some).collect();
+        if paths.iter().flatten().all(|path| path.predicate.is_some()) {
+            paths.push(None);
+        }
+        for path in paths {
+            let (offset, name) = (self.tokens[keyword].start, self.text(name).to_owned());
+            self.found.modules.push(ModuleLine { offset, enclosing: enclosing.clone(), name, path });
+        }
+    }
+
+    /// Of `[cfg(PREDICATE)]`.
+    fn predicate_in(&self, bracket: usize) -> Option<Predicate> {
+        let is_cfg = self.text(bracket + 1) == "cfg" && self.text(bracket + 2) == "(";
+        is_cfg.then(|| Predicate::parse(&self.tokens[bracket + 3..self.group_ends[bracket + 2]]))
+    }
+
+    /// Of `[path = "FILE"]` or `[cfg_attr(PREDICATE, path = "FILE")]`.
+    fn path_in(&self, bracket: usize) -> Option<ModulePath> {
+        let inside = &self.tokens[bracket + 1..self.group_ends[bracket]];
+        let found = inside.windows(3).find(|three| three[0].text == "path" && three[1].text == "=")?;
+        let predicate = match inside[0].text {
+            "path" => None,
+            "cfg_attr" => Some(Predicate::parse(&inside[2..])),
+            _ => return None,
+        };
+        Some(ModulePath { file: found[2].text.trim_matches('"').to_owned(), predicate })
+    }
+
+    /// The offset past the item, statement, field or arm that starts at a token.
+    fn end_of_item(&self, mut at: usize) -> usize {
+        // A comma ends a field or an arm, but not the header of an item.
+        let mut is_item = false;
+        while let Some(token) = self.tokens.get(at) {
+            is_item |= matches!(token.text, "fn" | "impl" | "trait" | "struct" | "enum" | "union");
+            match token.text {
+                "{" => return self.range_of_group(at).end,
+                "(" | "[" => at = self.group_ends[at],
+                ";" | "}" | ")" | "]" => return token.start,
+                "," if !is_item => return token.start,
+                _ => at += 1,
+            }
+        }
+        self.text_length
+    }
+
+    fn range_of_group(&self, opening: usize) -> Range<usize> {
+        self.tokens[opening].start..self.tokens[self.group_ends[opening] - 1].end()
+    }
+
+    fn text(&self, at: usize) -> &str {
+        self.tokens.get(at).map_or("", |token| token.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = r#"
+#[cfg(all(unix, feature = "a"))] #[inline] pub fn one<A, B>() where A: Copy, B: Copy { two() }
+fn three() { match 0 { #[cfg(windows)] 0 => 1, _ => four() } }
+mod inner { #![cfg(any(not(unix), false))] fn five() {} }
+cfg_if! { if #[cfg(windows)] { mod six; } else if #[cfg(unix)] { mod seven; } else { mod eight; } }
+#[cfg(version("2"))] fn nine() {}
+// #[cfg(windows)]
+fn ten() {}
+#[test] fn eleven() {}
+"#;
+
+    #[test]
+    fn each_gate_covers_its_item_and_names_the_part_that_fails() {
+        let options = ["unix".to_owned()];
+        for text in [TEXT.to_owned(), format!("\u{feff}{}", TEXT.replace('\n', "\r\n"))] {
+            let gates = Gates::of(&text).gates;
+            let failing = |word: &str| {
+                let mut around = gates.iter().filter(|gate| gate.range.contains(&text.find(word).unwrap()));
+                around.find_map(|gate| gate.predicate.failing_part(&options)).map(Predicate::to_string)
+            };
+            for (word, expected) in [
+                ("two", Some(r#"feature = "a""#)),
+                ("three", None),
+                ("four", None),
+                ("five", Some("any(not(unix), false)")),
+                ("six", Some("windows")),
+                ("seven", None),
+                ("eight", Some("not(unix)")),
+                ("nine", None),
+                ("ten", None),
+                ("eleven", Some("test")),
+            ] {
+                assert_eq!(failing(word).as_deref(), expected, "{word}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_text_may_break_off_anywhere() {
+        let text = format!("{TEXT}#[cfg_attr(unix, path = \"a.rs\")] mod r#a;");
+        for end in 0..=text.len() {
+            assert!(Gates::of(&text[..end]).gates.iter().all(|gate| gate.range.end <= end));
+        }
+    }
+}
