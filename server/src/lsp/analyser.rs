@@ -58,6 +58,8 @@ pub struct Visit {
     /// Whether a build may yet give the document other numbers.
     pub is_building: bool,
     pub needs_review: bool,
+    /// Of the document's file, as the last review saw it.
+    pub reviewed_stamp: Option<Stamp>,
     pub readers: Vec<Reader>,
 }
 
@@ -147,7 +149,8 @@ impl Visit {
         for reader in readers.drain(..) {
             reader(Ok(&view));
         }
-        if self.needs_review {
+        // If a reader has seen another file, the client must be told when the file changes back.
+        if self.needs_review || file_stamp != self.reviewed_stamp {
             visited.review = Some(view.review(self.version, file_stamp, &self.choice));
         }
     }

@@ -28,6 +28,8 @@ use std::sync::Arc;
 
 use gimli::{Dwarf, EndianSlice, LittleEndian};
 
+use self::scan::Cores;
+
 #[derive(Debug, Default)]
 pub struct DebugInfo {
     /// The compilers and their versions, each once.
@@ -118,7 +120,15 @@ impl DebugInfo {
     }
 
     pub fn read_to<'a>(depth: Depth, section: impl Fn(&str) -> Option<&'a [u8]>) -> DebugInfo {
-        let mut entries = scan::scan(&load(section), depth);
+        Self::of_entries(scan::scan(&load(section), depth, Cores::All))
+    }
+
+    /// For a caller that holds a lock. A thread that waits for rayon runs other jobs, which may want the same lock.
+    pub fn read_on_one_core<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> DebugInfo {
+        Self::of_entries(scan::scan(&load(section), Depth::Everything, Cores::One))
+    }
+
+    fn of_entries(mut entries: scan::Entries) -> DebugInfo {
         DebugInfo {
             producers: std::mem::take(&mut entries.producers),
             errors: std::mem::take(&mut entries.errors),

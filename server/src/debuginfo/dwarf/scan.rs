@@ -74,7 +74,13 @@ pub(super) struct Call {
     pub site: Option<SourceLine>,
 }
 
-pub(super) fn scan<'a>(dwarf: &Dwarf<'a>, depth: Depth) -> Entries<'a> {
+#[derive(Clone, Copy)]
+pub(super) enum Cores {
+    All,
+    One,
+}
+
+pub(super) fn scan<'a>(dwarf: &Dwarf<'a>, depth: Depth, cores: Cores) -> Entries<'a> {
     let mut entries = Entries::default();
     let (mut headers, mut units) = (dwarf.units(), Vec::new());
     while let Some(header) = entries.note(".debug_info", headers.next()).flatten() {
@@ -89,7 +95,11 @@ pub(super) fn scan<'a>(dwarf: &Dwarf<'a>, depth: Depth) -> Entries<'a> {
         }
         entries
     };
-    for unit in units.into_par_iter().with_max_len(1).map(scan_unit).collect::<Vec<_>>() {
+    let scanned: Vec<Entries> = match cores {
+        Cores::All => units.into_par_iter().with_max_len(1).map(scan_unit).collect(),
+        Cores::One => units.into_iter().map(scan_unit).collect(),
+    };
+    for unit in scanned {
         entries.append(unit);
     }
     entries

@@ -85,6 +85,7 @@ impl Session {
             },
             is_building,
             needs_review,
+            reviewed_stamp: open.last_review.as_ref().and_then(|last| last.file_stamp),
             readers: mem::take(&mut open.readers),
         })
     }

@@ -38,7 +38,8 @@ impl<'p> Subject<'p> {
         if self.code()?.reader().range().start == 0 {
             return None;
         }
-        let info = self.part().debug.info.get_or_init(|| self.module().debug_info());
+        let section = |name: &str| self.module().custom_section(name).map(|(content, _)| content);
+        let info = self.part().debug.info.get_or_init(|| DebugInfo::read_on_one_core(section));
         info.subprogram_at(self.module().address_of(self.body()))
     }
 }
