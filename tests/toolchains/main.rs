@@ -9,6 +9,7 @@ mod deltas;
 mod dependencies;
 mod details;
 mod exclude;
+mod finding_changes;
 mod git_filters;
 mod growth;
 mod headers;

@@ -29,6 +29,9 @@ pub struct Breach {
     pub path: Option<String>,
     pub name: Option<FunctionName>,
     pub line: Option<usize>,
+    /// For a limit on findings, the lines that have them. `line` is then the first of these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lines: Vec<usize>,
     /// Null only for a linked file in a format that irlens does not read.
     pub code: Option<CodeKind>,
     pub count: &'static str,
@@ -60,7 +63,7 @@ pub enum BreachKind {
 
 /// What a limit holds.
 #[derive(Clone, Copy)]
-enum Subject<'a> {
+pub(super) enum Subject<'a> {
     Function(Entry<'a>),
     /// Each kind of code has a total of its own.
     Total(CodeKind),
@@ -86,6 +89,7 @@ impl<'a> Verdict<'a> {
         for code in totals.codes() {
             verdict.check_limits(Subject::Total(code), Some(totals.of(code).counts), &budget.total);
         }
+        verdict.check_findings(budget, &entries);
         verdict.note_unmeasured(&entries);
         let damaged = files.iter().filter(|file| file.is_damaged && covers_file(file));
         verdict.errors.extend(damaged.map(|file| format!("covers {}, which could not be read in full", file.path)));
@@ -97,6 +101,7 @@ impl<'a> Verdict<'a> {
                     verdict.warnings.push(format!("matches nothing in {name}, so all its functions count as new"));
                 }
                 if verdict.check_each_growth(&covered, &budget.growth, name) {
+                    verdict.check_finding_growth(budget, &covered, name);
                     let old = totals_of(pairs.iter().filter_map(|pair| pair.old).filter(covers));
                     for code in totals.codes() {
                         let counts = Both { old: old.of(code).counts, new: totals.of(code).counts };
@@ -117,7 +122,8 @@ impl<'a> Verdict<'a> {
         for (metric, limit) in each_limit(limits).filter(|&(metric, limit)| metric.of(&counts) > limit) {
             let message = format!("{} has {}, over the limit of {limit}", subject.name(), metric.phrase(&counts));
             let kind = if subject.entry().is_some() { BreachKind::Function } else { BreachKind::Total };
-            self.breaches.push((subject.entry(), Breach::new(kind, subject, metric, &counts, limit, message)));
+            let breach = Breach::new(kind, subject, metric.key(), metric.of(&counts), limit, message);
+            self.breaches.push((subject.entry(), breach));
         }
     }
 
@@ -170,7 +176,7 @@ impl<'a> Verdict<'a> {
                 let (name, now, rise) = (subject.name(), metric.phrase(&counts.new), new - old);
                 let message = format!("{name} has {now} (+{rise} since {base}), over the growth limit of {growth}");
                 let kind = if subject.entry().is_some() { BreachKind::Growth } else { BreachKind::TotalGrowth };
-                let breach = Breach::new(kind, subject, metric, &counts.new, limit, message);
+                let breach = Breach::new(kind, subject, metric.key(), new, limit, message);
                 self.breaches.push((subject.entry(), Breach { old: Some(old), ..breach }));
             }
         }
@@ -193,7 +199,14 @@ impl<'a> Verdict<'a> {
 }
 
 impl Breach {
-    fn new(kind: BreachKind, subject: Subject, metric: Metric, counts: &Counts, limit: u64, message: String) -> Self {
+    pub(super) fn new(
+        kind: BreachKind,
+        subject: Subject,
+        count: &'static str,
+        value: u64,
+        limit: u64,
+        message: String,
+    ) -> Self {
         let entry = subject.entry();
         Self {
             kind,
@@ -201,8 +214,9 @@ impl Breach {
             name: entry.map(|entry| entry.function.name.clone()),
             line: entry.and_then(|entry| entry.function.line),
             code: Some(subject.code()),
-            count: metric.key(),
-            value: metric.of(counts),
+            lines: Vec::new(),
+            count,
+            value,
             old: None,
             limit,
             message,
@@ -215,7 +229,7 @@ fn each_limit<T: Copy>(limits: &Limits<T>) -> impl Iterator<Item = (Metric, T)> 
 }
 
 impl<'a> Subject<'a> {
-    fn entry(self) -> Option<Entry<'a>> {
+    pub(super) fn entry(self) -> Option<Entry<'a>> {
         match self {
             Self::Function(entry) => Some(entry),
             Self::Total(_) => None,
@@ -229,7 +243,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    fn name(self) -> String {
+    pub(super) fn name(self) -> String {
         let name = match self {
             Self::Function(entry) if entry.function.standalone => format!("`{}` (standalone)", entry.function.name),
             Self::Function(entry) => format!("`{}`", entry.function.name),
@@ -239,7 +253,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-fn names(entries: &[Entry]) -> String {
+pub(super) fn names(entries: &[Entry]) -> String {
     let mut names: Vec<_> = entries.iter().take(MAX_NAMES).map(|entry| format!("`{}`", entry.function.name)).collect();
     names.extend((entries.len() > MAX_NAMES).then(|| quantity((entries.len() - MAX_NAMES) as u64, "more function")));
     names.join(", ")

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Both, Caveat, Changes, Comparison, Entry, FileChange, Pair, Usage, Version};
+use super::{Both, Caveat, Changes, Comparison, Entry, FileChange, FindingChange, Pair, Usage, Version};
 use crate::base::wording::quantity;
 use crate::code::{CodeKind, Counts, FunctionName, Metric, Totals};
 use crate::model::{JSON_VERSION, State};
@@ -61,6 +61,11 @@ pub struct FunctionChange {
     pub opcodes: Option<Changes<Usage>>,
     /// The callees whose numbers of call sites differ. Null likewise.
     pub callees: Option<Changes<u64>>,
+    /// The numbers of findings that differ, such as `bounds_checks`, and `stack_bytes`. Left out if none is known to.
+    #[serde(skip_serializing_if = "Changes::is_empty")]
+    findings: Changes<u64>,
+    #[serde(skip)]
+    pub finding_changes: Vec<FindingChange>,
     #[serde(skip)]
     pub differences: [Option<i64>; 5],
     /// Its name, with what tells it from its namesakes.
@@ -186,6 +191,8 @@ impl FunctionChange {
             note: pair.caveat.as_ref().map(Caveat::to_string),
             opcodes: pair.opcode_changes(),
             callees,
+            findings: pair.finding_differences().unwrap_or_default(),
+            finding_changes: pair.finding_changes(),
             differences: Metric::ALL.map(|metric| pair.difference(metric)),
             label,
             standalone: function.standalone,

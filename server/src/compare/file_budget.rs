@@ -92,6 +92,7 @@ impl Measure {
             path: Some(file.path.clone()),
             name: None,
             line: None,
+            lines: Vec::new(),
             code: file.code,
             count: self.key,
             value,

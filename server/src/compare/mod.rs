@@ -5,6 +5,8 @@ mod build;
 mod caveat;
 mod diff;
 mod file_budget;
+mod finding_budget;
+mod findings;
 mod matching;
 mod mir;
 mod saved;
@@ -20,6 +22,7 @@ pub use budget::{Base, Breach, BreachKind, Verdict};
 pub use caveat::Caveat;
 pub use diff::{Change, Diff, FunctionChange};
 pub use file_budget::FileVerdict;
+pub use findings::FindingChange;
 pub use saved::SavedReport;
 pub use size::{Breakdown, FileChange, FileChangeDetails, FilePair, FileSize, ItemChange, SizeShare, pair_files};
 pub use version::{Entry, FileVersion, Usage, Version, totals_of};
@@ -142,6 +145,8 @@ impl<'a> Pair<'a> {
         old.counts != new.counts
             || matches!(self.caveat, Some(Caveat::State { .. } | Caveat::Code(_)))
             || has_other_opcodes()
+            // A call of `malloc` in place of another function changes no count and no opcode.
+            || new.is_source() && self.finding_differences().is_some_and(|changes| !changes.is_empty())
     }
 
     /// `None` unless both sides know their opcodes.

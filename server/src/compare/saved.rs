@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::build::BuildSettings;
 use super::version::{Facts, FileVersion, FunctionVersion, Opcodes, SavedBody, SavedFacts, Version};
 use crate::base::text::Text;
+use crate::code::findings::{FindingKind, FindingTotals};
 use crate::code::{CodeKind, Counts, FunctionName, Metric, Totals, TotalsByCode};
 use crate::model::{JSON_VERSION, Message, Provenance, State, StateKind};
 
@@ -83,6 +84,19 @@ struct SavedFunction {
     #[serde(default)]
     instances: Vec<SavedInstance>,
     details: Option<Details>,
+    findings: Option<Vec<SavedFinding>>,
+    stack_bytes: Option<u64>,
+    #[serde(default)]
+    stack_dynamic: bool,
+    #[serde(default)]
+    unnamed_callees: bool,
+}
+
+#[derive(Deserialize)]
+struct SavedFinding {
+    /// A later release may know more kinds.
+    kind: String,
+    count: u32,
 }
 
 #[derive(Deserialize)]
@@ -182,7 +196,19 @@ impl SavedFile {
 }
 
 impl SavedFunction {
+    fn finding_totals(&self) -> Option<FindingTotals> {
+        let mut totals = FindingTotals::of_frame(self.stack_bytes, self.stack_dynamic);
+        totals.has_unnamed_callees = self.unnamed_callees;
+        for finding in self.findings.as_ref()? {
+            if let Some(kind) = FindingKind::ALL.into_iter().find(|kind| kind.key() == finding.kind) {
+                totals.count(kind, finding.count.into());
+            }
+        }
+        Some(totals)
+    }
+
     fn into_version(self) -> FunctionVersion {
+        let findings = self.finding_totals();
         let reason = self.reason.unwrap_or_else(|| self.state.as_str().into());
         let state = match StateKind::from_key(&self.state) {
             Some(StateKind::Measured) => State::Measured,
@@ -212,6 +238,7 @@ impl SavedFunction {
                 .collect(),
             opcodes: details.as_deref().map(opcodes),
             callees: details.as_deref().and_then(callees),
+            findings,
             inlined: inlined.map(|callee| callee.name.clone()).collect(),
         };
         FunctionVersion {

@@ -8,7 +8,9 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::build::BuildSettings;
+use crate::analysis::{finding_totals, findings_of};
 use crate::base::text::Text;
+use crate::code::findings::{FindingKind, FindingTotals};
 use crate::code::{CodeKind, Counts, FunctionName, Kinds, TotalsByCode};
 use crate::model::{FileAnalysis, Function, Identity, Location, Overload, Severity, State};
 
@@ -64,6 +66,7 @@ pub(super) struct SavedFacts {
     pub opcodes: Option<Opcodes>,
     pub callees: Option<BTreeMap<String, u64>>,
     pub inlined: Vec<String>,
+    pub findings: Option<FindingTotals>,
 }
 
 pub(super) struct SavedBody {
@@ -289,6 +292,24 @@ impl FunctionVersion {
             }
             FactsRef::Saved(saved) => saved.inlined.clone(),
         }
+    }
+
+    /// Nothing without current counts, or from a report that was saved without them.
+    pub(super) fn findings(&self) -> Option<FindingTotals> {
+        self.counts?;
+        match self.facts() {
+            FactsRef::Measured(function) => finding_totals(function),
+            FactsRef::Saved(saved) => saved.findings,
+        }
+    }
+
+    /// Ascending. Only a source function has any. Its counts are current, so its file is as it was compiled.
+    pub(super) fn lines_with(&self, kind: FindingKind) -> Vec<usize> {
+        let FactsRef::Measured(function) = self.facts() else { return Vec::new() };
+        let source = function.instances().first().and_then(|instance| instance.source.as_ref());
+        let findings = source.and_then(|source| findings_of(function, &source.text)).unwrap_or_default();
+        let of_kind = findings.items.iter().filter(|finding| finding.kind == kind);
+        of_kind.filter_map(|finding| Some(finding.line? as usize)).collect()
     }
 
     /// False if that is not known.

@@ -7,7 +7,7 @@ use globset::{Glob, GlobBuilder, GlobMatcher};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-/// Limits on the functions that both globs match. Each of the five counts is the most that one function may have.
+/// Limits on the functions that both globs match. Each count is the most that one function may have.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -30,6 +30,11 @@ pub struct Budget {
     calls: Option<u64>,
     address_ops: Option<u64>,
     bytes: Option<u64>,
+    bounds_checks: Option<u64>,
+    panics: Option<u64>,
+    allocations: Option<u64>,
+    /// Of its own frame.
+    stack_bytes: Option<u64>,
     /// The most that the functions may have together.
     pub total: Limits<u64>,
     /// The most that each function may have grown since the base.
@@ -63,6 +68,11 @@ pub struct Limits<T> {
     calls: Option<T>,
     address_ops: Option<T>,
     bytes: Option<T>,
+    bounds_checks: Option<T>,
+    panics: Option<T>,
+    allocations: Option<T>,
+    /// Not for a total.
+    stack_bytes: Option<T>,
 }
 
 /// A number, or a share of the old count such as `"5%"`.
@@ -89,8 +99,9 @@ impl Budget {
 
     /// The limits on each function.
     pub fn each(&self) -> Limits<u64> {
-        let Self { blocks, insts, calls, address_ops, bytes, .. } = *self;
-        Limits { blocks, insts, calls, address_ops, bytes }
+        let Self { blocks, insts, calls, address_ops, bytes, bounds_checks, panics, allocations, stack_bytes, .. } =
+            *self;
+        Limits { blocks, insts, calls, address_ops, bytes, bounds_checks, panics, allocations, stack_bytes }
     }
 
     /// Whether it names files or functions, and so can be about none.
@@ -112,6 +123,9 @@ impl Budget {
     }
 
     pub(super) fn mistake(&self) -> Option<&'static str> {
+        if self.total.stack_bytes.is_some() || self.total_growth.stack_bytes.is_some() {
+            return Some("frames do not add up to a total; `stack_bytes = 256` limits the frame of each function");
+        }
         match (self.limits_functions(), self.limits_files()) {
             (false, false) => Some("this budget has no limit, such as `insts = 400`"),
             (false, true) if self.functions.is_some() => {
@@ -139,14 +153,28 @@ impl<T: Copy> Limits<T> {
         [self.blocks, self.insts, self.calls, self.address_ops, self.bytes]
     }
 
+    pub fn on_findings(&self) -> [Option<T>; 4] {
+        [self.bounds_checks, self.panics, self.allocations, self.stack_bytes]
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.values().iter().all(Option::is_none)
+        self.values().iter().chain(&self.on_findings()).all(Option::is_none)
     }
 }
 
 impl<T> Default for Limits<T> {
     fn default() -> Self {
-        Self { blocks: None, insts: None, calls: None, address_ops: None, bytes: None }
+        Self {
+            blocks: None,
+            insts: None,
+            calls: None,
+            address_ops: None,
+            bytes: None,
+            bounds_checks: None,
+            panics: None,
+            allocations: None,
+            stack_bytes: None,
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The breaches of `irlens.toml`'s budgets in one document, as warnings.
 
+use std::ops::Range;
 use std::path::PathBuf;
 use std::slice;
 
@@ -10,6 +11,7 @@ use super::baseline::current_version;
 use super::diagnostics::diagnostic;
 use crate::base::escape::printable;
 use crate::base::paths::folder_of;
+use crate::base::text::Text;
 use crate::compare::{Base, BreachKind, Entry, Verdict};
 use crate::config::{Budget, Config, ConfigError, FILE_NAME};
 use crate::inputs::Recorder;
@@ -63,7 +65,12 @@ pub fn check(view: &DocumentView, recorder: &Recorder) -> Result<Checked, Config
                 BreachKind::TotalGrowth | BreachKind::File | BreachKind::FileGrowth => continue,
             };
             let message = format!("{scope}{}", breach.message);
-            checked.diagnostics.extend(entry.and_then(|entry| on_function(entry, &message, budget, view)));
+            if breach.lines.is_empty() {
+                checked.diagnostics.extend(entry.and_then(|entry| on_function(entry, &message, budget, view)));
+            }
+            for line in breach.lines {
+                checked.diagnostics.push(warning(code_on_line(view.text, line - 1), &message, budget, view));
+            }
         }
         for (entry, reason) in verdict.unchecked {
             let note = on_function(entry, &format!("its growth is not checked: {reason}"), budget, view);
@@ -76,7 +83,17 @@ pub fn check(view: &DocumentView, recorder: &Recorder) -> Result<Checked, Config
 }
 
 fn on_function(entry: Entry, message: &str, budget: &Budget, view: &DocumentView) -> Option<Diagnostic> {
+    Some(warning(entry.function.name_range()?, message, budget, view))
+}
+
+/// Without its indentation.
+fn code_on_line(text: &Text, line: usize) -> Range<usize> {
+    let range = text.line_range(line);
+    range.end - text.as_str()[range.clone()].trim_start().len()..range.end
+}
+
+fn warning(range: Range<usize>, message: &str, budget: &Budget, view: &DocumentView) -> Diagnostic {
     let message = format!("{} ({FILE_NAME}:{})", printable(message), budget.line);
-    let warning = diagnostic(&Problem::warning(Location::Text(entry.function.name_range()?), message), view);
-    Some(Diagnostic { code: Some(NumberOrString::String("budget".to_owned())), ..warning })
+    let warning = diagnostic(&Problem::warning(Location::Text(range), message), view);
+    Diagnostic { code: Some(NumberOrString::String("budget".to_owned())), ..warning }
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::finding_change::change_phrase;
 use crate::base::escape::{code_span, shorten};
 use crate::code::Metric;
 use crate::compare::{Caveat, Changes, Comparison, Pair};
@@ -22,6 +23,7 @@ pub fn delta_paragraph<'a>(comparison: &Comparison<'a>, pair: &Pair<'a>, since: 
         .into_iter()
         .filter_map(|metric| pair.delta(metric).filter(|&delta| delta != 0).map(|delta| metric.change_phrase(delta)))
         .collect();
+    changes.extend(pair.finding_changes().into_iter().map(change_phrase));
     changes.extend(pair.caveat.as_ref().map(|caveat| code_span(&caveat.to_string())));
     let mut lines = Vec::new();
     if pair.caveat.as_ref().is_none_or(Caveat::is_comparable) {

@@ -8,9 +8,10 @@ use console::{Alignment, Style, measure_text_width, pad_str};
 use crate::base::escape::{code_span, printable, shorten, spreadsheet_text};
 use crate::base::wording::{grouped, quantity};
 use crate::code::{CodeKind, Counts, Metric, Totals};
-use crate::compare::{Both, Change, Diff, FunctionChange};
+use crate::compare::{Both, Change, Diff, FindingChange, FunctionChange};
 use crate::render::csv::into_io_error;
 use crate::render::delta::largest_first;
+use crate::render::finding_change::change_phrase;
 use crate::render::markdown::cell;
 use crate::render::size_diff::signed;
 
@@ -45,6 +46,11 @@ pub fn write_diff_table(mut out: impl Write, diff: &Diff) -> io::Result<()> {
             let mut text = format!("{}  {}", shorten(&name, MAX_NAME_WIDTH), dim(&printable(&function.place())));
             text.extend(function.remarks(diff).map(|remarks| format!("  ({})", printable(&remarks))));
             lines.push((function.numbers().map(Number::coloured).to_vec(), text));
+            let paint = |change: &FindingChange| function.sign_of(*change).paint(&change_phrase(*change));
+            if !function.finding_changes.is_empty() {
+                let changes = Vec::from_iter(function.finding_changes.iter().map(paint));
+                lines.push((vec![String::new(); 5], format!("  {}", changes.join(", "))));
+            }
             let sign = |by| function.number(None, Some(by)).paint(&format!("{by:+}"));
             let opcodes = function.opcode_list(|name, by| format!("{} {}", printable(name), sign(by)));
             lines.extend(opcodes.map(|list| (vec![String::new(); 5], format!("  {list}"))));
@@ -82,7 +88,10 @@ pub fn write_diff_markdown(mut out: impl Write, diff: &Diff) -> io::Result<()> {
             // Only a note can quote the user.
             let remarks =
                 function.remarks(diff).map(|remarks| if function.note.is_some() { cell(&remarks) } else { remarks });
-            let note = Vec::from_iter(remarks.into_iter().chain(opcodes)).join("<br>");
+            let mark =
+                |change: &FindingChange| format!("{}{}", function.sign_of(*change).mark(), change_phrase(*change));
+            let findings = function.finding_changes.iter().map(mark);
+            let note = Vec::from_iter(remarks.into_iter().chain(findings).chain(opcodes)).join("<br>");
             writeln!(out, "| {name} | {} | {} | {note} |", cell(&function.place()), cells(&function.numbers()))?;
         }
         if diff.hidden > 0 {
@@ -210,6 +219,11 @@ impl FunctionChange {
         Number { value, difference, is_comparable: self.comparable, is_fall_a_win: self.note.is_none() }
     }
 
+    /// Stands for a change of the findings where it is coloured or marked.
+    fn sign_of(&self, change: FindingChange) -> Number {
+        self.number(None, Some(if change.is_loss() { 1 } else { -1 }))
+    }
+
     fn place(&self) -> String {
         self.line.map_or_else(|| self.path.clone(), |line| format!("{}:{line}", self.path))
     }
@@ -255,9 +269,12 @@ impl Number {
     }
 
     /// Markdown has no colours.
+    fn mark(self) -> &'static str {
+        self.is_loss().map_or("", |is_loss| if is_loss { "🔴 " } else { "🟢 " })
+    }
+
     fn marked(self) -> String {
-        let mark = self.is_loss().map_or("", |is_loss| if is_loss { "🔴 " } else { "🟢 " });
-        format!("{mark}{}", self.text(str::to_owned))
+        format!("{}{}", self.mark(), self.text(str::to_owned))
     }
 
     fn text(self, style: impl Fn(&str) -> String) -> String {

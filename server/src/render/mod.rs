@@ -7,6 +7,7 @@ mod delta;
 mod diff;
 mod digest;
 mod explanation;
+mod finding_change;
 mod findings;
 mod function_view;
 mod generics;

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::finding_change::lens_changes;
 use super::run::Ran;
 use crate::base::escape::{printable, shorten};
 use crate::base::wording::quantity;
@@ -58,6 +59,7 @@ impl Title {
                 }
             }
             title.say(ran.into_iter().flat_map(Ran::counts));
+            title.say(compared.into_iter().flat_map(|pair| lens_changes(function, pair)));
             title.say(notes_on_counts(function));
             title.warn((!function.outcome().stubbed.is_empty()).then(|| "std stubbed".to_owned()));
             title.warn(provenance.into_iter().flat_map(doubts));

@@ -30,6 +30,8 @@ pub struct FindingTotals {
     counts: [u64; FindingKind::ALL.len()],
     pub stack_bytes: Option<u64>,
     pub stack_is_dynamic: bool,
+    /// Then the counts of calls are not to be trusted.
+    pub has_unnamed_callees: bool,
 }
 
 impl FindingKind {
@@ -92,6 +94,7 @@ impl FindingTotals {
         }
         self.stack_bytes = self.stack_bytes.zip(other.stack_bytes).map(|(own, other)| own.max(other));
         self.stack_is_dynamic |= other.stack_is_dynamic;
+        self.has_unnamed_callees |= other.has_unnamed_callees;
         self
     }
 }

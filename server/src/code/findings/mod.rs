@@ -108,6 +108,7 @@ impl Findings {
 
     pub fn totals(&self) -> FindingTotals {
         let mut totals = FindingTotals::of_frame(self.stack_bytes, self.stack_is_dynamic);
+        totals.has_unnamed_callees = self.unnamed_callees;
         for finding in &self.items {
             totals.count(finding.kind, finding.count.into());
         }
