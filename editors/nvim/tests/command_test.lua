@@ -1,6 +1,7 @@
 local Case = require('case')
 
-local SUBCOMMANDS = 'beside|cancel|clear|log|pin|profile|report|rerun|restart|run|show|target|toggle|trust|unpin'
+local SUBCOMMANDS =
+  'beside|cancel|clear|diff|listing|log|pin|profile|report|rerun|restart|run|show|target|toggle|trust|unpin'
 
 ---@param test fun(name: string, body: fun(case: test.Case))
 return function(test)

@@ -87,9 +87,9 @@ return function(test)
     editor:type('<CR>')
     editor:await(PLACE, { 'a.wat', 1, 2, 5, 5 })
 
-    editor:command('3,$delete | hide')
-    editor:type('<CR>')
-    editor:await(PLACE, { 'a.wat', 1, 2, 2, 3 })
+    -- Before the view has been renewed, and with no window for the source.
+    editor:command([[call append(0, ['', '']) | hide | execute "normal \<CR>"]])
+    editor:await(PLACE, { 'a.wat', 1, 2, 7, 5 })
   end)
 
   test('leads from an inlined instruction to the call in C', function(case)

@@ -5,7 +5,17 @@ import * as vscode from "vscode";
 import { showBuildError } from "./build-error";
 import { Doctor } from "./doctor";
 import { GraphPanel } from "./graph/panel";
-import { LISTING_LANGUAGE, columnForView, instanceAt, requestView, showListing, targetOf, viewOf } from "./listing";
+import {
+  LISTING_LANGUAGE,
+  columnForView,
+  functionIn,
+  instanceAt,
+  requestView,
+  showComparison,
+  showListing,
+  targetOf,
+  viewOf,
+} from "./listing";
 import { showInformation } from "./messages";
 import type { FunctionTarget } from "./protocol";
 import { ReportPage } from "./report-page";
@@ -27,6 +37,7 @@ export function registerCommands(server: Server, log: vscode.LogOutputChannel): 
       const editor = vscode.window.activeTextEditor;
       if (editor) await showFunction(server, atCursor(editor));
     }),
+    register("irlens.showChanges", (listing?: vscode.Uri) => showChanges(server, listing)),
     register("irlens.showBeside", () => showBeside(server)),
     register(CHANGE_TARGET, () => changeTarget(server)),
     register("irlens.showGraph", (listing?: vscode.Uri) => showGraph(server, graph, listing)),
@@ -69,6 +80,16 @@ function showFunction(server: Server, target: FunctionTarget): Promise<void> {
   return attempt(server, "show that function", async () => showListing(await requestView(server, target)));
 }
 
+/** The function at the cursor, or that of the active listing, at the baseline of its lens and now. */
+async function showChanges(server: Server, listing?: vscode.Uri): Promise<void> {
+  const editor = editorOf(listing);
+  if (!editor) return;
+  const column = targetOf(editor.document.uri) ? (editor.viewColumn ?? vscode.ViewColumn.Active) : undefined;
+  await attempt(server, "compare that function", async () =>
+    showComparison(await requestView(server, { ...functionIn(editor), changes: true }), column),
+  );
+}
+
 /** The function at the cursor, or that of the active listing, on its own target and on another. */
 async function showBeside(server: Server): Promise<void> {
   const editor = vscode.window.activeTextEditor;
@@ -83,15 +104,21 @@ async function showBeside(server: Server): Promise<void> {
   );
 }
 
-/** Of the function at the cursor or, in a listing, of the instance there. Its title's button names the listing. */
-async function showGraph(server: Server, panel: GraphPanel, listing?: vscode.Uri): Promise<void> {
+/** The active editor, unless a button in the title of a listing has named that one. */
+function editorOf(listing: vscode.Uri | undefined): vscode.TextEditor | undefined {
   const active = vscode.window.activeTextEditor;
   const isMeant = (editor: vscode.TextEditor) => !listing || editor.document.uri.toString() === listing.toString();
-  const editor = active && isMeant(active) ? active : listing && vscode.window.visibleTextEditors.find(isMeant);
+  return active && isMeant(active) ? active : listing && vscode.window.visibleTextEditors.find(isMeant);
+}
+
+/** Of the function at the cursor or, in a listing, of the instance there. */
+async function showGraph(server: Server, panel: GraphPanel, listing?: vscode.Uri): Promise<void> {
+  const editor = editorOf(listing);
   if (!editor) return;
-  if (editor.document.languageId !== LISTING_LANGUAGE) {
+  // A comparison has no graph of its own.
+  if (editor.document.languageId !== LISTING_LANGUAGE || viewOf(editor.document.uri)?.before !== undefined) {
     await attempt(server, "show that function", async () =>
-      panel.show(await requestView(server, atCursor(editor)), 0, columnForView()),
+      panel.show(await requestView(server, functionIn(editor)), 0, columnForView()),
     );
     return;
   }

@@ -4,9 +4,11 @@ import * as vscode from "vscode";
 
 import { registerBinaryEditor } from "./binary-editor";
 import { registerCommands } from "./commands";
+import { registerCounterparts } from "./counterparts";
 import { registerListingTexts } from "./listing";
 import { registerListingLinks } from "./listing-links";
 import { ListingUpdates } from "./listing-updates";
+import { LiveListing } from "./live-listing";
 import { warnOfLostPins } from "./lost-pins";
 import { RunCommands } from "./run/commands";
 import { Server } from "./server";
@@ -26,7 +28,9 @@ export function activate(context: vscode.ExtensionContext): void {
     registerBinaryEditor(server),
     registerListingTexts(),
     registerListingLinks(),
+    registerCounterparts(),
     listingUpdates,
+    new LiveListing(server, listingUpdates),
     new RunCommands(server, listingUpdates, context.workspaceState),
     createStatusBarItem(server),
     createTargetItem(server),

@@ -1,52 +1,66 @@
-// Keeps executed counts in open listings and graphs from outliving their run or their source.
+// Keeps open listings and graphs current.
 //
-// Only the server knows what went into a program, so whatever may have made a run stale has it asked again.
+// Only the server knows what went into a function's code, so whatever may have changed that has it asked again.
 
 import * as vscode from "vscode";
 
 import { DOCUMENTS } from "./client";
-import { LISTING_SCHEME, type Listing, listingsInUse, replaceView } from "./listing";
-import type { FunctionView } from "./protocol";
+import { statusOfFile } from "./file-status";
+import { type ListedView, type Listing, fetchView, listingsInUse, replaceView } from "./listing";
 import { runMarkedIn } from "./run/marks";
 import type { Server } from "./server";
 import { errorText, labelText } from "./text";
 import { watch } from "./watch";
 
-/** Not put off by further typing, during which old counts would stay. */
+/** Not put off by further typing, during which old code would pass for current. */
 const DELAY_MS = 200;
-/** A listing that says that its run is stale misleads nobody, so it waits until typing pauses. */
+/** A listing that says that it is old misleads nobody, so it waits for a build, or until typing pauses. */
 const PAUSE_MS = 1000;
-
-/** Which listings are renewed. Each takes in those before it. */
-const SCOPES = ["none", "current", "marked", "all"] as const;
-type Scope = (typeof SCOPES)[number];
 
 export class ListingUpdates implements vscode.Disposable {
   readonly #listeners: vscode.Disposable[];
   /** For the files of listings that are no open documents, such as binaries. */
   readonly #watchers = new Map<string, vscode.Disposable>();
-  /** Those whose counts were taken away, and that wait for their function to come back. */
-  readonly #withdrawn = new WeakSet<Listing>();
-  #due: Scope = "none";
+  /** The request whose answer each listing waits for. */
+  readonly #awaited = new WeakMap<Listing, Promise<ListedView>>();
+  #due: "none" | "current" | "all" = "none";
   #pause: NodeJS.Timeout | undefined;
   #isWorking = false;
 
   constructor(private readonly server: Server) {
     this.#listeners = [
-      server.onDidChangeLenses(() => this.#check()),
-      server.onDidChangeState(() => this.#check()),
+      server.onDidChangeLenses(() => this.renewAll()),
+      server.onDidChangeState(() => this.#statusChanged()),
       vscode.workspace.onDidChangeTextDocument((event) => this.#edited(event)),
-      vscode.workspace.onDidSaveTextDocument(() => this.#check()),
+      vscode.workspace.onDidSaveTextDocument(() => this.renewAll()),
       // Closing drops unsaved changes, and a listing that is shown again may have missed some.
       vscode.window.tabGroups.onDidChangeTabs(({ opened, closed }) => {
-        if (opened.length + closed.length > 0) this.#check();
+        if (opened.length + closed.length > 0) this.renewAll();
       }),
     ];
   }
 
-  /** After a run, which also gives counts to listings that had none. */
   renewAll(): void {
-    this.#schedule("all");
+    this.#due = "all";
+    this.#schedule();
+  }
+
+  /** At once. An answer that is still on its way is dropped. */
+  async renew(listing: Listing): Promise<void> {
+    const askedLine = listing.target.line ?? 0;
+    const request = fetchView(this.server, listing.target);
+    this.#awaited.set(listing, request);
+    try {
+      const view = await request;
+      if (this.#awaited.get(listing) !== request) return;
+      const shiftMeanwhile = (listing.target.line ?? 0) - askedLine;
+      if (view.function) {
+        listing.target = { ...listing.target, ...view.function, line: view.function.line + shiftMeanwhile };
+      }
+      replaceView(listing, view);
+    } catch (error) {
+      if (this.#awaited.get(listing) === request) replaceView(listing, withdrawn(listing.view, errorText(error)));
+    }
   }
 
   dispose(): void {
@@ -55,61 +69,45 @@ export class ListingUpdates implements vscode.Disposable {
   }
 
   #edited({ document, contentChanges }: vscode.TextDocumentChangeEvent): void {
-    if (document.uri.scheme === LISTING_SCHEME || vscode.languages.match(DOCUMENTS, document) === 0) return;
+    if (contentChanges.length === 0 || vscode.languages.match(DOCUMENTS, document) === 0) return;
     for (const { target } of listingsInUse()) {
       if (target.line === undefined || vscode.Uri.parse(target.uri).toString() !== document.uri.toString()) continue;
       for (const change of contentChanges) target.line = lineAfter(change, target.line);
     }
-    this.#check();
-  }
-
-  /** Something has happened that may have made a run stale, or current again. */
-  #check(): void {
-    this.#schedule("current");
+    if (this.#due === "none") this.#due = "current";
+    this.#schedule();
     clearTimeout(this.#pause);
-    this.#pause = setTimeout(() => this.#schedule("marked"), PAUSE_MS);
+    this.#pause = setTimeout(() => this.renewAll(), PAUSE_MS);
   }
 
-  #schedule(scope: Scope): void {
-    if (SCOPES.indexOf(scope) > SCOPES.indexOf(this.#due)) this.#due = scope;
-    if (this.#isWorking) return;
+  /** A view of two targets needs a build of its own, which only the user starts. */
+  #statusChanged(): void {
+    const { state } = this.server;
+    for (const listing of listingsInUse().filter(({ target }) => target.beside)) {
+      if (state.kind === "running" && statusOfFile(state.status, vscode.Uri.parse(listing.target.uri)).isStale) {
+        replaceView(listing, markedOld(listing.view, "This listing is from an older text. Run its command again."));
+      }
+    }
+    this.renewAll();
+  }
+
+  #schedule(): void {
+    if (this.#isWorking || this.#due === "none") return;
     this.#isWorking = true;
     setTimeout(() => void this.#work(), DELAY_MS);
   }
 
   async #work(): Promise<void> {
-    const scope = this.#due;
+    const renewable = listingsInUse().filter(({ target }) => "namesake" in target && !target.beside);
+    const due = this.#due === "all" ? renewable : renewable.filter(({ view }) => !view.stale);
     this.#due = "none";
-    const due = listingsInUse().filter((listing) => this.#isIn(scope, listing));
-    await Promise.all(due.map((listing) => this.#renew(listing)));
-    this.#watchBinaries();
+    await Promise.all(due.map((listing) => this.renew(listing)));
+    this.#watchBinaries(renewable);
     this.#isWorking = false;
-    this.#scheduleWhatCameMeanwhile();
+    this.#schedule();
   }
 
-  #scheduleWhatCameMeanwhile(): void {
-    if (this.#due !== "none") this.#schedule(this.#due);
-  }
-
-  #isIn(scope: Scope, listing: Listing): boolean {
-    const run = runMarkedIn(listing.view);
-    if (scope === "all" || run === "current" || run === "partial") return true;
-    return scope === "marked" && (run === "stale" || this.#withdrawn.has(listing));
-  }
-
-  async #renew(listing: Listing): Promise<void> {
-    try {
-      replaceView(listing, await this.server.execute("irlens.showFunction", [listing.target]));
-      this.#withdrawn.delete(listing);
-    } catch (error) {
-      if (runMarkedIn(listing.view) === "none") return;
-      this.#withdrawn.add(listing);
-      replaceView(listing, withdrawal(listing.view, errorText(error)));
-    }
-  }
-
-  #watchBinaries(): void {
-    const followed = listingsInUse().filter((listing) => this.#isIn("marked", listing));
+  #watchBinaries(followed: Listing[]): void {
     const open = new Set(vscode.workspace.textDocuments.map(({ uri }) => uri.toString()));
     const files = followed.map(({ target }) => vscode.Uri.parse(target.uri).toString()).filter((uri) => !open.has(uri));
     for (const [uri, watcher] of this.#watchers) {
@@ -119,7 +117,7 @@ export class ListingUpdates implements vscode.Disposable {
       if (this.#watchers.has(uri)) continue;
       this.#watchers.set(
         uri,
-        watch(vscode.Uri.parse(uri), () => this.#check()),
+        watch(vscode.Uri.parse(uri), () => this.renewAll()),
       );
     }
   }
@@ -130,7 +128,17 @@ function lineAfter({ range, text }: vscode.TextDocumentContentChangeEvent, line:
   return isAbove ? line + text.split("\n").length - 1 - (range.end.line - range.start.line) : line;
 }
 
-function withdrawal({ uri, text }: FunctionView, reason: string): FunctionView {
+/** What is left of a view that cannot be renewed. Executed counts are all over it, so then nothing else stays. */
+function withdrawn(view: ListedView, reason: string): ListedView {
+  if (runMarkedIn(view) === "none") {
+    return markedOld(view, `This listing is old, and irlens cannot renew it: ${labelText(reason)}`);
+  }
   const notice = `Its executed counts may no longer hold, and irlens cannot renew them: ${labelText(reason)}`;
-  return { uri, text: `${text.split("\n", 1).join()}\n;; ${notice}\n`, graph: [], sources: [] };
+  return markedOld({ ...view, text: `${view.text.split("\n", 1).join()}\n\n`, graph: [] }, notice);
+}
+
+/** The notice takes the place of the counts, so the other lines stay where the graph has them. */
+function markedOld(view: ListedView, notice: string): ListedView {
+  const text = view.text.split("\n").toSpliced(1, 1, `;; ${notice}`).join("\n");
+  return { ...view, text, sources: [], stale: true };
 }

@@ -51,8 +51,24 @@ export interface NamedFunction {
   line?: number;
 }
 
-/** By name, as in a lens, or by a 0-based line on or below its name. `beside` is a second target to show it on. */
-export type FunctionTarget = (NamedFunction | { uri: string; line: number }) & { beside?: string };
+/** As the server names a function, which holds through edits. */
+export interface KnownFunction extends NamedFunction {
+  line: number;
+  /** Which of the functions of that name it is. */
+  namesake: { position: number };
+}
+
+export interface ViewOptions {
+  /** A second target to show it on. */
+  beside?: string;
+  /** Without the summary and the tables. */
+  listingOnly?: boolean;
+  /** The extension's own: it asks `irlens.showChanges` for such a view. */
+  changes?: boolean;
+}
+
+/** By name, as in a lens, or by a 0-based line in or below it. */
+export type FunctionTarget = (NamedFunction | { uri: string; line: number }) & ViewOptions;
 
 export interface Block {
   id: number;
@@ -78,6 +94,8 @@ export interface Edge {
   kind: EdgeKind;
   /** It leads to a loop's header. */
   back: boolean;
+  /** Which cases of a switch take it. */
+  label?: string;
 }
 
 export interface Graph {
@@ -101,6 +119,16 @@ export interface FunctionView {
   /** One for each instance that has a listing, largest first. */
   graph: Graph[];
   sources: SourceLine[];
+  /** An older server does not send this, and its views are not renewed. */
+  function?: KnownFunction;
+  /** It is from an older text. */
+  stale?: boolean;
+}
+
+/** The `sources` are those of `after`. */
+export interface FunctionChanges extends Omit<FunctionView, "text" | "graph"> {
+  before: string;
+  after: string;
 }
 
 /** All are null for the program itself. */
@@ -137,6 +165,8 @@ export interface Commands {
   "irlens.setTarget": { arguments: [{ uri: string; target: string }]; result: unknown };
   "irlens.trust": { arguments: []; result: unknown };
   "irlens.showFunction": { arguments: [FunctionTarget]; result: FunctionView };
+  "irlens.showChanges": { arguments: [FunctionTarget]; result: FunctionChanges };
+  "irlens.functionAt": { arguments: [{ uri: string; line: number }]; result: KnownFunction | null };
   "irlens.pinBaseline": { arguments: []; result: { uris: string[] } };
   "irlens.unpinBaseline": { arguments: []; result: { uris: string[] } };
   "irlens.workspaceMetrics": { arguments: [{ format: "html"; uris?: string[] }]; result: string };

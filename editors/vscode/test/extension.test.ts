@@ -7,6 +7,7 @@ import { after, before, describe } from "node:test";
 
 import { deltaScenarios } from "./delta-scenarios";
 import { doctorScenarios } from "./doctor-scenarios";
+import { listingScenarios } from "./listing-scenarios";
 import { logScenarios } from "./log-scenarios";
 import { expectRunRefused, runScenarios } from "./run-scenarios";
 import { editor, scenario } from "./scenario";
@@ -160,6 +161,7 @@ describe("the extension", () => {
   });
 
   viewScenarios();
+  listingScenarios();
   runScenarios();
   deltaScenarios();
   statusScenarios();

@@ -83,6 +83,8 @@ local SUBCOMMANDS = {
     end,
   },
   show = { run = view.show_at_cursor },
+  listing = { run = view.show_live },
+  diff = { run = view.show_changes },
   beside = taking_a_target(view.show_beside),
   target = taking_a_target(target.set),
   run = {

@@ -55,7 +55,7 @@ function M.attach(client, buffer)
   states[buffer] = { client = client, is_waiting = false, is_outdated = false }
   builtin_lenses.attach(client, buffer)
   request(buffer)
-  view_updates.check()
+  view_updates.renew_all()
 end
 
 ---@param client vim.lsp.Client
@@ -65,7 +65,7 @@ function M.detach(client, buffer)
     states[buffer] = nil
     marks.clear(buffer)
     builtin_lenses.detach(buffer)
-    view_updates.check()
+    view_updates.renew_all()
   end
 end
 
@@ -84,7 +84,7 @@ end
 
 ---@type lsp.Handler
 function M.on_refresh(_, _, context)
-  view_updates.check()
+  view_updates.renew_all()
   for buffer, state in pairs(states) do
     if state.client.id == context.client_id then
       request(buffer)

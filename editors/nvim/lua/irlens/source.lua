@@ -1,5 +1,6 @@
 -- Goes from a line of a view to the source line that it comes from.
 local message = require('irlens.message')
+local view_updates = require('irlens.view_updates')
 
 local M = {}
 
@@ -53,7 +54,7 @@ end
 
 function M.go_from_cursor()
   local line = vim.fn.line('.') - 1
-  local source = vim.iter(vim.b.irlens_sources or {}):find(function(candidate)
+  local source = vim.iter(view_updates.sources_of(vim.api.nvim_get_current_buf())):find(function(candidate)
     return candidate.line == line
   end)
   if source then

@@ -62,7 +62,9 @@ export interface Choice {
 
 export interface PageState extends Choice {
   instances: string[];
-  /** What the reader must know of the executed counts, if anything. */
+  /** What is drawn. While that stays the same, a new drawing keeps the zoom and the place of the last. */
+  subject: string;
+  /** What the reader must know of the graph's age or of the executed counts, if anything. */
   caveat: string;
   /** Text stands in for a drawing that is not ready, or cannot be made. */
   content: Drawing | string;

@@ -17,6 +17,9 @@ import type { Choice, PageMessage, PageState } from "./drawing";
 /** With more, the shape is lost among the instructions, so they start hidden. */
 const MAX_BLOCKS_WITH_INSTRUCTIONS = 100;
 const MAX_TITLE_LENGTH = 40;
+/** The last drawing stays this long while its successor is laid out, so that an edit does not make it blink. */
+const RENEWAL_MS = 500;
+const STALE = "This graph is from an older text.";
 const CAVEATS: Record<MarkedRun, string> = {
   none: "",
   current: "",
@@ -55,7 +58,12 @@ export class GraphPanel implements vscode.Disposable {
       0,
       view.graph.findIndex((graph) => graph.name === name),
     );
-    if (view.graph.length > 0) return this.#choose(view, { instance, withInstructions: state.withInstructions });
+    const graph = view.graph[instance];
+    if (graph) {
+      // The live listing may have gone on to a much larger function.
+      const mayShowInstructions = graph.name === name || graph.blocks.length <= MAX_BLOCKS_WITH_INSTRUCTIONS;
+      return this.#choose(view, { instance, withInstructions: state.withInstructions && mayShowInstructions });
+    }
     this.#drawing.abort();
     const content = "There is no graph of this function at present. Its listing says why.";
     this.#post(view, { ...state, instances: [name ?? ""], instance, caveat: "", content });
@@ -91,9 +99,16 @@ export class GraphPanel implements vscode.Disposable {
       const insts = blocks.reduce((sum, block) => sum + block.insts, 0);
       return `${name} · ${counted(blocks.length, "block")} · ${counted(insts, "inst")}`;
     });
-    const state = { instances, instance, withInstructions, caveat: CAVEATS[runMarkedIn(view)] };
-    this.#post(view, { ...state, content: "Laying out…" });
+    const subject = JSON.stringify([view.uri, graph.name, withInstructions]);
+    const caveat = view.stale ? STALE : CAVEATS[runMarkedIn(view)];
+    const state = { instances, instance, withInstructions, subject, caveat };
+    const wait = () => {
+      if (!signal.aborted) this.#post(view, { ...state, content: "Laying out…" });
+    };
+    const waiting = setTimeout(wait, RENEWAL_MS);
+    if (this.#shown?.state.subject !== subject) wait();
     const content = await draw(graph, view.sources, withInstructions, signal);
+    clearTimeout(waiting);
     if (!signal.aborted) this.#post(view, { ...state, content });
   }
 

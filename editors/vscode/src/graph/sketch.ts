@@ -8,6 +8,7 @@ import { type Box, CHARACTER_WIDTH, ROW_HEIGHT, type Row, type Sketch } from "./
 const MAX_ROWS = 40;
 const MAX_COLUMNS = 64;
 const MAX_SOURCE_COLUMNS = 44;
+const MAX_LABEL_LENGTH = 32;
 const HORIZONTAL_PADDING = 20;
 const VERTICAL_PADDING = 6;
 
@@ -78,6 +79,7 @@ function instructions(block: Block, linesWithSource: ReadonlySet<number>): Row[]
 }
 
 /** Words, so that colour is not all that tells the kinds apart. */
-function label({ kind, back }: Edge): string {
-  return [kind !== "jump" && kind, back && "back"].filter(Boolean).join(", ");
+function label({ kind, back, label: cases }: Edge): string {
+  const shortCases = cases && cases.length > MAX_LABEL_LENGTH ? `${cases.slice(0, MAX_LABEL_LENGTH)}…` : cases;
+  return [shortCases ?? (kind !== "jump" && kind), back && "back"].filter(Boolean).join(", ");
 }

@@ -5,7 +5,7 @@ import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 
 import { BINARY_EDITORS } from "../binary-editor";
 import { DOCUMENTS } from "../client";
-import { targetOf } from "../listing";
+import { functionIn, targetOf } from "../listing";
 import type { ListingUpdates } from "../listing-updates";
 import { MANAGE_TRUST, showInformation } from "../messages";
 import type { FunctionTarget, RunRequest, RunResult } from "../protocol";
@@ -149,8 +149,7 @@ function activeFile(): vscode.Uri | undefined {
 function activeFunction(file: vscode.Uri): FunctionTarget | undefined {
   const editor = vscode.window.activeTextEditor;
   if (!editor) return undefined;
-  const { uri } = editor.document;
-  const target = targetOf(uri) ?? { uri: uri.toString(), line: editor.selection.active.line };
+  const target = functionIn(editor);
   return vscode.Uri.parse(target.uri).toString() === file.toString() ? target : undefined;
 }
 

@@ -12,10 +12,13 @@ export class Cursor {
   /** Where edges were followed from. */
   readonly #trail: Place[] = [];
 
+  /** It starts where `earlier` was, if this drawing has that row. */
   constructor(
     private readonly drawing: Drawing,
     private readonly blocks: readonly HTMLElement[],
+    earlier?: Cursor,
   ) {
+    if (earlier && this.#element(earlier.#place)) this.#place = earlier.#place;
     this.#element(this.#place)?.setAttribute("tabindex", "0");
   }
 

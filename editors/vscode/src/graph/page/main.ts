@@ -1,6 +1,6 @@
 // The entry point of the graph's page: shows what the extension sends, and connects the controls.
 
-import type { Drawing, PageMessage, PageState } from "../drawing";
+import type { Drawing, PageMessage, PageState, Point } from "../drawing";
 import { Cursor } from "./cursor";
 import { renderBlocks, renderEdges } from "./render";
 import { Viewport, ZOOM_STEP } from "./viewport";
@@ -23,6 +23,8 @@ const viewport = new Viewport(frame, find("extent", HTMLElement), canvas, (scale
   find("zoom-reset", HTMLElement).textContent = `${Math.ceil(scale * 100)}%`;
 });
 let cursor: Cursor | undefined;
+/** Where the reader was in the last drawing. */
+let last: { subject: string; scrolled: Point; cursor: Cursor } | undefined;
 
 const ZOOM_CONTROLS = [
   { button: "zoom-in", keys: ["+", "="], run: () => viewport.zoomBy(ZOOM_STEP) },
@@ -31,7 +33,8 @@ const ZOOM_CONTROLS = [
   { button: "zoom-fit", keys: ["f", "F"], run: () => viewport.fit() },
 ];
 
-function show({ instances, instance, withInstructions, caveat, content }: PageState): void {
+function show({ instances, instance, withInstructions, subject, caveat, content }: PageState): void {
+  if (last && cursor) last.scrolled = viewport.scrolled;
   instanceChoice.replaceChildren(...instances.map((text) => new Option(text)));
   instanceChoice.selectedIndex = instance;
   instanceChoice.hidden = instances.length === 1;
@@ -45,16 +48,19 @@ function show({ instances, instance, withInstructions, caveat, content }: PageSt
   find("notice", HTMLElement).textContent = isNotice ? content : "";
   frame.hidden = find("keys", HTMLElement).hidden = isNotice;
   canvas.replaceChildren();
-  cursor = isNotice ? undefined : showDrawing(content);
+  cursor = isNotice ? undefined : showDrawing(content, subject);
   takeIdleFocus();
 }
 
-function showDrawing(drawing: Drawing): Cursor {
+function showDrawing(drawing: Drawing, subject: string): Cursor {
   const blocks = renderBlocks(drawing);
   canvas.append(renderEdges(drawing), ...blocks);
   const entry = drawing.boxes[0];
-  viewport.reset(drawing.width, drawing.height, entry ? entry.x + entry.width / 2 : 0);
-  return new Cursor(drawing, blocks);
+  const earlier = last?.subject === subject ? last : undefined;
+  if (earlier) viewport.resume(drawing.width, drawing.height, earlier.scrolled);
+  else viewport.reset(drawing.width, drawing.height, entry ? entry.x + entry.width / 2 : 0);
+  last = { subject, scrolled: viewport.scrolled, cursor: new Cursor(drawing, blocks, earlier?.cursor) };
+  return last.cursor;
 }
 
 /** Never from a control or from another editor. */

@@ -36,7 +36,9 @@ export function renderEdges({ width, height, arrows }: Drawing): SVGElement {
   const edges = arrows.map(({ kind, back, label, labelAt, path }, position) => {
     // A marker takes its colour from where it is defined, so each edge has its own.
     const id = `head${position}`;
-    const size = { markerWidth: 8, markerHeight: 8, markerUnits: "userSpaceOnUse" };
+    // The thick dashes of a back edge would swallow a small head.
+    const side = back ? 16 : 9;
+    const size = { viewBox: "0 0 8 8", markerWidth: side, markerHeight: side, markerUnits: "userSpaceOnUse" };
     const head = svg(
       "marker",
       { id, ...size, refX: 7, refY: 4, orient: "auto" },

@@ -26,10 +26,20 @@ export class Viewport {
     frame.addEventListener("pointerdown", (event) => this.#drag(event));
   }
 
+  get scrolled(): Point {
+    return { x: this.frame.scrollLeft, y: this.frame.scrollTop };
+  }
+
+  /** Takes a new drawing at the zoom of the last. */
+  resume(width: number, height: number, scrolled: Point): void {
+    this.#resize(width, height);
+    this.zoomTo(this.#scale);
+    this.frame.scrollTo(scrolled.x, scrolled.y);
+  }
+
   /** Starts at the top, with `middle` in the middle. */
   reset(width: number, height: number, middle: number): void {
-    this.#size = { width, height };
-    this.canvas.style.width = `${width}px`;
+    this.#resize(width, height);
     this.zoomTo(Math.max(MIN_FIRST_SCALE, Math.min(1, this.frame.clientWidth / width)));
     this.frame.scrollTo(middle * this.#scale - this.frame.clientWidth / 2, 0);
   }
@@ -57,6 +67,11 @@ export class Viewport {
     );
     this.#scale = scale;
     this.onZoom(scale);
+  }
+
+  #resize(width: number, height: number): void {
+    this.#size = { width, height };
+    this.canvas.style.width = `${width}px`;
   }
 
   /** A panel that is hidden has no size, and a scale of 0 could not be left. */
