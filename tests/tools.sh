@@ -45,7 +45,7 @@ int main() {}' | "$clang" --target=wasm32-wasi -fno-exceptions -x c++ - -o /dev/
 
 # need_native_tools: installs the compilers for machine code, and the tools that its counts are held against.
 need_native_tools() {
-    debian_packages gcc g++ make cmake gcc-arm-none-eabi llvm-19 wabt
+    debian_packages gcc g++ make cmake gcc-arm-none-eabi g++-aarch64-linux-gnu llvm-19 wabt
 }
 
 # find_clangd: prints the path of clangd, which it installs from Debian unless there is one.

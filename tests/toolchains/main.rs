@@ -10,6 +10,7 @@ mod dependencies;
 mod details;
 mod exclude;
 mod finding_changes;
+mod findings;
 mod git_filters;
 mod growth;
 mod headers;

@@ -20,14 +20,7 @@ pub struct CompiledLine<'a> {
 impl<'a> CompiledText<'a> {
     pub fn new(compiled: &'a Text, present: &Text) -> Self {
         let lines = trimmed_lines(compiled);
-        let mut present_numbers = Vec::with_capacity(lines.len());
-        for step in capture_diff_slices(Algorithm::Patience, &lines, &trimmed_lines(present)) {
-            let (tag, old, new) = step.as_tag_tuple();
-            for offset in 0..old.len() {
-                // A line that is being edited is still there.
-                present_numbers.push((tag != DiffTag::Delete).then(|| (new.start + offset).min(new.end - 1)));
-            }
-        }
+        let present_numbers = pair_lines(&lines, &trimmed_lines(present));
         Self { lines, present_numbers }
     }
 
@@ -35,6 +28,19 @@ impl<'a> CompiledText<'a> {
     pub fn line(&self, number: usize) -> Option<CompiledLine<'a>> {
         Some(CompiledLine { text: self.lines.get(number)?, present_number: self.present_numbers[number] })
     }
+}
+
+/// For each of the compiled `lines`, its position among the `present` ones, unless it has been deleted.
+pub fn pair_lines(lines: &[&str], present: &[&str]) -> Vec<Option<usize>> {
+    let mut present_numbers = Vec::with_capacity(lines.len());
+    for step in capture_diff_slices(Algorithm::Patience, lines, present) {
+        let (tag, old, new) = step.as_tag_tuple();
+        for offset in 0..old.len() {
+            // A line that is being edited is still there.
+            present_numbers.push((tag != DiffTag::Delete).then(|| (new.start + offset).min(new.end - 1)));
+        }
+    }
+    present_numbers
 }
 
 /// A line is the same one after it has been indented.

@@ -14,7 +14,7 @@ pub fn source(input: &[u8]) {
             for function in outline.functions {
                 let header = function.name_range.end..function.body_start;
                 let closures = function.closures.iter().map(|closure| &closure.range);
-                for range in closures.chain([&function.range, &function.name_range, &header]) {
+                for range in closures.chain(&function.loops).chain([&function.range, &function.name_range, &header]) {
                     assert!(text.get(range.clone()).is_some(), "{range:?} is no part of the {language:?} text");
                 }
             }

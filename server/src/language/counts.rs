@@ -92,7 +92,7 @@ pub(super) fn is_loop_header(site: &Site) -> bool {
     site.field != Some("body") && is_loop(site.parent_kind())
 }
 
-fn is_loop(kind: &str) -> bool {
+pub(super) fn is_loop(kind: &str) -> bool {
     matches!(kind, "for_statement" | "for_range_loop" | "while_statement" | "do_statement")
         || matches!(kind, "for_expression" | "while_expression" | "loop_expression")
 }

@@ -78,6 +78,8 @@ pub struct SourceFunction {
     /// Of the body, with its closures and without the named functions inside it.
     pub counts: SourceCounts,
     pub closures: Vec<Closure>,
+    /// Each comes before those inside it.
+    pub loops: Vec<Range<usize>>,
 }
 
 /// The facts of a method's signature that decide where its `self` arrives in compiled code.

@@ -36,6 +36,9 @@ impl Placement<'_> {
         for closure in &mut function.closures {
             closure.range = self.range(&closure.range);
         }
+        for range in &mut function.loops {
+            *range = self.range(range);
+        }
         function
     }
 

@@ -171,6 +171,9 @@ impl Walk {
             }
             (Role::Other, Some(owner)) => {
                 self.found.functions[owner].counts.add(site, context.in_loop_header);
+                if counts::is_loop(site.kind) {
+                    self.found.functions[owner].loops.push(site.node.byte_range());
+                }
             }
             (Role::Closure(_) | Role::Other, None) => {}
         }
@@ -206,6 +209,7 @@ impl Walk {
             is_test: header.is_test,
             counts: SourceCounts::default(),
             closures: Vec::new(),
+            loops: Vec::new(),
         });
         let (kind, name) = (ScopeKind::Function, header.name);
         self.scopes.push(Scope { kind, name, is_generic, ..Scope::default() });

@@ -16,6 +16,8 @@ pub struct CompiledSource {
     /// Those of `range`, counted from 1 as the compiler does.
     pub lines: RangeInclusive<u32>,
     pub name_line: u32,
+    /// The lines of each of its loops, which comes before those inside it.
+    pub loops: Vec<RangeInclusive<u32>>,
     /// How the debug information spells the file. Empty if its lines are not those of `text`, as after `#line`.
     pub spellings: Arc<[PathBuf]>,
     /// With the compiler's lines. `analysis` fills it when it is first asked.
@@ -24,6 +26,11 @@ pub struct CompiledSource {
 
 impl CompiledSource {
     pub fn own_lines(&self) -> OwnLines<'_> {
-        OwnLines::Within { files: &self.spellings, lines: self.lines.clone(), name_line: self.name_line }
+        OwnLines::Within {
+            files: &self.spellings,
+            lines: self.lines.clone(),
+            name_line: self.name_line,
+            loops: &self.loops,
+        }
     }
 }

@@ -1,5 +1,5 @@
-// Pairs of functions. In NAME_with, a comment marks the line of each finding with its kind. For a call it also gives
-// the parts of symbols, separated by bars, by which the assembly shows it. NAME_without has no finding of the first kind.
+// Pairs of functions. A comment marks the line of a finding with its kind. For a call it also gives the parts of
+// symbols, separated by bars, by which the assembly shows it. NAME_without lacks the finding that NAME_with has.
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>

@@ -58,7 +58,7 @@ void append_without(std::string &text) {
 }
 
 int optional_with(const std::optional<int> &maybe) {
-  return maybe.value(); // panic: __throw_bad_optional_access
+  return maybe.value(); // panic: __throw_bad_optional_access|__cxa_throw
 }
 int optional_without(const std::optional<int> &maybe) {
   return maybe.value_or(4);

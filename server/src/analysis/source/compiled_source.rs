@@ -11,12 +11,14 @@ use crate::model::{CompiledSource, Outcome};
 impl MeasuredFile {
     pub(super) fn add_compiled_sources(&mut self, spellings: &Arc<[PathBuf]>) {
         let SourceText { text, outline, functions, .. } = &*self.source;
-        let add = |outcome: &mut Outcome, range: Range<usize>, name: usize| {
+        let lines_of = |range: &Range<usize>| outline.line_of(range.start)..=outline.line_of(range.end);
+        let add = |outcome: &mut Outcome, range: Range<usize>, name: usize, loops: &[Range<usize>]| {
             for instance in &mut outcome.instances {
                 instance.source = Some(Arc::new(CompiledSource {
                     text: Arc::clone(text),
                     range: range.clone(),
-                    lines: outline.line_of(range.start)..=outline.line_of(range.end),
+                    lines: lines_of(&range),
+                    loops: loops.iter().map(lines_of).collect(),
                     name_line: outline.line_of(name),
                     spellings: Arc::clone(spellings),
                     findings: OnceLock::new(),
@@ -24,11 +26,11 @@ impl MeasuredFile {
             }
         };
         for (outcome, function) in self.outlined.iter_mut().zip(functions) {
-            add(outcome, function.range.clone(), function.name_range.start);
+            add(outcome, function.range.clone(), function.name_range.start, &function.loops);
         }
         for function in &mut self.generated {
             let start = outline.line_start(function.line).unwrap_or(0);
-            add(&mut function.outcome, start..start, start);
+            add(&mut function.outcome, start..start, start, &[]);
         }
     }
 }

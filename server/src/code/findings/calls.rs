@@ -56,7 +56,7 @@ impl<'p> Member<'p> {
     /// As a trail spells it.
     pub(super) fn short_name(self) -> &'p str {
         let name = &self.memo().name;
-        if FunctionName::index_in(self.name()).is_some() || name.is_anonymous() { self.name() } else { name.last() }
+        if FunctionName::index_in(self.name()).is_some() || name.is_anonymous() { self.name() } else { name.short() }
     }
 
     /// The functions that were inlined at an offset of its body, the outermost first.
@@ -205,8 +205,10 @@ pub struct Chain {
 
 impl Chain {
     pub fn add(&mut self, site: Site) {
-        for name in site.caller.inlined_at(site.offset) {
-            self.push(&name, name.last());
+        // gcc inlines the parts that it has split off a function, under the function's name.
+        let caller = &site.caller.memo().name;
+        for name in site.caller.inlined_at(site.offset).iter().skip_while(|name| name.path == caller.path) {
+            self.push(name, name.short());
         }
         if let Target::Function(node) = site.target {
             let memo = site.caller.other(node).memo();
@@ -233,7 +235,9 @@ impl Chain {
             self.ends_in_library = false;
         }
         if !self.ends_in_library && !name.is_anonymous() {
-            self.names.push(text.to_owned());
+            if name.is_library || self.names.last().is_none_or(|last| last != text) {
+                self.names.push(text.to_owned());
+            }
             self.ends_in_library = name.is_library;
         }
     }

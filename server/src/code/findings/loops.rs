@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use super::places::Places;
 use super::{Finding, FindingKind, InnerLoop, Survey};
 use crate::code::details::Member;
+use crate::debuginfo::dwarf::InlinedCalls;
 
 /// A long scalar loop may use a vector for two fields that lie side by side. A vectorized one has at least one
 /// vector instruction among so many.
@@ -24,8 +25,10 @@ pub enum Work {
     Movement(Width),
     /// It computes one floating-point number, in a vector register or not.
     ScalarFloat,
-    /// It copies or clears a vector register, or moves one number to or from it.
+    /// It copies or clears a vector register, or loads or stores one number in it.
     Neutral,
+    /// It moves a number from a vector to a general register.
+    Extraction,
     Call,
     General,
 }
@@ -53,6 +56,7 @@ pub struct LoopWork {
     accessed: Option<Width>,
     scalar_floats: u32,
     has_general_access: bool,
+    has_extraction: bool,
     has_call: bool,
 }
 
@@ -75,6 +79,7 @@ impl LoopWork {
             Work::Movement(_) => self.movements += 1,
             Work::ScalarFloat => self.scalar_floats += 1,
             Work::Neutral => {}
+            Work::Extraction => self.has_extraction = true,
             Work::Call => self.has_call = true,
             Work::General => self.has_general_access |= accesses_data,
         }
@@ -89,8 +94,9 @@ impl LoopWork {
         if (arithmetic + self.movements) * MAX_INSTS_FOR_EACH_ON_VECTORS < self.insts {
             return None;
         }
-        // x86 converts an unsigned number to a float with one packed subtraction, and goes on with scalars.
-        if arithmetic > self.scalar_floats || arithmetic > 0 && self.accessed.is_some() {
+        // x86 counts the bits of one number, or converts it to a float, with packed arithmetic. It then goes on with scalars.
+        let stays_in_vectors = arithmetic > self.scalar_floats && !self.has_extraction;
+        if stays_in_vectors || arithmetic > 0 && self.accessed.is_some() {
             let commonest = self.arithmetic.iter().rev().max_by_key(|&(width, count)| (width.bits, count));
             return commonest.map(|(&width, _)| width);
         }
@@ -119,12 +125,11 @@ fn wider(one: Option<Width>, other: Option<Width>) -> Option<Width> {
 
 /// In the order of their lines.
 pub fn source_loops(member: Member, survey: &Survey, places: &Places) -> Vec<SourceLoop> {
+    let inlined = member.program.subprogram(member.node).map(InlinedCalls::new);
     let mut compiled = Vec::new();
     for found in survey.loops.iter().filter(|found| !is_housekeeping(member, survey, found)) {
         let lines: BTreeSet<u32> = found.steps.iter().filter_map(|&step| places.stated(step)).collect();
-        // The test that ends a loop stands on its first line. Other branches that leave it stand below.
-        let tests = found.branches.iter().filter_map(|&step| places.stated(step));
-        let line = tests.min().or(lines.first().copied());
+        let line = places.line_of_loop(found, inlined.as_ref());
         compiled.push(SourceLoop { line, lines, width: found.work.width(), steps: found.steps.clone() });
     }
     // Without lines, nothing tells a remainder from another loop.
@@ -157,7 +162,7 @@ impl SourceLoop {
 
     fn is_same_as(&self, other: &Self) -> bool {
         let starts_in = |one: &Self, other: &Self| one.line.is_some_and(|line| other.lines.contains(&line));
-        starts_in(self, other) || starts_in(other, self)
+        self.line.is_some() && self.line == other.line || starts_in(self, other) || starts_in(other, self)
     }
 }
 

@@ -6,6 +6,9 @@ use crate::debuginfo::without_clone_suffix;
 /// The crates and namespaces of the standard libraries. Rust's hash maps are those of hashbrown.
 const LIBRARIES: [&str; 6] = ["core", "alloc", "std", "hashbrown", "__gnu_cxx", "__rustc"];
 
+/// Every type has these, so a trail names the type too.
+const COMMON_METHODS: [&str; 6] = ["new", "default", "from", "clone", "drop", "fmt"];
+
 pub struct Name {
     /// Such as `alloc::vec::Vec::push` or `std::vector::operator[]`.
     pub path: String,
@@ -31,11 +34,22 @@ impl Name {
         // The scope is where it was written, also for a method of a trait.
         let (scope, name) = (plain_path(&declaration.scope), plain_path(name));
         let path = if scope.is_empty() { name } else { format!("{scope}::{name}") };
-        Self { is_library: is_in_library(&declaration.scope), path }
+        let mut own = Self { is_library: is_in_library(&declaration.scope), path };
+        if COMMON_METHODS.contains(&own.last()) {
+            own.path = Self::of_symbol(&declaration.display_name()).path;
+        }
+        own
     }
 
     pub fn last(&self) -> &str {
         self.path.rsplit("::").next().unwrap_or_default()
+    }
+
+    /// As a trail spells it: `push`, but `Box::new`.
+    pub fn short(&self) -> &str {
+        let mut separators = self.path.rmatch_indices("::").map(|(position, separator)| position + separator.len());
+        let start = separators.nth(usize::from(COMMON_METHODS.contains(&self.last())));
+        &self.path[start.unwrap_or(0)..]
     }
 
     /// A closure, a lambda or the body of an async function. Its name tells a reader nothing.

@@ -9,11 +9,11 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use super::{LineCost, Survey};
+use super::{InnerLoop, LineCost, Survey};
 use crate::code::Body;
-use crate::debuginfo::dwarf::{SourceLine, Subprogram};
+use crate::debuginfo::dwarf::{InlinedCalls, SourceLine, Subprogram};
 
-/// The way back from a call without a line to the branch that leads to it is short.
+/// What tells the line of a call or a loop is found within a few blocks, or not at all.
 const MAX_BLOCKS_SEARCHED: usize = 16;
 
 /// Which lines are the function's own. All count from 1.
@@ -24,6 +24,8 @@ pub enum OwnLines<'a> {
         files: &'a [PathBuf],
         lines: RangeInclusive<u32>,
         name_line: u32,
+        /// The lines of each of its loops, which comes before those inside it.
+        loops: &'a [RangeInclusive<u32>],
     },
     /// Any line of the file in which the debug information declares it. Inlined code goes to the line of its call.
     Declared,
@@ -39,14 +41,25 @@ pub struct Places<'a> {
     filled: Vec<Option<u32>>,
     /// The line of the function's name, which takes what has no other.
     pub fallback: Option<u32>,
+    /// As the source has them, where that is known.
+    loops: Vec<RangeInclusive<u32>>,
+}
+
+/// What a step was compiled from, as its function's author sees it.
+#[derive(PartialEq)]
+enum Origin {
+    InlinedCall(usize),
+    Line(Option<u32>),
 }
 
 impl<'a> Places<'a> {
     pub fn new(body: &Body, survey: &'a Survey, own: &OwnLines) -> Self {
         let offsets: Vec<u32> = survey.steps.iter().map(|step| step.offset).collect();
         let mut stated = vec![None; offsets.len()];
+        let mut loops = Vec::new();
         let fallback = match own {
-            OwnLines::Within { files, lines, name_line } => {
+            OwnLines::Within { files, lines, name_line, loops: written } => {
+                loops = written.to_vec();
                 let is_own = |place: &SourceLine| {
                     lines.contains(&place.line) && files.iter().any(|file| file.as_os_str() == place.file.as_os_str())
                 };
@@ -68,7 +81,7 @@ impl<'a> Places<'a> {
                 None
             }
         };
-        Self { survey, filled: fill_blocks(survey, &stated), stated, fallback }
+        Self { survey, filled: fill_blocks(survey, &stated), stated, fallback, loops }
     }
 
     pub fn stated(&self, step: usize) -> Option<u32> {
@@ -95,6 +108,36 @@ impl<'a> Places<'a> {
         lines.into_iter().min().or(self.fallback)
     }
 
+    /// The line on which a loop starts. `inlined` has the calls that were inlined into its body.
+    pub fn line_of_loop(&self, found: &InnerLoop, inlined: Option<&InlinedCalls>) -> Option<u32> {
+        let first_line = |steps: &[usize]| steps.iter().filter_map(|&step| self.stated[step]).min();
+        // The test that ends a `for` or a `while` stands on its first line. Other branches that leave it stand below.
+        let line = first_line(&found.branches).or_else(|| first_line(&found.steps))?;
+        if self.loops.iter().any(|written| *written.start() == line) {
+            return Some(line);
+        }
+
+        // A loop that an inlined call or a macro brings along stays with that.
+        let origin = |step: usize| match inlined.and_then(|calls| calls.position_at(self.survey.steps[step].offset)) {
+            Some(position) => Origin::InlinedCall(position),
+            None => Origin::Line(self.filled[step]),
+        };
+        for &branch in found.branches.iter().take(MAX_BLOCKS_SEARCHED) {
+            let is_alike = |step: usize| origin(step) == origin(branch);
+            if holds_for_most(&found.branches, is_alike) && holds_for_most(&found.steps, is_alike) {
+                let alike = Vec::from_iter(found.branches.iter().copied().filter(|&step| is_alike(step)));
+                return first_line(&alike).or(Some(line));
+            }
+        }
+
+        // `loop`, `do` and `for (;;)` have no test on their first line.
+        let holds_it = |written: &&RangeInclusive<u32>| {
+            let is_inside = |step: usize| self.filled[step].is_some_and(|line| written.contains(&line));
+            holds_for_most(&found.steps, is_inside) && written.contains(&line)
+        };
+        Some(self.loops.iter().rfind(holds_it).map_or(line, |written| *written.start()))
+    }
+
     /// They add up to the body's insts and to its `bytes`, if it has any line.
     pub fn costs(&self, bytes: u64) -> Vec<LineCost> {
         let steps = &self.survey.steps;
@@ -110,6 +153,10 @@ impl<'a> Places<'a> {
         }
         costs.into_values().collect()
     }
+}
+
+fn holds_for_most(steps: &[usize], holds: impl Fn(usize) -> bool) -> bool {
+    2 * steps.iter().filter(|&&step| holds(step)).count() > steps.len()
 }
 
 /// A step takes the line of the one before it in its block, or else of the one after it.

@@ -94,6 +94,7 @@ impl Search {
         let own: FxHashSet<usize> = own.map(|member| member.node).collect();
         let mut arrivals: FxHashMap<usize, Arrival> = FxHashMap::default();
         let mut answered = FxHashSet::default();
+        let mut out_of_memory = None;
         let mut pending = VecDeque::from([root]);
         while let Some(caller) = pending.pop_front() {
             let first = arrivals.get(&caller.node).map(|arrival| arrival.first);
@@ -108,6 +109,10 @@ impl Search {
                 match (site.effect(), site.target) {
                     (Some(effect), _) if effect.is_failure() == (goal == Goal::Failure) => match first {
                         None => self.is_in_body = true,
+                        // Nearly all that allocates can fail in this way, so any other way says more.
+                        Some(_) if effect == Effect::OutOfMemory => {
+                            out_of_memory.get_or_insert_with(|| trail(site, caller.node, &arrivals, effect));
+                        }
                         Some(first) if answered.insert(first) => {
                             self.trails.insert(trail(site, caller.node, &arrivals, effect));
                         }
@@ -125,6 +130,9 @@ impl Search {
                     (_, Target::Throw | Target::GrowMemory) => {}
                 }
             }
+        }
+        if !self.has_found() {
+            self.trails.extend(out_of_memory);
         }
     }
 }

@@ -56,6 +56,8 @@ fn x86(mnemonic: &str, operands: &str) -> Work {
         Work::Neutral
     } else {
         let lane = match (is_integer, name.chars().last()) {
+            // It widens its products, and is how SSE2 multiplies 32-bit lanes.
+            _ if name == "pmuludq" => Some(Lane { bits: 32, is_float: false }),
             (true, Some(letter)) => lane_of(letter, "bwdq", false),
             (false, Some(letter)) => lane_of(letter, "-hsd", true),
             (_, None) => None,

@@ -4,7 +4,7 @@ use super::control::Control;
 use super::frame::FrameUse;
 use super::loops::Loops;
 use crate::code::findings::{Call, FrameSize, InnerLoop, LoopWork, Step, Survey, Target, Way, Work};
-use crate::code::machine::inst::{Access, Flow, Registers};
+use crate::code::machine::inst::{Access, Flow, Registers, Role};
 use crate::code::machine::{ProgramBody, listing, vectors};
 
 pub fn survey(body: &ProgramBody) -> Survey {
@@ -77,7 +77,11 @@ fn inner_loops(body: &ProgramBody, control: &Control) -> Vec<InnerLoop> {
         }
         for &step in &inner.steps {
             let inst = &insts[step];
-            let work = if inst.flow == Flow::Call { Work::Call } else { vectors::work_of(arch, &texts[step]) };
+            let work = match vectors::work_of(arch, &texts[step]) {
+                _ if inst.flow == Flow::Call => Work::Call,
+                Work::Neutral if inst.role == Role::Vector && !inst.outputs.is_empty() => Work::Extraction,
+                work => work,
+            };
             inner.work.add(work, inst.access != Access::None && !inst.addresses.without(stack_pointer).is_empty());
         }
         found.push(inner);

@@ -150,6 +150,7 @@ fn work_of(opcode: Opcode) -> Work {
     let only_moves = ["splat", "shuffle", "swizzle", "extend", "narrow"].iter().any(|word| verb.starts_with(word));
     match prefix {
         _ if opcode.role() == Role::Call => Work::Call,
+        _ if verb.starts_with("extract_lane") => Work::Extraction,
         _ if verb.contains("_lane") => Work::Neutral,
         "v128" => Work::Movement(width),
         _ if lane.is_some() && only_moves => Work::Movement(width),
