@@ -4,10 +4,10 @@ use serde_json::json;
 
 use crate::support::{Project, assemble};
 
-/// A module with so many bytes of data, and a function whose name has a hash.
+/// A module with so many bytes of data, and a function whose symbol ends in this hash.
 fn module(data: usize, hash: &str) -> Vec<u8> {
     assemble(&format!(
-        "(module (memory 1) (func $\"app::run::h{hash}\" nop) (data (i32.const 0) \"{}\"))",
+        "(module (memory 1) (func $\"_ZN3app3run17h{hash}\" nop) (data (i32.const 0) \"{}\"))",
         "x".repeat(data)
     ))
 }
@@ -15,7 +15,7 @@ fn module(data: usize, hash: &str) -> Vec<u8> {
 #[test]
 fn two_linked_files_are_compared_by_size_and_hashes_change_nothing() {
     let project = Project::new(&[("a.wat", "(module)")]);
-    let (old, new) = (module(200, "0123456789abcdef"), module(900, "fedcba9876543210"));
+    let (old, new) = (module(200, "0123456789abcdefE.12"), module(900, "fedcba9876543210E.57"));
     project.write("old.wasm", &old);
     project.write("new.wasm", &new);
     let expected = json!([{ "path": "new.wasm", "old_bytes": old.len(), "new_bytes": new.len(), "comparable": true }]);

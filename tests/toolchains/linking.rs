@@ -143,7 +143,10 @@ fn a_stripped_module_has_the_size_of_its_own_build_and_names_all_the_same() {
     );
     let script = r##"fn main() {
         let made = r#"#[no_mangle] pub extern "C" fn made(i: usize) -> u8 { [1, 2, 3][i] }"#;
-        std::fs::write(std::env::var("OUT_DIR").unwrap() + "/made.rs", made).unwrap();
+        let folder = std::env::var("OUT_DIR").unwrap();
+        // Debug information changes the code and the data a little in larger programs. This does the same.
+        let made = if folder.contains("/target-2/") { made.replace("3][i]", "3, 5, 8, 13, 21][i] ^ 9") } else { made.to_owned() };
+        std::fs::write(folder + "/made.rs", made).unwrap();
     }"##;
     let mut project = Project::new(&[
         ("app/Cargo.toml", &manifest),
@@ -160,6 +163,8 @@ fn a_stripped_module_has_the_size_of_its_own_build_and_names_all_the_same() {
     let build = "cd app && cargo build --release --features wide --target wasm32-unknown-unknown";
     assert_eq!(file["bytes"], own_size(&project, build, &format!("app/{WASM}")));
     assert_eq!((data_bytes(&file, "app::SQUARES"), &file["before"]), (32, &Value::Null));
+    let why = sizes(&project, &["app", "--why", "SQUARES"]).remove(0)["why"].take();
+    assert_eq!(json!([why["chain"][1]["path"], why["chain"][1]["line"]]), json!(["app/src/lib.rs", 4]));
     assert_eq!(file["target"], "wasm32-unknown-unknown");
     assert!(sum(&file["items"], "bytes", |name| name.starts_with("core::")) > 0);
 }
@@ -283,7 +288,7 @@ fn a_build_command_runs_in_a_copy_and_trusts_no_earlier_build() {
 
 #[test]
 fn a_configured_cmake_folder_is_not_copied() {
-    let command = "link.command = 'test ! -e build && cc main.c -o app'\nlink.outputs = ['app']";
+    let command = "link.command = '''\r\ntest ! -e build\r\ncc main.c -o app\r\n'''\r\nlink.outputs = ['app']";
     let project = Project::new(&[("main.c", "int main() {}"), ("build/CMakeCache.txt", ""), ("irlens.toml", command)]);
     assert_eq!(sizes(&project, &[])[0]["bytes"], own_size(&project, "cc main.c -o app", "app"));
     project.write("CMakeCache.txt", "");

@@ -1,5 +1,6 @@
 //! Carries the owners of bytes from one version of a linked file to another. The sizes stay those of the other.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
@@ -81,27 +82,34 @@ pub fn borrow_places_and_data(inventory: &mut Inventory, other: &Inventory, rang
     }
 }
 
-/// Takes the owners of each section of data that has kept its size.
+/// Takes the owners of each section of data that has kept its size, or nearly so.
 fn borrow_data(inventory: &mut Inventory, other: &Inventory, ranges: Ranges) {
     let own_owners = inventory.owners.iter().enumerate();
     let functions: FxHashMap<String, usize> = own_owners.map(|(at, owner)| (owner.name.clone(), at)).collect();
     let mut added: FxHashMap<usize, usize> = FxHashMap::default();
     let their_sections = program_sections(other);
     for own in program_sections(inventory).iter().filter(|section| section.kind == ByteKind::Data) {
-        let Some(theirs) = their_sections.iter().find(|theirs| theirs.is_like(own)) else { continue };
-        let their_start = other.sections[theirs.position].range.start;
-        let start = if ranges == Ranges::Own { inventory.sections[own.position].range.start } else { their_start };
-        let shift = start.wrapping_sub(their_start);
+        let Some(theirs) = their_sections.iter().find(|theirs| theirs.name == own.name) else { continue };
+        let Some(pieces) = resized_pieces(other, theirs, own.bytes) else { continue };
+        let (start, their_start) =
+            (inventory.sections[own.position].range.start, other.sections[theirs.position].range.start);
+        let range_of = |owner: &Owner| match ranges {
+            Ranges::Other => owner.range.clone(),
+            Ranges::Own if own.is_like(theirs) => {
+                let shift = start.wrapping_sub(their_start);
+                owner.range.start.wrapping_add(shift)..owner.range.end.wrapping_add(shift)
+            }
+            Ranges::Own => 0..0,
+        };
         inventory.pieces.retain(|piece| piece.section != own.position);
-        for piece in other.pieces.iter().filter(|piece| piece.section == theirs.position) {
+        for piece in pieces {
             let mut own_owner = |position: usize| {
                 let owner = &other.owners[position];
                 if owner.kind == ByteKind::Code {
                     return functions.get(&owner.name).copied();
                 }
                 Some(*added.entry(position).or_insert_with(|| {
-                    let range = owner.range.start.wrapping_add(shift)..owner.range.end.wrapping_add(shift);
-                    inventory.owners.push(Owner { range, ..owner.clone() });
+                    inventory.owners.push(Owner { range: range_of(owner), ..owner.clone() });
                     inventory.owners.len() - 1
                 }))
             };
@@ -110,10 +118,35 @@ fn borrow_data(inventory: &mut Inventory, other: &Inventory, ranges: Ranges) {
                 Ownership::UsedBy(owner) => own_owner(owner).map(Ownership::UsedBy),
                 Ownership::Nobody => None,
             };
-            let ownership = ownership.unwrap_or(Ownership::Nobody);
-            inventory.pieces.push(Piece { section: own.position, ownership, ..*piece });
+            inventory.pieces.push(Piece {
+                section: own.position,
+                ownership: ownership.unwrap_or(Ownership::Nobody),
+                ..piece
+            });
         }
     }
+}
+
+/// The pieces of a section, made to add up to `bytes`, unless that is far from their sum. Builds differ in their
+/// padding and in the constants that they merge, so variables keep their sizes and data without a name gives way.
+fn resized_pieces(inventory: &Inventory, section: &ProgramSection, bytes: u64) -> Option<Vec<Piece>> {
+    const ALWAYS_NEAR: u64 = 256;
+    if bytes.abs_diff(section.bytes) > ALWAYS_NEAR.max(bytes / 50) {
+        return None;
+    }
+    let of_section = inventory.pieces.iter().filter(|piece| piece.section == section.position);
+    let mut pieces = Vec::from_iter(of_section.map(|piece| Piece { ..*piece }));
+    let missing = bytes.saturating_sub(section.bytes);
+    pieces.push(Piece { bytes: missing, section: section.position, kind: section.kind, ownership: Ownership::Nobody });
+    pieces.sort_by_key(|piece| (piece.ownership != Ownership::Nobody, Reverse(piece.bytes)));
+    let mut excess = section.bytes.saturating_sub(bytes);
+    for piece in pieces.iter_mut().filter(|piece| !matches!(piece.ownership, Ownership::Own(_))) {
+        let cut = excess.min(piece.bytes);
+        piece.bytes -= cut;
+        excess -= cut;
+    }
+    pieces.retain(|piece| piece.bytes > 0);
+    (excess == 0).then_some(pieces)
 }
 
 /// A section of code or data.

@@ -1,5 +1,8 @@
 //! The sizes of a file that a project ships, for `irlens size` and for comparisons.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::Serialize;
 
 use super::{SizeBy, SizedFile};
@@ -63,12 +66,20 @@ pub fn file_size(shipped: &ShippedFile, detail: Detail, paths: &Paths) -> FileSi
     }
 }
 
+/// Without the parts of names that change from build to build. So several may have one name.
 fn shares(file: &LinkedFile, by: SizeBy, paths: &Paths) -> Vec<SizeShare> {
+    // Compilers number the private symbols that would otherwise clash, as link-time optimisation does.
+    static NUMBERING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"((\.llvm)?\.\d+| \[clone (\.llvm)?\.\d+\])+$").expect("a valid pattern"));
     let mut shares = Vec::new();
     for item in SizedFile::new(String::new(), file, by, paths).items {
         // One new function shifts the indices of all that follow it.
         let is_index = FunctionName::index_in(&item.name).is_some();
-        let name = if is_index { "[functions without names]".to_owned() } else { item.name };
+        let name = if is_index {
+            "[functions without names]".to_owned()
+        } else {
+            NUMBERING.replace(&item.name, "").into_owned()
+        };
         shares.push(SizeShare { name, kind: item.kind, bytes: item.bytes });
     }
     shares

@@ -70,7 +70,7 @@ impl<'a> CommandRunner<'a> {
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         for step in &self.job.config.link.steps {
             path = self.run_step(step, &path, &name)?;
-            let program = step.command.split_whitespace().next().unwrap_or_default();
+            let program = step.command.split_whitespace().find(|word| !word.contains('=')).unwrap_or_default();
             let program = program.rsplit(['/', '\\']).next().map(str::to_owned);
             stages.push(Stage { path: path.clone(), step: program, file: read(&self.copy.path_of(&path)) });
         }
@@ -153,7 +153,8 @@ fn last_lines(output: &Output) -> String {
 #[cfg(unix)]
 fn shell(line: &str) -> Command {
     let mut command = Command::new("/bin/sh");
-    command.args(["-c", line]);
+    // A command may have several lines. They may end as on Windows, and the first that fails ends it.
+    command.args(["-ec", &line.replace("\r\n", "\n")]);
     command
 }
 
