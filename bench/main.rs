@@ -3,6 +3,7 @@
 mod binaries;
 mod builds;
 mod costs;
+mod findings;
 mod machine;
 mod mir;
 mod projects;
@@ -28,12 +29,13 @@ fn main() {
     {
         return binaries::validate(path);
     }
-    let sections: [(&str, fn()); 10] = [
+    let sections: [(&str, fn()); 11] = [
         ("binaries", binaries::compare),
         ("machine", machine::compare),
         ("size", size::compare),
         ("text", text::compare),
         ("builds", builds::compare),
+        ("findings", findings::compare),
         ("workspaces", workspaces::compare),
         ("costs", costs::compare),
         ("running", running::compare),

@@ -17,6 +17,7 @@ mod headers;
 mod inputs;
 mod instances;
 mod invoking;
+mod line_hints;
 mod linking;
 mod listing;
 mod log;
@@ -31,6 +32,7 @@ mod places;
 #[path = "../random/mod.rs"]
 mod random;
 mod random_series;
+mod remarks;
 mod revisions;
 mod running;
 mod rust;

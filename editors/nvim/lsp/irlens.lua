@@ -1,6 +1,7 @@
 -- A folder that joins the runtime path after start-up does not get its plugin/ files read.
 vim.cmd.runtime('plugin/irlens.lua')
 
+local hints = require('irlens.hints')
 local lenses = require('irlens.lenses')
 local message = require('irlens.message')
 local server = require('irlens.server')
@@ -26,6 +27,7 @@ return {
   capabilities = { workspace = { codeLens = { refreshSupport = true } } },
   commands = { ['irlens.showFunction'] = view.run_lens },
   handlers = {
+    ['textDocument/inlayHint'] = hints.on_builtin_answer,
     ['workspace/applyEdit'] = settings_file.on_apply_edit,
     ['workspace/codeLens/refresh'] = lenses.on_refresh,
     ['window/showDocument'] = view.on_show_document,

@@ -7,6 +7,7 @@ import { after, before, describe } from "node:test";
 
 import { deltaScenarios } from "./delta-scenarios";
 import { doctorScenarios } from "./doctor-scenarios";
+import { hintScenarios } from "./hint-scenarios";
 import { listingScenarios } from "./listing-scenarios";
 import { logScenarios } from "./log-scenarios";
 import { expectRunRefused, runScenarios } from "./run-scenarios";
@@ -163,6 +164,7 @@ describe("the extension", () => {
   viewScenarios();
   listingScenarios();
   runScenarios();
+  hintScenarios();
   deltaScenarios();
   statusScenarios();
   doctorScenarios();

@@ -25,7 +25,7 @@ pub use binary::FunctionSummary;
 #[cfg(any(test, fuzzing))]
 pub use binary::{analyse_binary, summarize_binary};
 pub use compiled_text::CompiledLine;
-pub use findings::{finding_totals, findings_of, findings_with};
+pub use findings::{finding_totals, findings_of, notable_explanations};
 pub use input_files::{InputFile, InputKind, differs_from_file, find_inputs};
 pub use reasons::Reasons;
 pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};
@@ -33,8 +33,8 @@ pub use settings_problems::SettingsProblems;
 pub use shipped::{Detail, Shipment, ShippedFile};
 pub use size::LinkedFile;
 pub use source::{
-    BuildRequest, Builder, Choice, Extra, ExtraBuilds, FileBuilds, FileExtra, Measurements, MirBuild, NoBuild,
-    SourceText, StandalonePolicy, UnitBuilds, placeholder_entry,
+    BuildRequest, Builder, Choice, Extra, ExtraBuilds, FileBuilds, FileExtra, Measurement, Measurements, MirBuild,
+    NoBuild, SourceText, StandalonePolicy, UnitBuilds, placeholder_entry,
 };
 pub use source_lines::{OperatorSource, SourceLines, SourcePlace, SourceTexts};
 pub use wat_file::WatFile;

@@ -35,6 +35,8 @@ pub struct Workspace<'a> {
     pub standalone: StandalonePolicy,
     /// Whether Rust functions get their MIR too.
     pub with_mir: bool,
+    /// Whether each unit is compiled once more, for the reasons why a loop is not vectorized or a call not inlined.
+    pub with_remarks: bool,
     /// The last good builds of open documents, which stand in for a failed one as they do in the lenses.
     pub last_good: &'a HashMap<Unit, Measurements>,
     pub monitor: &'a dyn Monitor,

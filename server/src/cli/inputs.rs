@@ -33,6 +33,8 @@ pub struct Inputs {
     pub fallback: Fallback,
     #[arg(skip)]
     pub with_mir: bool,
+    #[arg(skip)]
+    pub with_remarks: bool,
 }
 
 /// Said after the results, where a long table does not push them off the screen.
@@ -98,6 +100,7 @@ pub fn with_workspace<T>(files: Option<usize>, named: &Inputs, work: impl FnOnce
             no_build: named.no_build.then_some("not built"),
             standalone: StandalonePolicy::IfNeeded,
             with_mir: named.with_mir,
+            with_remarks: named.with_remarks,
             last_good: &HashMap::new(),
             monitor,
         })

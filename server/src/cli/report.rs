@@ -65,6 +65,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     ensure!(!by_findings || arguments.group_by.is_none(), "groups have no findings, so they cannot be sorted by them");
     let with_findings = arguments.findings || by_findings || !arguments.with.is_empty();
     let analysed = if with_findings {
+        let inputs = Inputs { with_remarks: true, ..inputs };
         let Analysed { files, external, inputs } = analyse(&inputs, |file, listed| (file, listed))?;
         let complete = |(file, listed): (AnalysedFile, File)| {
             listed.with_bodies(&file.analysis).with_findings(&file.analysis, &file.text)

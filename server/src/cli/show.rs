@@ -152,7 +152,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 }
 
 fn measure(arguments: &Arguments, target: Option<Target>) -> anyhow::Result<(AnalysedFile, File)> {
-    let inputs = Inputs { with_mir: arguments.mir, ..Inputs::of_file(&arguments.file, arguments.no_build, target) };
+    let with_remarks = !arguments.mir && arguments.beside.is_none();
+    let inputs = Inputs {
+        with_mir: arguments.mir,
+        with_remarks,
+        ..Inputs::of_file(&arguments.file, arguments.no_build, target)
+    };
     let analysed = analyse(&inputs, |file, listed| (file, listed))?;
     analysed.files.into_iter().next().context("there is nothing to measure in that file")
 }

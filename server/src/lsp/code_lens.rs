@@ -1,13 +1,11 @@
-//! `textDocument/codeLens`, and `textDocument/inlayHint` with the same text for editors without lenses.
+//! `textDocument/codeLens`, and inlay hints with the same text for editors without lenses.
 
 use std::ops::Range;
-use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::value::RawValue;
-use tokio::sync::oneshot;
 use tower_lsp_server::jsonrpc::Result;
-use tower_lsp_server::ls_types::{self as lsp, InlayHint, InlayHintParams, Uri};
+use tower_lsp_server::ls_types::{self as lsp, InlayHint, Uri};
 
 use super::analyser::DocumentView;
 use super::baseline::current_version;
@@ -15,10 +13,7 @@ use super::main_loop::SessionHandle;
 use super::runs::DocumentRun;
 use super::{show_function, wire};
 use crate::model::{Cause, Function};
-use crate::render::Title;
-
-/// Below the 20 s after which Helix gives up on a request.
-const MAX_WAIT_FOR_HINTS: Duration = Duration::from_secs(10);
+use crate::render::{Shown, Title};
 
 /// The protocol's `CodeLens`, without its copies and its tree of arguments.
 #[derive(Serialize)]
@@ -45,18 +40,6 @@ pub async fn lenses(session: &SessionHandle, uri: &Uri) -> Result<Box<RawValue>>
     Ok(session.read(uri, |view| wire::to_json(&lenses_of(view))).await?.unwrap_or_default())
 }
 
-pub async fn inlay_hints(session: &SessionHandle, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
-    let (uri, (built, until_built)) = (params.text_document.uri.clone(), oneshot::channel());
-    session.send(move |session| {
-        // A client that cannot be told of a build's end, such as Helix, would otherwise stay one edit behind.
-        if session.snapshot().settings.inlay_hints && !session.snapshot().editor.can_refresh_hints() {
-            session.await_build(&uri, built);
-        }
-    });
-    _ = tokio::time::timeout(MAX_WAIT_FOR_HINTS, until_built).await;
-    session.read(&params.text_document.uri, move |view| hints_of(view, params.range)).await
-}
-
 /// Each is complete: one that needs resolving appears late, and so blinks.
 fn lenses_of<'a>(view: &DocumentView<'a>) -> Vec<Lens<'a>> {
     if !view.session.settings.lenses {
@@ -75,7 +58,7 @@ fn lenses_of<'a>(view: &DocumentView<'a>) -> Vec<Lens<'a>> {
     lenses
 }
 
-fn hints_of(view: &DocumentView, range: lsp::Range) -> Vec<InlayHint> {
+pub fn hints_of(view: &DocumentView, range: lsp::Range) -> Vec<InlayHint> {
     if !view.session.settings.inlay_hints {
         return Vec::new();
     }
@@ -100,6 +83,7 @@ fn hints_of(view: &DocumentView, range: lsp::Range) -> Vec<InlayHint> {
 
 fn titles<'a>(view: &DocumentView<'a>, is_asked_for: impl Fn(&Range<usize>) -> bool) -> Vec<Titled<'a>> {
     let settings = &view.session.settings;
+    let shown = Shown { counts: &settings.counts, findings: settings.lens_findings };
     let versions = view.baseline().map(|baseline| (baseline, current_version(view)));
     let comparison = versions.as_ref().map(|(baseline, current)| baseline.compare(current));
     let run = DocumentRun::of_view(view);
@@ -114,7 +98,7 @@ fn titles<'a>(view: &DocumentView<'a>, is_asked_for: impl Fn(&Range<usize>) -> b
         let ran = run.as_ref().and_then(|run| run.of(position));
         let title = match function.mir_for_lens() {
             Some(mir) => Title::of_mir(function, mir, &settings.counts, pair, ran),
-            None => Title::new(function, view.analysis.provenance.as_deref(), &settings.counts, pair, ran),
+            None => Title::new(function, view.analysis.provenance.as_deref(), shown, pair, ran),
         };
         titled.push(Titled { function, name, title });
     }

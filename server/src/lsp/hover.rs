@@ -1,6 +1,7 @@
 //! `textDocument/hover`
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind, Position, Range, Uri};
@@ -13,8 +14,11 @@ use super::runs::DocumentRun;
 use crate::analysis::ConfiguredLog;
 use crate::base::text::Text;
 use crate::compare::FileVersion;
-use crate::model::{FileAnalysis, Function, Place};
+use crate::model::{FileAnalysis, Function, Instance, Place};
 use crate::render::{delta_paragraph, findings_paragraph, mir_paragraph, to_plain_text, weval_paragraph};
+
+/// A hover without the reasons is better than a late one. The next has them.
+const MAX_WAIT_FOR_REMARKS: Duration = Duration::from_secs(1);
 
 /// What a hover needs of its document.
 struct Hovered {
@@ -35,6 +39,15 @@ pub async fn hover(session: &SessionHandle, uri: &Uri, position: Position) -> Re
     let Some(hovered) = session.read(uri, move |view| Hovered::find(view, position)).await?.flatten() else {
         return Ok(None);
     };
+    let function = &hovered.analysis.functions[hovered.function];
+    if !function.is_stale() && function.instances().iter().any(Instance::lacks_remarks) {
+        let uri = uri.clone();
+        let asked = session.ask(move |session| {
+            session.want_remarks(&uri);
+            session.await_build(&uri)
+        });
+        _ = tokio::time::timeout(MAX_WAIT_FOR_REMARKS, asked.await?).await;
+    }
     // Building the SSA form can take a while, so the document has been let go of.
     in_background(move || {
         let value = match hovered.markup {

@@ -15,6 +15,7 @@ mod disk;
 mod document;
 mod hover;
 mod instantiate;
+mod line_hints;
 mod main_loop;
 mod positions;
 mod progress;

@@ -17,7 +17,9 @@ use super::runs::Runs;
 use super::session::Session;
 use super::snapshot::Editor;
 use super::transport::Outbox;
-use super::{code_actions, code_lens, hover, instantiate, parse, runs, show_function, target, workspace_metrics};
+use super::{
+    code_actions, code_lens, hover, instantiate, line_hints, parse, runs, show_function, target, workspace_metrics,
+};
 use crate::base::log::Level;
 
 const TRUST_COMMAND: &str = "irlens.trust";
@@ -132,7 +134,7 @@ impl LanguageServer for Server {
     }
 
     async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
-        code_lens::inlay_hints(self.session(), params).await
+        line_hints::inlay_hints(self.session(), params).await
     }
 
     async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {

@@ -21,6 +21,8 @@ const MAX_DEBOUNCE_MS: u64 = 60_000;
 pub struct Settings {
     pub lenses: bool,
     pub inlay_hints: bool,
+    pub line_hints: LineHints,
+    pub lens_findings: bool,
     pub counts: Vec<Metric>,
     pub min_insts: u64,
     pub languages: Vec<&'static LanguageEntry>,
@@ -47,11 +49,21 @@ pub enum Trigger {
     Save,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LineHints {
+    Findings,
+    Costs,
+    Off,
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
             lenses: true,
             inlay_hints: false,
+            line_hints: LineHints::Findings,
+            lens_findings: true,
             counts: DEFAULT_LENS_COUNTS.to_vec(),
             min_insts: 0,
             languages: LANGUAGES.iter().collect(),
@@ -98,6 +110,8 @@ impl Settings {
             "lens.counts" => self.counts = Deserialize::deserialize(value)?,
             "lens.minInsts" => self.min_insts = Deserialize::deserialize(value)?,
             "inlayHints.enabled" => self.inlay_hints = Deserialize::deserialize(value)?,
+            "lineHints" => self.line_hints = Deserialize::deserialize(value)?,
+            "lens.findings" => self.lens_findings = Deserialize::deserialize(value)?,
             "languages" => self.languages = Deserialize::deserialize(value)?,
             "build.trigger" => self.trigger = Deserialize::deserialize(value)?,
             "build.debounceMs" => match u64::deserialize(value)? {

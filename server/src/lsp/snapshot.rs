@@ -78,6 +78,7 @@ impl Snapshot {
             no_build: self.no_build(),
             standalone: StandalonePolicy::IfNeeded,
             with_mir: false,
+            with_remarks: false,
             last_good,
             monitor,
         }

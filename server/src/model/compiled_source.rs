@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use crate::base::text::Text;
-use crate::code::findings::{Findings, OwnLines};
+use crate::code::findings::{Finding, Findings, OwnLines};
 
 /// One for each instance of a source function. It lives as long as its build, whatever is typed meanwhile.
 pub struct CompiledSource {
@@ -22,6 +22,8 @@ pub struct CompiledSource {
     pub spellings: Arc<[PathBuf]>,
     /// With the compiler's lines. `analysis` fills it when it is first asked.
     pub findings: OnceLock<Option<Findings>>,
+    /// The loops and calls that the compiler's remarks explain, likewise. Those are fetched on demand.
+    pub explanations: OnceLock<Vec<Finding>>,
 }
 
 impl CompiledSource {

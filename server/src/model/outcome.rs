@@ -202,6 +202,11 @@ impl Instance {
         Self { name, kind: InstanceKind::Function, body, made_by: Arc::default(), text_range: None, source: None }
     }
 
+    /// It is compiled from source, and the compiler's remarks have not been fetched for its build.
+    pub fn lacks_remarks(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| source.explanations.get().is_none())
+    }
+
     pub fn is_cold_part(&self) -> bool {
         self.body.machine().is_some_and(|body| body.is_cold_part())
     }

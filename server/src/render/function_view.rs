@@ -24,7 +24,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use super::run::Ran;
-use super::title::{DEFAULT_LENS_COUNTS, Title};
+use super::title::{Shown, Title};
 use super::weval::weval_lines;
 use crate::analysis::{ConfiguredLog, SourceLines, SourcePlace, SourceTexts};
 use crate::base::escape::printable;
@@ -64,7 +64,7 @@ impl FunctionView {
     ) -> Self {
         let mut view = Self::default();
         view.comment(format!("{} {}", function.name, function.signature().unwrap_or_default()));
-        view.comment(Title::new(function, file.provenance.as_deref(), &DEFAULT_LENS_COUNTS, None, ran).for_lens());
+        view.comment(Title::new(function, file.provenance.as_deref(), Shown::DEFAULT, None, ran).for_lens());
         match function.state() {
             State::Failed { reason } if function.is_stale() => {
                 view.comment(format!("This listing is from before this error: {reason}"));

@@ -8,6 +8,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::finding_change::lens_changes;
+use super::line_hint::lens_notes;
 use super::run::Ran;
 use crate::base::escape::{printable, shorten};
 use crate::base::wording::quantity;
@@ -33,6 +34,18 @@ pub struct Title {
     parts: SmallVec<[Part; 6]>,
 }
 
+/// What the settings choose of a lens.
+#[derive(Clone, Copy)]
+pub struct Shown<'a> {
+    pub counts: &'a [Metric],
+    /// Notes such as `2 bounds checks`.
+    pub findings: bool,
+}
+
+impl Shown<'_> {
+    pub const DEFAULT: Self = Self { counts: &DEFAULT_LENS_COUNTS, findings: true };
+}
+
 struct Part {
     range: Range<usize>,
     /// It says that the numbers are missing, or cannot be taken at their word.
@@ -44,14 +57,14 @@ impl Title {
     pub fn new(
         function: &Function,
         provenance: Option<&Provenance>,
-        shown: &[Metric],
+        shown: Shown,
         pair: Option<&Pair>,
         ran: Option<Ran>,
     ) -> Self {
         let mut title = Title { text: String::with_capacity(USUAL_TITLE_BYTES), parts: SmallVec::new() };
         if let Some(counts) = function.counts() {
             let compared = pair.filter(|pair| pair.old.is_some());
-            for &metric in shown {
+            for &metric in shown.counts {
                 let (number, noun) = (metric.of(&counts), metric.noun_for(&counts));
                 match compared.and_then(|pair| pair.delta(metric)) {
                     None | Some(0) => title.say([format_args!("{number} {noun}")]),
@@ -59,7 +72,10 @@ impl Title {
                 }
             }
             title.say(ran.into_iter().flat_map(Ran::counts));
-            title.say(compared.into_iter().flat_map(|pair| lens_changes(function, pair)));
+            if shown.findings {
+                title.say(lens_notes(function));
+                title.say(compared.into_iter().flat_map(|pair| lens_changes(function, pair)));
+            }
             title.say(notes_on_counts(function));
             title.warn((!function.outcome().stubbed.is_empty()).then(|| "std stubbed".to_owned()));
             title.warn(provenance.into_iter().flat_map(doubts));

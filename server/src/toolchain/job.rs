@@ -9,9 +9,11 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::build::BuildInfo;
 use super::cache::{Cache, Record};
 use super::error::BuildError;
 use super::process;
+use super::remarks::{self, Remarking};
 use crate::base::cancel::Cancel;
 use crate::config::{Config, Target};
 use crate::inputs::{Input, Memo, Recorded, Recorder};
@@ -24,6 +26,7 @@ pub(super) struct Job<'a> {
     /// The only way to the user's files, the buffers and the environment.
     pub inputs: &'a Recorder<'a>,
     pub cancel: &'a Cancel,
+    pub remarking: Remarking<'a>,
 }
 
 impl Job<'_> {
@@ -40,7 +43,22 @@ impl Job<'_> {
         expected: &[Input],
         mut work: impl FnMut(&Job) -> Result<Record<T>, BuildError>,
     ) -> Result<Record<T>, BuildError> {
-        self.cache.remember(key, expected, self.inputs, |inputs| work(&Job { inputs, ..*self }))
+        // What is stored under a key must not depend on who asked for it.
+        let job = Job { remarking: Remarking::No, ..*self };
+        self.cache.remember(key, expected, self.inputs, |inputs| work(&Job { inputs, ..job }))
+    }
+
+    /// Likewise for the compile of a unit. A job that wants remarks gets those in place of the code.
+    pub fn compiled(
+        &self,
+        key: &impl Debug,
+        expected: &[Input],
+        mut compile: impl FnMut(&Job) -> Result<Record<BuildInfo>, BuildError>,
+    ) -> Result<Record<BuildInfo>, BuildError> {
+        match self.remarking {
+            Remarking::Wanted => self.cached(&(key, "remarks"), expected, |job| remarks::gather(job, &mut compile)),
+            Remarking::No | Remarking::Into(_) => self.cached(key, expected, compile),
+        }
     }
 
     /// Likewise with a memo in memory, for what many files of one project ask.

@@ -18,6 +18,7 @@ mod links;
 mod process;
 mod programs;
 mod project;
+mod remarks;
 mod rust;
 mod target;
 mod unit;
@@ -37,11 +38,13 @@ pub use unit::{Unit, Units, Variant};
 
 use crate::base::cancel::Cancel;
 use crate::base::paths::{folder_of, in_real_folder, real_path};
+use crate::code::findings::remarks::Remarks;
 use crate::config::{Config, Target};
 use crate::inputs::Recorder;
 use crate::language::Driver;
 use cache::Cache;
 use job::Job;
+use remarks::Remarking;
 use unit::UnitKind;
 
 /// The compilers of this machine, and what is remembered of their work.
@@ -142,9 +145,8 @@ impl Toolchains {
         cancel: &Cancel,
     ) -> Result<Build, BuildError> {
         let compiled = recorder.part(|recorder| {
-            self.with_job(folder_of(&unit.root), &unit.chosen.target, recorder, cancel, |job| match &unit.kind {
-                UnitKind::Clang => self.clang.build(&unit.root, variant, job),
-                UnitKind::Rust(krate) => self.rust.build(&unit.root, krate, rust::Product::Objects(variant), None, job),
+            self.with_job(folder_of(&unit.root), &unit.chosen.target, recorder, cancel, |job| {
+                self.compile(unit, variant, job)
             })
         });
         Ok(Build::new(compiled.value?, compiled.inputs))
@@ -159,6 +161,20 @@ impl Toolchains {
             })
         });
         Ok(Build::new(printed.value?, printed.inputs))
+    }
+
+    /// Compiles a unit once more for the compiler's remarks, unless the cache has them for exactly these inputs.
+    pub fn remarks(
+        &self,
+        unit: &Unit,
+        variant: Variant,
+        recorder: &Recorder,
+        cancel: &Cancel,
+    ) -> Result<Remarks, BuildError> {
+        self.with_job(folder_of(&unit.root), &unit.chosen.target, recorder, cancel, |job| {
+            let record = self.compile(unit, variant, &Job { remarking: Remarking::Wanted, ..*job })?;
+            Ok(serde_json::from_slice(&record.bytes).map_err(Failure::new)?)
+        })
     }
 
     /// Only WebAssembly can be run, so the target that is named does not count here.
@@ -192,6 +208,13 @@ impl Toolchains {
         })
     }
 
+    fn compile(&self, unit: &Unit, variant: Variant, job: &Job) -> Result<cache::Record<build::BuildInfo>, BuildError> {
+        match &unit.kind {
+            UnitKind::Clang => self.clang.build(&unit.root, variant, job),
+            UnitKind::Rust(krate) => self.rust.build(&unit.root, krate, rust::Product::Objects(variant), None, job),
+        }
+    }
+
     fn with_job<T>(
         &self,
         folder: &Path,
@@ -202,6 +225,6 @@ impl Toolchains {
     ) -> Result<T, BuildError> {
         cancel.check()?;
         let config = Config::of_folder(folder, inputs)?;
-        work(&Job { cache: &self.cache, config: &config, target, inputs, cancel })
+        work(&Job { cache: &self.cache, config: &config, target, inputs, cancel, remarking: Remarking::No })
     }
 }

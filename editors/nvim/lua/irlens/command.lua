@@ -111,6 +111,8 @@ local SUBCOMMANDS = {
   pin = { run = baseline.pin },
   unpin = { run = baseline.unpin },
   toggle = { run = require('irlens.settings').toggle_lenses },
+  hints = { arguments = { 'findings', 'costs', 'off' }, run = require('irlens.settings').set_line_hints },
+  why = { run = require('irlens.hints').explain },
   trust = {
     arguments = { 'revoke' },
     run = function(argument)

@@ -21,6 +21,7 @@ local function define_highlight()
     own_link = is_faint and 'Comment' or 'LspCodeLens'
     vim.api.nvim_set_hl(0, 'IrlensLens', { link = own_link, default = true, force = true })
   end
+  vim.api.nvim_set_hl(0, 'IrlensHint', { link = 'IrlensLens', default = true })
 end
 
 ---@return boolean

@@ -5,7 +5,8 @@ local M = {}
 
 ---@class irlens.Settings
 ---@field target? string
----@field lens? { enabled?: boolean, counts?: irlens.Count[], minInsts?: integer }
+---@field lens? { enabled?: boolean, counts?: irlens.Count[], minInsts?: integer, findings?: boolean }
+---@field lineHints? 'findings'|'costs'|'off'
 ---@field inlayHints? { enabled?: boolean }
 ---@field delta? { base?: string }
 ---@field languages? ('wat'|'rust'|'c'|'cpp')[]
@@ -35,6 +36,11 @@ end
 
 function M.toggle_lenses()
   M.change({ lens = { enabled = M.get('lens', 'enabled') == false } })
+end
+
+---@param mode? 'findings'|'costs'|'off' without one, the hints are switched off, or back to findings
+function M.set_line_hints(mode)
+  M.change({ lineHints = mode or M.get('lineHints') == 'off' and 'findings' or 'off' })
 end
 
 return M

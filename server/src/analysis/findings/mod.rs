@@ -1,6 +1,9 @@
 //! The findings of a function: those of its bodies, added up and laid over the text as it is now.
 
 mod line_moves;
+mod remarks;
+
+pub use remarks::{keep_explanations, notable_explanations};
 
 use std::borrow::Cow;
 
@@ -8,29 +11,20 @@ use self::line_moves::LineMoves;
 use super::source_lines::{SourceLines, SourceTexts};
 use crate::base::overlay::Overlay;
 use crate::base::text::Text;
-use crate::code::findings::{Finding, FindingTotals, Findings, OwnLines};
+use crate::code::findings::{FindingTotals, Findings, OwnLines};
 use crate::model::{Function, Instance};
 
 /// Nothing for a function without a body. `text` is what its analysis was made from, and the lines are those of
 /// `text` even if the function is stale. A finding whose line has been deleted since has none.
 pub fn findings_of(function: &Function, text: &Text) -> Option<Findings> {
-    findings_with(function, text, |_, _| {})
-}
-
-/// Likewise, but `amend` may change each instance's findings while their lines are still the compiler's.
-pub fn findings_with(
-    function: &Function,
-    text: &Text,
-    mut amend: impl FnMut(&Instance, &mut Vec<Finding>),
-) -> Option<Findings> {
     let mut sum: Option<Findings> = None;
     for instance in function.instances() {
         let mut findings = match instance.text_range {
             Some(_) => of_assembled(function, instance, text)?,
             None => of_instance(instance)?.into_owned(),
         };
-        amend(instance, &mut findings.items);
         if let Some(source) = &instance.source {
+            remarks::add_explanations(source, &mut findings.items);
             LineMoves::new(source, function, text).apply(&mut findings);
         }
         match &mut sum {
@@ -42,7 +36,8 @@ pub fn findings_with(
     sum
 }
 
-/// For a source function this costs next to nothing, once it has been asked after a build.
+/// For a source function this costs next to nothing, once it has been asked after a build. It leaves out the calls
+/// that are not inlined, which are known only where the remarks have been asked for.
 pub fn finding_totals(function: &Function) -> Option<FindingTotals> {
     let mut sum: Option<FindingTotals> = None;
     for instance in function.instances() {

@@ -8,6 +8,7 @@ use super::builds::{Choice, Measurements, NoBuild, UnitBuilds};
 use super::fallback::{RealBuild, Verdict};
 use super::measurement::Measurement;
 use super::mir::MirMeasurement;
+use super::remarks::BuiltAs;
 use super::text::{Outlines, SourceText};
 use crate::analysis::input_files::{InputKind, find_inputs};
 use crate::base::cancel::Cancel;
@@ -219,7 +220,9 @@ impl Builder {
                 }
             }
             let build = self.toolchains()?.build(unit, variant, recorder, cancel)?;
-            let measurement = Arc::new(Measurement::of_build(&build, Some(unit), recorder, &self.outlines)?);
+            let mut measurement = Measurement::of_build(&build, Some(unit), recorder, &self.outlines)?;
+            measurement.built_as = Some(BuiltAs { unit: unit.clone(), variant });
+            let measurement = Arc::new(measurement);
             known.push(Arc::downgrade(&measurement));
             Ok(measurement)
         };

@@ -22,6 +22,7 @@ impl MeasuredFile {
                     name_line: outline.line_of(name),
                     spellings: Arc::clone(spellings),
                     findings: OnceLock::new(),
+                    explanations: OnceLock::new(),
                 }));
             }
         };

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::causes::LeftOutModule;
 use super::freshness::Freshness;
+use super::remarks::BuiltAs;
 use super::text::{Outlines, SourceText};
 use crate::analysis::attribution::{self, Emission, FileAttribution, SourceFile};
 use crate::base::paths::real_path;
@@ -32,6 +33,8 @@ pub struct Measurement {
     pub(super) inputs: Arc<Inputs>,
     /// Set if it was built elsewhere.
     pub(super) artifact: Option<Artifact>,
+    /// Set if it is of a unit, which can be compiled again for its remarks.
+    pub(super) built_as: Option<BuiltAs>,
 }
 
 pub(super) struct Artifact {
@@ -182,6 +185,7 @@ impl Measurement {
             warnings: Vec::new(),
             inputs: Arc::default(),
             artifact: None,
+            built_as: None,
         }
     }
 

@@ -17,6 +17,7 @@ mod freshness;
 mod measurement;
 mod mir;
 mod program;
+mod remarks;
 mod text;
 
 pub use builder::{BuildRequest, Builder, StandalonePolicy};

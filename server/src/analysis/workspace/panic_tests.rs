@@ -33,6 +33,7 @@ fn one_source_file_fails_alone_and_says_why() {
         no_build: Some("not built"),
         with_mir: false,
         standalone: StandalonePolicy::IfNeeded,
+        with_remarks: false,
         last_good: &HashMap::new(),
         monitor: &Unwatched(Cancel::default()),
     };

@@ -180,6 +180,9 @@ impl<'a> Sources<'a> {
             let request =
                 BuildRequest { unit, files: &work.files, standalone: *standalone, last_good: last_good.get(*unit) };
             let built = Recorder::record(checker, |recorder| builder.build(&request, recorder, monitor.cancel(), drop));
+            if self.workspace.with_remarks {
+                builder.add_remarks_for(&built.value, &work.files, self.workspace.overlay, monitor.cancel());
+            }
             monitor.finished(work.own_files);
             built
         });

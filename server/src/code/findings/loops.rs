@@ -63,7 +63,7 @@ pub struct LoopWork {
 /// The loops of a body that come from one loop of the source.
 pub struct SourceLoop {
     line: Option<u32>,
-    lines: BTreeSet<u32>,
+    pub lines: BTreeSet<u32>,
     /// Of the widest. Absent if none is vectorized.
     pub width: Option<Width>,
     /// Those of all of them.
@@ -157,7 +157,13 @@ impl SourceLoop {
             Some(width) => (FindingKind::Vectorized, width.message()),
             None => (FindingKind::NotVectorized, "not vectorized".to_owned()),
         };
-        Finding { kind, line: self.line.or(places.fallback), count: 1, message: message.into() }
+        Finding {
+            kind,
+            line: self.line.or(places.fallback),
+            count: 1,
+            message: message.into(),
+            is_routine: self.width.is_none(),
+        }
     }
 
     fn is_same_as(&self, other: &Self) -> bool {
@@ -169,9 +175,9 @@ impl SourceLoop {
 /// Nobody asks whether dropping a container or probing a hash table is vectorized.
 fn is_housekeeping(member: Member, survey: &Survey, found: &InnerLoop) -> bool {
     found.branches.iter().all(|&step| {
-        member.inlined_at(survey.steps[step].offset).iter().any(|name| {
-            let is_destructor = name.last().starts_with('~') || name.last().starts_with("drop_");
-            name.is_library && (is_destructor || name.path.starts_with("hashbrown::"))
-        })
+        member
+            .inlined_at(survey.steps[step].offset)
+            .iter()
+            .any(|name| name.is_library && (name.is_destructor() || name.path.starts_with("hashbrown::")))
     })
 }

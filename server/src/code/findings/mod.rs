@@ -4,21 +4,25 @@
 //! A kind of code describes a body in a [`Survey`], and nothing else here knows a kind. `runtime` knows the
 //! libraries' functions by name, `calls` says what one call does, `loops` judges the loops, and `places` finds the
 //! lines. `trails` and `stack` follow the calls through the whole program, and so are only made on demand.
+//! `explanations` joins a compiler's `remarks` to the loops and the calls.
 
 mod calls;
+mod explanations;
 mod kind;
 mod loops;
 mod names;
 mod places;
+pub mod remarks;
 mod runtime;
 mod stack;
 mod survey;
 mod trails;
 
 pub use calls::Memo;
+pub use explanations::explain;
 pub use kind::{FindingKind, FindingTotals};
-pub use loops::{Lane, LoopWork, Width, Work, source_loops};
-pub use places::{OwnLines, Places};
+pub use loops::{Lane, LoopWork, Width, Work};
+pub use places::OwnLines;
 pub use stack::DeepestChain;
 pub use survey::{Call, FrameSize, InnerLoop, Step, Survey, Target, Way};
 pub use trails::{Gaps, Search, Trails};
@@ -27,6 +31,9 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use self::loops::source_loops;
+use self::places::Places;
+use self::runtime::Effect;
 use super::{Body, FunctionName};
 use crate::base::panics::contain;
 
@@ -59,6 +66,9 @@ pub struct Finding {
     pub count: u32,
     /// One line, in which names are Markdown code spans.
     pub message: Arc<str>,
+    /// Nobody would have expected otherwise, so it is not worth a hint on its line.
+    #[serde(skip)]
+    pub is_routine: bool,
 }
 
 /// What one line was compiled to, with all that was inlined there.
@@ -99,7 +109,8 @@ impl Findings {
             let site = calls::Site { caller: member, offset: survey.steps[call.step].offset, target: call.target };
             if let Some(effect) = site.effect() {
                 let (line, message) = (places.line_of_call(call.step), site.message(effect).into());
-                findings.items.push(Finding { kind: effect.kind(), line, count: 1, message });
+                let is_routine = matches!(effect, Effect::OutOfMemory | Effect::SmashedStack);
+                findings.items.push(Finding { kind: effect.kind(), line, count: 1, message, is_routine });
             }
         }
         findings.merge_lines();
@@ -148,6 +159,7 @@ impl Findings {
 impl Finding {
     fn absorb(&mut self, other: &Self) {
         self.count += other.count;
+        self.is_routine &= other.is_routine;
         if self.message.contains(&*other.message) {
             return;
         }

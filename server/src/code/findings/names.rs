@@ -52,6 +52,11 @@ impl Name {
         &self.path[start.unwrap_or(0)..]
     }
 
+    /// It cleans up, as Rust's `drop_in_place` does.
+    pub fn is_destructor(&self) -> bool {
+        self.last().starts_with('~') || self.last().starts_with("drop_")
+    }
+
     /// A closure, a lambda or the body of an async function. Its name tells a reader nothing.
     pub fn is_anonymous(&self) -> bool {
         self.last().starts_with('{') || self.last() == "operator()" || self.last().is_empty()

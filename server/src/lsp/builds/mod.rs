@@ -5,6 +5,7 @@
 
 mod extras;
 mod mir;
+mod remarks;
 mod results;
 mod task;
 
@@ -32,6 +33,8 @@ pub struct Builds {
     pub scheduler: Scheduler<Task>,
     entries: HashMap<Task, Entry>,
     asked_for_mir: HashSet<DocumentKey>,
+    /// The documents whose hints or hovers have been asked for since the last edit.
+    wanting_remarks: HashSet<DocumentKey>,
 }
 
 #[derive(Default)]
@@ -58,6 +61,7 @@ impl Builds {
             scheduler: Scheduler::new(cores().max(2), settings.trigger, settings.debounce),
             entries: HashMap::new(),
             asked_for_mir: HashSet::new(),
+            wanting_remarks: HashSet::new(),
         }
     }
 
@@ -212,7 +216,8 @@ impl Builds {
     fn busy_with(&self, is_meant: impl Fn(&Task) -> bool) -> BTreeSet<&DocumentKey> {
         let mut building = BTreeSet::new();
         for (task, entry) in self.entries.iter().filter(|(task, _)| task.side() == Side::Buffers && is_meant(task)) {
-            if matches!(self.scheduler.state(task), State::Waiting { .. } | State::Running) {
+            let gives_numbers = !matches!(task, Task::Remarks(_));
+            if gives_numbers && matches!(self.scheduler.state(task), State::Waiting { .. } | State::Running) {
                 building.extend(entry.clients.iter().map(|client| &client.key));
             }
         }
@@ -232,6 +237,7 @@ impl Builds {
             _ => {}
         }
         self.add_mir(document, session, &mut needs);
+        self.add_remarks(document, &mut needs);
         if let Some(path) = document.path() {
             needs.push(Need { task: Task::CheckSettings(folder_of(path).to_owned()), priority: Priority::Background });
         }

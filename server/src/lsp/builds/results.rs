@@ -113,7 +113,7 @@ impl Builds {
         if own.is_some_and(|own| own.real.has_functions_of(&file.real_path)) { &units.others } else { &[] }
     }
 
-    fn of_file(&self, side: Side, file: &DocumentFile) -> FileBuilds {
+    pub(super) fn of_file(&self, side: Side, file: &DocumentFile) -> FileBuilds {
         let units = match self.choice(side, file) {
             Some(Ok(Choice::Units(units))) => units,
             Some(Ok(Choice::Artifact(artifact))) => return FileBuilds::only(artifact),

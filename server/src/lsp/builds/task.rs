@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::remarks::RemarksOf;
 use crate::analysis::{
     BuildRequest, Choice, Extra, ExtraBuilds, Measurements, MirBuild, Monitor, NoBuild, SettingsProblems,
     StandalonePolicy, UnitBuilds, Workspace,
@@ -36,6 +37,7 @@ pub enum Task {
     MeasureRevision(OldFile),
     /// Looks for mistakes in the `irlens.toml` that applies in a folder.
     CheckSettings(PathBuf),
+    Remarks(RemarksOf),
 }
 
 /// Which texts a task sees.
@@ -68,6 +70,8 @@ pub enum Outcome {
     Revision(Result<Revision, BuildError>),
     Baseline(Result<OldVersion, BuildError>),
     Settings(Option<SettingsProblems>),
+    /// They are kept with their measurement.
+    Remarks,
 }
 
 #[derive(Clone)]
@@ -100,6 +104,7 @@ impl Task {
         match self {
             Task::Choose(side, _) | Task::Build(side, _) | Task::Mir(side, _) | Task::Extra(side, ..) => *side,
             Task::FindRevision { .. } | Task::MeasureRevision(_) | Task::CheckSettings(_) => Side::Saved,
+            Task::Remarks(_) => Side::Buffers,
         }
     }
 
@@ -125,6 +130,7 @@ impl Task {
             Task::MeasureRevision(file) if file.is_source => (Pool::Revisions, Some(file.revision.repository())),
             Task::MeasureRevision(_) | Task::FindRevision { .. } => (Pool::Revisions, None),
             Task::CheckSettings(_) => (Pool::Settings, None),
+            Task::Remarks(RemarksOf { unit, .. }) => (Pool::Builds(unit.driver()), Some(unit.lane())),
         };
         Placement { pool, lane: lane.map(Path::to_owned), priority }
     }
@@ -140,6 +146,7 @@ impl Task {
             Task::FindRevision { .. } => Outcome::Revision(Err(error)),
             Task::MeasureRevision(_) => Outcome::Baseline(Err(error)),
             Task::CheckSettings(_) => Outcome::Settings(None),
+            Task::Remarks(_) => Outcome::Remarks,
         }
     }
 
@@ -174,6 +181,7 @@ impl fmt::Display for Task {
             Task::FindRevision { folder, name } => write!(formatter, "finding `{name}` in {}", folder.display()),
             Task::MeasureRevision(file) => write!(formatter, "measuring {} in `{}`", file.path.display(), file.name),
             Task::CheckSettings(folder) => write!(formatter, "checking the settings for {}", folder.display()),
+            Task::Remarks(of) => write!(formatter, "getting the remarks on {}", of.unit.root().display()),
         }
     }
 }
@@ -246,6 +254,10 @@ impl Job {
             }
             Task::MeasureRevision(file) => Outcome::Baseline(self.measure_revision(file, recorder)),
             Task::CheckSettings(folder) => Outcome::Settings(SettingsProblems::find(folder, builder, recorder, cancel)),
+            Task::Remarks(of) => {
+                builder.add_remarks(&of.measurement, &self.session.overlay, cancel);
+                Outcome::Remarks
+            }
         })
     }
 

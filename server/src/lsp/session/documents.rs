@@ -14,6 +14,7 @@ use crate::inputs::{Aspect, Inputs, Stamp};
 use crate::lsp::analyser::{Analyser, Content, Reader};
 use crate::lsp::budgets::BudgetPlace;
 use crate::lsp::document::{Document, apply_edits};
+use crate::lsp::line_hints::LastExplained;
 use crate::lsp::target::DocumentTarget;
 use crate::lsp::uri::DocumentKey;
 
@@ -30,6 +31,7 @@ pub struct OpenDocument {
     pub was_saved: bool,
     /// The last builds that gave it numbers.
     pub earlier: Vec<Measurements>,
+    pub last_explained: Arc<LastExplained>,
     pub last_review: Option<LastReview>,
     pub matched_budgets: Vec<BudgetPlace>,
     /// As of the last review that could tell.
@@ -79,6 +81,7 @@ impl Session {
             was_edited: true,
             was_saved: false,
             earlier: Vec::new(),
+            last_explained: Arc::default(),
             last_review: None,
             matched_budgets: Vec::new(),
             target: None,
@@ -104,6 +107,7 @@ impl Session {
             }
         }
         self.update_overlay(&document);
+        self.needs_plan |= self.builds.forget_wanted_remarks();
         for task in self.builds.edited(&document, Instant::now()) {
             self.checks.suspect(Subject::Task(task), Urgency::AtOnce);
         }

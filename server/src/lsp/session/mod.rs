@@ -5,6 +5,7 @@
 
 mod checks;
 mod documents;
+mod hints;
 mod settings_files;
 mod targets;
 mod tasks;
@@ -179,11 +180,6 @@ impl Session {
         removed.iter().map(|(_, pin)| pin.uri.clone()).collect()
     }
 
-    /// The sender is dropped once the document has no build under way or due.
-    pub fn await_build(&mut self, uri: &Uri, sender: oneshot::Sender<()>) {
-        self.awaiting_build.push((DocumentKey::new(uri), sender));
-    }
-
     /// Asks for the document's MIR. The sender is dropped once that is there, or cannot be had.
     pub fn await_mir(&mut self, uri: &Uri, sender: oneshot::Sender<()>) {
         self.builds.ask_for_mir(DocumentKey::new(uri));
@@ -239,7 +235,8 @@ impl Session {
             return;
         }
         let (building, compiling) = (self.builds.building(), self.builds.compiling());
-        self.awaiting_build.retain(|(key, sender)| compiling.contains(key) && !sender.is_closed());
+        let is_awaited = |key: &DocumentKey| compiling.contains(key) || self.builds.is_fetching_remarks(key);
+        self.awaiting_build.retain(|(key, sender)| is_awaited(key) && !sender.is_closed());
         let building_own_unit = self.builds.building_own_unit();
         self.awaiting_mir.retain(|(key, sender)| building_own_unit.contains(key) && !sender.is_closed());
         if self.updates.needs_status() {

@@ -78,7 +78,7 @@ impl Session {
 
 /// Finding a unit or a revision is frequent and quick, so it would drown the builds.
 fn is_notable(task: &Task) -> bool {
-    matches!(task, Task::Build(..) | Task::Mir(..) | Task::Extra(..) | Task::MeasureRevision(_))
+    matches!(task, Task::Build(..) | Task::Mir(..) | Task::Extra(..) | Task::MeasureRevision(_) | Task::Remarks(_))
 }
 
 fn log_start(start: &Start<Task>) {

@@ -127,6 +127,9 @@ async fn hand_over(handle: &SessionHandle, Written { folder, path, mut result }:
 }
 
 async fn write_view(handle: &SessionHandle, at: FunctionAt, options: Options) -> Result<Written> {
+    // A view does not wait for them. An editor asks for it again when they are there.
+    let uri = at.uri.clone();
+    handle.send(move |session| session.want_remarks(&uri));
     let (open, session) = (handle.read(&at.uri, Subject::of_view).await?, handle.snapshot().await?);
     let written = in_background(move || {
         let subject = match open {

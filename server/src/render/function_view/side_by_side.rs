@@ -13,7 +13,7 @@ use crate::analysis::{SourceLines, SourcePlace, SourceTexts};
 use crate::base::escape::{printable, shorten};
 use crate::base::wording::quantity;
 use crate::model::{FileAnalysis, Function, Instance};
-use crate::render::title::{DEFAULT_LENS_COUNTS, Title};
+use crate::render::title::{Shown, Title};
 
 const DIVIDER: &str = " │ ";
 /// One long name must not push the right column out of sight.
@@ -62,7 +62,7 @@ impl FunctionView {
         let function = sides[0].function;
         view.comment(format!("{} {}", function.name, function.signature().unwrap_or_default()));
         for (side, place) in sides.iter().zip(["Left", "Right"]) {
-            let title = Title::new(side.function, side.file.provenance.as_deref(), &DEFAULT_LENS_COUNTS, None, None);
+            let title = Title::new(side.function, side.file.provenance.as_deref(), Shown::DEFAULT, None, None);
             view.comment(format!("{place}, {}: {}", side.target(), title.for_lens()));
             side.file
                 .obstacle

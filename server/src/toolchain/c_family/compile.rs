@@ -54,7 +54,7 @@ impl Invocation {
     /// Unless the cache has the result.
     pub fn compile_once(&self, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         let kept = if variant == Variant::Standalone { Kept::UsersFunctions } else { Kept::Nothing };
-        job.cached(&(self, variant), &self.expected_inputs(), |job| match self.mode {
+        job.compiled(&(self, variant), &self.expected_inputs(), |job| match self.mode {
             Mode::Wasm => self.leniently(|unit| unit.compile_with_any_headers(kept, job)),
             Mode::ThroughClang => {
                 self.leniently(|unit| unit.compile(kept, job)).map_err(|error| native::with_advice(error, self))
@@ -211,6 +211,7 @@ impl Compile<'_> {
         let arguments = self.platform.arguments(&self.stage.flags);
         if compiler.family == Family::Gcc {
             command.args(arguments).args(GCC_FLAGS);
+            self.job.remarking.ask_gcc(&mut command);
             return command;
         }
         for argument in arguments {
@@ -221,6 +222,7 @@ impl Compile<'_> {
             };
         }
         command.args(CLANG_FLAGS);
+        self.job.remarking.ask_clang(&mut command);
         command
     }
 

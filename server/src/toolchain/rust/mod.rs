@@ -177,7 +177,7 @@ impl Driver {
         self.discovery.library(folder, &rustc, &target.name, job)?;
         let plan = Plan { root, product, callee, rustc, target };
         let Crate::Cargo(target) = krate else {
-            return job.cached(&plan, &[], |job| self.build_lone(&plan, job));
+            return job.compiled(&plan, &[], |job| self.build_lone(&plan, job));
         };
         let workspace = self.workspace(&target.manifest, job)?;
         let settings = job.part(|job| {
@@ -188,7 +188,7 @@ impl Driver {
             self.discovery.config(folder, job)
         });
         let cargo = CargoBuild::new(&workspace, target, &plan, settings, job)?;
-        job.cached(&(&plan, cargo.key()), &[], |job| self.build_with_cargo(&plan, &cargo, &workspace, job))
+        job.compiled(&(&plan, cargo.key()), &[], |job| self.build_with_cargo(&plan, &cargo, &workspace, job))
     }
 
     fn workspace(&self, manifest: &Path, job: &Job) -> Result<Arc<Workspace>, BuildError> {

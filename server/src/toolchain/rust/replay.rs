@@ -172,6 +172,7 @@ impl Replay<'_> {
             let linker = role.assign(&mut command).map_err(Failure::new)?;
             command.arg(format!("-Clinker={}", linker.display()));
         }
+        job.remarking.ask_rustc(&mut command, arguments.value_of("--crate-name=").unwrap_or_default());
         let output = job.run(&mut command)?;
         let list = read_product(scratch.path(), "d").map(|list| String::from_utf8_lossy(&list).into_owned());
         if !output.status.success() {

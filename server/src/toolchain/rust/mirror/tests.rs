@@ -50,7 +50,8 @@ fn check(steps: &[Step]) {
         }
         let before = snapshot();
         let mut mirror = Recorder::record(&Checker::new(overlay.clone()), |inputs| {
-            let job = Job { cache: &cache, config: &Config::default(), target: &Target::Wasm, inputs, cancel: &cancel };
+            let (config, remarking) = (&Config::default(), crate::toolchain::remarks::Remarking::No);
+            let job = Job { cache: &cache, config, target: &Target::Wasm, inputs, cancel: &cancel, remarking };
             let mut mirror = Mirror::open(cache.lock(&"key", &cancel).unwrap(), &[user.join("app")], &job).unwrap();
             mirror.sync(Reach::Repository, &job).unwrap();
             mirror

@@ -1,0 +1,128 @@
+//! Finds the remark that belongs to each loop of a body. Where two with different reasons fit equally, it takes neither.
+
+use super::Explainer;
+use crate::code::findings::Finding;
+use crate::code::findings::remarks::{LoopRemark, Reason, RemarkPlace};
+
+/// `do {` and `loop {` have no instruction. The first line that has one follows within so many.
+const MAX_LINES_WITHOUT_CODE: u32 = 2;
+
+/// A remark, and for each loop of the body whether it has code from the remark's places.
+struct PlacedRemark<'a> {
+    remark: &'a LoopRemark,
+    has_place: Vec<bool>,
+    has_cause: Vec<bool>,
+}
+
+/// How well a remark fits a loop, the worst first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    JustAbove,
+    Cause,
+    Place,
+    PlaceAndCause,
+    OwnLine,
+}
+
+impl Explainer<'_> {
+    pub(super) fn explain_loops(&self) -> Vec<Finding> {
+        let placed = self.placed_remarks();
+        let mut is_used = vec![false; placed.len()];
+        let (mut explained, mut unmatched) = (Vec::new(), Vec::new());
+        for (position, found) in self.loops.iter().enumerate() {
+            let finding = found.finding(&self.places);
+            let fits = Vec::from_iter(placed.iter().map(|remark| self.fit(remark, position, finding.line)));
+            let best = fits.iter().flatten().max().copied();
+            let fitting = Vec::from_iter((0..placed.len()).filter(|&number| best.is_some() && fits[number] == best));
+            for &number in &fitting {
+                is_used[number] = true;
+            }
+            if found.width.is_some() {
+                continue;
+            }
+            if fitting.is_empty() {
+                unmatched.push(finding);
+            } else if let Some(reason) = common_reason(fitting.iter().map(|&number| placed[number].remark)) {
+                explained.push(with_reason(finding, reason));
+            }
+        }
+        // LLVM may place a loop at an instruction that is gone by the end. If as many remarks as loops are left, and
+        // they agree, it does not matter which is whose.
+        let unused = placed.iter().zip(is_used).filter(|(_, is_used)| !is_used).map(|(placed, _)| placed.remark);
+        let left = Vec::from_iter(unused.filter(|remark| remark.host.is(self.declaration)));
+        if left.len() == unmatched.len()
+            && let Some(reason) = common_reason(left.into_iter())
+        {
+            explained.extend(unmatched.into_iter().map(|finding| with_reason(finding, reason)));
+        }
+        explained
+    }
+
+    fn placed_remarks(&self) -> Vec<PlacedRemark<'_>> {
+        if self.loops.is_empty() {
+            return Vec::new();
+        }
+        let all = &self.remarks.loops;
+        let mut remarks = Vec::from_iter(all.iter().filter(|remark| remark.host.is(self.declaration)));
+        // rustc's compile for remarks may have inlined the function everywhere. Its own lines still tell its loops.
+        if remarks.is_empty() {
+            let lines = || self.loops.iter().flat_map(|found| &found.lines);
+            let is_own = |place: &RemarkPlace| self.is_in_own_file(place) && lines().any(|&line| line == place.line);
+            remarks
+                .extend(all.iter().filter(|remark| is_own(&remark.place) || remark.cause.as_ref().is_some_and(is_own)));
+        }
+        let mut placed = Vec::new();
+        for remark in remarks {
+            let cause = remark.cause.as_ref().filter(|cause| **cause != remark.place);
+            let has_place = self.loops_with(Some(&remark.place));
+            placed.push(PlacedRemark { remark, has_place, has_cause: self.loops_with(cause) });
+        }
+        placed
+    }
+
+    /// For each loop, whether it has code that was written at a place, or inlined there.
+    fn loops_with(&self, place: Option<&RemarkPlace>) -> Vec<bool> {
+        let steps = self.map.innermost(&self.offsets, |line| place.is_some_and(|place| place.is(line)));
+        self.loops.iter().map(|found| found.steps.iter().any(|&step| steps[step].is_some())).collect()
+    }
+
+    /// `line` is that of the loop at `position`.
+    fn fit(&self, placed: &PlacedRemark, position: usize, line: Option<u32>) -> Option<Fit> {
+        let place = &placed.remark.place;
+        if Some(place.line) == line && self.is_in_own_file(place) {
+            return Some(Fit::OwnLine);
+        }
+        let (has_place, has_cause) = (placed.has_place[position], placed.has_cause[position]);
+        if has_place && has_cause {
+            return Some(Fit::PlaceAndCause);
+        }
+        if has_place {
+            let is_of_another_loop = placed.has_cause.contains(&true);
+            return (!is_of_another_loop).then_some(Fit::Place);
+        }
+        if placed.has_place.contains(&true) {
+            return None;
+        }
+        if has_cause {
+            return Some(Fit::Cause);
+        }
+        let first_line = self.loops[position].lines.first()?;
+        let is_just_above = (place.line..=place.line + MAX_LINES_WITHOUT_CODE).contains(first_line);
+        (is_just_above && self.is_in_own_file(place)).then_some(Fit::JustAbove)
+    }
+
+    fn is_in_own_file(&self, place: &RemarkPlace) -> bool {
+        self.declaration.file.as_ref().is_some_and(|file| file.ends_with(&place.file))
+    }
+}
+
+/// `None` if there is no remark, or if they disagree.
+fn common_reason<'a>(mut remarks: impl Iterator<Item = &'a LoopRemark>) -> Option<&'a Reason> {
+    let first = &remarks.next()?.reason;
+    remarks.all(|remark| remark.reason == *first).then_some(first)
+}
+
+fn with_reason(finding: Finding, reason: &Reason) -> Finding {
+    let message = format!("{}: {}", finding.message, reason.words).into();
+    Finding { message, is_routine: reason.is_routine, ..finding }
+}

@@ -1,0 +1,117 @@
+//! The text of a hint at the end of a line, and the notes that findings add to a lens.
+
+use crate::analysis::finding_totals;
+use crate::base::wording::quantity;
+use crate::code::findings::{Finding, FindingKind, Findings, LineCost};
+use crate::model::Function;
+
+const SEPARATOR: &str = " · ";
+
+/// The kinds that count calls of a runtime. A compiler may let several checks share one.
+const CALL_KINDS: [FindingKind; 3] = [FindingKind::BoundsCheck, FindingKind::Panic, FindingKind::Allocation];
+
+/// What is said of one line. Several functions may stand on it.
+#[derive(Default)]
+pub struct LineHint {
+    findings: Findings,
+    cost: Option<LineCost>,
+    is_stale: bool,
+    is_standalone: bool,
+    /// The most that one of its functions has.
+    instances: usize,
+}
+
+impl LineHint {
+    pub fn add_finding(&mut self, finding: Finding, function: &Function) {
+        self.findings.items.push(finding);
+        self.findings.merge_lines();
+        self.note_origin(function);
+    }
+
+    pub fn add_cost(&mut self, cost: LineCost, function: &Function) {
+        let sum = self.cost.get_or_insert(LineCost { insts: 0, bytes: 0, ..cost });
+        sum.insts += cost.insts;
+        sum.bytes += cost.bytes;
+        self.note_origin(function);
+    }
+
+    /// For a part that is older than its function's numbers.
+    pub fn mark_stale(&mut self) {
+        self.is_stale = true;
+    }
+
+    /// An editor may cut off the end of a hint, so `stale` comes first.
+    pub fn label(&self) -> String {
+        let mut parts = Vec::from_iter(self.is_stale.then(|| "stale".to_owned()));
+        parts.extend(self.cost.map(|cost| quantity(cost.insts, "inst")));
+        parts.extend(self.findings.items.iter().map(label_of));
+        parts.join(SEPARATOR)
+    }
+
+    pub fn tooltip_markdown(&self) -> String {
+        let mut paragraphs = Vec::new();
+        if let Some(LineCost { insts, bytes, .. }) = self.cost {
+            let (insts, bytes) = (quantity(insts, "inst"), quantity(bytes, "byte"));
+            paragraphs.push(format!("This line compiles to {insts} in {bytes}, with all that is inlined here."));
+        }
+        for finding in &self.findings.items {
+            paragraphs.push(match finding.kind {
+                kind if CALL_KINDS.contains(&kind) => {
+                    format!("**{}**: {}.", kind.phrase(finding.count.into()), finding.message)
+                }
+                _ => format!("{}.", capitalized(&finding.message)),
+            });
+        }
+        if self
+            .findings
+            .items
+            .iter()
+            .any(|finding| matches!(finding.kind, FindingKind::BoundsCheck | FindingKind::Panic))
+        {
+            paragraphs.push("Several checks can share one call, so there may be more.".to_owned());
+        }
+        if self.instances > 1 {
+            paragraphs.push(format!("This is the sum over {} bodies of the function.", self.instances));
+        }
+        if self.is_standalone {
+            paragraphs
+                .push("The function is compiled on its own here. Where it is inlined, this may differ.".to_owned());
+        }
+        if self.is_stale {
+            paragraphs.push("This is stale: it is from the build of an older text.".to_owned());
+        }
+        paragraphs.join("\n\n")
+    }
+
+    fn note_origin(&mut self, function: &Function) {
+        self.is_stale |= function.is_stale();
+        self.is_standalone |= function.outcome().standalone;
+        self.instances = self.instances.max(function.instances().len());
+    }
+}
+
+/// Such as `2 bounds checks` and `vectorized`. WebAssembly text shows its calls itself, and gets none.
+pub(super) fn lens_notes(function: &Function) -> Vec<String> {
+    let is_compiled = function.index().is_none();
+    let Some(totals) = is_compiled.then(|| finding_totals(function)).flatten() else { return Vec::new() };
+    let mut notes = Vec::new();
+    for kind in CALL_KINDS.into_iter().filter(|&kind| totals.of(kind) > 0) {
+        notes.push(kind.phrase(totals.of(kind)));
+    }
+    if totals.of(FindingKind::Vectorized) > 0 {
+        notes.push("vectorized".to_owned());
+    }
+    notes
+}
+
+fn label_of(finding: &Finding) -> String {
+    if finding.count > 1 && CALL_KINDS.contains(&finding.kind) {
+        return finding.kind.phrase(finding.count.into());
+    }
+    finding.kind.key().replace('_', " ")
+}
+
+fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
