@@ -65,3 +65,15 @@ fn a_budget_that_cannot_be_checked_is_an_error() {
     project.write("irlens.toml", "[[budget]]\nfile_growth.bytes = 1");
     project.assert_refused(&["check", "--base-report", "report.json"], "needs what `irlens size --format json` prints");
 }
+
+#[test]
+fn growth_is_measured_against_saved_sizes_beside_a_limit_on_functions() {
+    let project = Project::new(&[("irlens.toml", "[[budget]]\ninsts = 5\nfile_growth.bytes = 10")]);
+    project.write("app.wasm", module(200, "0123456789abcdefE"));
+    project.write("sizes.json", format!("\u{feff}{}", project.run(&["size", "--format", "json"]).stdout));
+    for (data, status) in [(210, 0), (211, 1)] {
+        project.write("app.wasm", module(data, "0123456789abcdefE"));
+        let output = project.run(&["check", "--base-report", "sizes.json"]);
+        assert_eq!(output.status, status, "{}", output.stderr);
+    }
+}

@@ -74,7 +74,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 
     // A project whose budgets are all on files need not compile in any way but its own.
     let (mut base, mut new) = if budgets().any(Budget::limits_functions) {
-        measure(arguments, budgets().any(Budget::needs_base))?
+        let needs_base = budgets().any(Budget::needs_base);
+        // The base of files is what `irlens size` saved, which has no functions.
+        let is_of_files = !needs_base && budgets().any(|budget| !budget.file_growth.is_empty());
+        measure(arguments, arguments.base_report.as_ref().filter(|_| !is_of_files), needs_base)?
     } else {
         (None, Side::of(Vec::new()))
     };
@@ -106,8 +109,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 }
 
 /// The base with its name, if a budget needs it, and the inputs as they are.
-fn measure(arguments: &Arguments, needs_base: bool) -> anyhow::Result<(Option<(String, Side)>, Side)> {
-    let Arguments { inputs, base, base_report, .. } = arguments;
+fn measure(
+    arguments: &Arguments,
+    base_report: Option<&PathBuf>,
+    needs_base: bool,
+) -> anyhow::Result<(Option<(String, Side)>, Side)> {
+    let Arguments { inputs, base, .. } = arguments;
     // Limits that were set for WebAssembly say nothing of native code.
     let inputs = &Inputs { fallback: Fallback::Never, ..inputs.clone() };
     if let Some(name) = base {
@@ -129,7 +136,7 @@ fn measure(arguments: &Arguments, needs_base: bool) -> anyhow::Result<(Option<(S
         Ok((path.to_string_lossy().into_owned(), old))
     };
     let standalone = if needs_base { StandalonePolicy::Always } else { StandalonePolicy::IfNeeded };
-    Ok((base_report.as_ref().map(read).transpose()?.filter(|_| needs_base), Side::measure(inputs, standalone)?))
+    Ok((base_report.map(read).transpose()?.filter(|_| needs_base), Side::measure(inputs, standalone)?))
 }
 
 impl Configs {
