@@ -45,6 +45,11 @@ fn a_function_without_compiled_counts_has_a_lens_of_mir_with_deltas_and_stale_ma
     assert!(view["text"].as_str().unwrap().contains("  _0 = BitXor("), "{view}");
     assert_eq!(view["graph"][0]["blocks"][0]["insts"], 4);
 
+    let changes = client.execute("irlens.showChanges", command["arguments"].clone());
+    let [before, after] = ["before", "after"].map(|side| changes[side].as_str().unwrap());
+    assert!(before.ends_with("bb0:\n  _0 = copy ((*_1).0: u8)\n  return\n") && after.contains("BitXor("), "{changes}");
+    assert_eq!([&changes["changed"], &changes["stale"]], [true, false]);
+
     // Only the revision lacks the edit now.
     client.save(&project, "lib.rs", &grown);
     first_title_when(&mut client, &uri, "0: MIR: 1 block · 4 insts · ", false);

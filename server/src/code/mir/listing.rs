@@ -15,6 +15,8 @@ pub struct BodyListing<'t> {
     /// What its path adds to the function's, such as `::{closure#0}`.
     pub suffix: &'t str,
     pub tally: Tally,
+    /// How many of the locals are parameters. They follow the result, which is the first.
+    pub parameters: usize,
     /// By number.
     pub locals: Vec<Local<'t>>,
     /// The `offset` of a line is a position in `sources`.
@@ -71,8 +73,9 @@ impl Function {
 
 impl<'t> BodyListing<'t> {
     fn read(suffix: &'t str, parameters: Vec<(u32, &'t str)>, mut lines: Lines<'t>) -> Self {
+        let (tally, locals, sources) = (Tally::default(), Vec::new(), Vec::new());
         let listing = Listing { blocks: Vec::new(), edges: Vec::new() };
-        let mut body = Self { suffix, tally: Tally::default(), locals: Vec::new(), listing, sources: Vec::new() };
+        let mut body = Self { suffix, tally, parameters: parameters.len(), locals, listing, sources };
         let (mut nodes, mut scopes) = (NodeReader::default(), Scopes::default());
         let (mut variables, mut positions) = (FxHashMap::default(), FxHashMap::default());
         let (mut jumps, mut are_cleanup) = (Vec::new(), Vec::new());

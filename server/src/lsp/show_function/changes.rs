@@ -47,7 +47,14 @@ fn write(subject: &Subject, baseline: &Baseline, at: &FunctionAt, session: &Snap
     let comparison = baseline.compare(&current);
     let pair = &comparison.pairs[position];
     let heading = format!("{}: {} and now", function.name, baseline.name);
-    let changes = ListingChanges::new(pair, &heading, Some(&mut subject.texts(function, session)));
+    let old = pair.old.and_then(|old| old.function.measured());
+    let (changes, is_old_stale) = if function.mir_for_lens().is_some() {
+        let changes = ListingChanges::of_mir(old, function, &heading, &mut subject.mir_texts(function, session));
+        (changes, old.is_some_and(|old| old.mir.as_ref().is_none_or(|mir| mir.stale)))
+    } else {
+        let changes = ListingChanges::new(pair, &heading, Some(&mut subject.texts(function, session)));
+        (changes, pair.old.is_some_and(|old| old.function.stale))
+    };
     let result = json!({
         "function": FunctionAt::new(&at.uri, &subject.analysis, &subject.text, position),
         "baseline": baseline.name,
@@ -55,7 +62,7 @@ fn write(subject: &Subject, baseline: &Baseline, at: &FunctionAt, session: &Snap
         "after": changes.after.text(),
         "sources": sources(&changes.after, &at.uri),
         "changed": changes.is_changed,
-        "stale": function.is_stale() || pair.old.is_some_and(|old| old.function.stale),
+        "stale": function.has_stale_lens() || is_old_stale,
     });
     let mut unified = changes.unified(&baseline.name, "now");
     if unified.is_empty() {

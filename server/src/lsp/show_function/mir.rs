@@ -12,6 +12,7 @@ use crate::lsp::analyser::DocumentView;
 use crate::lsp::main_loop::SessionHandle;
 use crate::lsp::progress;
 use crate::lsp::snapshot::Snapshot;
+use crate::model::Function;
 use crate::render::{Extent, FunctionView, SHOW_MIR};
 
 /// Has the document's MIR kept up to date from now on, and waits if the function has none yet.
@@ -49,15 +50,25 @@ pub(super) fn write_view(
     extent: Extent,
     session: &Snapshot,
 ) -> Result<Written> {
-    let Subject { text, analysis, builds, real_path, .. } = subject;
+    let Subject { text, analysis, .. } = subject;
     let function = &analysis.functions[position];
-    let is_stale = function.mir.as_ref().is_some_and(|mir| mir.stale);
-    let compiled = builds.mir.as_ref().filter(|_| is_stale).and_then(|build| build.compiled_text(real_path));
-    let mut texts = SourceTexts::new(text, &session.overlay).compiled_from(compiled);
-    let view = FunctionView::of_mir(function, analysis, &mut texts, extent);
+    let view = FunctionView::of_mir(function, analysis, &mut subject.mir_texts(function, session), extent);
     let mut written = Written::of_view(&view, function, &FunctionAt::new(&at.uri, analysis, text, position))?;
-    written.result["stale"] = is_stale.into();
+    written.result["stale"] = has_stale_mir(function).into();
     Ok(written)
+}
+
+impl Subject {
+    /// What the lines of a function's MIR refer to.
+    pub(super) fn mir_texts<'a>(&'a self, function: &Function, session: &'a Snapshot) -> SourceTexts<'a> {
+        let build = self.builds.mir.as_ref().filter(|_| has_stale_mir(function));
+        let compiled = build.and_then(|build| build.compiled_text(&self.real_path));
+        SourceTexts::new(&self.text, &session.overlay).compiled_from(compiled)
+    }
+}
+
+fn has_stale_mir(function: &Function) -> bool {
+    function.mir.as_ref().is_some_and(|mir| mir.stale)
 }
 
 /// It is offered on the name of a function, where its hover is.

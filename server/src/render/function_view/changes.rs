@@ -2,6 +2,8 @@
 //!
 //! Neither side has addresses, marks or source lines, since an edit elsewhere changes those.
 
+mod mir;
+
 use similar::TextDiff;
 
 use super::FunctionView;

@@ -25,10 +25,21 @@ pub struct StableLine {
     /// Its text, with a hole for each of `names`.
     shape: String,
     names: Vec<Name>,
+    spelling: Spelling,
     is_header: bool,
     /// Where its operator stands in the body, if it has one.
     pub offset: Option<u32>,
 }
+
+/// What stands before the number of a name.
+#[derive(Clone, Copy)]
+struct Spelling {
+    block: &'static str,
+    value: &'static str,
+}
+
+const COMPILED: Spelling = Spelling { block: "block", value: "v" };
+const MIR: Spelling = Spelling { block: "bb", value: "_" };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Name {
@@ -39,7 +50,7 @@ struct Name {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum NameKind {
     Block,
-    /// Of WebAssembly's SSA form.
+    /// Of WebAssembly's SSA form, or a local of MIR.
     Value,
 }
 
@@ -54,13 +65,12 @@ pub fn stable_lines(listing: &Listing, is_wasm: bool) -> Vec<StableLine> {
     let edges: FxHashSet<(usize, usize)> = listing.edges.iter().map(|edge| (edge.from, edge.to)).collect();
     let mut lines = Vec::new();
     for (id, block) in listing.blocks.iter().enumerate() {
-        let mut header = StableLine { shape: String::new(), names: Vec::new(), is_header: true, offset: None };
+        let mut header = StableLine::header(COMPILED);
         header.append(&block.header, |_| true);
         lines.push(header);
         for (position, line) in block.lines.iter().enumerate() {
             let text = printable(line.stable_text.as_ref().unwrap_or(&line.text));
-            let mut stable =
-                StableLine { shape: "  ".into(), names: Vec::new(), is_header: false, offset: line.offset };
+            let mut stable = StableLine::inst(COMPILED, line.offset);
             if is_wasm {
                 stable.append_ssa(&text);
             } else {
@@ -71,6 +81,18 @@ pub fn stable_lines(listing: &Listing, is_wasm: bool) -> Vec<StableLine> {
                 });
             }
             lines.push(stable);
+        }
+    }
+    lines
+}
+
+/// The result and the first `parameters` locals keep their numbers, since those mean something to a caller.
+pub fn stable_mir_lines(listing: &Listing, parameters: usize) -> Vec<StableLine> {
+    let mut lines = Vec::new();
+    for block in &listing.blocks {
+        lines.push(StableLine::header(MIR).with_mir(&block.header, parameters));
+        for line in &block.lines {
+            lines.push(StableLine::inst(MIR, line.offset).with_mir(&printable(&line.text), parameters));
         }
     }
     lines
@@ -117,6 +139,14 @@ fn shapes_in_context(lines: &[StableLine]) -> Vec<String> {
 }
 
 impl StableLine {
+    fn header(spelling: Spelling) -> Self {
+        Self { shape: String::new(), names: Vec::new(), spelling, is_header: true, offset: None }
+    }
+
+    fn inst(spelling: Spelling, offset: Option<u32>) -> Self {
+        Self { shape: "  ".into(), names: Vec::new(), spelling, is_header: false, offset }
+    }
+
     pub fn text(&self) -> String {
         self.fill(Some)
     }
@@ -128,13 +158,41 @@ impl StableLine {
         for piece in self.shape.split(HOLE) {
             text.push_str(piece);
             match names.next().map(|&name| shown(name)) {
-                Some(Some(Name { kind: NameKind::Block, number })) => text.push_str(&format!("block{number}")),
-                Some(Some(Name { kind: NameKind::Value, number })) => text.push_str(&format!("v{number}")),
+                Some(Some(Name { kind, number })) => {
+                    let Spelling { block, value } = self.spelling;
+                    text.push_str(&format!("{}{number}", if kind == NameKind::Block { block } else { value }));
+                }
                 Some(None) => text.push(HOLE),
                 None => {}
             }
         }
         text
+    }
+
+    fn with_mir(mut self, text: &str, parameters: usize) -> Self {
+        // A string and the end of a path are matched too, so that they do not pass for a name.
+        static PART: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern =
+                r#"'"'|"(?:[^"\\]|\\.)*"|::\w+|(?<place>@[^{}]*:\d+:\d+[^{}]*)|\b(?<prefix>bb|_)(?<number>\d+)\b"#;
+            Regex::new(pattern).expect("a valid pattern")
+        });
+        let mut copied = 0;
+        for found in PART.captures_iter(text) {
+            let number = found.name("number").and_then(|digits| digits.as_str().parse().ok());
+            let name = match (found.name("prefix").map(|prefix| prefix.as_str()), number) {
+                (Some("bb"), Some(number)) => Some(Name { kind: NameKind::Block, number }),
+                (Some(_), Some(number)) if number > parameters => Some(Name { kind: NameKind::Value, number }),
+                // The place in a closure's type is left out, since it moves with each line that is added above it.
+                _ if found.name("place").is_some() => None,
+                _ => continue,
+            };
+            self.shape.push_str(&text[copied..found.get_match().start()]);
+            self.shape.extend(name.map(|_| HOLE));
+            self.names.extend(name);
+            copied = found.get_match().end();
+        }
+        self.shape.push_str(&text[copied..]);
+        self
     }
 
     /// A name of the user's starts with `$`, may hold anything, and runs up to the arguments.
