@@ -8,7 +8,7 @@ use crate::{committed, settled, trusted};
 const GENERIC: &str = "pub fn first<T>(p: &(u8, u8, T)) -> u8 { p.0 }
 #[inline(never)] pub fn plain(x: u8) -> u8 { x ^ 1 }
 macro_rules! maker { ($name:ident) => { pub fn $name<T>(_: &T) {} } }
-maker!(made);
+maker!(one); maker!(two); maker!(three); maker!(four);
 #[derive(Clone)] pub struct Wrapper<T>(pub T);
 pub async fn later() {}
 ";
@@ -26,10 +26,11 @@ fn a_function_without_compiled_counts_has_a_lens_of_mir_with_deltas_and_stale_ma
     let (mut client, uri) = (trusted(&project, json!({ "log": { "level": "info" } })), project.uri("lib.rs"));
     client.open(&uri, GENERIC);
     let titles = client.titles_when(&uri, |titles| titles[0].starts_with(FIRST));
-    let starts = [FIRST, "1: 2 blocks · ", "2: MIR: 1 block · 1 inst · 0 calls · 0 addr ops · ", "5: MIR: "];
+    let made = "2: MIR: 1 block · 1 inst · 0 calls · 0 addr ops · ";
+    let starts = [FIRST, "1: 2 blocks · ", made, made, made, "5: MIR: "];
     assert_eq!(titles.len(), starts.len(), "{titles:?}");
     assert!(titles.iter().zip(starts).all(|(title, start)| title.starts_with(start)), "{titles:?}");
-    assert!(titles[3].ends_with(" · async body not emitted"), "{titles:?}");
+    assert!(titles[5].ends_with(" · async body not emitted"), "{titles:?}");
 
     let grown = GENERIC.replace("p.0", "p.0 ^ p.1");
     client.set_text(&uri, &grown);

@@ -30,9 +30,9 @@ pub struct MirBuild {
     /// The last good one.
     pub measurement: Option<Arc<MirMeasurement>>,
     pub error: Option<BuildError>,
-    /// Whether it also lists the functions that no text spells out, such as those of a `derive`. An editor leaves
-    /// them out, since their lenses would crowd one line.
-    pub lists_derived: bool,
+    /// A report lists every function that only the MIR knows. An editor leaves out those whose lenses would crowd
+    /// one line, such as those of a `derive`.
+    pub is_for_report: bool,
 }
 
 pub struct MirMeasurement {

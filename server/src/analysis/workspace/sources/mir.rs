@@ -44,7 +44,7 @@ impl Sources<'_> {
         });
         for ((_, work), Recorded { value, inputs }) in units.into_iter().zip(built) {
             for path in work.files {
-                self.mir.insert(path, MirBuild { lists_derived: true, ..value.clone() });
+                self.mir.insert(path, MirBuild { is_for_report: true, ..value.clone() });
             }
             self.inputs.push(inputs);
         }
