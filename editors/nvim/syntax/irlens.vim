@@ -8,7 +8,7 @@ syntax iskeyword @,48-57,_,.
 syntax match irlensNumber /-\=\<\%(0x\x\+\|\d\+\%(\.\d\+\)\=\%(e[-+]\=\d\+\)\=\)\>/
 syntax match irlensOperator /\%(^\s\+\|= \|│   \)\@6<=\l[a-z0-9_.]*/
 syntax match irlensValue /\<v\d\+\>/
-syntax match irlensBlock /\<block\d\+\>/
+syntax match irlensBlock /\<\%(block\|bb\)\d\+\>/
 " A name may hold spaces, so it runs up to the arguments.
 syntax match irlensName /\$.\{-}\ze\%( v\d\+\%(, v\d\+\)*\)\=\%(\%(  ;;\| ·\) [a-z, ]*\)\=\%( *│\|$\)/
 syntax keyword irlensType i32 i64 f32 f64 v128 ref

@@ -4,6 +4,7 @@ import type { ChildProcess } from "node:child_process";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
+import { withMirLink } from "./mir-link";
 import { copyServerLog } from "./server-log";
 import { allSettings } from "./settings";
 import { applyAndSave } from "./settings-file";
@@ -49,6 +50,10 @@ export class Client extends lsp.LanguageClient {
         },
       },
       middleware: {
+        provideHover: async (document, position, token, next) => {
+          const hover = await next(document, position, token);
+          return hover && withMirLink(hover, document);
+        },
         window: {
           // A listing has no selection. Whoever requested it places it, or passes over it for the graph.
           showDocument: async ({ uri, selection }) => {

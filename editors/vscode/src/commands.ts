@@ -17,6 +17,7 @@ import {
   viewOf,
 } from "./listing";
 import { showInformation } from "./messages";
+import { SHOW_MIR } from "./mir-link";
 import type { FunctionTarget } from "./protocol";
 import { ReportPage } from "./report-page";
 import { type Server, attempt } from "./server";
@@ -38,6 +39,7 @@ export function registerCommands(server: Server, log: vscode.LogOutputChannel): 
       if (editor) await showFunction(server, atCursor(editor));
     }),
     register("irlens.showChanges", (listing?: vscode.Uri) => showChanges(server, listing)),
+    register(SHOW_MIR, (hovered?: FunctionTarget) => showMir(server, hovered)),
     register("irlens.showBeside", () => showBeside(server)),
     register(CHANGE_TARGET, () => changeTarget(server)),
     register("irlens.showGraph", (listing?: vscode.Uri) => showGraph(server, graph, listing)),
@@ -78,6 +80,13 @@ function atCursor({ document, selection }: vscode.TextEditor): FunctionTarget {
 
 function showFunction(server: Server, target: FunctionTarget): Promise<void> {
   return attempt(server, "show that function", async () => showListing(await requestView(server, target)));
+}
+
+/** Of the function of a hover, or else of the one at the cursor or in the active listing. */
+async function showMir(server: Server, hovered?: FunctionTarget): Promise<void> {
+  const editor = vscode.window.activeTextEditor;
+  const target = hovered ?? (editor && functionIn(editor));
+  if (target) await showFunction(server, { ...target, mir: true });
 }
 
 /** The function at the cursor, or that of the active listing, at the baseline of its lens and now. */

@@ -63,6 +63,8 @@ export interface ViewOptions {
   beside?: string;
   /** Without the summary and the tables. */
   listingOnly?: boolean;
+  /** A Rust function's MIR, even if it has compiled code. */
+  mir?: boolean;
   /** The extension's own: it asks `irlens.showChanges` for such a view. */
   changes?: boolean;
 }

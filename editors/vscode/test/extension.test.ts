@@ -10,6 +10,7 @@ import { doctorScenarios } from "./doctor-scenarios";
 import { hintScenarios } from "./hint-scenarios";
 import { listingScenarios } from "./listing-scenarios";
 import { logScenarios } from "./log-scenarios";
+import { mirScenarios } from "./mir-scenarios";
 import { expectRunRefused, runScenarios } from "./run-scenarios";
 import { editor, scenario } from "./scenario";
 import { statusScenarios } from "./status-scenarios";
@@ -163,6 +164,7 @@ describe("the extension", () => {
 
   viewScenarios();
   listingScenarios();
+  mirScenarios();
   runScenarios();
   hintScenarios();
   deltaScenarios();

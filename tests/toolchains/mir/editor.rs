@@ -12,7 +12,7 @@ maker!(one); maker!(two); maker!(three); maker!(four);
 #[derive(Clone)] pub struct Wrapper<T>(pub T);
 pub async fn later() {}
 ";
-const FIRST: &str = "0: MIR: 1 block · 2 insts · 0 calls · 1 addr op · ";
+const FIRST: &str = "0: MIR: 1 block · 2 insts · 0 calls · 1 addr op · generic, no instance";
 /// It reads both fields and joins them.
 const GROWN: &str = "0: MIR: 1 block · 4 insts (+2) · 0 calls · 2 addr ops (+1) · ";
 
@@ -26,7 +26,7 @@ fn a_function_without_compiled_counts_has_a_lens_of_mir_with_deltas_and_stale_ma
     let (mut client, uri) = (trusted(&project, json!({ "log": { "level": "info" } })), project.uri("lib.rs"));
     client.open(&uri, GENERIC);
     let titles = client.titles_when(&uri, |titles| titles[0].starts_with(FIRST));
-    let made = "2: MIR: 1 block · 1 inst · 0 calls · 0 addr ops · ";
+    let made = "2: MIR: 1 block · 1 inst · 0 calls · 0 addr ops · from a macro, no code of its own";
     let starts = [FIRST, "1: 2 blocks · ", made, made, made, "5: MIR: "];
     assert_eq!(titles.len(), starts.len(), "{titles:?}");
     assert!(titles.iter().zip(starts).all(|(title, start)| title.starts_with(start)), "{titles:?}");

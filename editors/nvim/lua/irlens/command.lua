@@ -85,6 +85,7 @@ local SUBCOMMANDS = {
   show = { run = view.show_at_cursor },
   listing = { run = view.show_live },
   diff = { run = view.show_changes },
+  mir = { run = view.show_mir },
   beside = taking_a_target(view.show_beside),
   target = taking_a_target(target.set),
   run = {

@@ -42,14 +42,24 @@ function M.show_live()
   live_listing.open(client)
 end
 
----The function at the cursor, or that of the current view, at the baseline of its lens and now.
-function M.show_changes()
+---A view of the function at the cursor, or of that of the current view.
+---@param options table as in `irlens.FunctionTarget`
+local function show_with(options)
   local shown = view_updates.function_of(vim.api.nvim_get_current_buf())
   local client = clients.of_buffer(shown and vim.uri_to_bufnr(shown.uri) or 0)
   if not client then
     return message.warn(NOT_ATTACHED)
   end
-  request(client, { vim.tbl_extend('force', shown or function_at_cursor(), { changes = true }) })
+  request(client, { vim.tbl_extend('force', shown or function_at_cursor(), options) })
+end
+
+---At the baseline of its lens and now.
+function M.show_changes()
+  show_with({ changes = true })
+end
+
+function M.show_mir()
+  show_with({ mir = true })
 end
 
 ---The function at the cursor, or that of the current view, on its own target and on another.

@@ -31,6 +31,7 @@ local NAMESPACE = vim.api.nvim_create_namespace('irlens.view_updates')
 ---@field namesake? { position: integer } which of the functions of that name it is
 ---@field beside? string a second target to show it on
 ---@field listingOnly? boolean without the summary and the tables
+---@field mir? boolean a Rust function's MIR, even if it has compiled code
 ---@field changes? boolean the plugin's own: it asks `irlens.showChanges` for such a view
 
 ---@class irlens.OpenView

@@ -68,7 +68,7 @@ function instructions(block: Block, linesWithSource: ReadonlySet<number>): Row[]
     return { text: shown.trim(), line, leadsTo: linesWithSource.has(line) ? "source" : undefined };
   });
   // The heading has the name, so the header adds only parameters.
-  if (/^block\d+(\(\))?:$/.test(rows[0]?.text ?? "")) rows.shift();
+  if (/^(block|bb)\d+(\(\))?:$/.test(rows[0]?.text ?? "")) rows.shift();
   const firstHidden = rows[MAX_ROWS - 2];
   if (firstHidden && rows.length > MAX_ROWS) {
     const hidden = rows.length - (MAX_ROWS - 1);
