@@ -17,6 +17,7 @@ mod layers;
 mod limits;
 mod listing_changes;
 mod live_editing;
+mod page;
 mod protocol;
 #[path = "../random/mod.rs"]
 mod random;

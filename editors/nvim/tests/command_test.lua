@@ -1,7 +1,7 @@
 local Case = require('case')
 
-local SUBCOMMANDS = 'beside|cancel|clear|diff|hints|listing|log|mir|pin|profile|report|rerun|restart|run|show|target|toggle|trust|'
-  .. 'unpin|why'
+local SUBCOMMANDS = 'beside|cancel|clear|diff|hints|listing|log|mir|page|pin|profile|report|rerun|restart|run|show|'
+  .. 'size|target|toggle|trust|unpin|why'
 
 ---@param test fun(name: string, body: fun(case: test.Case))
 return function(test)

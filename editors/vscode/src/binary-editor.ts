@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 
-import { ReportPage, noticePage } from "./report-page";
+import { ReportPage, noticePage, reportSource } from "./report-page";
 import type { Server } from "./server";
 import { watch } from "./watch";
 
@@ -17,7 +17,7 @@ export function registerBinaryEditor(server: Server): vscode.Disposable {
         panel.webview.html = noticePage("irlens measures only binaries that are files on disk.");
         return;
       }
-      const page = new ReportPage(server, panel, uri);
+      const page = new ReportPage(server, panel, reportSource(server, uri));
       const watcher = watch(uri, () => void page.load());
       panel.onDidDispose(() => {
         watcher.dispose();

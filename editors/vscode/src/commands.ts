@@ -19,9 +19,10 @@ import {
 import { showInformation } from "./messages";
 import { SHOW_MIR } from "./mir-link";
 import type { FunctionTarget } from "./protocol";
-import { ReportPage } from "./report-page";
+import { PagePanels, reportSource } from "./report-page";
 import { type Server, attempt } from "./server";
 import { toggleLenses } from "./settings";
+import { showSize } from "./size-page";
 import { CHANGE_TARGET, changeTarget, chooseTarget, targetOfFile } from "./target";
 import { counted } from "./text";
 
@@ -33,6 +34,7 @@ export function registerCommands(server: Server, log: vscode.LogOutputChannel): 
     doctor,
     graph,
     register("irlens.workspaceMetrics", workspaceMetrics(server)),
+    register("irlens.showSize", showSize(server)),
     register("irlens.showFunction", (target: FunctionTarget) => showFunction(server, target)),
     register("irlens.showFunctionAtCursor", async () => {
       const editor = vscode.window.activeTextEditor;
@@ -57,21 +59,9 @@ export function registerCommands(server: Server, log: vscode.LogOutputChannel): 
   );
 }
 
-/** There is one such page, which the command brings to the front and up to date. */
 function workspaceMetrics(server: Server): () => void {
-  let page: ReportPage | undefined;
-  return () => {
-    if (page) {
-      page.panel.reveal();
-      void page.load();
-      return;
-    }
-    const panel = vscode.window.createWebviewPanel("irlens.workspace", "Workspace Metrics", vscode.ViewColumn.Active, {
-      retainContextWhenHidden: true,
-    });
-    panel.onDidDispose(() => (page = undefined));
-    page = new ReportPage(server, panel);
-  };
+  const panels = new PagePanels(server, "irlens.workspace");
+  return () => panels.show("workspace", "Workspace Metrics", reportSource(server));
 }
 
 function atCursor({ document, selection }: vscode.TextEditor): FunctionTarget {

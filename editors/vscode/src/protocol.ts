@@ -159,7 +159,22 @@ export interface RunResult {
   warnings: string[];
 }
 
+/** A function as the report page knows it. Its line counts from 1. */
+export interface PageFunction {
+  name: string;
+  line: number;
+  /** The name is a binary's symbol, and not the one that the source has. */
+  isSymbol: boolean;
+  signature?: string;
+  implementation?: string;
+  module?: number;
+  /** How many functions before it were alike in all of the above. */
+  twin: number;
+}
+
 export interface Commands {
+  "irlens.locateFunction": { arguments: [PageFunction & { uri: string }]; result: { line: number | null } | null };
+  "irlens.sizePage": { arguments: [{ uri: string }]; result: string };
   "irlens.runTargets": { arguments: [{ uri: string; at?: FunctionTarget }]; result: RunTarget[] };
   "irlens.run": { arguments: [RunRequest]; result: RunResult };
   "irlens.loadProfile": { arguments: [{ profile: string; uri?: string }]; result: RunResult };
@@ -171,5 +186,5 @@ export interface Commands {
   "irlens.functionAt": { arguments: [{ uri: string; line: number }]; result: KnownFunction | null };
   "irlens.pinBaseline": { arguments: []; result: { uris: string[] } };
   "irlens.unpinBaseline": { arguments: []; result: { uris: string[] } };
-  "irlens.workspaceMetrics": { arguments: [{ format: "html"; uris?: string[] }]; result: string };
+  "irlens.workspaceMetrics": { arguments: [{ format: "html"; uris?: string[]; findings: boolean }]; result: string };
 }

@@ -153,6 +153,16 @@ export class Editor {
     return this.page.locator(".notifications-toasts").getByRole("button", { name });
   }
 
+  /** A click on a notification that has just appeared is sometimes lost, so it is repeated while the button is there. */
+  async cancelProgress(): Promise<void> {
+    const button = this.button("Cancel");
+    await button.click();
+    await eventually(async () => {
+      if (await button.isVisible()) await button.click({ timeout: 2000 });
+      assert.equal(await button.count(), 0);
+    });
+  }
+
   /** In the active editor. */
   word(text: string): Locator {
     return this.page.locator(".editor-group-container.active .view-line span span", { hasText: text }).first();

@@ -11,6 +11,7 @@ import { hintScenarios } from "./hint-scenarios";
 import { listingScenarios } from "./listing-scenarios";
 import { logScenarios } from "./log-scenarios";
 import { mirScenarios } from "./mir-scenarios";
+import { pageScenarios } from "./page-scenarios";
 import { expectRunRefused, runScenarios } from "./run-scenarios";
 import { editor, scenario } from "./scenario";
 import { statusScenarios } from "./status-scenarios";
@@ -89,8 +90,15 @@ describe("the extension", () => {
     await expectMatch(editor.notifications, /only in a trusted workspace/);
     await editor.run("Notifications: Clear All Notifications");
     await expectRunRefused();
+    await editor.run("irlens: Show Size of Project");
+    await expectMatch(editor.notifications, /links a project only in a trusted workspace/);
+    await editor.run("Notifications: Clear All Notifications");
+    await editor.run("irlens: Workspace Metrics");
+    await expectTexts(editor.webview.locator("#notices li"), ["The totals lack 1 function: not trusted."]);
 
     await editor.grantTrust();
+    await expectMatch(editor.webview.locator("#subtitle"), /^4 functions · clang/);
+    await expectTexts(editor.webview.locator("#notices li"), []);
     await editor.open("scale.c");
     await expectMatch(editor.lenses, /^\d+ blocks? · \d+ insts · 0 calls · 2 addr ops$/);
     await expectTexts(editor.status, ["irlens"]);
@@ -172,6 +180,7 @@ describe("the extension", () => {
   doctorScenarios();
   logScenarios();
   targetScenarios();
+  pageScenarios();
 
   scenario("says once that the server is missing, or is no server", async () => {
     await editor.open("cells.wat");

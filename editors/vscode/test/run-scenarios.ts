@@ -100,14 +100,8 @@ export function runScenarios(): void {
     });
   });
 
-  // A click on a notification that has just appeared is sometimes lost, so it is repeated while the button is there.
   async function cancelRun(): Promise<void> {
-    const button = toasts().getByRole("button", { name: "Cancel" });
-    await button.click();
-    await eventually(async () => {
-      if (await button.isVisible()) await button.click({ timeout: 2000 });
-      assert.equal(await button.count(), 0);
-    });
+    await editor.cancelProgress();
     await expectTexts(editor.notifications, []);
   }
 

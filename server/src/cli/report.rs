@@ -7,14 +7,14 @@ use std::process::ExitCode;
 use anyhow::ensure;
 
 use super::executed::{order, print_run};
-use super::inputs::{Inputs, Messages, analyse, list, with_workspace};
+use super::inputs::{Inputs, Messages, analyse, list, with_workspace, working_paths};
 use super::rows::{Format, Rows, table_rows, terminal_width};
 use super::{write_json, write_results};
 use crate::analysis::{Analysed, AnalysedFile, LoopControl, Run};
 use crate::code::Metric;
 use crate::code::findings::FindingKind;
 use crate::render;
-use crate::render::{MirTable, ReportRows, TableOptions};
+use crate::render::{MirTable, Page, PageOptions, ReportRows, Selection, TableOptions, Whole};
 use crate::report::{File, GroupBy, Report, Sort};
 
 #[derive(clap::Args)]
@@ -87,8 +87,42 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.group_by.is_some() || arguments.rows.format == Format::Csv {
         messages = messages.with_caveats(&report.files);
     }
+    if arguments.rows.format == Format::Html {
+        let page = page(report, arguments)?;
+        write_results(|out| out.write_all(page.html().as_bytes()))?;
+        return Ok(messages.print());
+    }
     write_results(|out| write(out, report, arguments))?;
     Ok(messages.print())
+}
+
+fn page(mut report: Report, arguments: &Arguments) -> anyhow::Result<Page> {
+    let Rows { sort, top, filter, .. } = &arguments.rows;
+    let (whole, order) = (Whole::of(&report), sort.unwrap_or(Sort::Count(Metric::Insts)));
+    let mut options = Vec::new();
+    if let Some(filter) = filter {
+        report = report.filter(|name| filter.is_match(name));
+        options.push(format!("--filter {filter}"));
+    }
+    if !arguments.with.is_empty() {
+        report = report.with_any_of(&arguments.with);
+        options.push(format!("--with {}", Vec::from_iter(arguments.with.iter().map(|kind| kind.key())).join(",")));
+    }
+    if let &Some(count) = top {
+        match arguments.group_by {
+            Some(by) => report.groups = Some(by.groups(&report, order, *top)),
+            None => report = report.top(count, order),
+        }
+        options.push(format!("--top {count}"));
+    }
+    let selection = (!options.is_empty()).then(|| Selection { options: options.join(" and "), whole });
+    let mut page = Page::default();
+    // Someone who asks for a few functions does not want every byte as well.
+    if selection.is_none() {
+        page.add_linked_files_among(&arguments.inputs.paths, &working_paths()?);
+    }
+    page.add_report(&report, &PageOptions { group_by: arguments.group_by, sort: *sort, selection });
+    Ok(page)
 }
 
 fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::Result<()> {
@@ -115,7 +149,7 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
         report.sort(sort);
     }
     let table_rows = |rows| table_rows(rows, arguments.rows.top, arguments.rows.all);
-    if arguments.details && arguments.rows.format != Format::Html {
+    if arguments.details {
         report.add_details(is_table.then(|| (table_rows(report.functions().count()), order)));
     }
 
@@ -131,7 +165,7 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
             std::mem::forget(report);
             written
         }
-        (Format::Html, _) => out.write_all(render::html_page(&report).as_bytes()),
+        (Format::Html, _) => unreachable!("a page is made apart"),
         (Format::Csv, Some(groups)) => render::write_groups_csv(out, &report, groups),
         (Format::Csv, None) => render::write_csv(out, &report, sort, arguments.details),
         (Format::Markdown, _) => {

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::inputs::TARGET_HELP;
+use super::inputs::{Messages, TARGET_HELP};
 use super::rows::{table_rows, terminal_width};
 use super::shipping::{Linker, Shipped};
 use super::{write_json, write_results};
 use crate::analysis::{Detail, ShippedFile};
 use crate::base::escape::printable;
 use crate::config::Target;
-use crate::render::{write_size_csv, write_size_table, write_why};
+use crate::render::{Page, write_size_csv, write_size_table, write_why};
 use crate::report::{Paths, SizeBy, SizedFile, Sizes, Why};
 use crate::toolchain::Fallback;
 
@@ -21,7 +21,7 @@ pub struct Arguments {
     #[arg(default_value = ".", value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// What the bytes are grouped by
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, default_value_if("format", "html", "crate"))]
     by: SizeBy,
     /// Show what keeps a function, a variable, a module or a crate in the file
     #[arg(long, value_name = "NAME")]
@@ -45,16 +45,23 @@ enum Format {
     Table,
     Json,
     Csv,
+    Html,
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.why.is_some() && !matches!(arguments.format, Format::Table | Format::Json) {
         anyhow::bail!("--why prints only as a table or as JSON");
     }
-    let needs_names = arguments.by != SizeBy::Section || arguments.why.is_some();
+    let is_page = matches!(arguments.format, Format::Html);
+    let needs_names = arguments.by != SizeBy::Section || arguments.why.is_some() || is_page;
     let detail = if needs_names { Detail::Owners } else { Detail::Size };
     let linker = Linker::new(arguments.target.clone(), Fallback::Allowed, detail)?;
     let Shipped { files: shipped, mut messages } = linker.ship(&arguments.paths);
+    if is_page {
+        let page = page(&shipped, &messages, arguments.by, &linker.paths);
+        write_results(|out| out.write_all(page.html().as_bytes()))?;
+        return Ok(messages.print());
+    }
     let (mut files, mut failures) = (Vec::new(), Vec::new());
     for file in &shipped {
         let shown = linker.paths.show(&file.path);
@@ -75,8 +82,22 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         Format::Table => write_tables(out, &sizes, arguments),
         Format::Json => write_json(out, &sizes),
         Format::Csv => write_size_csv(out, &sizes),
+        Format::Html => unreachable!("a page is made apart"),
     })?;
     Ok(messages.print())
+}
+
+fn page(shipped: &[ShippedFile], messages: &Messages, by: SizeBy, paths: &Paths) -> Page {
+    let mut page = Page::default();
+    page.errors.extend(messages.errors.iter().cloned());
+    page.warnings.extend(messages.warnings.iter().cloned());
+    for file in shipped {
+        page.add_linked_file(file, by, paths);
+    }
+    if let Some(reason) = &messages.fallback_reason {
+        page.add_fallback_notice(reason);
+    }
+    page
 }
 
 fn describe(file: &ShippedFile, arguments: &Arguments, paths: &Paths) -> Result<SizedFile, String> {

@@ -17,6 +17,7 @@ mod hover;
 mod instantiate;
 mod line_hints;
 mod main_loop;
+mod page;
 mod positions;
 mod progress;
 mod runs;

@@ -18,7 +18,8 @@ use super::session::Session;
 use super::snapshot::Editor;
 use super::transport::Outbox;
 use super::{
-    code_actions, code_lens, hover, instantiate, line_hints, parse, runs, show_function, target, workspace_metrics,
+    code_actions, code_lens, hover, instantiate, line_hints, page, parse, runs, show_function, target,
+    workspace_metrics,
 };
 use crate::base::log::Level;
 
@@ -55,6 +56,14 @@ impl Server {
                 let handler = async move {
                     let CommandCall { argument, token, .. } = command?;
                     workspace_metrics::run(&session, argument, token).await
+                };
+                Some(handler.boxed())
+            }
+            "workspace/executeCommand" if params["command"] == page::SIZE_COMMAND => {
+                let command = parse(params.clone()).map(CommandCall::new);
+                let handler = async move {
+                    let CommandCall { argument, token, .. } = command?;
+                    page::size_page(&session, argument, token).await
                 };
                 Some(handler.boxed())
             }
@@ -152,6 +161,7 @@ impl LanguageServer for Server {
             show_function::COMMAND => show_function::show(session, argument, token).await.map(Some),
             show_function::CHANGES_COMMAND => show_function::show_changes(session, argument).await.map(Some),
             show_function::LOCATE_COMMAND => show_function::locate(session, argument).await.map(Some),
+            page::LOCATE_COMMAND => page::locate(session, argument).await.map(Some),
             PIN_COMMAND => baseline::pin(session, argument).await.map(Some),
             UNPIN_COMMAND => baseline::unpin(session, argument).await.map(Some),
             target::SET_COMMAND => target::set(session, argument).await.map(Some),
@@ -197,6 +207,8 @@ fn capabilities(encoding: Encoding) -> ServerCapabilities {
                 runs::TARGETS,
                 runs::LOAD_PROFILE,
                 runs::CLEAR,
+                page::SIZE_COMMAND,
+                page::LOCATE_COMMAND,
             ]
             .map(str::to_owned)
             .to_vec(),

@@ -1,7 +1,7 @@
 //! The command `irlens.workspaceMetrics`: the report over all workspace folders and unsaved buffers.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -13,14 +13,17 @@ use tower_lsp_server::ls_types::{ProgressToken, Uri};
 
 use super::document::Document;
 use super::main_loop::SessionHandle;
+use super::page::PagePaths;
 use super::progress::{self, Progress};
 use super::snapshot::Snapshot;
 use super::uri::file_path;
 use super::{in_background, wire};
-use crate::analysis::{InputFile, InputKind, Measurements, Monitor, differs_from_file, find_inputs};
+use crate::analysis::{
+    Analysed, AnalysedFile, InputFile, InputKind, Measurements, Monitor, differs_from_file, find_inputs,
+};
 use crate::base::paths::real_path;
 use crate::language::LanguageEntry;
-use crate::render::html_page;
+use crate::render::{Page, PageOptions};
 use crate::report::{File, Paths, Report};
 use crate::toolchain::Unit;
 
@@ -32,9 +35,11 @@ struct Options {
     /// In place of the workspace.
     uris: Option<Vec<Uri>>,
     format: Format,
+    /// As with `irlens report --findings`.
+    findings: bool,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Format {
     #[default]
@@ -45,6 +50,8 @@ enum Format {
 /// What a report is made of.
 struct Contents {
     session: Snapshot,
+    paths: Arc<Paths>,
+    has_findings: bool,
     last_good: HashMap<Unit, Measurements>,
     /// By real path. Compilers read open source files through the overlay.
     inputs: IndexMap<PathBuf, InputFile>,
@@ -65,33 +72,49 @@ enum Membership {
 
 pub async fn run(handle: &SessionHandle, argument: Value, token: Option<ProgressToken>) -> Result<Box<RawValue>> {
     let options: Option<Options> = super::parse(argument)?;
-    let Options { uris, format } = options.unwrap_or_default();
+    let Options { uris, format, findings } = options.unwrap_or_default();
     let as_path =
         |uri: &Uri| file_path(uri).ok_or_else(|| Error::invalid_params(format!("{} is not a file", uri.as_str())));
     let named = uris.map(|uris| uris.iter().map(as_path).collect::<Result<Vec<_>>>()).transpose()?;
 
     let guard = progress::start(handle, token, "Measuring the workspace");
-    let contents = Contents::gather(handle, named).await?;
+    let contents = Contents::gather(handle, named.clone(), format, findings).await?;
     let progress = guard.progress();
     let result = in_background(move || {
+        let paths = PagePaths::new(&contents.session.folders);
         let report = contents.measure(&progress)?;
         Some(match format {
             Format::Json => wire::to_json(&report),
-            Format::Html => wire::to_json(&html_page(&report)),
+            Format::Html => {
+                let mut page = Page::default();
+                page.add_linked_files_among(&named.unwrap_or_default(), &paths.shown);
+                page.add_report(&report, &PageOptions::default());
+                wire::to_json(&paths.html(page))
+            }
         })
     });
     result.await?.ok_or_else(Error::request_cancelled)
 }
 
 impl Contents {
-    async fn gather(handle: &SessionHandle, named: Option<Vec<PathBuf>>) -> Result<Self> {
+    async fn gather(
+        handle: &SessionHandle,
+        named: Option<Vec<PathBuf>>,
+        format: Format,
+        has_findings: bool,
+    ) -> Result<Self> {
         let known = handle.ask(|session| {
             (session.snapshot().clone(), session.builds.last_good(), Vec::from_iter(session.documents().cloned()))
         });
         let (session, last_good, documents) = known.await?;
         let (is_named, searched) = (named.is_some(), session.clone());
         let inputs = in_background(move || find_served_inputs(named, &searched)).await?;
-        let mut contents = Self { session, last_good, inputs, client_uris: HashMap::new(), files: Vec::new() };
+        let paths = Arc::new(match format {
+            Format::Json => Paths::new(&session.folders),
+            Format::Html => PagePaths::new(&session.folders).shown,
+        });
+        let mut contents =
+            Self { session, paths, has_findings, last_good, inputs, client_uris: HashMap::new(), files: Vec::new() };
         for document in documents {
             let membership = match document.real_path() {
                 Some(path) if contents.inputs.contains_key(path) => Membership::Always,
@@ -130,10 +153,12 @@ impl Contents {
             self.client_uris.insert(file.real_path.clone(), document.uri.to_string());
             return Ok(());
         }
-        let listed = handle.read(&document.uri, |view| {
-            let (paths, uri) = (Paths::new(&view.session.folders), view.document.uri.to_string());
+        let (paths, has_findings) = (Arc::clone(&self.paths), self.has_findings);
+        let listed = handle.read(&document.uri, move |view| {
+            let uri = view.document.uri.to_string();
             let shown = named_path.map_or_else(|| uri.clone(), |path| paths.show(&path));
-            File { uri: Some(uri), ..File::new(shown, view.analysis, view.text, &paths) }
+            let file = File { uri: Some(uri), ..File::new(shown, view.analysis, view.text, &paths) };
+            if has_findings { file.with_findings(view.analysis, view.text) } else { file }
         });
         if let Some(file) = listed.await? {
             self.files.push(file);
@@ -149,10 +174,20 @@ impl Contents {
         let inputs = Vec::from_iter(self.inputs.into_values());
         progress.expect(inputs.len());
         let workspace = self.session.workspace(&self.last_good, progress);
-        let analysed = File::list(&workspace, &inputs, &Paths::new(&self.session.folders), |path, file| {
+        let with_uri = |path: &Path, file| {
             let own_uri = || Some(Uri::from_file_path(path)?.to_string());
             File { uri: self.client_uris.get(&real_path(path)).cloned().or_else(own_uri), ..file }
-        })?;
+        };
+        let analysed = if self.has_findings {
+            let Analysed { files, external, inputs } = workspace.analyse(&inputs, |file| file)?;
+            let listed = files.into_iter().map(|AnalysedFile { path, text, analysis }| {
+                let file = File::new(self.paths.show(&path), &analysis, &text, &self.paths);
+                with_uri(&path, file.with_findings(&analysis, &text))
+            });
+            Analysed { files: listed.collect(), external, inputs }
+        } else {
+            File::list(&workspace, &inputs, &self.paths, with_uri)?
+        };
         self.files.extend(analysed.files);
         self.files.sort_by(|a, b| (&a.path, &a.uri).cmp(&(&b.path, &b.uri)));
         (!progress.cancel().is_cancelled()).then(|| Report::new(self.files, &analysed.external))

@@ -42,7 +42,7 @@ pub use function_view::{
 };
 pub use generics::{write_generics_csv, write_generics_text};
 pub use hover::hover;
-pub use html::html_page;
+pub use html::{Page, PageOptions, Selection, Whole};
 pub use json::write_compact_json;
 pub use line_hint::LineHint;
 pub use markdown::write_markdown;

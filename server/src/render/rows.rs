@@ -134,7 +134,7 @@ fn listed_findings(report: &Report, function: &FunctionRow) -> Vec<String> {
     finding_lines(findings, &report.listed_findings, MAX_FINDINGS_BELOW_ROW)
 }
 
-fn note(file: &File, function: &FunctionRow, has_other_files: bool) -> String {
+pub(super) fn note(file: &File, function: &FunctionRow, has_other_files: bool) -> String {
     let state = match (function.state, &function.reason) {
         (StateKind::Measured, _) => None,
         (StateKind::Unbuilt | StateKind::NotEmitted, Some(reason)) => Some(reason.to_string()),
@@ -157,7 +157,7 @@ fn note(file: &File, function: &FunctionRow, has_other_files: bool) -> String {
     notes.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }
 
-fn footnotes(report: &Report) -> Vec<String> {
+pub(super) fn footnotes(report: &Report) -> Vec<String> {
     let mut footnotes = Vec::new();
     if report.functions().any(|(_, function)| function.retained_bytes.is_some()) {
         footnotes.extend(Sort::RETAINED_NOTE.split_inclusive(". ").map(|sentence| sentence.trim_end().to_owned()));

@@ -1,12 +1,14 @@
 //! A whole report, and the bodies that its totals count.
 
-use rustc_hash::FxHashSet;
+use std::ptr;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::run::RunSummary;
 use super::{File, FunctionRow, Group, InstanceRow};
 use crate::code::findings::FindingKind;
-use crate::code::{CodeKind, Totals, TotalsByCode};
+use crate::code::{CodeKind, Counts, Totals, TotalsByCode};
 use crate::model::{Instance, JSON_VERSION};
 
 #[derive(Serialize)]
@@ -77,6 +79,16 @@ impl Report {
         });
         let mut seen = FxHashSet::default();
         bodies.filter(move |body| seen.insert(body.instance.body_id))
+    }
+
+    /// For each function, the sum of the bodies that the totals count under it, if there are any.
+    pub fn counted_by_function(&self) -> Vec<Option<Counts>> {
+        let mut sums: FxHashMap<*const FunctionRow, Counts> = FxHashMap::default();
+        for body in self.bodies() {
+            let sum = sums.entry(ptr::from_ref(body.function)).or_default();
+            *sum = *sum + body.instance.counts;
+        }
+        self.functions().map(|(_, function)| sums.get(&ptr::from_ref(function)).copied()).collect()
     }
 
     pub(super) fn with_totals(self) -> Self {

@@ -106,6 +106,14 @@ impl File {
 }
 
 impl Build {
+    /// What is known of it, such as `clang 19.1.7, wasm32-wasi, O2`.
+    pub fn description(&self) -> String {
+        let artifact = self.artifact.as_ref().map(|artifact| format!("from {artifact}"));
+        let by_name = (self.matched_by == Some("name")).then(|| "matched by name".to_owned());
+        let parts = [&self.compiler, &self.target, &self.optimization, &artifact, &by_name];
+        Vec::from_iter(parts.into_iter().filter_map(Option::as_deref)).join(", ")
+    }
+
     fn new(provenance: &Provenance, paths: &Paths) -> Self {
         let Provenance { compiler, target, optimization, command, rustc_flags, note, artifact, is_by_name, .. } =
             provenance.clone();

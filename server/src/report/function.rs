@@ -22,13 +22,13 @@ use crate::model::{Function, Instance, State, StateKind};
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Function"))]
 pub struct FunctionRow {
     pub name: FunctionName,
-    signature: Option<String>,
+    pub signature: Option<String>,
     /// The Rust `impl` that it stands in, such as `Display for List<T>`.
     #[serde(rename = "impl", skip_serializing_if = "Option::is_none")]
-    implementation: Option<String>,
+    pub implementation: Option<String>,
     pub module: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    index: Option<u32>,
+    pub index: Option<u32>,
     pub line: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
@@ -48,7 +48,7 @@ pub struct FunctionRow {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub same_as: Option<Arc<str>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    inlined_into: Option<Arc<[String]>>,
+    pub inlined_into: Option<Arc<[String]>>,
     pub standalone: bool,
     pub stale: bool,
     /// The functions of the standard library that its source calls, and that are only stubs on the target.

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::document::CountedBody;
 use super::selection::among_first;
-use super::{File, FunctionRow, InstanceRow, Report, Sort};
+use super::{File, FunctionRow, Report, Sort};
 use crate::analysis::{crate_name, generic_name, module_name};
-use crate::code::{CodeKind, Counts};
+use crate::code::{CodeKind, Counts, FunctionName};
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
 pub enum GroupBy {
@@ -49,7 +49,7 @@ impl GroupBy {
     pub fn groups(self, report: &Report, sort: Sort, top: Option<usize>) -> Vec<Group> {
         let mut groups: BTreeMap<(CodeKind, String), Group> = BTreeMap::new();
         for CountedBody { file, function, instance } in report.bodies() {
-            let key = (instance.code, self.key(file, function, instance));
+            let key = (instance.code, self.key(file, function, &instance.name));
             let group = groups.entry(key).or_insert_with_key(|(code, name)| Group {
                 name: name.clone(),
                 code: *code,
@@ -69,15 +69,20 @@ impl GroupBy {
         groups
     }
 
-    fn key(self, file: &File, function: &FunctionRow, instance: &InstanceRow) -> String {
+    /// The group of a whole function, which is that of its first body.
+    pub fn group_of(self, file: &File, function: &FunctionRow) -> String {
+        self.key(file, function, function.instances.first().map_or(&function.name, |instance| &instance.name))
+    }
+
+    fn key(self, file: &File, function: &FunctionRow, symbol: &FunctionName) -> String {
         let path = || function.origin.as_ref().map_or(&*file.path, |origin| &origin.path).to_owned();
         match self {
             Self::File => path(),
-            Self::Crate => crate_name(&instance.name).unwrap_or_else(|| "[no crate]".to_owned()),
+            Self::Crate => crate_name(symbol).unwrap_or_else(|| "[no crate]".to_owned()),
             // In C, and for any other name without a scope, the file is the module.
-            Self::Module => module_name(&instance.name).unwrap_or_else(path),
-            Self::Generic if instance.name.is_unnamed() => instance.name.to_string(),
-            Self::Generic => generic_name(&instance.name),
+            Self::Module => module_name(symbol).unwrap_or_else(path),
+            Self::Generic if symbol.is_unnamed() => symbol.to_string(),
+            Self::Generic => generic_name(symbol),
         }
     }
 }

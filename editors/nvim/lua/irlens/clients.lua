@@ -104,6 +104,13 @@ function M.execute(client, command, arguments, on_result, on_failure)
 end
 
 ---@param client vim.lsp.Client
+---@param id? integer of a request
+---@return boolean was_under_way
+function M.cancel(client, id)
+  return id ~= nil and not client:is_stopped() and client:cancel_request(id)
+end
+
+---@param client vim.lsp.Client
 local function stop(client)
   for buffer in pairs(client.attached_buffers) do
     vim.lsp.buf_detach_client(buffer, client.id)

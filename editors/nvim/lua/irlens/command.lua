@@ -2,6 +2,7 @@
 local baseline = require('irlens.baseline')
 local clients = require('irlens.clients')
 local message = require('irlens.message')
+local page = require('irlens.page')
 local report = require('irlens.report')
 local run = require('irlens.run')
 local target = require('irlens.target')
@@ -71,6 +72,21 @@ local function taking_a_target(use)
   }
 end
 
+---@param use fun(path?: string)
+---@return irlens.Subcommand
+local function taking_a_path(use)
+  return {
+    run = use,
+    usage = '[PATH]',
+    parse = function(given)
+      return (#given == 0 or #given == 1 and vim.uv.fs_stat(vim.fs.abspath(given[1]))) and given or nil
+    end,
+    complete = function(start, position)
+      return position == 1 and complete_file(start) or {}
+    end,
+  }
+end
+
 ---@type table<string, irlens.Subcommand>
 local SUBCOMMANDS = {
   report = {
@@ -82,6 +98,8 @@ local SUBCOMMANDS = {
       return #counts > 0 and counts or position <= 2 and complete_file(start) or {}
     end,
   },
+  page = taking_a_path(page.report),
+  size = taking_a_path(page.size),
   show = { run = view.show_at_cursor },
   listing = { run = view.show_live },
   diff = { run = view.show_changes },

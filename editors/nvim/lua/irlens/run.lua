@@ -1,6 +1,7 @@
 -- Runs a file or loads a profile. Only a command does either.
 local clients = require('irlens.clients')
 local message = require('irlens.message')
+local page = require('irlens.page')
 local results = require('irlens.run_results')
 local targets = require('irlens.run_targets')
 local trust = require('irlens.trust')
@@ -27,10 +28,7 @@ local under_way
 local function stop()
   local stopped = under_way
   under_way = nil
-  return stopped ~= nil
-    and stopped.id ~= nil
-    and not stopped.client:is_stopped()
-    and stopped.client:cancel_request(stopped.id)
+  return stopped ~= nil and clients.cancel(stopped.client, stopped.id)
 end
 
 ---@param client vim.lsp.Client
@@ -108,7 +106,8 @@ function M.load_profile(path)
 end
 
 function M.cancel()
-  message.info(stop() and 'cancelled the run.' or 'no run is under way.')
+  local had_run, had_page = stop(), page.stop()
+  message.info(had_run and 'cancelled the run.' or had_page and 'cancelled the page.' or 'nothing is under way.')
 end
 
 function M.clear()

@@ -108,7 +108,7 @@ function M.with_trusted_client(folder, use)
   elseif store.get(folder) == nil and #vim.api.nvim_list_uis() > 0 then
     ask(folder, 'run the code in %s? This also allows its build scripts.', proceed)
   else
-    message.warn('runs and profiles need a trusted folder. :Irlens trust trusts this one.')
+    message.warn('runs, profiles and links need a trusted folder. :Irlens trust trusts this one.')
   end
 end
 

@@ -34,7 +34,7 @@ pub struct Piece {
 }
 
 /// The positions are in `Inventory::owners`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Ownership {
     /// It is that function or that variable.
     Own(usize),

@@ -1,61 +1,65 @@
-// Where the treemap's tiles go: files first, then the functions of each.
+// Where the treemap's tiles go: the groups first, and in each group whatever it has room for.
 /* exported layOutTreemap */
 
 const HEADING_HEIGHT = 18;
+const FRAME_WIDTH = 2;
+/** A smaller group is one tile, which a click opens. */
+const MIN_FRAME = { width: 56, height: 44 };
+/** Headings that are nested deeper would take more room than they explain. */
+const MAX_FRAME_DEPTH = 2;
 /** In square pixels. What is smaller joins one tile for the rest, so the number of tiles depends on the screen alone. */
-const MIN_FUNCTION_AREA = 20;
-const MIN_FILE_AREA = 400;
+const MIN_TILE_AREA = 36;
 
-/** @typedef {Omit<Tile, keyof Box>} Part */
-
-/** @param {Row[]} rows @param {Metric} metric @param {Box} box @returns {Tile[]} */
-function layOutTreemap(rows, metric, box) {
-  /** @param {Row} row */
-  const sizeOf = (row) => (row.counted ? (row.item.counts?.[metric] ?? 0) : 0);
-  /** @type {Map<JsonFile | null, Part>} */
-  const files = new Map();
-  for (const row of rows.filter(sizeOf)) {
-    const part = files.get(row.file) ?? { kind: "file", label: row.file?.path ?? "", size: 0, rows: [] };
-    files.set(row.file, part);
-    part.size += sizeOf(row);
-    part.rows.push(row);
+/**
+ * A frame comes before the tiles that lie on it.
+ * @param {Group} group @param {number} skipped @param {number} metric @param {Box} box @returns {Tile[]}
+ */
+function layOutTreemap(group, skipped, metric, box, depth = 0) {
+  /** @type {Tile[]} */
+  const tiles = [];
+  for (const placed of squarify(partsOf(group, skipped, metric, box), box)) {
+    const { entry, x, y, width, height } = placed;
+    const hasRoom = depth <= MAX_FRAME_DEPTH && width >= MIN_FRAME.width && height >= MIN_FRAME.height;
+    const isFrame = hasRoom && !placed.rest && entry.children !== undefined;
+    tiles.push({ ...placed, depth, isFrame });
+    if (!isFrame) continue;
+    const inner = {
+      x: x + FRAME_WIDTH,
+      y: y + HEADING_HEIGHT,
+      width: width - 2 * FRAME_WIDTH,
+      height: height - HEADING_HEIGHT - FRAME_WIDTH,
+    };
+    for (const tile of layOutTreemap(entry, 0, metric, inner, depth + 1)) tiles.push(tile);
   }
-  return squarify(withRest([...files.values()], box, MIN_FILE_AREA, "smaller file"), box).flatMap((file) => {
-    if (file.kind === "rest") return [file];
-    const heading = file.height > 2.5 * HEADING_HEIGHT && file.width > 40 ? HEADING_HEIGHT : 0;
-    const inner = { x: file.x, y: file.y + heading, width: file.width - 2, height: file.height - heading - 2 };
-    /** @type {Part[]} */
-    const parts = file.rows.map((row) => ({ kind: "function", label: row.item.name, size: sizeOf(row), rows: [row] }));
-    const tiles = squarify(withRest(parts, inner, MIN_FUNCTION_AREA, "smaller function"), inner);
-    return heading ? [{ ...file, width: inner.width, height: heading }, ...tiles] : tiles;
-  });
+  return tiles;
 }
 
 /**
- * Sorts the parts, largest first, and joins the smallest.
- * @param {Part[]} parts @param {Box} box @param {number} minArea @param {string} noun @returns {Part[]}
+ * The children, largest first, with the smallest joined.
+ * @param {Group} group @param {number} skipped @param {number} metric @param {Box} box @returns {Part[]}
  */
-function withRest(parts, box, minArea, noun) {
-  const sorted = parts.toSorted((a, b) => b.size - a.size);
-  const capacity = (box.width * box.height) / minArea;
+function partsOf(group, skipped, metric, box) {
+  const entries = bySize(group.shown, metric).slice(skipped);
+  const parts = entries.map((entry) => ({ entry, size: entry.counted[metric] ?? 0 })).filter(({ size }) => size > 0);
+  const capacity = (box.width * box.height) / MIN_TILE_AREA;
   const minSize = totalSize(parts) / capacity;
   // Some stand alone even if all are too small, so that each zoom into the rest leaves fewer.
-  const alone = sorted.filter((part) => part.size >= minSize).length || Math.ceil(capacity / 2);
-  const rest = sorted.slice(alone);
-  if (rest.length < 2) return sorted;
-  const rows = rest.flatMap((part) => part.rows);
-  return [...sorted.slice(0, alone), { kind: "rest", label: quantity(rest.length, noun), size: totalSize(rest), rows }];
+  const alone = parts.filter((part) => part.size >= minSize).length || Math.ceil(capacity / 2);
+  const rest = parts.slice(alone);
+  if (rest.length < 2) return parts;
+  const joined = { entry: group, size: totalSize(rest), rest: { count: rest.length, skipped: skipped + alone } };
+  return [...parts.slice(0, alone), joined];
 }
 
 /**
  * The squarified layout: a strip along the shorter side takes parts for as long as that makes them squarer.
- * @param {Part[]} parts @param {Box} box @returns {Tile[]}
+ * @param {Part[]} parts @param {Box} box @returns {(Part & Box)[]}
  */
 function squarify(parts, box) {
   if (box.width <= 0 || box.height <= 0) return [];
   const scale = (box.width * box.height) / totalSize(parts);
   const free = { ...box };
-  /** @type {Tile[]} */
+  /** @type {(Part & Box)[]} */
   const tiles = [];
   while (tiles.length < parts.length) {
     const upright = free.width >= free.height;

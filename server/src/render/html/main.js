@@ -1,173 +1,170 @@
-// Holds what the reader has chosen, and keeps the parts of the page in step with it.
-
-/** @type {Totals} */
-const NO_TOTALS = { functions: 0, blocks: 0, insts: 0, calls: 0, address_ops: 0, bytes: 0 };
+// Passes what the reader does to the model, and keeps the parts of the page in step with it.
 
 class Page {
-  #editor = typeof acquireVsCodeApi === "function" ? acquireVsCodeApi() : undefined;
   #filter = /** @type {HTMLInputElement} */ (byId("filter"));
-  #code = /** @type {HTMLSelectElement} */ (byId("code"));
+  #grouping = /** @type {HTMLSelectElement} */ (byId("grouping"));
   #state = /** @type {HTMLSelectElement} */ (byId("state"));
-  /** @type {Choices} */
-  #choices = this.#editor?.getState() ?? {
-    metric: "insts",
-    sort: { column: "insts", descending: true },
-    filter: "",
-    state: "",
-  };
-  /** The zooms, innermost last. @type {{ label: string, keep: (row: Row) => boolean }[]} */
-  #scopes = [];
-  /** @type {Row | undefined} */
-  #selected;
-  #report;
-  #allRows;
-  /** The rows of the chosen kind of code, in the chosen order, so that filtering need not sort. @type {Row[]} */
+  #saved = { choices: {}, ...EDITOR?.getState() };
+  /** Those of the views that have been shown. @type {Map<JsonView, Model>} */
+  #models = new Map();
+  #model;
+  /** @type {Entry[]} */
   #rows = [];
-  #totals = NO_TOTALS;
-  /** @type {Map<Metric, HTMLElement>} */
-  #metricButtons = new Map();
-  #treemap = new Treemap({
-    select: (row) => this.#select(row),
-    open: (row) => this.#open(row),
-    zoom: (label, keep) => this.#zoomIn(label, keep),
-  });
-  #table = new Table({
-    select: (row) => this.#select(row),
-    open: (row) => this.#open(row),
-    canOpen: (row) => Boolean(this.#editor && row.file?.uri),
-    sortBy: (column) => this.#sortBy(column),
-  });
+  /** @type {Actions} */
+  #actions = {
+    select: (entry) => this.#select(entry),
+    open: (entry) => this.#open(entry),
+    zoom: (group, skipped) => this.#zoom(group, skipped),
+  };
+  #treemap = new Treemap(this.#actions);
+  #table = new Table({ ...this.#actions, sortBy: (column) => this.#sortBy(column) });
 
-  /** @param {JsonReport} report */
-  constructor(report) {
-    this.#report = report;
-    this.#allRows = rowsOf(report);
-    showProblems(report.files);
-    if (report.files.length === 1) byId("table").style.setProperty("--location-width", "1.2fr");
-    this.#setUpToolbar();
-    this.#showCode();
-  }
-
-  /** Different kinds of code are never added or compared, so the page shows one at a time. */
-  #showCode() {
-    const code = this.#code.value;
-    const rows = this.#allRows.filter((row) => row.code === code);
-    this.#choices = { ...this.#choices, code };
-    this.#rows = sortRows(rows, this.#choices.sort);
-    this.#totals = this.#report.totals_by_code[code] ?? NO_TOTALS;
-    this.#metricButtons = showTotals(this.#totals, (metric) => this.#sort({ column: metric, descending: true }));
-    this.#scopes = [];
-    this.#selected = undefined;
-    showHeading(this.#report.files, this.#rows, code, this.#totals);
-    showDetails(undefined);
-    this.#update();
-  }
-
-  #setUpToolbar() {
-    const main = mainCode(this.#report);
-    const codes = [...new Set([main, ...this.#allRows.map((row) => row.code)])];
-    this.#code.append(...codes.map((code) => new Option(code, code)));
-    this.#code.hidden = codes.length < 2;
-    this.#code.value = codes.find((code) => code === this.#choices.code) ?? main;
-    this.#code.addEventListener("change", () => this.#showCode());
-    const states = [...new Set(this.#allRows.map((row) => row.state))].sort();
-    this.#state.append(
-      new Option("all states", ""),
-      ...states.map((state) => new Option(state.replace("_", " "), state)),
+  /** @param {JsonView} first */
+  constructor(first) {
+    this.#model = this.#modelOf(PAGE.views.find(({ tab }) => tab === this.#saved.tab) ?? first);
+    this.#filter.addEventListener("input", () => this.#choose({ filter: this.#filter.value }));
+    this.#state.addEventListener("change", () => this.#choose({ state: this.#state.value }));
+    this.#grouping.addEventListener("change", () => {
+      this.#choose({ grouping: this.#model.view.groupings[this.#grouping.selectedIndex], zoom: [] });
+    });
+    byId("list-groups").addEventListener("click", () =>
+      this.#choose({ listsGroups: !this.#model.choices.listsGroups }),
     );
-    this.#state.hidden = states.length < 2;
-    this.#state.value = states.length > 1 && states.includes(this.#choices.state) ? this.#choices.state : "";
-    this.#filter.value = this.#choices.filter;
-    this.#state.addEventListener("change", () => this.#update());
-    this.#filter.addEventListener("input", () => this.#update());
-    byId("scope").addEventListener("click", () => this.#zoomOut());
-    byId("refresh").hidden = !this.#editor;
-    byId("refresh").addEventListener("click", () => this.#editor?.postMessage({ type: "refresh" }));
     document.addEventListener("keydown", (event) => this.#press(event));
+    showProblems();
+    listenToEditor();
+    this.#showView(this.#model.view);
+  }
+
+  /** @param {JsonView} view */
+  #modelOf(view) {
+    /** @type {Record<string, Choices | undefined>} */
+    const saved = this.#saved.choices;
+    const model = this.#models.get(view) ?? new Model(view, saved[view.tab]);
+    this.#models.set(view, model);
+    return model;
+  }
+
+  /** @param {JsonView} view */
+  #showView(view) {
+    this.#model = this.#modelOf(view);
+    const { choices, states } = this.#model;
+    showTabs(view, (chosen) => this.#showView(chosen));
+    showHeading(view);
+    this.#filter.value = choices.filter;
+    this.#grouping.replaceChildren(...view.groupings.map((each) => new Option(GROUPING_TITLES[each], each)));
+    this.#grouping.value = choices.grouping;
+    this.#state.replaceChildren(new Option("all states", ""), ...states.map((state) => new Option(state, state)));
+    this.#state.hidden = states.length < 2;
+    this.#state.value = choices.state;
+    this.#update();
   }
 
   /** @param {KeyboardEvent} event */
   #press(event) {
     const typing = event.target === this.#filter;
     if (event.ctrlKey || event.metaKey || event.isComposing) return;
+    const { group, skipped } = this.#model.scene;
+    const above = skipped > 0 ? group : group.parent;
     if (event.key === "/" && !typing) {
       this.#filter.focus();
       this.#filter.select();
-    } else if (event.key === "Escape" && this.#scopes.length > 0 && !(typing && this.#filter.value)) {
-      this.#zoomOut();
+    } else if (event.key === "Escape" && above && !(typing && this.#filter.value)) {
+      this.#zoom(above, 0);
     } else if (typing && (event.key === "ArrowDown" || event.key === "Enter")) {
-      const [first] = this.#shownRows();
       byId("table").focus();
-      if (first) this.#select(first);
+      this.#select(this.#rows[0]);
     } else {
       return;
     }
     event.preventDefault();
   }
 
-  #shownRows() {
-    return filterRows(this.#rows, this.#choices).filter((row) => this.#scopes.every((scope) => scope.keep(row)));
+  /** @param {Partial<Choices>} change */
+  #choose(change) {
+    this.#model.choose(change);
+    this.#update();
   }
 
   #update() {
-    this.#choices = { ...this.#choices, filter: this.#filter.value, state: this.#state.value };
-    this.#editor?.setState(this.#choices);
-    const { metric } = this.#choices;
-    const shown = this.#shownRows();
-    const scope = this.#scopes.at(-1);
-    byId("scope").hidden = !scope;
-    byId("scope").textContent = `← ${printable(scope?.label ?? "")}`;
-    for (const [each, button] of this.#metricButtons) button.ariaPressed = String(each === metric);
-    showMatches(shown, this.#rows.length, metric, this.#totals);
-    this.#table.show(shown, this.#choices, this.#selected);
-    this.#treemap.show(shown, metric);
+    const { items, children, elsewhere } = this.#model.inSight();
+    const { view, choices, scene, kinds } = this.#model;
+    showTotals(view, scene.metric, (column) => this.#sort({ column, descending: true }));
+    showKinds(kinds, choices.hiddenKinds, (kind) => this.#switchKind(kind));
+    showBreadcrumbs(scene, (group) => this.#zoom(group, 0));
+    showMatches(items, scene);
+
+    // Someone who searches wants to see the matches themselves.
+    const listsGroups = choices.listsGroups && !choices.filter && children.some((entry) => entry.children);
+    this.#rows = listsGroups ? sortEntries(children, choices.sort, view.columns) : items;
+    const peers = listsGroups ? scene.group.children : this.#model.items;
+    const subject = listsGroups ? "group" : view.noun;
+    byId("list-groups").ariaPressed = String(choices.listsGroups);
+    byId("table-empty").hidden = this.#rows.length > 0;
+    byId("table-empty").textContent =
+      elsewhere > 0 ? `None here, and ${grouped(elsewhere)} higher up.` : `No ${view.noun}s.`;
+    this.#table.show({ view, rows: this.#rows, peers, subject, sort: choices.sort, metric: scene.metric });
+    this.#treemap.show(scene);
+    this.#select(this.#model.selected);
   }
 
-  /** @param {Sort["column"]} column */
+  /** @param {ByteKind} kind */
+  #switchKind(kind) {
+    const hidden = this.#model.choices.hiddenKinds;
+    this.#choose({ hiddenKinds: hidden.includes(kind) ? hidden.filter((each) => each !== kind) : [...hidden, kind] });
+  }
+
+  /** @param {string} column */
   #sortBy(column) {
-    const { sort } = this.#choices;
-    const isCount = column !== "name" && column !== "location";
-    this.#sort({ column, descending: sort.column === column ? !sort.descending : isCount });
+    const { sort } = this.#model.choices;
+    const isNumber = column !== "name" && column !== "location";
+    this.#sort({ column, descending: sort.column === column ? !sort.descending : isNumber });
   }
 
   /** Sorting by a count sizes the treemap by it too. @param {Sort} sort */
   #sort(sort) {
-    const metric = METRICS.find((each) => each === sort.column) ?? this.#choices.metric;
-    this.#choices = { ...this.#choices, metric, sort };
-    this.#rows = sortRows(this.#rows, sort);
-    this.#update();
+    const { view, choices } = this.#model;
+    const addsUp = view.columns.some(({ heading, adds_up }) => adds_up && heading === sort.column);
+    this.#choose(addsUp && sort.column !== choices.metric ? { sort, metric: sort.column } : { sort });
   }
 
-  /** @param {string} label @param {(row: Row) => boolean} keep */
-  #zoomIn(label, keep) {
-    if (this.#shownRows().every(keep)) return;
-    this.#scopes.push({ label, keep });
-    this.#update();
+  /** @param {Group} group @param {number} skipped */
+  #zoom(group, skipped) {
+    const { selected } = this.#model;
+    if (selected && !ancestorsOf(selected).includes(group)) this.#model.select(undefined);
+    const [, ...belowRoot] = ancestorsOf(group);
+    this.#choose({ zoom: belowRoot.map(({ name }) => name), skipped });
   }
 
-  #zoomOut() {
-    // The button may be about to go, and the focus must not go with it.
-    if (document.activeElement === byId("scope")) byId("treemap").focus();
-    this.#scopes.pop();
-    this.#update();
+  /** @param {Entry | undefined} entry */
+  #select(entry) {
+    const model = this.#model;
+    const { view, group, metric } = model.scene;
+    model.select(entry);
+    this.#table.select(entry);
+    this.#treemap.select(entry);
+    showDetails(entry ?? group, { view, metric, itemAt: (vertex) => model.itemAt(vertex), ...this.#actions });
+    this.#saved = { tab: view.tab, choices: { ...this.#saved.choices, [view.tab]: model.choices } };
+    EDITOR?.setState(this.#saved);
   }
 
-  /** @param {Row} row */
-  #select(row) {
-    this.#selected = row;
-    this.#table.select(row);
-    this.#treemap.select(row);
-    showDetails(row);
-  }
-
-  /** @param {Row} row */
-  #open(row) {
-    this.#select(row);
-    const { name, module, index, line } = row.item;
-    if (row.file?.uri) this.#editor?.postMessage({ type: "open", uri: row.file.uri, name, module, index, line });
+  /** @param {Entry} entry */
+  #open(entry) {
+    if (entry.children) {
+      this.#zoom(entry, 0);
+      return;
+    }
+    this.#select(entry);
+    const message = opening(entry);
+    if (message) EDITOR?.postMessage(message);
   }
 }
 
-/** @type {unknown} */
-const embedded = JSON.parse(byId("report").textContent);
-new Page(/** @type {JsonReport} */ (embedded));
+if (PAGE.views[0]) {
+  new Page(PAGE.views[0]);
+} else {
+  // Nothing could be linked, and the errors say why.
+  showProblems();
+  byId("problems").setAttribute("open", "");
+  document.body.replaceChildren(byId("problems"));
+}

@@ -1,24 +1,40 @@
-//! The report as one HTML page that loads nothing. Its scripts draw everything from the report's JSON form.
+//! Reports and the sizes of linked files as one HTML page that loads nothing. Its scripts draw it from `data`.
+
+mod data;
+mod functions;
+mod numbers;
+mod size;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::report::Report;
+pub use data::Page;
+pub use functions::{PageOptions, Selection};
+pub use numbers::Whole;
 
 const TEMPLATE: &str = include_str!("page.html");
 const STYLE: &str = include_str!("page.css");
-/// They share one scope. Only the last does anything when it is loaded.
+/// They share one scope. Each uses those after it only when it is called, and the last starts the page.
 const SCRIPT: &str = concat!(
     include_str!("text.js"),
-    include_str!("rows.js"),
+    include_str!("names.js"),
+    include_str!("items.js"),
+    include_str!("tree.js"),
+    include_str!("model.js"),
+    include_str!("editor.js"),
     include_str!("layout.js"),
+    include_str!("paint.js"),
     include_str!("treemap.js"),
+    include_str!("columns.js"),
     include_str!("table.js"),
+    include_str!("details.js"),
     include_str!("summary.js"),
     include_str!("main.js"),
 );
 
-pub fn html_page(report: &Report) -> String {
-    page_for(&serde_json::to_string(report).expect("a report has only strings for keys"))
+impl Page {
+    pub fn html(&self) -> String {
+        page_for(&serde_json::to_string(self).expect("a page has only strings for keys"))
+    }
 }
 
 fn page_for(json: &str) -> String {

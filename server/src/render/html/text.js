@@ -1,10 +1,8 @@
 // Wording, and the one way by which text enters the page: as text nodes, never as markup.
-/* exported METRICS, METRIC_NOUNS, byId, countsText, element, quantity, shorten */
+/* exported button, byId, percent, quantity, shorten, textWidth, valuesText, withCodeSpans */
 
-/** @type {Metric[]} */
-const METRICS = ["blocks", "insts", "calls", "address_ops", "bytes"];
-const METRIC_NOUNS = { blocks: "block", insts: "inst", calls: "call", address_ops: "addr op", bytes: "byte" };
 const NUMBER_FORMAT = new Intl.NumberFormat("en-US");
+const RULER = new OffscreenCanvas(1, 1).getContext("2d");
 
 /** @param {number} number */
 function grouped(number) {
@@ -16,9 +14,20 @@ function quantity(number, noun) {
   return `${grouped(number)} ${noun}${number === 1 ? "" : "s"}`;
 }
 
-/** @param {Counts} counts */
-function countsText(counts) {
-  return METRICS.map((metric) => quantity(counts[metric], METRIC_NOUNS[metric])).join(" · ");
+/** @param {number} part @param {number} whole */
+function percent(part, whole) {
+  const share = whole > 0 ? (100 * part) / whole : 0;
+  return share > 0 && share < 0.05 ? "<0.1%" : `${share.toFixed(1)}%`;
+}
+
+/** @param {Values} values @param {Column[]} columns */
+function valuesText(values, columns) {
+  const parts = [];
+  for (const [position, column] of columns.entries()) {
+    const value = values[position];
+    if (typeof value === "number") parts.push(quantity(value, column.noun));
+  }
+  return parts.join(" · ");
 }
 
 /**
@@ -39,11 +48,38 @@ function shorten(text, length) {
   return `${text.slice(0, head)}…${text.slice(text.length - (length - 1 - head))}`.toWellFormed();
 }
 
+/** @param {string} text @param {string} font As in CSS. */
+function textWidth(text, font) {
+  if (!RULER) return 0;
+  RULER.font = font;
+  return RULER.measureText(text).width;
+}
+
 /** @param {string} tag @param {string} className @param {...(Node | string)} children */
 function element(tag, className, ...children) {
   const created = document.createElement(tag);
   if (className) created.className = className;
   created.append(...children.map((child) => (typeof child === "string" ? printable(child) : child)));
+  return created;
+}
+
+/**
+ * Shows the names that a message has between backticks as code. It reads no other Markdown.
+ * @param {string} message
+ */
+function withCodeSpans(message) {
+  // Each span leaves its fence and its content between two plain parts.
+  const parts = message.split(/(`+)(?!`)(.*?[^`])\1(?!`)/);
+  return parts.flatMap((part, position) => {
+    if (position % 3 === 1) return [];
+    return position % 3 === 0 ? part : element("code", "name", part.trim());
+  });
+}
+
+/** @param {string} className @param {() => void} press @param {...(Node | string)} children */
+function button(className, press, ...children) {
+  const created = element("button", className, ...children);
+  created.addEventListener("click", press);
   return created;
 }
 

@@ -2,8 +2,10 @@
 
 mod cause;
 mod shipped;
+mod symbols;
 mod why;
 
+pub use symbols::SizedSymbol;
 pub use why::{ChainStep, Cut, Why};
 
 use std::cmp::Reverse;
