@@ -10,8 +10,7 @@ use crate::base::wording::quantity;
 use crate::code::findings::{DeepestChain, Finding, FindingKind, Findings, Gaps, Search, Trails};
 use crate::model::Function;
 
-pub const LOWER_BOUND_NOTE: &str =
-    "Checks, panics and allocations count calls. Several can share one, so they are lower bounds.";
+pub const LOWER_BOUND_NOTE: &str = "Several checks can share one call, so these counts are lower bounds.";
 pub const UNNAMED_NOTE: &str =
     "Some callees have no names, so a bounds check counts as a panic, and most allocations are missed.";
 

@@ -75,6 +75,11 @@ impl FunctionView {
         }
         file.obstacle.iter().flat_map(|obstacle| obstacle.lines()).for_each(|line| view.comment(line));
         ran.into_iter().for_each(|ran| view.add_run(ran, texts));
+        if let [only] = function.instances()
+            && only.name != function.name
+        {
+            view.comment(format!("Compiled as {}", only.name));
+        }
         if extent == Extent::Everything {
             view.add_findings(function, texts.own());
         }
@@ -83,8 +88,6 @@ impl FunctionView {
             if function.instances().len() > 1 {
                 let counts = Metric::ALL.map(|metric| metric.phrase(&instance.body.counts()));
                 view.section([format!("==== {}", instance.name), counts.join(" · ")]);
-            } else if instance.name != function.name {
-                view.comment(format!("Compiled as {}", instance.name));
             }
             view.add_instance(function, instance, texts, extent, run.map(|run| run.entered(instance)));
         }

@@ -62,7 +62,9 @@ fn number_columns(rows: &[Row], section: &Section, options: &TableOptions) -> Ve
     let count_column = |(metric, expendable): (Metric, u8)| column(metric.plural(), Sort::Count(metric), expendable);
     let mut columns: Vec<Column> = Metric::ALL.into_iter().zip([2, 1, 3, 4, 6]).map(count_column).collect();
     columns.extend((options.sort == Sort::Retained).then(|| column("retained", Sort::Retained, 0)));
-    for (heading, by) in section.finding_columns() {
+    let finding_columns = section.finding_columns();
+    let has_findings = !finding_columns.is_empty();
+    for (heading, by) in finding_columns {
         columns.push(column(heading, by, 1));
     }
     // Findings are no part of any count, and so have no share.
@@ -73,7 +75,8 @@ fn number_columns(rows: &[Row], section: &Section, options: &TableOptions) -> Ve
     let shares = cells("share", options.sort, |row| row.is_in_totals, &|number| {
         format!("{:.1}%", 100.0 * number as f64 / whole)
     });
-    columns.push(Column { cells: shares, alignment: Alignment::Right, style: Style::new().cyan(), expendable: 0 });
+    let expendable = if has_findings { 2 } else { 0 };
+    columns.push(Column { cells: shares, alignment: Alignment::Right, style: Style::new().cyan(), expendable });
     columns
 }
 

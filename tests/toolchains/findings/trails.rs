@@ -41,6 +41,9 @@ void unseen(void) { outside(); sink = 2; }
 void pointer(void (*callee)(void)) { callee(); sink = 3; }
 KEEP void recursive(int n) { if (n) { recursive(n - 1); sink = n; } }
 int trapping(int a) { if (a) __builtin_trap(); return sink; }
+void *malloc(unsigned long); _Noreturn void abort(void);
+KEEP void serve(void) { static void *volatile kept; while ((kept = malloc(8))) {} abort(); }
+void start(void) { sink = 4; serve(); }
 ";
 
 fn shown(project: &Project, arguments: &[&str]) -> String {
@@ -94,6 +97,7 @@ fn only_a_trail_that_has_seen_everything_says_cannot() {
             let text = shown(&project, &["a.o", name]);
             assert!(text.contains(end) && !text.contains("cannot panic"), "{text}");
         }
+        assert_says(&shown(&project, &["a.o", "start"]), &["can abort through `serve`", "allocates through `serve`"]);
         assert_says(&shown(&project, &["a.o", "recursive"]), &["may get deeper at recursion in `recursive`"]);
     }
 }

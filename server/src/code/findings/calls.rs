@@ -152,6 +152,11 @@ impl Site<'_> {
         (!self.is_unwinding()).then(|| self.in_context(effect)).flatten()
     }
 
+    /// Whether its callee is known by name.
+    pub fn calls_runtime(self) -> bool {
+        matches!(self.target, Target::Function(node) if self.caller.other(node).memo().by_name.is_some())
+    }
+
     /// Whether it only passes on a panic or an exception that began elsewhere.
     pub fn is_unwinding(self) -> bool {
         let Target::Function(node) = self.target else { return false };

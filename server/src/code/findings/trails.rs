@@ -118,8 +118,8 @@ impl Search {
                         }
                         Some(_) => {}
                     },
-                    // What a panic allocates is of no interest.
-                    (Some(effect), _) if effect.is_failure() => {}
+                    // What the runtime allocates for a panic is of no interest. Another callee may do more than fail.
+                    (Some(effect), _) if effect.is_failure() && site.calls_runtime() => {}
                     (_, Target::Indirect) => self.gaps.add_indirect(caller),
                     (_, Target::Function(node)) => {
                         if !own.contains(&node) && !arrivals.contains_key(&node) && !site.is_unwinding() {
