@@ -28,6 +28,8 @@ float total(const float *cells, int length) {
     outside(i);
   return sum;
 }
+// The loop has its hint where it is written, and not here again.
+float inlines_it(const float *cells) { return total(cells, cells[0]) + 1; }
 ";
 
 fn start(project: &Project) -> Client {

@@ -15,7 +15,7 @@ export function hintScenarios(): void {
   scenario("hints: a bounds check shows on its line, and goes when the loop is rewritten", async () => {
     await editor.create("total.rs", INDEXED);
     const loop = editor.page.locator(".editor-group-container.active .view-line", { hasText: "+=" });
-    await expectMatch(loop, /\} bounds check/);
+    await expectMatch(loop, /\}\sbounds check/);
     await expectMatch(editor.lenses, /· 1 bounds check/);
     await editor.word("bounds").hover({ position: { x: 16, y: 6 } });
     await expectMatch(editor.page.locator(".monaco-hover:visible"), /panic_bounds_check/);

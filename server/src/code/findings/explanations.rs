@@ -65,18 +65,23 @@ impl Explainer<'_> {
                 continue;
             }
             let Some(remark) = self.remark_on_call(callee, &name, written_at[call.step]) else { continue };
-            let subject = if name.is_anonymous() { "a closure".to_owned() } else { quoted(name.last()) };
-            // A call in an inlined function has its hint where it was written.
-            let is_written_elsewhere = inlined.last().is_some_and(|caller| !caller.is_anonymous());
+            let subject = if name.is_anonymous() { "a closure".to_owned() } else { quoted(name.short()) };
             explanations.push(Finding {
                 kind: FindingKind::NotInlined,
                 line: self.places.line_of_call(call.step),
                 count: 1,
                 message: format!("{subject} is not inlined: {}", remark.reason.words).into(),
-                is_routine: remark.reason.is_routine || name.is_library || is_written_elsewhere && !name.is_anonymous(),
+                is_routine: remark.reason.is_routine || name.is_library || self.is_written_elsewhere(call.step),
             });
         }
         explanations
+    }
+
+    /// Whether a step is of another function of the user's. It has its hint there, and not in each of its callers.
+    fn is_written_elsewhere(&self, step: usize) -> bool {
+        let own = Name::of_inlined(self.declaration);
+        let is_other = |name: &Name| !name.is_library && !name.is_anonymous() && name.path != own.path;
+        self.member.inlined_at(self.offsets[step]).iter().any(is_other)
     }
 
     fn remark_on_call(&self, callee: Member, name: &Name, line: Option<&SourceLine>) -> Option<&CallRemark> {

@@ -108,12 +108,17 @@ impl<'a> Places<'a> {
         lines.into_iter().min().or(self.fallback)
     }
 
+    /// Whether the source has a loop that starts on a line.
+    pub fn starts_loop(&self, line: u32) -> bool {
+        self.loops.iter().any(|written| *written.start() == line)
+    }
+
     /// The line on which a loop starts. `inlined` has the calls that were inlined into its body.
     pub fn line_of_loop(&self, found: &InnerLoop, inlined: Option<&InlinedCalls>) -> Option<u32> {
         let first_line = |steps: &[usize]| steps.iter().filter_map(|&step| self.stated[step]).min();
         // The test that ends a `for` or a `while` stands on its first line. Other branches that leave it stand below.
         let line = first_line(&found.branches).or_else(|| first_line(&found.steps))?;
-        if self.loops.iter().any(|written| *written.start() == line) {
+        if self.starts_loop(line) {
             return Some(line);
         }
 
@@ -155,7 +160,7 @@ impl<'a> Places<'a> {
     }
 }
 
-fn holds_for_most(steps: &[usize], holds: impl Fn(usize) -> bool) -> bool {
+pub fn holds_for_most(steps: &[usize], holds: impl Fn(usize) -> bool) -> bool {
     2 * steps.iter().filter(|&&step| holds(step)).count() > steps.len()
 }
 

@@ -134,8 +134,9 @@ pub fn of_call(message: &str) -> Reason {
     CALLS.iter().find(|wording| wording.fits(message)).map_or_else(|| as_the_compiler_says(message), Wording::reason)
 }
 
+/// LLVM may stop counting once it is over the limit.
 pub fn too_costly(cost: i64, threshold: i64) -> Reason {
-    let words = format!("it is too large, with a cost of {cost} where the limit is {threshold}");
+    let words = format!("it is too large, with a cost of at least {cost} where the limit is {threshold}");
     Reason { words, is_routine: threshold <= HIGHEST_LOW_THRESHOLD }
 }
 

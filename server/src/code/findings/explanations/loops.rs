@@ -2,6 +2,8 @@
 
 use super::Explainer;
 use crate::code::findings::Finding;
+use crate::code::findings::loops::SourceLoop;
+use crate::code::findings::places::holds_for_most;
 use crate::code::findings::remarks::{LoopRemark, Reason, RemarkPlace};
 
 /// `do {` and `loop {` have no instruction. The first line that has one follows within so many.
@@ -30,8 +32,8 @@ impl Explainer<'_> {
         let mut is_used = vec![false; placed.len()];
         let (mut explained, mut unmatched) = (Vec::new(), Vec::new());
         for (position, found) in self.loops.iter().enumerate() {
-            let finding = found.finding(&self.places);
-            let fits = Vec::from_iter(placed.iter().map(|remark| self.fit(remark, position, finding.line)));
+            let line = found.finding(&self.places).line;
+            let fits = Vec::from_iter(placed.iter().map(|remark| self.fit(remark, position, line)));
             let best = fits.iter().flatten().max().copied();
             let fitting = Vec::from_iter((0..placed.len()).filter(|&number| best.is_some() && fits[number] == best));
             for &number in &fitting {
@@ -41,9 +43,9 @@ impl Explainer<'_> {
                 continue;
             }
             if fitting.is_empty() {
-                unmatched.push(finding);
+                unmatched.push(found);
             } else if let Some(reason) = common_reason(fitting.iter().map(|&number| placed[number].remark)) {
-                explained.push(with_reason(finding, reason));
+                explained.push(self.with_reason(found, reason));
             }
         }
         // LLVM may place a loop at an instruction that is gone by the end. If as many remarks as loops are left, and
@@ -53,9 +55,17 @@ impl Explainer<'_> {
         if left.len() == unmatched.len()
             && let Some(reason) = common_reason(left.into_iter())
         {
-            explained.extend(unmatched.into_iter().map(|finding| with_reason(finding, reason)));
+            explained.extend(unmatched.into_iter().map(|found| self.with_reason(found, reason)));
         }
         explained
+    }
+
+    fn with_reason(&self, found: &SourceLoop, reason: &Reason) -> Finding {
+        let finding = found.finding(&self.places);
+        let message = format!("{}: {}", finding.message, reason.words).into();
+        let is_written_here = finding.line.is_some_and(|line| self.places.starts_loop(line));
+        let is_inlined = !is_written_here && holds_for_most(&found.steps, |step| self.is_written_elsewhere(step));
+        Finding { message, is_routine: reason.is_routine || is_inlined, ..finding }
     }
 
     fn placed_remarks(&self) -> Vec<PlacedRemark<'_>> {
@@ -120,9 +130,4 @@ impl Explainer<'_> {
 fn common_reason<'a>(mut remarks: impl Iterator<Item = &'a LoopRemark>) -> Option<&'a Reason> {
     let first = &remarks.next()?.reason;
     remarks.all(|remark| remark.reason == *first).then_some(first)
-}
-
-fn with_reason(finding: Finding, reason: &Reason) -> Finding {
-    let message = format!("{}: {}", finding.message, reason.words).into();
-    Finding { message, is_routine: reason.is_routine, ..finding }
 }
