@@ -234,5 +234,7 @@ int bits(unsigned long long x) { int s = 0; for (; x > 5; x = x >> 1 ^ s) s += _
         let found = ["add", "fill", "divide", "bits"].map(|name| placed(function(&report, name)).join(", "));
         assert_eq!(found, ["1 vectorized", "2 vectorized", "3 not_vectorized", "4 not_vectorized"], "{flags}");
         assert_eq!(function(&report, "add")["findings"][0]["message"], format!("vectorized, {width}"), "{flags}");
+        let filling = function(&report, "fill")["findings"][0]["message"].as_str().unwrap();
+        assert!(filling.ends_with("without arithmetic") || width.contains("scalable"), "{flags}: {filling}");
     }
 }

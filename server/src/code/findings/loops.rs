@@ -111,7 +111,8 @@ impl Width {
         let lane = self.lane.map(|lane| format!("{}{}", if lane.is_float { 'f' } else { 'i' }, lane.bits));
         match (self.bits, self.lane.zip(lane)) {
             (Some(bits), Some((lane, name))) => format!("vectorized, {bits} bits wide ({} × {name})", bits / lane.bits),
-            (Some(bits), None) => format!("vectorized, {bits} bits wide"),
+            // Only arithmetic tells the type of the lanes.
+            (Some(bits), None) => format!("vectorized, {bits} bits wide, without arithmetic"),
             (None, Some((_, name))) => format!("vectorized, with a scalable width ({name})"),
             (None, None) => "vectorized, with a scalable width".to_owned(),
         }
