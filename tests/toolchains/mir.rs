@@ -181,7 +181,7 @@ fn show_gives_the_listing_by_source_line_and_the_graph_and_stats_the_nested_tabl
     let graphs = parts["graph"].as_array().unwrap();
     assert_eq!(
         Vec::from_iter(graphs.iter().map(|graph| &graph["name"])),
-        ["parts", "parts::promoted[0]", "parts::{closure#0}"]
+        ["parts (MIR)", "parts::promoted[0] (MIR)", "parts::{closure#0} (MIR)"]
     );
     let blocks = Vec::from_iter(graphs.iter().flat_map(|graph| graph["blocks"].as_array().unwrap()));
     let insts: u64 = blocks.iter().map(|block| block["insts"].as_u64().unwrap()).sum();

@@ -39,7 +39,7 @@ impl FunctionView {
             if extent == Extent::Everything {
                 code.add_costliest_lines(&mut view);
             }
-            let graph = code.add_listing(&mut view, &name.into());
+            let graph = code.add_listing(&mut view, &format!("{name} (MIR)").into());
             view.graphs.push(graph);
             if extent == Extent::Everything {
                 view.section(locals(body));

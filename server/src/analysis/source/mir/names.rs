@@ -21,7 +21,7 @@ pub fn last_part(name: &str) -> &str {
 /// Where the `fn` stands, if `text` ends inside the header of a function that has this name or takes it from a macro's
 /// variable.
 pub fn keyword(text: &str, name: &str) -> Option<usize> {
-    static KEYWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bfn\s+(?:r#)?(\$|\[<|\w+)"));
+    static KEYWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?-u:\b)fn\s+(?:r#)?(\$|\[<|[^\s(<]+)"));
     let nearby = &text[text.ceil_char_boundary(text.len().saturating_sub(MAX_HEADER_BYTES))..];
     let header = nearby.rsplit(['{', '}']).next()?;
     let found = KEYWORD.captures_iter(header).last()?;
@@ -61,10 +61,10 @@ pub fn of_generated(function: &PrintedFunction, file: &Path, of_impl: Option<&st
 
 /// The type of the `impl` that starts the text, or of the item that a `derive` there is for. It has no lifetimes.
 fn written_type(text: &str) -> Option<String> {
-    static IMPL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:unsafe\s+)?impl\b"));
+    static IMPL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:unsafe\s+)?impl(?-u:\b)"));
     static ITEM: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"(?m)^(?:[^/\n]*\s)?(?:struct|enum|union)\s+(?:r#)?(\$?\w+)"));
-    static NOISE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)'\w+\s*|\swhere\b.*"));
+        LazyLock::new(|| pattern(r"(?m)^(?:[^/\n]*\s)?(?:struct|enum|union)\s+(?:r#)?([^\s(<{;]+)"));
+    static NOISE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)'[[:word:]]+\s*|\swhere\s.*"));
     let Some(keyword) = IMPL.find(text) else {
         return Some(ITEM.captures(&text[..text.floor_char_boundary(MAX_HEADER_BYTES)])?[1].to_owned());
     };
@@ -94,6 +94,7 @@ fn within_file<'p>(path: &'p str, file: &Path) -> &'p str {
     inside.or(path.strip_prefix(&module)).unwrap_or(path)
 }
 
+/// The patterns avoid `\w`, whose Unicode tables take longer to compile than a small crate's MIR takes to read.
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
