@@ -21,11 +21,14 @@ export class ListingUpdates implements vscode.Disposable {
   readonly #listeners: vscode.Disposable[];
   /** For the files of listings that are no open documents, such as binaries. */
   readonly #watchers = new Map<string, vscode.Disposable>();
-  /** The request whose answer each listing waits for. */
+  /** The request whose answer each listing waits for. One at a time keeps typing from piling them up. */
   readonly #awaited = new WeakMap<Listing, Promise<ListedView>>();
-  #due: "none" | "current" | "all" = "none";
+  /** Those whose awaited answer may be old already. */
+  readonly #outdated = new WeakSet<Listing>();
+  /** Which listings the next round renews. */
+  #due: "current" | "all" = "current";
   #pause: NodeJS.Timeout | undefined;
-  #isWorking = false;
+  #delay: NodeJS.Timeout | undefined;
 
   constructor(private readonly server: Server) {
     this.#listeners = [
@@ -50,6 +53,7 @@ export class ListingUpdates implements vscode.Disposable {
     const askedLine = listing.target.line ?? 0;
     const request = fetchView(this.server, listing.target);
     this.#awaited.set(listing, request);
+    this.#outdated.delete(listing);
     try {
       const view = await request;
       if (this.#awaited.get(listing) !== request) return;
@@ -59,11 +63,15 @@ export class ListingUpdates implements vscode.Disposable {
       }
       replaceView(listing, view);
     } catch (error) {
-      if (this.#awaited.get(listing) === request) replaceView(listing, withdrawn(listing.view, errorText(error)));
+      if (this.#awaited.get(listing) !== request) return;
+      replaceView(listing, withdrawn(listing.view, errorText(error)));
     }
+    this.#awaited.delete(listing);
+    if (this.#outdated.has(listing)) await this.renew(listing);
   }
 
   dispose(): void {
+    clearTimeout(this.#delay);
     clearTimeout(this.#pause);
     vscode.Disposable.from(...this.#listeners, ...this.#watchers.values()).dispose();
   }
@@ -74,7 +82,6 @@ export class ListingUpdates implements vscode.Disposable {
       if (target.line === undefined || vscode.Uri.parse(target.uri).toString() !== document.uri.toString()) continue;
       for (const change of contentChanges) target.line = lineAfter(change, target.line);
     }
-    if (this.#due === "none") this.#due = "current";
     this.#schedule();
     clearTimeout(this.#pause);
     this.#pause = setTimeout(() => this.renewAll(), PAUSE_MS);
@@ -92,19 +99,19 @@ export class ListingUpdates implements vscode.Disposable {
   }
 
   #schedule(): void {
-    if (this.#isWorking || this.#due === "none") return;
-    this.#isWorking = true;
-    setTimeout(() => void this.#work(), DELAY_MS);
+    this.#delay ??= setTimeout(() => this.#renewThoseDue(), DELAY_MS);
   }
 
-  async #work(): Promise<void> {
+  #renewThoseDue(): void {
     const renewable = listingsInUse().filter(({ target }) => "namesake" in target && !target.beside);
     const due = this.#due === "all" ? renewable : renewable.filter(({ view }) => !view.stale);
-    this.#due = "none";
-    await Promise.all(due.map((listing) => this.renew(listing)));
+    this.#due = "current";
+    this.#delay = undefined;
+    for (const listing of due) {
+      if (this.#awaited.has(listing)) this.#outdated.add(listing);
+      else void this.renew(listing);
+    }
     this.#watchBinaries(renewable);
-    this.#isWorking = false;
-    this.#schedule();
   }
 
   #watchBinaries(followed: Listing[]): void {

@@ -43,7 +43,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "top")]
     all: bool,
     /// Print the instructions that changed, in every function or in those of this name
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["format", "sort", "top", "all"])]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["format", "sort", "top", "all", "size"])]
     listing: Option<Option<String>>,
     /// Start no compiler: only binaries, WebAssembly text and artifacts are compared
     #[arg(long)]
