@@ -6,13 +6,16 @@ use crate::support::{Project, changed_lines};
 use crate::{committed, settled, trusted};
 
 /// It refers to all that an edit elsewhere moves: strings, constants, statics, a jump table, a function and a type.
+/// `shared` has the name that rustc gives to a constant of another codegen unit.
 const C: &str = r#"int say(const char *), g(int);
 static int hits, misses;
 int (*hook)(int);
+extern const char shared[] __asm__("anon.1f.8.llvm.111");
 /* elsewhere */
 int f(int x, double *d) {
   static int calls;
   say("hello");
+  say(shared);
   *d *= 3.251;
   hits += ++calls;
   hook(x);
@@ -62,7 +65,7 @@ fn difference(project: &Project, arguments: &str) -> Vec<String> {
 
 #[test]
 fn only_real_changes_of_c_show_on_every_target() {
-    let moved = C.replace("/* elsewhere */", ELSEWHERE);
+    let moved = C.replace("/* elsewhere */", ELSEWHERE).replace("8.llvm.111", "9.llvm.222");
     let project = Project::new(&[
         ("old.c", C),
         ("moved.c", &moved),

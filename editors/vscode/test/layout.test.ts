@@ -59,6 +59,7 @@ describe("the graph's layout", () => {
         assert.ok(holds(boxes[from], points[0], 1) && holds(boxes[to], points.at(-1), 1), name);
         assert.ok(!boxes.some((box) => [...points, labelAt].some((point) => holds(box, point, -1))), name);
         const end = points.at(-1);
+        assert.notDeepEqual(points.at(-2), end, `its head has no direction, ${name}`);
         const isFromBelow = (points.at(-2)?.y ?? NaN) > (end?.y ?? NaN);
         if (from !== to && isFromBelow) assert.ok(end && end.y > (boxes[to]?.y ?? NaN), `its head is hidden, ${name}`);
       }

@@ -17,6 +17,7 @@ const SPACING = { nodesep: 28, edgesep: 14, ranksep: 44, marginx: 16, marginy: 1
 /** How far an arrow from a block to itself reaches out. */
 const LOOP_REACH = 30;
 const PORT_SPACING = 48;
+const MIN_STEP = 0.5;
 
 type PlacedBox = Box & Point;
 
@@ -111,7 +112,12 @@ function port(box: PlacedBox, position: number, count: number): number {
   return box.x + box.width / 2 + (position - (count - 1) / 2) * Math.min(PORT_SPACING, box.width / count);
 }
 
-function curve(points: Point[]): string {
+function curve(route: Point[]): string {
+  // A last step of no length has no direction, and would turn the arrow's head sideways.
+  const points = route.filter(({ x, y }, position) => {
+    const previous = route[position - 1];
+    return !previous || Math.hypot(x - previous.x, y - previous.y) > MIN_STEP;
+  });
   const steps = points.map(({ x, y }, position) => {
     const previous = points[position - 1];
     if (!previous) return `M${x},${y}`;

@@ -10,7 +10,6 @@ use super::inst::{Access, Flow, Formula, FormulaKind, Inst, Role};
 use super::program::ProgramBody;
 use crate::code::EdgeKind;
 use crate::code::listing::{ADDRESS, Cost, Listing, ListingBlock, ListingEdge, ListingLine, table_label};
-use crate::debuginfo::demangle;
 
 pub fn of(body: &ProgramBody) -> Listing {
     let decoded = body.decode();
@@ -145,7 +144,7 @@ fn name_address(text: &mut String, inst: &Inst, body: &ProgramBody, naming: Nami
     if let Formula { kind: FormulaKind::Load { bytes }, base: None, index: None, constant, .. } = inst.formula
         && let Some(literal) = image.literal_at(constant, bytes)
     {
-        let name = image.symbol_at(image.arch.code_address(literal)).map(demangle);
+        let name = image.symbol_at(image.arch.code_address(literal)).map(|symbol| naming.name(symbol));
         let name = name.or_else(|| image.describe_as(naming, literal)).unwrap_or_else(|| format!("{literal:#x}"));
         text.push_str(&format!(" = {name}"));
         return;

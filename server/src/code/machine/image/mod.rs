@@ -38,7 +38,6 @@ use self::relocations::Relocator;
 use super::arch::Arch;
 use super::inst::Registers;
 use crate::code::Bytes;
-use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::DebugInfo;
 
 type File<'a> = object::File<'a, &'a [u8]>;
@@ -246,10 +245,12 @@ impl Image {
     pub fn describe_as(&self, naming: Naming, address: u64) -> Option<String> {
         let names =
             self.names.get_or_init(|| format::parse(&self.bytes).map(|file| Names::of(&file)).unwrap_or_default());
-        let name_of = |address| self.symbol_at(address).map(demangle).or_else(|| names.describe(address, naming));
+        let name_of = |address| {
+            self.symbol_at(address).map(|symbol| naming.name(symbol)).or_else(|| names.describe(address, naming))
+        };
         match self.slot(address) {
             Some(Pointee::Address(target)) => Some(format!("{}@GOT", name_of(self.arch.code_address(target))?)),
-            Some(Pointee::Import(symbol)) => Some(format!("{}@GOT", demangle(symbol))),
+            Some(Pointee::Import(symbol)) => Some(format!("{}@GOT", naming.name(symbol))),
             None => name_of(address),
         }
     }

@@ -37,6 +37,15 @@ pub enum Naming {
     Stable,
 }
 
+impl Naming {
+    pub fn name(self, symbol: &str) -> String {
+        match self {
+            Self::Exact => demangle(symbol),
+            Self::Stable => stable_symbol(symbol).map_or_else(|| ADDRESS.to_owned(), demangle),
+        }
+    }
+}
+
 impl Names {
     pub fn of(file: &File) -> Self {
         let layout = Layout::of(file);
@@ -72,15 +81,15 @@ impl Names {
 
     pub fn describe(&self, address: u64, naming: Naming) -> Option<String> {
         let found = holding(&self.symbols, address).or_else(|| holding(&self.sections, address))?;
-        let mut symbol = found.name.as_str();
+        let name = naming.name(&found.name);
         if naming == Naming::Stable {
-            match stable_symbol(symbol).filter(|_| found.kind != NamedKind::Anonymous) {
-                Some(stable) if found.kind == NamedKind::Code => return Some(demangle(stable)),
-                Some(stable) => symbol = stable,
-                None => return Some(ADDRESS.to_owned()),
+            match found.kind {
+                NamedKind::Anonymous => return Some(ADDRESS.to_owned()),
+                NamedKind::Data if name != ADDRESS => {}
+                // An offset in code, or in data that the compiler has laid out, is no part of a stable name.
+                NamedKind::Data | NamedKind::Code => return Some(name),
             }
         }
-        let name = demangle(symbol);
         Some(if address == found.address { name } else { format!("{name}+{:#x}", address - found.address) })
     }
 }
