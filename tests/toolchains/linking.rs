@@ -287,6 +287,47 @@ fn a_build_command_runs_in_a_copy_and_trusts_no_earlier_build() {
 }
 
 #[test]
+fn a_step_cannot_lose_a_file_or_do_nothing_in_silence() {
+    let link = "link.command = 'cc main.c -o \"a 1\" && cp \"a 1\" b'\nlink.outputs = ['a 1', 'b']\n[[link.step]]\n";
+    let project = Project::new(&[("main.c", "int main() {}")]);
+    project.write("irlens.toml", format!("{link}command = 'strip {{input}} -o {{output}}'\noutput = 'out'"));
+    project.assert_refused(&["size"], "put `{name}` into their `output`");
+
+    project.write("irlens.toml", format!("{link}command = 'strip \"{{input}}\" -o elsewhere'"));
+    let output = project.run(&["size"]);
+    assert!(output.status == 0 && output.stderr.contains("left a 1 as it was"), "{}", output.stderr);
+}
+
+#[test]
+fn sizes_are_compared_where_only_the_build_command_knows_the_flags() {
+    let project = committed(&[
+        ("main.c", "#include <own.h>\nint main() {}"),
+        ("include/deep/own.h", "const char table[100] = {1};"),
+        ("irlens.toml", "link.command = 'cc -Iinclude/deep main.c -o app'\nlink.outputs = ['app']"),
+    ]);
+    project.write("include/deep/own.h", "const char table[9100] = {1};");
+    let output = project.run(&["diff", "--size", "--base", "HEAD"]);
+    assert_eq!(output.status, 0, "{}", output.stderr);
+    assert!(output.stdout.contains("+9,000") && output.stderr.contains("warning: main.c:1"), "{}", output.stderr);
+    project.write("main.c", "int main() { broken }");
+    project.assert_refused(&["diff", "--size", "--base", "HEAD"], "ended with");
+}
+
+#[test]
+fn saved_sizes_of_nothing_or_of_another_target_are_no_base() {
+    let (manifest, budget) = (format!("{MANIFEST}{CDYLIB}"), "[[budget]]\nfile_growth.bytes = 0");
+    let project = Project::new(&[("Cargo.toml", &manifest), ("src/lib.rs", ""), ("irlens.toml", budget)]);
+    let check = ["check", "--base-report", "old.json"];
+    project.write("old.json", json!({ "files": [] }).to_string());
+    project.assert_refused(&check, "old.json has no files");
+    let native =
+        json!({ "path": "libapp.so", "target": "x86_64-unknown-linux-gnu", "bytes": 400_000, "gzip_bytes": 1 });
+    project.write("old.json", json!({ "files": [native] }).to_string());
+    project.assert_refused(&check, "old.json is for x86_64-unknown-linux-gnu");
+    assert_eq!(project.run(&[&check[..], &["--allow-other-build"]].concat()).status, 0);
+}
+
+#[test]
 fn a_configured_cmake_folder_is_not_copied() {
     let command = "link.command = '''\r\ntest ! -e build\r\ncc main.c -o app\r\n'''\r\nlink.outputs = ['app']";
     let project = Project::new(&[("main.c", "int main() {}"), ("build/CMakeCache.txt", ""), ("irlens.toml", command)]);

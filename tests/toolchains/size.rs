@@ -106,6 +106,42 @@ fn firmware_has_the_flash_and_the_ram_that_size_prints() {
     assert_eq!([&sized["flash_bytes"], &sized["ram_bytes"]], [text + data, data + bss]);
 }
 
+/// Vendors' linker scripts put such code into `.data`, which `size` then takes for text.
+#[test]
+fn code_that_is_copied_to_ram_takes_ram() {
+    let fast = "__attribute__((section(\".ramfunc\"))) unsigned fast(void) { return counters[1]; }";
+    let script = "SECTIONS { .text 0x200000 : AT(0x8000000) { *(.text* .rodata*) }
+                  .data 0x20000000 : AT(0x8010000) { *(.data* .ramfunc) } .bss : { *(.bss*) } }";
+    let project = Project::new(&[("a.c", &format!("{C_PROGRAM}{fast}")), ("a.ld", script)]);
+    let flags = "-mthumb -mcpu=cortex-m4 -Os -nostdlib -Wl,--entry=start -Ta.ld a.c -o a.elf";
+    compile(&project, "arm-none-eabi-gcc", flags);
+    let rows = table(&project, "llvm-size-19 -A a.elf");
+    let [text, data, bss] = [".text", ".data", ".bss"].map(|name| {
+        let row = rows.iter().find(|row| row.first().is_some_and(|first| first == name)).unwrap();
+        row[1].parse::<u64>().unwrap()
+    });
+    let sized = size(&project, "a.elf", "section");
+    assert_eq!([&sized["flash_bytes"], &sized["ram_bytes"]], [text + data, data + bss]);
+}
+
+#[test]
+fn what_is_not_mangled_counts_for_its_crate_and_its_module() {
+    let source = "pub mod api {
+        #[no_mangle] pub static WEIGHTS: [u8; 300] = [7; 300];
+        pub struct Scale;
+        impl Scale { #[no_mangle] pub extern \"C\" fn weigh(i: u8) -> u8 { WEIGHTS[i as usize] ^ i } }
+    }";
+    let project = Project::new(&[("app.rs", source)]);
+    compile(&project, "rustc", "-O -g --crate-type=cdylib --target=wasm32-unknown-unknown app.rs");
+    let code = bytes_of(&size(&project, "app.wasm", "symbol"), "weigh", "code");
+    assert!(code > 0);
+    for (by, name) in [("crate", "app"), ("module", "app::api")] {
+        let sized = size(&project, "app.wasm", by);
+        assert_eq!([bytes_of(&sized, name, "code"), bytes_of(&sized, name, "data")], [code, 300], "{sized}");
+    }
+    assert_eq!(project.report(&["--group-by", "crate", "app.rs"])["groups"][0]["name"], "app");
+}
+
 #[test]
 fn a_native_rust_program_has_the_sections_and_symbols_that_llvm_prints() {
     let project = Project::new(&[("app.rs", RUST_PROGRAM)]);
@@ -177,6 +213,10 @@ fn a_rust_module_has_the_functions_of_its_report() {
     let details = table(&project, "wasm-objdump -x -j Code app.wasm");
     let length = details.iter().find(|row| row.last().is_some_and(|name| name == "<length>")).unwrap();
     assert_eq!(format!("size={}", bytes_of(&by_symbol, "length", "code")), length[2]);
+
+    let why = project.run(&["size", "app.wasm", "--why", "flt2dec"]);
+    assert!(why.stdout.starts_with("app.wasm: `core::num::flt2dec::"), "{}{}", why.stdout, why.stderr);
+    assert!(!why.stdout.contains(" 0 bytes would go"), "{}", why.stdout);
 
     assert!(share_with_owner(&by_symbol) > 0.9);
     let groups = project.report(&["--group-by", "crate", "app.wasm"]);

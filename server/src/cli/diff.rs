@@ -49,7 +49,7 @@ pub struct Arguments {
     #[arg(long)]
     no_build: bool,
     /// Link both sides, and show what changed the size of each file
-    #[arg(long, conflicts_with = "no_build")]
+    #[arg(long, conflicts_with_all = ["no_build", "listing"])]
     size: bool,
     #[arg(long, help = TARGET_HELP)]
     target: Option<Target>,
@@ -84,8 +84,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         Format::Table | Format::Markdown => table_rows(diff.changed_functions(), arguments.top, arguments.all),
         Format::Json | Format::Csv => arguments.top.unwrap_or(usize::MAX),
     });
+    let mut of_functions = old.messages.and(new.messages);
     let of_links = if arguments.size {
         let (files, messages) = files::link_and_compare(arguments)?;
+        // A project that links is not broken. Its sources may need flags that only its own build command knows.
+        if !files.is_empty() && files::are_projects(arguments) {
+            of_functions.warnings.append(&mut of_functions.errors);
+        }
         diff.files = Some(files);
         messages
     } else {
@@ -110,7 +115,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if matches!(arguments.format, Format::Json | Format::Csv) {
         diff.notes.iter().for_each(|note| print_warning(printable(note)));
     }
-    Ok(old.messages.and(new.messages).and(of_links).print())
+    Ok(of_functions.and(of_links).print())
 }
 
 impl Sides {

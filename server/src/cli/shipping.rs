@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::inputs::{Messages, working_paths};
 use super::progress::while_linking;
-use crate::analysis::{Builder, Detail, Shipment, ShippedFile};
+use crate::analysis::{Builder, Detail, InputKind, Shipment, ShippedFile};
 use crate::base::cancel::Cancel;
 use crate::base::escape::printable;
 use crate::base::paths::real_path;
@@ -90,6 +90,10 @@ impl Shipped {
             }
         }
     }
+}
+
+pub fn is_binary(path: &Path) -> bool {
+    path.is_file() && InputKind::of_named(path) == Ok(InputKind::Binary)
 }
 
 /// A linker's error has several.

@@ -42,6 +42,8 @@ pub struct Provenance {
     pub artifact: Option<PathBuf>,
     /// Bodies were joined to functions by their names alone.
     pub is_by_name: bool,
+    /// The Rust crate that was compiled.
+    pub crate_name: Option<String>,
 }
 
 /// Why a file is compiled for the target that it is.

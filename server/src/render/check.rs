@@ -134,7 +134,9 @@ pub fn sarif(check: &Check) -> Value {
 
 /// In SARIF's plain text, brackets make links and braces make placeholders.
 fn message(text: &str) -> Value {
-    let text = printable(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    // A linker's error has several lines.
+    let text = Vec::from_iter(text.split('\n').map(printable)).join("\n");
+    let text = text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
     json!({ "text": text.replace('{', "{{").replace('}', "}}") })
 }
 

@@ -50,9 +50,14 @@ fn write_cut(out: &mut impl Write, cut: &Cut, chain: &[ChainStep]) -> io::Result
     }
     let (user, target) = (printable(&chain[cut.step - 1].name), printable(&step.name));
     let places = if cut.calls > 1 { format!(", which it calls at {} places", cut.calls) } else { String::new() };
-    writeln!(out, "If `{user}` did not use `{target}`{places}, {} bytes would go.", grouped(cut.saved_bytes))?;
-    if cut.most_saved_bytes > cut.saved_bytes {
-        writeln!(out, "Up to {} would go, if no indirect call needs the rest.", grouped(cut.most_saved_bytes))?;
+    let (sure, most) = (grouped(cut.saved_bytes), grouped(cut.most_saved_bytes));
+    write!(out, "If `{user}` did not use `{target}`{places}, ")?;
+    if cut.most_saved_bytes == cut.saved_bytes {
+        writeln!(out, "{sure} bytes would go.")?;
+    } else if cut.saved_bytes == 0 {
+        writeln!(out, "{most} bytes would go, unless an indirect call needs them.")?;
+    } else {
+        writeln!(out, "{sure} bytes would go.\nUp to {most} would go, if no indirect call needs the rest.")?;
     }
     if !cut.other_users.is_empty() {
         let listed = cut.other_users.iter().take(MOST_USERS_LISTED).map(|name| format!("`{}`", printable(name)));

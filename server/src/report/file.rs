@@ -52,6 +52,8 @@ pub struct Build {
     pub fallback: Option<String>,
     #[serde(skip)]
     pub is_default_target: bool,
+    #[serde(skip)]
+    pub(super) crate_name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     artifact: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,6 +132,7 @@ impl Build {
             note,
             fallback,
             is_default_target,
+            crate_name: provenance.crate_name.clone(),
             artifact,
             matched_by,
         }

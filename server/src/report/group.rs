@@ -76,9 +76,11 @@ impl GroupBy {
 
     fn key(self, file: &File, function: &FunctionRow, symbol: &FunctionName) -> String {
         let path = || function.origin.as_ref().map_or(&*file.path, |origin| &origin.path).to_owned();
+        // The symbol of a `#[no_mangle]` function does not say its crate.
+        let compiled_crate = || file.build.as_ref()?.crate_name.clone();
         match self {
             Self::File => path(),
-            Self::Crate => crate_name(symbol).unwrap_or_else(|| "[no crate]".to_owned()),
+            Self::Crate => crate_name(symbol).or_else(compiled_crate).unwrap_or_else(|| "[no crate]".to_owned()),
             // In C, and for any other name without a scope, the file is the module.
             Self::Module => module_name(symbol).unwrap_or_else(path),
             Self::Generic if symbol.is_unnamed() => symbol.to_string(),

@@ -70,7 +70,7 @@ pub fn borrow_places_and_data(inventory: &mut Inventory, other: &Inventory, rang
     for owner in &mut inventory.owners {
         let theirs = namesakes.get_mut(&*owner.name).and_then(VecDeque::pop_front);
         if let Some(theirs) = theirs.filter(|_| owner.file.is_none()) {
-            (owner.file, owner.line) = (theirs.file.clone(), theirs.line);
+            (owner.file, owner.line, owner.scope) = (theirs.file.clone(), theirs.line, theirs.scope.clone());
         }
         if ranges == Ranges::Other {
             owner.range = theirs.map_or(0..0, |theirs| theirs.range.clone());

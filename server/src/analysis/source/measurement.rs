@@ -138,6 +138,7 @@ impl Measurement {
             target_origin: unit.map(|unit| unit.target_origin().clone()).unwrap_or_default(),
             is_by_name,
             note: info.note,
+            crate_name: unit.and_then(Unit::crate_name),
             ..Provenance::default()
         };
         let mut measurement = Self::new(&binary, &bodies, candidates, provenance);

@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 
 use super::Arguments;
-use crate::analysis::{Detail, InputKind};
+use crate::analysis::Detail;
 use crate::base::escape::printable;
 use crate::base::paths::{in_real_folder, real_path};
 use crate::cli::inputs::Messages;
-use crate::cli::shipping::Linker;
+use crate::cli::shipping::{Linker, is_binary};
 use crate::cli::versions::read_file;
 use crate::compare::{FilePair, FileSize, FileVerdict, pair_files};
 use crate::config::{Budget, Config};
@@ -39,6 +39,7 @@ struct SavedSizes {
 #[derive(Deserialize)]
 struct SavedSize {
     path: String,
+    target: Option<String>,
     bytes: u64,
     gzip_bytes: u64,
     flash_bytes: Option<u64>,
@@ -70,7 +71,9 @@ impl LinkedSizes {
             sizes.base = old.messages.errors.is_empty().then(|| Base { name: name.clone(), files: linker.sizes(&old) });
             sizes.messages = sizes.messages.and(old.messages);
         } else if let Some(report) = &arguments.base_report {
-            sizes.base = Some(Base { name: report.display().to_string(), files: read_saved_sizes(report)? });
+            let target = shipped.files.iter().find_map(|file| file.triple.as_deref());
+            let files = read_saved_sizes(report, target.filter(|_| !arguments.allow_other_build))?;
+            sizes.base = Some(Base { name: report.display().to_string(), files });
         }
         Ok(sizes)
     }
@@ -99,11 +102,10 @@ impl LinkedSizes {
 /// The linked files that are named, if nothing else is. Otherwise the project of the settings, or those below them.
 fn what_to_ship(root: &Path, named: &[PathBuf], linker: &Linker) -> Vec<PathBuf> {
     let mut below = Vec::from_iter(named.iter().filter(|path| real_path(path).starts_with(root)).cloned());
-    let is_binary = |path: &PathBuf| path.is_file() && InputKind::of_named(path) == Ok(InputKind::Binary);
-    if below.is_empty() || linker.is_project(root) && !below.iter().all(is_binary) {
+    if below.is_empty() || linker.is_project(root) && !below.iter().all(|path| is_binary(path)) {
         return vec![root.to_owned()];
     }
-    if below.iter().any(is_binary) {
+    if below.iter().any(|path| is_binary(path)) {
         below.retain(|path| is_binary(path) || linker.is_project(path));
     }
     below
@@ -115,13 +117,25 @@ fn covers(budget: &Budget, root: &Path, file: &Path) -> bool {
         || budget.covers_file(Path::new(file.file_name().unwrap_or_default()))
 }
 
-fn read_saved_sizes(path: &Path) -> anyhow::Result<Vec<FileSize>> {
+/// Refuses sizes that were saved for another target than `target`.
+fn read_saved_sizes(path: &Path, target: Option<&str>) -> anyhow::Result<Vec<FileSize>> {
     let (content, name) = (read_file(path)?, path.to_string_lossy());
     // PowerShell saves what a command prints as UTF-16.
     let saved: SavedSizes = serde_json::from_str(&encoding_rs::UTF_8.decode(&content).0).ok().with_context(|| {
         format!("{}: `file_growth` needs what `irlens size --format json` prints, or --base REV", printable(&name))
     })?;
-    let size = |SavedSize { path, bytes, gzip_bytes, flash_bytes, ram_bytes }| FileSize {
+    // That is what `irlens size` prints if the link fails. Every file would count as new, and pass.
+    ensure!(!saved.files.is_empty(), "{} has no files, so it cannot tell their growth", printable(&name));
+    for old in saved.files.iter().filter_map(|file| file.target.as_deref()) {
+        if let Some(new) = target.filter(|&new| new != old) {
+            bail!(
+                "{} is for {} and the project is linked for {new}; save it again, or use --allow-other-build",
+                printable(&name),
+                printable(old)
+            );
+        }
+    }
+    let size = |SavedSize { path, bytes, gzip_bytes, flash_bytes, ram_bytes, .. }| FileSize {
         path,
         bytes,
         gzip_bytes: Some(gzip_bytes),

@@ -5,9 +5,9 @@ use std::slice;
 use std::sync::Arc;
 
 use super::Arguments;
-use crate::analysis::{Detail, InputKind, ShippedFile};
+use crate::analysis::{Detail, ShippedFile};
 use crate::cli::inputs::{Messages, working_paths};
-use crate::cli::shipping::{Linker, Shipped};
+use crate::cli::shipping::{Linker, Shipped, is_binary};
 use crate::code;
 use crate::compare::{Both, FileChange, FileSize, pair_files};
 use crate::toolchain::Fallback;
@@ -26,13 +26,17 @@ pub fn link_and_compare(arguments: &Arguments) -> anyhow::Result<(Vec<FileChange
     Ok((changes, messages))
 }
 
+/// Whether no linked file is named.
+pub fn are_projects(arguments: &Arguments) -> bool {
+    !arguments.paths.iter().any(|path| is_binary(path))
+}
+
 /// Only the sizes, if OLD and NEW are linked files.
 pub fn compare_named_files(arguments: &Arguments) -> anyhow::Result<Option<Vec<FileChange>>> {
     let (None, [old, new]) = (&arguments.base, &arguments.paths[..]) else { return Ok(None) };
     let paths = working_paths()?;
     let size_of = |path: &Path| {
-        let is_binary = path.is_file() && InputKind::of_named(path) == Ok(InputKind::Binary);
-        let bytes = Arc::new(is_binary.then(|| std::fs::read(path).ok())??);
+        let bytes = Arc::new(is_binary(path).then(|| std::fs::read(path).ok())??);
         let code = Some(code::linked_code(&bytes)?);
         Some(FileSize { path: paths.show(path), code, bytes: bytes.len() as u64, ..FileSize::default() })
     };

@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::debuginfo::dwarf::Subprogram;
+use crate::debuginfo::demangle;
+use crate::debuginfo::dwarf::{Subprogram, Variable};
 
 pub struct Inventory {
     /// They add up to the size of the file.
@@ -72,6 +73,8 @@ pub struct Owner {
     /// Where the debug information says that it was written.
     pub file: Option<Arc<Path>>,
     pub line: Option<u32>,
+    /// The namespaces around it in the debug information. The name of a `#[no_mangle]` item does not say them.
+    pub scope: Option<Arc<str>>,
 }
 
 /// What firmware takes on its chip. Data with a first value takes both, and zeroed data only RAM.
@@ -116,7 +119,15 @@ impl Owner {
     pub(super) fn function(name: String, range: Range<u64>, subprogram: Option<&Subprogram>) -> Self {
         let file = subprogram.and_then(|subprogram| subprogram.declaration.file.clone());
         let line = subprogram.and_then(|subprogram| subprogram.declaration.line);
-        Self { name, kind: ByteKind::Code, range, file, line }
+        let scope = subprogram.map(|subprogram| Arc::clone(&subprogram.declaration.scope));
+        Self { name, kind: ByteKind::Code, range, file, line, scope }
+    }
+
+    pub(super) fn data(symbol: &str, range: Range<u64>, variable: Option<&Variable>) -> Self {
+        let file = variable.and_then(|variable| variable.file.clone());
+        let line = variable.and_then(|variable| variable.line);
+        let scope = variable.and_then(|variable| variable.scope.clone());
+        Self { name: demangle(symbol), kind: ByteKind::Data, range, file, line, scope }
     }
 }
 

@@ -8,7 +8,7 @@ fn section(kind: ByteKind, range: Range<u64>) -> Section {
 }
 
 fn owner(range: Range<u64>) -> Owner {
-    Owner { name: String::new(), kind: ByteKind::Code, range, file: None, line: None }
+    Owner::function(String::new(), range, None)
 }
 
 #[test]

@@ -10,8 +10,7 @@ use wasmparser::{DataKind, FunctionBody, Payload};
 
 use super::Module;
 use super::numbers::{Number, Numbers, constant_of};
-use crate::code::{ByteKind, Owner};
-use crate::debuginfo::demangle;
+use crate::code::Owner;
 use crate::debuginfo::dwarf::Variable;
 
 /// Where linkers start the data. A smaller number is hardly ever an address.
@@ -141,8 +140,7 @@ impl Data {
             if variable.holds_only_numbers {
                 data.plain.push(range.clone());
             }
-            let Variable { name, file, line, .. } = variable;
-            data.variables.push(Owner { name: demangle(&name), kind: ByteKind::Data, range, file, line });
+            data.variables.push(Owner::data(&variable.name, range, Some(&variable)));
         }
         data.plain.sort_by_key(|range| range.start);
         data

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use gimli::{AttributeValue, DebuggingInformationEntry, Operation, UnitHeader};
+use gimli::{AttributeValue, DebuggingInformationEntry, Operation, UnitHeader, UnitOffset};
 use rayon::prelude::*;
 
 use super::scan::{Bytes, Dwarf, Entries, Unit, open_unit};
@@ -19,6 +19,14 @@ pub struct Variable {
     pub holds_only_numbers: bool,
     pub file: Option<Arc<Path>>,
     pub line: Option<u32>,
+    /// The namespaces that it stands in, joined by `::`.
+    pub scope: Option<Arc<str>>,
+}
+
+/// A namespace whose entries are being read.
+struct OpenNamespace {
+    depth: isize,
+    offset: UnitOffset,
 }
 
 #[derive(Default)]
@@ -50,25 +58,37 @@ fn of_unit<'a>(dwarf: &Dwarf<'a>, header: UnitHeader<Bytes<'a>>) -> Vec<Variable
     let mut variables = Vec::new();
     let Some(unit) = open_unit(dwarf, header, &mut Entries::default()) else { return variables };
     let Ok(mut raw) = unit.entries_raw(None) else { return variables };
+    let mut namespaces: Vec<OpenNamespace> = Vec::new();
     while !raw.is_empty() {
-        let offset = raw.next_offset();
+        let (offset, depth) = (raw.next_offset(), raw.next_depth());
         let Ok(abbreviation) = raw.read_abbreviation() else { break };
         let Some(abbreviation) = abbreviation else { continue };
         if raw.skip_attributes(abbreviation.attributes()).is_err() {
             break;
+        }
+        while namespaces.last().is_some_and(|namespace| namespace.depth >= depth) {
+            namespaces.pop();
+        }
+        if abbreviation.tag() == gimli::DW_TAG_namespace {
+            namespaces.push(OpenNamespace { depth, offset });
         }
         // A local variable mostly has a list of locations, and is passed over unread.
         let has_one_location = |attribute: &gimli::AttributeSpecification| {
             attribute.name() == gimli::DW_AT_location && attribute.form() == gimli::DW_FORM_exprloc
         };
         if abbreviation.tag() == gimli::DW_TAG_variable && abbreviation.attributes().iter().any(has_one_location) {
-            variables.extend(unit.entry(offset).ok().and_then(|entry| variable(dwarf, &unit, &entry)));
+            variables.extend(unit.entry(offset).ok().and_then(|entry| variable(dwarf, &unit, &entry, &namespaces)));
         }
     }
     variables
 }
 
-fn variable<'a>(dwarf: &Dwarf<'a>, unit: &Unit<'a>, entry: &Entry<'a>) -> Option<Variable> {
+fn variable<'a>(
+    dwarf: &Dwarf<'a>,
+    unit: &Unit<'a>,
+    entry: &Entry<'a>,
+    namespaces: &[OpenNamespace],
+) -> Option<Variable> {
     let mut operations = entry.attr_value(gimli::DW_AT_location)?.exprloc_value()?.operations(unit.encoding());
     let address = match operations.next().ok()?? {
         Operation::Address { address } => address,
@@ -90,7 +110,17 @@ fn variable<'a>(dwarf: &Dwarf<'a>, unit: &Unit<'a>, entry: &Entry<'a>) -> Option
     let line = attribute(gimli::DW_AT_decl_line).and_then(|line| line.udata_value()?.try_into().ok());
     let shape = shape_of_type(unit, entry).or_else(|| shape_of_type(unit, declaration.as_ref()?));
     let Shape { size, holds_only_numbers } = shape.unwrap_or_default();
-    Some(Variable { name: name.ok()?.to_string_lossy().into_owned(), address, size, holds_only_numbers, file, line })
+    let (name, scope) = (name.ok()?.to_string_lossy().into_owned(), scope_of(dwarf, unit, namespaces));
+    Some(Variable { name, address, size, holds_only_numbers, file, line, scope })
+}
+
+fn scope_of<'a>(dwarf: &Dwarf<'a>, unit: &Unit<'a>, namespaces: &[OpenNamespace]) -> Option<Arc<str>> {
+    let mut names = Vec::new();
+    for namespace in namespaces.iter().take(LONGEST_CHAIN) {
+        let name = unit.entry(namespace.offset).ok()?.attr_value(gimli::DW_AT_name)?;
+        names.push(dwarf.attr_string(unit, name).ok()?.to_string_lossy());
+    }
+    (!names.is_empty()).then(|| names.join("::").into())
 }
 
 fn shape_of_type<'a>(unit: &Unit<'a>, owner: &Entry<'a>) -> Option<Shape> {

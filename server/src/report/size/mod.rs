@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Paths;
-use crate::analysis::{LinkedFile, crate_name, module_name};
+use crate::analysis::{LinkedFile, module_name};
 use crate::code::{ByteKind, Inventory, Owner, Ownership, Piece};
 use crate::model::JSON_VERSION;
 use cause::Causes;
@@ -106,10 +106,10 @@ impl SizeBy {
     fn group_of(self, owner: &Owner, paths: &Paths) -> String {
         let file = || owner.file.as_deref().map(|file| paths.show(file));
         let group = match self {
-            Self::Crate => crate_name(&owner.name),
+            Self::Crate => module_of(owner).and_then(|module| module.split("::").next().map(str::to_owned)),
             Self::File => file(),
             // In C, and for any other name without a scope, the file is the module.
-            Self::Module => module_name(&owner.name).or_else(file),
+            Self::Module => module_of(owner).or_else(file),
             Self::Symbol | Self::Section | Self::Cause => Some(owner.name.clone()),
         };
         group.unwrap_or_else(|| format!("[no {}]", self.noun()))
@@ -162,6 +162,16 @@ impl<'a> Label<'a> {
     fn plain(name: &'a str) -> Self {
         Self { name, advice: None }
     }
+}
+
+/// From its name, or from the debug information if the name is not mangled.
+fn module_of(owner: &Owner) -> Option<String> {
+    module_name(&owner.name).or_else(|| {
+        // A type, `{impl#0}` and the `const _` that macros wrap their items in are no modules.
+        let is_module = |part: &&str| part.starts_with(|c: char| c.is_lowercase() || c == '_') && *part != "_";
+        let modules = Vec::from_iter(owner.scope.as_ref()?.split("::").take_while(is_module));
+        (!modules.is_empty()).then(|| modules.join("::"))
+    })
 }
 
 fn bracketed(section: &str) -> String {

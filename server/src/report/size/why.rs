@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use crate::analysis::{LinkedFile, Reasons, generic_name};
+use crate::analysis::{LinkedFile, Reasons, generic_name, module_name};
 use crate::code::ByteKind;
 use crate::code::details::Root;
 use crate::code::references::{Arrival, Edge, Link};
@@ -151,11 +151,19 @@ fn find(reasons: &Reasons, wanted: &str) -> Result<Vec<usize>, String> {
     let short = those(&|name| is_short_for(wanted, name) || is_short_for(wanted, &generic_name(name)));
     let families: BTreeSet<String> = short.iter().map(|&vertex| generic_name(&names[vertex])).collect();
     let scope = format!("{wanted}::");
-    let members = those(&|name| name.trim_start_matches('<').starts_with(&scope));
+    let mut members = those(&|name| name.trim_start_matches('<').starts_with(&scope));
+    if members.is_empty() && short.is_empty() {
+        // A module may go by the end of its path too.
+        let inner_scope = format!("::{scope}");
+        members = those(&|name| module_name(name).is_some_and(|module| (module + "::").contains(&inner_scope)));
+    }
     match families.len() {
         1 => Ok(short),
         _ if !members.is_empty() => Ok(members),
-        0 if similar.is_empty() => Err(format!("nothing in it is named `{wanted}`; it may have been inlined")),
+        0 if similar.is_empty() => Err(format!(
+            "nothing in it is named `{wanted}`; it may have been inlined or merged with its like, or be a zeroed \
+             variable, which takes no room in the file"
+        )),
         0 => Err(format!("nothing in it is named `{wanted}`; similar names are {}", listed(&similar))),
         _ => Err(format!("`{wanted}` could mean {}; give more of the name", listed(&short))),
     }

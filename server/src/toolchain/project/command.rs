@@ -65,11 +65,25 @@ impl<'a> CommandRunner<'a> {
     }
 
     /// Adds a stage for each step to that of the linker. Returns the last file, in the copy.
-    pub fn run_steps<T>(&self, stages: &mut Vec<Stage<T>>, read: &dyn Fn(&Path) -> T) -> Result<PathBuf, BuildError> {
+    pub fn run_steps<T>(
+        &self,
+        stages: &mut Vec<Stage<T>>,
+        read: &dyn Fn(&Path) -> T,
+        warnings: &mut Vec<String>,
+    ) -> Result<PathBuf, BuildError> {
         let mut path = stages[0].path.clone();
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         for step in &self.job.config.link.steps {
+            let content = |path: &Path| fs::read(self.copy.path_of(path)).ok();
+            let before = content(&path);
             path = self.run_step(step, &path, &name)?;
+            if step.output.is_none() && content(&path) == before {
+                warnings.push(format!(
+                    "`{}` left {} as it was. If it makes another file, name that with the step's key `output`",
+                    step.command,
+                    path.file_name().unwrap_or_default().display()
+                ));
+            }
             let program = step.command.split_whitespace().find(|word| !word.contains('=')).unwrap_or_default();
             let program = program.rsplit(['/', '\\']).next().map(str::to_owned);
             stages.push(Stage { path: path.clone(), step: program, file: read(&self.copy.path_of(&path)) });
@@ -92,9 +106,10 @@ impl<'a> CommandRunner<'a> {
         if written != input {
             self.copy.clear(&self.copy.path_of(&written)).map_err(unusable)?;
         }
-        let place_of = |path: &Path| quoted(&self.copy.path_of(path).to_string_lossy());
-        let line = step.command.replace("{name}", &quoted(name));
-        self.run(&line.replace("{input}", &place_of(input)).replace("{output}", &place_of(&written)), &step.command)?;
+        let line = fill_in(&step.command, "{name}", name);
+        let line = fill_in(&line, "{input}", &self.copy.path_of(input).to_string_lossy());
+        let line = fill_in(&line, "{output}", &self.copy.path_of(&written).to_string_lossy());
+        self.run(&line, &step.command)?;
         let place = self.require_made(&written, &step.command)?;
         fs::rename(place, self.copy.path_of(&output)).map_err(unusable)?;
         Ok(output)
@@ -135,6 +150,15 @@ impl<'a> CommandRunner<'a> {
         let hint = if similar.is_empty() { String::new() } else { format!("; that folder has {}", similar.join(", ")) };
         Err(Failure::new(format!("`{command}` did not make {shown} in irlens's copy of the project{hint}")).into())
     }
+}
+
+/// A careful user puts the placeholder in quotes, and ours must then take the place of those.
+fn fill_in(line: &str, placeholder: &str, word: &str) -> String {
+    let mut line = line.to_owned();
+    for quote in ['"', '\''] {
+        line = line.replace(&format!("{quote}{placeholder}{quote}"), placeholder);
+    }
+    line.replace(placeholder, &quoted(word))
 }
 
 /// A linker's own words often come before the line that says `error`, and ninja prints them on standard output.

@@ -6,6 +6,7 @@
 mod command;
 mod copy;
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -103,10 +104,12 @@ impl Toolchains {
         recorder: &Recorder,
         cancel: &Cancel,
     ) -> Result<LinkedProject<T>, BuildError> {
-        self.with_job(request.folder, request.target, recorder, cancel, |job| match request.project {
+        let linked = self.with_job(request.folder, request.target, recorder, cancel, |job| match request.project {
             Project::Cargo(folder) => self.link_with_cargo(folder, request, job),
             Project::Command(_) => self.link_with_command(request, job),
-        })
+        })?;
+        require_distinct_results(&linked.outputs)?;
+        Ok(linked)
     }
 
     fn link_with_cargo<T>(
@@ -127,7 +130,7 @@ impl Toolchains {
             let mut last = artifact.file.clone();
             if let Some(runner) = &runner {
                 runner.bring_in(&artifact.file, &artifact.path)?;
-                last = runner.run_steps(&mut stages, request.read)?;
+                last = runner.run_steps(&mut stages, request.read, &mut linked.warnings)?;
             }
             linked.warnings.extend(warn_of_cache_paths(&last, job));
             linked.outputs.push(LinkOutput { stages, lacks_debug_information: artifact.lacks_debug_information });
@@ -140,7 +143,7 @@ impl Toolchains {
         let copy_root = Some(runner.copy_root().to_owned());
         let mut linked = LinkedProject { outputs: Vec::new(), triple: None, copy_root, warnings: Vec::new() };
         for mut stages in runner.build(request.read)?.into_iter().map(|stage| vec![stage]) {
-            let last = runner.run_steps(&mut stages, request.read)?;
+            let last = runner.run_steps(&mut stages, request.read, &mut linked.warnings)?;
             linked.warnings.extend(warn_of_cache_paths(&last, job));
             linked.outputs.push(LinkOutput { stages, lacks_debug_information: false });
         }
@@ -150,6 +153,21 @@ impl Toolchains {
 
 pub(super) fn nothing_to_link(message: impl ToString) -> BuildError {
     BuildError::LeftOut(Unavailable::new("nothing to link", message))
+}
+
+/// If steps lead two files to one path, only one of them would be shown and held to the budgets.
+fn require_distinct_results<T>(outputs: &[LinkOutput<T>]) -> Result<(), BuildError> {
+    let mut sources: HashMap<&Path, &Path> = HashMap::new();
+    for LinkOutput { stages, .. } in outputs {
+        let (source, result) = (&stages[0].path, &stages[stages.len() - 1].path);
+        if let Some(other) = sources.insert(result, source).filter(|other| other != source) {
+            let (other, source, result) = (other.display(), source.display(), result.display());
+            let message =
+                format!("the steps turn both {other} and {source} into {result}; put `{{name}}` into their `output`");
+            return Err(Unavailable::new("error in irlens.toml", message).into());
+        }
+    }
+    Ok(())
 }
 
 /// A path in the copy is longer than the user's own.

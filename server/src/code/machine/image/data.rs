@@ -9,7 +9,6 @@ use super::layout::Layout;
 use super::symbols::name_of;
 use super::{Image, format};
 use crate::code::{ByteKind, Owner};
-use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::Variable;
 
 /// These name a function only to describe it or to call it, so a linker drops the entry with the function.
@@ -75,9 +74,7 @@ impl Image {
             let variable = position.map(|position| &variables[position]);
             if let Some(start) = self.file_offset_of(address).filter(|_| size > 0) {
                 let range = start as u64..size.saturating_add(start as u64);
-                let file = variable.and_then(|variable| variable.file.clone());
-                let line = variable.and_then(|variable| variable.line);
-                owners.push(Owner { name: demangle(name), kind: ByteKind::Data, range, file, line });
+                owners.push(Owner::data(name, range, variable));
             }
         };
         for symbol in file.symbols().chain(file.dynamic_symbols()).filter(|symbol| symbol.kind() == SymbolKind::Data) {

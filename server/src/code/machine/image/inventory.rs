@@ -1,6 +1,9 @@
 //! All of a linked file but its functions: its sections, its data, and the memory that firmware takes.
 
-use object::{BinaryFormat, Object, ObjectSection, SectionFlags, SectionKind, elf};
+use std::ops::Range;
+
+use object::read::elf::{ElfFile, FileHeader, ProgramHeader};
+use object::{Object, ObjectSection, SectionFlags, SectionKind, elf};
 
 use super::{File, Image, format, layout};
 use crate::code::inventory::{ByteKind, Found, Memory, Pointer, Section};
@@ -87,10 +90,14 @@ fn symbol_tables_outside_sections(file: &File) -> Vec<Section> {
 
 /// Nothing for a program that an operating system loads.
 fn memory_of_firmware(file: &File) -> Option<Memory> {
-    let is_hosted = [".dynamic", ".note.ABI-tag"].iter().any(|name| file.section_by_name(name).is_some());
-    if is_hosted || file.format() != BinaryFormat::Elf {
+    if [".dynamic", ".note.ABI-tag"].iter().any(|name| file.section_by_name(name).is_some()) {
         return None;
     }
+    let copied = match file {
+        File::Elf32(file) => copied_at_start(file),
+        File::Elf64(file) => copied_at_start(file),
+        _ => return None,
+    };
     let mut memory = Memory { flash_bytes: 0, ram_bytes: 0 };
     for section in file.sections().filter(layout::is_loaded) {
         let SectionFlags::Elf { sh_type, sh_flags } = section.flags() else { continue };
@@ -98,9 +105,25 @@ fn memory_of_firmware(file: &File) -> Option<Memory> {
             memory.flash_bytes = memory.flash_bytes.saturating_add(section.size());
         }
         // GNU ld marks a whole section as writable if one table in it is, as in code with `.init_array`.
-        if sh_type == elf::SHT_NOBITS || sh_flags.contains(elf::SHF_WRITE) && !sh_flags.contains(elf::SHF_EXECINSTR) {
+        let holds_variables = sh_flags.contains(elf::SHF_WRITE) && !sh_flags.contains(elf::SHF_EXECINSTR);
+        let is_copied = copied.iter().any(|addresses| addresses.contains(&section.address()));
+        if sh_type == elf::SHT_NOBITS || holds_variables || is_copied {
             memory.ram_bytes = memory.ram_bytes.saturating_add(section.size());
         }
     }
     Some(memory)
+}
+
+/// The addresses of what is stored in one place and used in another, as `.data` and code that runs from RAM are.
+fn copied_at_start<Elf: FileHeader>(file: &ElfFile<Elf>) -> Vec<Range<u64>> {
+    let endian = file.endian();
+    let addresses = |segment: &Elf::ProgramHeader| {
+        let start: u64 = segment.p_vaddr(endian).into();
+        start..start.saturating_add(segment.p_memsz(endian).into())
+    };
+    let distance = |segment: &Elf::ProgramHeader| addresses(segment).start.wrapping_sub(segment.p_paddr(endian).into());
+    let loaded = || file.elf_program_headers().iter().filter(|segment| segment.p_type(endian) == elf::PT_LOAD);
+    // Some chips show their flash at a second address. The entry runs before anything is copied.
+    let in_place = loaded().find(|segment| addresses(segment).contains(&file.entry())).map_or(0, distance);
+    loaded().filter(|segment| ![0, in_place].contains(&distance(segment))).map(addresses).collect()
 }

@@ -9,10 +9,9 @@ use wasmparser::{
 };
 
 use super::{Gathering, Part};
+use crate::code::Owner;
 use crate::code::references::{Link, Place, Site, StoredPointer};
 use crate::code::wasm::addresses::content_of;
-use crate::code::{ByteKind, Owner};
-use crate::debuginfo::demangle;
 
 /// Its offsets count from the start of the first object.
 struct Object<'p> {
@@ -65,8 +64,7 @@ impl Gathering<'_> {
             if !flags.contains(SymbolFlags::BINDING_LOCAL) {
                 definitions.entry(name).or_insert(range.start);
             }
-            let name = demangle(name);
-            self.contents.variables.push(Owner { name, kind: ByteKind::Data, range, file: None, line: None });
+            self.contents.variables.push(Owner::data(name, range, None));
         }
     }
 
