@@ -70,17 +70,22 @@ fn compare_times(project: &Project) {
     ] {
         let megabytes = path.metadata().unwrap().len() as f64 / 1e6;
         let path = path.to_str().unwrap();
-        let [ours, our_memory, theirs, their_memory] = medians(RUNS, |_| {
+        let [ours, our_memory, theirs, their_memory, with_gzip] = medians(RUNS, |_| {
             let ours = time_and_memory(project, &[IRLENS, "size", "--all", "--by", by, path]);
             let theirs = time_and_memory(project, &[peer[0], peer[1], path]);
-            [ours.0, ours.1, theirs.0, theirs.1]
+            let with_gzip = time_and_memory(project, &[IRLENS, "size", "--format", "json", "--by", by, path]);
+            [ours.0, ours.1, theirs.0, theirs.1, with_gzip.0]
         });
         rows.push(format!(
-            "{name}, `--by {by}` | {megabytes:.1} MB | {ours:.3} s | {theirs:.3} s | {:.1} | {our_memory:.0} MB | {their_memory:.0} MB",
-            theirs / ours
+            "{name}, `--by {by}` | {megabytes:.1} MB | {ours:.3} s | {theirs:.3} s | {:.1} | {our_memory:.0} MB | {their_memory:.0} MB | {with_gzip:.3} s ({:.1})",
+            theirs / ours,
+            theirs / with_gzip
         ));
     }
-    print_table("File | Size | irlens | Peer | Times as fast | irlens memory | Peer's memory", &rows);
+    print_table(
+        "File | Size | irlens | Peer | Times as fast | irlens memory | Peer's memory | As JSON, with gzip",
+        &rows,
+    );
 }
 
 fn share_with_owner(project: &Project, path: &str) -> f64 {

@@ -12,7 +12,6 @@ use crate::code::{self, BinaryFile, CodeKind, Inventory};
 
 pub struct LinkedFile {
     pub bytes: u64,
-    pub gzip_bytes: u64,
     pub inventory: Inventory,
     /// Such as why its debug file is not used.
     pub warnings: Vec<String>,
@@ -30,10 +29,14 @@ impl LinkedFile {
         }
         let bytes = Arc::new(std::fs::read(path).map_err(|error| cannot_read(&error))?);
         let file = debug_file::find_unrecorded(path, Arc::clone(&bytes));
-        let (gzip_bytes, inventory) = rayon::join(|| gzip_size(&bytes), || contain(|| code::inventory(&file)));
-        let inventory = inventory.map_err(|panic| panic.to_string())??;
+        let inventory = contain(|| code::inventory(&file)).map_err(|panic| panic.to_string())??;
         let warnings = Vec::from_iter(file.warning.clone());
-        Ok(Self { bytes: bytes.len() as u64, gzip_bytes, inventory, warnings, file, copy_root: None })
+        Ok(Self { bytes: bytes.len() as u64, inventory, warnings, file, copy_root: None })
+    }
+
+    /// Compresses the whole file, which takes as long as its inventory did.
+    pub fn gzip_bytes(&self) -> u64 {
+        gzip_size(&self.file.bytes)
     }
 
     /// Reads all the code again, to find what refers to what.
@@ -46,8 +49,8 @@ impl LinkedFile {
         Self::read(path).or_else(|cause| {
             let bytes = Arc::new(std::fs::read(path).map_err(|error| cannot_read(&error))?);
             let (length, warnings) = (bytes.len() as u64, vec![format!("only its size is known: {cause}")]);
-            let (gzip_bytes, inventory) = (gzip_size(&bytes), Inventory::of_unknown_format(length));
-            Ok(Self { bytes: length, gzip_bytes, inventory, warnings, file: BinaryFile::from(&bytes), copy_root: None })
+            let inventory = Inventory::of_unknown_format(length);
+            Ok(Self { bytes: length, inventory, warnings, file: BinaryFile::from(&bytes), copy_root: None })
         })
     }
 

@@ -102,7 +102,20 @@ fn page(shipped: &[ShippedFile], messages: &Messages, by: SizeBy, paths: &Paths)
 
 fn describe(file: &ShippedFile, arguments: &Arguments, paths: &Paths) -> Result<SizedFile, String> {
     let why = arguments.why.as_ref().map(|name| Why::new(file.references(), name, paths)).transpose()?;
-    Ok(SizedFile { why, ..SizedFile::of_shipped(file, arguments.by, paths) })
+    let mut sized = SizedFile { why, ..SizedFile::of_shipped(file, arguments.by, paths) };
+    if shows_gzip_size(arguments) {
+        sized.add_gzip_bytes(file);
+    }
+    Ok(sized)
+}
+
+/// Compressing doubles the time. The long tables are for a file with its debug information, which nobody ships.
+fn shows_gzip_size(arguments: &Arguments) -> bool {
+    match arguments.format {
+        Format::Table => arguments.why.is_none() && !matches!(arguments.by, SizeBy::File | SizeBy::Symbol),
+        Format::Json | Format::Html => true,
+        Format::Csv => false,
+    }
 }
 
 fn write_tables(out: &mut dyn Write, sizes: &Sizes, arguments: &Arguments) -> io::Result<()> {

@@ -17,7 +17,10 @@ pub fn write_size_table(
     rows: usize,
     width: Option<usize>,
 ) -> io::Result<()> {
-    write!(out, "{}: {} bytes, {} with gzip", printable(&file.path), grouped(file.bytes), grouped(file.gzip_bytes))?;
+    write!(out, "{}: {} bytes", printable(&file.path), grouped(file.bytes))?;
+    if let Some(gzip_bytes) = file.gzip_bytes {
+        write!(out, ", {} with gzip", grouped(gzip_bytes))?;
+    }
     if let Some((flash, ram)) = file.flash_bytes.zip(file.ram_bytes) {
         write!(out, "; it takes {} of flash and {} of RAM", grouped(flash), grouped(ram))?;
     }

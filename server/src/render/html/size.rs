@@ -200,7 +200,7 @@ fn grouping_of(by: SizeBy) -> Grouping {
 /// Of the file that ships, which may be smaller than the one whose items are shown.
 fn figures(ShippedFile { file, .. }: &ShippedFile) -> Vec<Figure> {
     let mut figures =
-        vec![Figure { value: file.bytes, label: "bytes" }, Figure { value: file.gzip_bytes, label: "with gzip" }];
+        vec![Figure { value: file.bytes, label: "bytes" }, Figure { value: file.gzip_bytes(), label: "with gzip" }];
     if let Some(memory) = file.inventory.memory {
         figures.push(Figure { value: memory.flash_bytes, label: "of flash" });
         figures.push(Figure { value: memory.ram_bytes, label: "of RAM" });

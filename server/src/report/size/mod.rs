@@ -54,7 +54,8 @@ pub struct SizedFile {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<String>,
     pub bytes: u64,
-    pub gzip_bytes: u64,
+    #[cfg_attr(test, schemars(with = "u64"))]
+    pub gzip_bytes: Option<u64>,
     /// Only for firmware: its code and all data that is not zeroed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flash_bytes: Option<u64>,
@@ -123,6 +124,7 @@ impl Sizes {
 }
 
 impl SizedFile {
+    /// Without the size with gzip.
     pub fn new(path: String, file: &LinkedFile, by: SizeBy, paths: &Paths) -> Self {
         let inventory = &file.inventory;
         let items = match by {
@@ -147,7 +149,7 @@ impl SizedFile {
         Self {
             path,
             bytes: file.bytes,
-            gzip_bytes: file.gzip_bytes,
+            gzip_bytes: None,
             flash_bytes: inventory.memory.map(|memory| memory.flash_bytes),
             ram_bytes: inventory.memory.map(|memory| memory.ram_bytes),
             items,
