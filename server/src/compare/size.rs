@@ -90,13 +90,13 @@ pub fn pair_files<'a>(old: &'a [FileSize], new: &'a [FileSize]) -> Vec<FilePair<
     let mut left = Vec::from_iter(old);
     let are_single = old.len() == 1 && new.len() == 1;
     let name_of = |file: &FileSize| Path::new(&file.path).file_name().map(ToOwned::to_owned);
-    let rules: [&dyn Fn(&FileSize, &FileSize) -> bool; 2] =
-        [&|old, new| old.path == new.path, &|old, new| are_single || name_of(old) == name_of(new)];
-    for is_same in rules {
+    let mut pair_up = |is_same: &dyn Fn(&FileSize, &FileSize) -> bool| {
         for (pair, file) in pairs.iter_mut().zip(new).filter(|(pair, _)| pair.old.is_none()) {
             pair.old = left.iter().position(|old| is_same(old, file)).map(|found| left.remove(found));
         }
-    }
+    };
+    pair_up(&|old, new| old.path == new.path);
+    pair_up(&|old, new| are_single || name_of(old) == name_of(new));
     pairs.extend(left.into_iter().map(|file| Both { old: Some(file), new: None }));
     pairs
 }

@@ -14,6 +14,7 @@ use crate::toolchain::{BuildError, Units};
 
 /// Where a file's numbers are to come from.
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each file, and most are the large one")]
 pub enum Choice {
     Artifact(Arc<Measurement>),
     Units(Units),

@@ -2,6 +2,7 @@
 //!
 //! What is needed follows from the documents and from the outcomes so far: a choice leads to builds, and a revision
 //! to a baseline. [`Builds::plan`] works that out afresh, so a task that nothing needs any more simply goes.
+#![expect(clippy::mutable_key_type, reason = "a task hashes a measurement by its address")]
 
 mod extras;
 mod mir;
