@@ -19,7 +19,7 @@ use super::snapshot::Snapshot;
 use super::uri::file_path;
 use super::{in_background, wire};
 use crate::analysis::{
-    Analysed, AnalysedFile, InputFile, InputKind, Measurements, Monitor, differs_from_file, find_inputs,
+    Analysed, AnalysedFile, InputFile, InputKind, Measurements, Monitor, Workspace, differs_from_file, find_inputs,
 };
 use crate::base::paths::real_path;
 use crate::language::LanguageEntry;
@@ -173,7 +173,8 @@ impl Contents {
     fn measure(mut self, progress: &Progress) -> Option<Report> {
         let inputs = Vec::from_iter(self.inputs.into_values());
         progress.expect(inputs.len());
-        let workspace = self.session.workspace(&self.last_good, progress);
+        let workspace =
+            Workspace { with_remarks: self.has_findings, ..self.session.workspace(&self.last_good, progress) };
         let with_uri = |path: &Path, file| {
             let own_uri = || Some(Uri::from_file_path(path)?.to_string());
             File { uri: self.client_uris.get(&real_path(path)).cloned().or_else(own_uri), ..file }
