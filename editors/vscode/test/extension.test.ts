@@ -146,6 +146,8 @@ describe("the extension", () => {
     });
   });
 
+  pageScenarios();
+
   scenario("applies settings at once, and toggles the lenses", async () => {
     await editor.open("cells.wat");
     editor.setWorkspaceSettings({ "irlens.lens.counts": ["bytes", "insts"], "irlens.lens.minInsts": 1 });
@@ -180,7 +182,6 @@ describe("the extension", () => {
   doctorScenarios();
   logScenarios();
   targetScenarios();
-  pageScenarios();
 
   scenario("says once that the server is missing, or is no server", async () => {
     await editor.open("cells.wat");

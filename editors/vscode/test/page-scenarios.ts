@@ -30,7 +30,6 @@ export function pageScenarios(): void {
     await editor.run("irlens: Workspace Metrics");
     await editor.webview.getByRole("button", { name: "List groups" }).click();
     await editor.webview.getByRole("button", { name: "group", exact: true }).click();
-    await editor.webview.getByRole("grid").press("End");
     await names().getByText("moving.wat").click();
     await names().getByText("lower").click();
     await expectMatch(cursor(), /^Ln 3,/);
@@ -47,6 +46,8 @@ export function pageScenarios(): void {
 
     await editor.webview.getByRole("button", { name: "Findings" }).click();
     await expectMatch(editor.webview.locator("#totals"), /most stack$/);
+    await editor.closeEditors();
+    fs.rmSync(path.join(editor.workspace, "moving.wat"));
   });
 
   scenario("page: links for the size, and keeps the page when a link fails or is cancelled", async () => {
@@ -73,5 +74,7 @@ export function pageScenarios(): void {
     await editor.cancelProgress();
     await expectTexts(editor.webview.locator("#status"), ["Linking was cancelled. These numbers are older."]);
     await expectTexts(names().first(), ["table"]);
+    await editor.closeEditors();
+    fs.rmSync(project, { recursive: true });
   });
 }

@@ -83,7 +83,10 @@ describe("the page of a linked file", () => {
     await clickTile("app::tables::SQUARES");
     await expectMatch(page.locator("#details"), /^app::tables::SQUARES\s*tables\.rs:1\s*200,000 bytes/);
     const steps = page.locator(".chain li");
-    await expectMatch(steps, /calls app::tables::look_up at main\.rs:4\nrefers to app::tables::SQUARES at tables\.rs:5$/);
+    await expectMatch(
+      steps,
+      /calls app::tables::look_up at main\.rs:4\nrefers to app::tables::SQUARES at tables\.rs:5$/,
+    );
 
     await steps.getByRole("button", { name: "app::tables::look_up" }).click();
     const [own] = await textsOf(page.locator("#details .numbers strong"));

@@ -34,7 +34,7 @@ function groupDetails(group, { view, metric }) {
   if (advice) parts.push(element("p", "advice", advice));
   const largest = bySize(group.shown, metric).filter((entry) => entry.children && entry.counted[metric]);
   if (largest.length > 0) parts.push(element("h3", "", "Largest parts"), partsList(largest.slice(0, 12), metric));
-  const hint = `Select a ${view.noun} to see its numbers${PAGE.vertices.length > 0 ? " and why it is there" : ""}.`;
+  const hint = `Select a row or a tile to see its numbers${PAGE.vertices.length > 0 ? " and why it is there" : ""}.`;
   return [...parts, element("p", "muted hint", `${hint} Click a heading in the treemap to zoom in.`)];
 }
 
@@ -57,7 +57,12 @@ function numbersOf(entry, view) {
     const total = view.totals[column] ?? 0;
     const share = adds_up && counted === value && value > 0 && value < total ? ` (${percent(value, total)})` : "";
     list.append(
-      element("p", "", element("strong", "", grouped(value)), element("span", "muted", ` ${adds_up && value === 1 ? noun : heading}${share}`)),
+      element(
+        "p",
+        "",
+        element("strong", "", grouped(value)),
+        element("span", "muted", ` ${adds_up && value === 1 ? noun : heading}${share}`),
+      ),
     );
   }
   return list;

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::{Finding, Grouping, Instance, Item, Page, Place, Start, View, file_name};
 use super::numbers::{Columns, Sums, Whole, column_of, counted_figures};
-use crate::base::wording::{grouped, quantity};
+use crate::base::wording::grouped;
 use crate::code::{CodeKind, Counts, Metric};
 use crate::model::StateKind;
 use crate::render::rows::{footnotes, note};
@@ -244,4 +244,9 @@ fn facts(report: &Report, items: &[Item], code: CodeKind, whole: &Sums) -> Vec<S
         facts.extend(file.build.as_ref().map(|build| build.description()).filter(|words| !words.is_empty()));
     }
     Vec::from_iter(facts)
+}
+
+/// With its digits grouped, as every number on the page has them.
+fn quantity(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
