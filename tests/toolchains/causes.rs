@@ -29,12 +29,17 @@ pub struct S;
 #[cfg_attr(target_os = "redox", path = "x.rs")] mod z;
 macro_rules! never { ($($item:item)*) => {} }
 never! { mod wrapped; }
+macro_rules! if_off { ($($item:item)*) => { $(#[cfg(feature = "off")] #[doc = ""] $item)* } }
+if_off! { mod gated; }
+cfg_select! { target_family = "wasm" => {} _ => { mod selected; } }
 "#;
     let project = Project::new(&[
         ("Cargo.toml", &manifest("a", "[features]\ndefault = ['on']\non = []\noff = []")),
         ("build.rs", "fn main() { println!(\"cargo:rustc-cfg=of_script\"); }"),
         ("src/a.rs", "mod b;\nfn in_module() {}"),
         ("src/a/b.rs", "fn in_submodule() {}"),
+        ("src/gated.rs", "fn by_macro() {}"),
+        ("src/selected.rs", "fn by_selection() {}"),
         ("src/lib.rs", &format!("\u{feff}{}", library.replace('\n', "\r\n"))),
         ("src/wrapped.rs", "fn in_macro() {}"),
         ("src/x.rs", "fn by_path() {}"),
@@ -47,7 +52,9 @@ never! { mod wrapped; }
         "S::method: configured_out cfg(windows)",
         r#"by_feature: configured_out cfg(feature = "off")"#,
         r#"by_inner: configured_out cfg(not(target_family = "wasm"))"#,
+        r#"by_macro: configured_out cfg(feature = "off")"#,
         r#"by_path: configured_out cfg(target_os = "redox")"#,
+        r#"by_selection: configured_out cfg(not(target_family = "wasm"))"#,
         "dead: no_calls",
         "generic: no_instance",
         "in_macro: configured_out",

@@ -124,6 +124,11 @@ fn rust_instances_can_be_asked_for() {
         assert_eq!([&function(&report, name)["standalone"], &function(&report, name)["stale"]], [true, false]);
     }
     assert_eq!(report["totals"]["functions"], 2);
+    let listing = project.run(&["show", "src/lib.rs", "a::first<u64>", "--ir"]).stdout;
+    assert!(
+        listing.contains("i64.load") && listing.contains("standalone") && !listing.contains("i32.load"),
+        "{listing}"
+    );
 }
 
 #[test]

@@ -8,6 +8,7 @@ import { after, before, describe } from "node:test";
 import { deltaScenarios } from "./delta-scenarios";
 import { doctorScenarios } from "./doctor-scenarios";
 import { hintScenarios } from "./hint-scenarios";
+import { instanceScenarios } from "./instance-scenarios";
 import { listingScenarios } from "./listing-scenarios";
 import { logScenarios } from "./log-scenarios";
 import { mirScenarios } from "./mir-scenarios";
@@ -182,6 +183,7 @@ describe("the extension", () => {
   doctorScenarios();
   logScenarios();
   targetScenarios();
+  instanceScenarios();
 
   scenario("says once that the server is missing, or is no server", async () => {
     await editor.open("cells.wat");

@@ -3,6 +3,8 @@
 //! This works on tokens, so that it sees into macros such as `cfg_if!`.
 
 mod predicate;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 
@@ -16,6 +18,13 @@ pub struct Gates {
     /// In the order of their starts.
     pub gates: Vec<Gate>,
     pub modules: Vec<ModuleLine>,
+    pub macros: Vec<GatingMacro>,
+}
+
+/// A `macro_rules!` that puts a `#[cfg]` before the items that it is given.
+pub struct GatingMacro {
+    pub name: String,
+    pub predicate: Predicate,
 }
 
 /// A part of the text that is compiled only if a predicate holds.
@@ -29,6 +38,8 @@ pub struct ModuleLine {
     pub offset: usize,
     /// The names of the `mod NAME { }` around it, outermost first.
     pub enclosing: Vec<String>,
+    /// The names of the macros that it is given to, outermost first.
+    pub macros: Vec<String>,
     pub name: String,
     pub path: Option<ModulePath>,
 }
@@ -77,6 +88,7 @@ impl Scan<'_> {
             ("#", "!", "[") => return self.inner_attribute(at + 2),
             ("#", "[", _) => return self.outer_attribute(at + 1),
             ("if", "#", "[") => return self.chain_of_branches(at),
+            ("cfg_select", "!", "{") => self.selection(at + 2),
             ("mod", _, ";") => self.module_line(at, at + 1),
             ("mod", "r", "#") if self.text(at + 4) == ";" => self.module_line(at, at + 3),
             (";" | "{", _, _) => self.paths.clear(),
@@ -103,6 +115,9 @@ impl Scan<'_> {
         let is_test = end == bracket + 3 && matches!(self.text(bracket + 1), "test" | "bench");
         let predicate = if is_test { Some(Predicate::Name("test".to_owned())) } else { self.predicate_in(bracket) };
         if let Some(predicate) = predicate {
+            if let Some(name) = self.macro_of_variable(end) {
+                self.found.macros.push(GatingMacro { name, predicate: predicate.clone() });
+            }
             self.found.gates.push(Gate { range: self.tokens[bracket].start..self.end_of_item(end), predicate });
         } else if let Some(path) = self.path_in(bracket) {
             self.paths.push(path);
@@ -135,10 +150,48 @@ impl Scan<'_> {
         self.group_ends[first + 2]
     }
 
+    /// The arms of `cfg_select! { a => { } _ => { } }`.
+    fn selection(&mut self, brace: usize) {
+        let mut earlier_fail = Vec::new();
+        let (mut start, mut at) = (brace + 1, brace + 1);
+        while at < self.group_ends[brace] {
+            match (self.text(at), self.text(at + 1), self.text(at + 2)) {
+                ("=", ">", "{") => {
+                    let mut all = earlier_fail.clone();
+                    if self.text(start) != "_" {
+                        let predicate = Predicate::parse(&self.tokens[start..at]);
+                        earlier_fail.push(Predicate::Not(Box::new(predicate.clone())));
+                        all.insert(0, predicate);
+                    }
+                    self.found.gates.push(Gate { range: self.range_of_group(at + 2), predicate: Predicate::All(all) });
+                    at = self.group_ends[at + 2];
+                    start = at;
+                }
+                (",", _, _) => (start, at) = (at + 1, at + 1),
+                ("(" | "[" | "{", _, _) => at = self.group_ends[at],
+                _ => at += 1,
+            }
+        }
+    }
+
+    /// The name of the `macro_rules!` at hand, if the item that starts at a token is one of its variables.
+    fn macro_of_variable(&self, mut at: usize) -> Option<String> {
+        while (self.text(at), self.text(at + 1)) == ("#", "[") {
+            at = self.group_ends[at + 1];
+        }
+        let mut around = self.open.iter().filter(|_| self.text(at).starts_with('$'));
+        let brace = around.rfind(|&&brace| brace >= 3 && self.text(brace - 3) == "macro_rules")?;
+        Some(self.text(brace - 1).to_owned())
+    }
+
     fn module_line(&mut self, keyword: usize, name: usize) {
-        let mut enclosing = Vec::new();
-        for &brace in self.open.iter().filter(|&&brace| brace >= 2 && self.text(brace - 2) == "mod") {
-            enclosing.push(self.text(brace - 1).to_owned());
+        let (mut enclosing, mut macros) = (Vec::new(), Vec::new());
+        for &brace in self.open.iter().filter(|&&brace| brace >= 2) {
+            match (self.text(brace - 2), self.text(brace - 1)) {
+                ("mod", module) => enclosing.push(module.to_owned()),
+                (called, "!") => macros.push(called.to_owned()),
+                _ => {}
+            }
         }
         let mut paths: Vec<Option<ModulePath>> = self.paths.drain(..).map(Some).collect();
         if paths.iter().flatten().all(|path| path.predicate.is_some()) {
@@ -146,7 +199,13 @@ impl Scan<'_> {
         }
         for path in paths {
             let (offset, name) = (self.tokens[keyword].start, self.text(name).to_owned());
-            self.found.modules.push(ModuleLine { offset, enclosing: enclosing.clone(), name, path });
+            self.found.modules.push(ModuleLine {
+                offset,
+                enclosing: enclosing.clone(),
+                macros: macros.clone(),
+                name,
+                path,
+            });
         }
     }
 
@@ -191,55 +250,5 @@ impl Scan<'_> {
 
     fn text(&self, at: usize) -> &str {
         self.tokens.get(at).map_or("", |token| token.text)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const TEXT: &str = r#"
-#[cfg(all(unix, feature = "a"))] #[inline] pub fn one<A, B>() where A: Copy, B: Copy { two() }
-fn three() { match 0 { #[cfg(windows)] 0 => 1, _ => four() } }
-mod inner { #![cfg(any(not(unix), false))] fn five() {} }
-cfg_if! { if #[cfg(windows)] { mod six; } else if #[cfg(unix)] { mod seven; } else { mod eight; } }
-#[cfg(version("2"))] fn nine() {}
-// #[cfg(windows)]
-fn ten() {}
-#[test] fn eleven() {}
-"#;
-
-    #[test]
-    fn each_gate_covers_its_item_and_names_the_part_that_fails() {
-        let options = ["unix".to_owned()];
-        for text in [TEXT.to_owned(), format!("\u{feff}{}", TEXT.replace('\n', "\r\n"))] {
-            let gates = Gates::of(&text).gates;
-            let failing = |word: &str| {
-                let mut around = gates.iter().filter(|gate| gate.range.contains(&text.find(word).unwrap()));
-                around.find_map(|gate| gate.predicate.failing_part(&options)).map(Predicate::to_string)
-            };
-            for (word, expected) in [
-                ("two", Some(r#"feature = "a""#)),
-                ("three", None),
-                ("four", None),
-                ("five", Some("any(not(unix), false)")),
-                ("six", Some("windows")),
-                ("seven", None),
-                ("eight", Some("not(unix)")),
-                ("nine", None),
-                ("ten", None),
-                ("eleven", Some("test")),
-            ] {
-                assert_eq!(failing(word).as_deref(), expected, "{word}");
-            }
-        }
-    }
-
-    #[test]
-    fn a_text_may_break_off_anywhere() {
-        let text = format!("{TEXT}#[cfg_attr(unix, path = \"a.rs\")] mod r#a;");
-        for end in 0..=text.len() {
-            assert!(Gates::of(&text[..end]).gates.iter().all(|gate| gate.range.end <= end));
-        }
     }
 }

@@ -138,6 +138,20 @@ impl Outcome {
         let known: FxHashSet<&FunctionName> = self.instances.iter().map(|instance| &instance.name).collect();
         standalone.instances.retain(|instance| !known.contains(&instance.name));
         self.requested = standalone.instances;
+        for instance in &mut self.requested {
+            instance.body.set_standalone();
+        }
+    }
+
+    /// Drops all instances but those of one name, which may be among the requested ones.
+    pub fn keep_instance(&mut self, name: &str) {
+        self.instances.retain(|instance| *instance.name == *name);
+        let mut requested = std::mem::take(&mut self.requested);
+        if self.instances.is_empty() {
+            requested.retain(|instance| *instance.name == *name);
+            (self.state, self.cause) = (State::NotEmitted, Some(Cause::NoInstance));
+            (self.instances, self.standalone) = (requested, true);
+        }
     }
 
     /// Adds what another unit made of the same function, as happens to those of a header.

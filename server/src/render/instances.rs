@@ -57,6 +57,11 @@ pub(super) fn instance_paragraphs(function: &Function, names: NameStyle) -> Vec<
     paragraphs
 }
 
+/// For a generic whose counts leave out some instances that the user has asked for.
+pub(super) fn requested_note(count: usize) -> String {
+    format!("{count} more on request")
+}
+
 fn item(instance: &Instance, source: Option<&SourceFunction>, name: fn(&str) -> String) -> String {
     // A closure or a part that was split off has the arguments of its function, so only its whole name tells it apart.
     let is_whole = instance.kind == InstanceKind::Function && without_clone_suffix(&instance.name) == &*instance.name;

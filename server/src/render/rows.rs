@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::findings::{self, finding_lines};
+use super::instances::requested_note;
 use super::title::{FALLBACK_LABEL, explain_fallback, explain_stubs};
 use crate::base::escape::code_span;
 use crate::base::wording::quantity;
@@ -146,6 +147,7 @@ pub(super) fn note(file: &File, function: &FunctionRow, has_other_files: bool) -
         (has_other_files && function.origin.is_some()).then(|| format!("in {}", file.path)),
         state,
         (function.instances.len() > 1).then(|| quantity(function.instances.len() as u64, "instance")),
+        (!function.standalone_instances.is_empty()).then(|| requested_note(function.standalone_instances.len())),
         function.incomplete.then(|| "incomplete".to_owned()),
         function.standalone.then(|| "standalone".to_owned()),
         (!function.stubbed.is_empty()).then(|| "std stubbed".to_owned()),

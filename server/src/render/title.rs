@@ -8,6 +8,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::finding_change::lens_changes;
+use super::instances::requested_note;
 use super::line_hint::lens_notes;
 use super::run::Ran;
 use crate::base::escape::{printable, shorten};
@@ -151,6 +152,7 @@ fn notes_on_counts(function: &Function) -> Vec<String> {
         notes.push("closures only".to_owned());
     }
     let outcome = function.outcome();
+    notes.extend((!outcome.requested.is_empty()).then(|| requested_note(outcome.requested.len())));
     match &outcome.state {
         _ if outcome.cause == Some(Cause::NoInstance) => notes.push("standalone".to_owned()),
         state if state.is_bodiless() => notes.extend(state_note(outcome).map(|note| format!("standalone, {note}"))),

@@ -70,7 +70,7 @@ pub struct FunctionRow {
     pub instances: Vec<InstanceRow>,
     /// The standalone instances of a generic that has real ones too. They are in no sum.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    standalone_instances: Vec<InstanceRow>,
+    pub standalone_instances: Vec<InstanceRow>,
     #[serde(flatten)]
     pub(super) mir: Option<Box<MirKey>>,
     #[serde(flatten)]
@@ -189,6 +189,11 @@ impl FunctionRow {
     /// Its counts stay the sum over those that are kept.
     pub fn keep_instances(&mut self, keep: impl Fn(&str) -> bool) {
         self.instances.retain(|instance| keep(&instance.name));
+        if self.instances.is_empty() && !self.standalone_instances.is_empty() {
+            self.instances = std::mem::take(&mut self.standalone_instances);
+            self.instances.retain(|instance| keep(&instance.name));
+            self.standalone = true;
+        }
         self.counts = self.counts.map(|_| self.instances.iter().map(|instance| instance.counts).sum());
     }
 

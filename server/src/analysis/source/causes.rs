@@ -1,5 +1,6 @@
 //! Says of each function that a build has no trace of why that is, and of each instance of a generic what made it.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -31,13 +32,20 @@ impl Measurement {
         }
         let Some(Cfg { options, files: read }) = cfg else { return };
         let root = real_path(unit.root());
+        let mut closing_macros: HashMap<String, Arc<str>> = HashMap::new();
+        for gating in read.iter().filter_map(|path| self.files.get(path)).flat_map(|file| &file.source.gates().macros) {
+            if let Some(failing) = gating.predicate.failing_part(options) {
+                closing_macros.insert(gating.name.clone(), condition_of(failing));
+            }
+        }
         for path in read {
             let Some(file) = self.files.get_mut(path) else { continue };
             let closed = ClosedGates::of(&file.source, options);
             file.explain_rust(&closed, options, unit.is_library());
             for module in &file.source.gates().modules {
                 let own = || module.path.as_ref()?.predicate.as_ref()?.failing_part(options).map(condition_of);
-                if let Some(condition) = closed.around(module.offset).or_else(own) {
+                let of_macro = || module.macros.iter().find_map(|name| closing_macros.get(name).cloned());
+                if let Some(condition) = closed.around(module.offset).or_else(of_macro).or_else(own) {
                     let left_out = |path| LeftOutModule { path, condition: Arc::clone(&condition) };
                     self.left_out_modules.extend(paths_of(module, path, &root).into_iter().map(left_out));
                 }

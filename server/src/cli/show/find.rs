@@ -40,7 +40,10 @@ impl NameMatch {
             Self::Exact => *function.name == *wanted,
             Self::WithoutDollar => wanted.strip_prefix('$') == Some(&function.name),
             Self::Index => function.index().is_some_and(|index| is_index(wanted, index)),
-            Self::Instance => function.instances().iter().any(|instance| *instance.name == *wanted),
+            Self::Instance => {
+                let mut all = function.instances().iter().chain(&function.outcome().requested);
+                all.any(|instance| *instance.name == *wanted)
+            }
             Self::EndOfPath => is_short_for(wanted, &function.name) && function.name.ends_with(wanted),
             Self::WithoutParameters => is_short_for(wanted, &function.name),
             Self::WithoutTypeArguments => {
@@ -113,7 +116,7 @@ fn is_configured_out(function: &Function) -> bool {
 /// Drops the other instances if `wanted` names one.
 pub fn keep_named_instance(function: &mut Function, wanted: &str) {
     if !NameMatch::Exact.fits(wanted, function) && NameMatch::Instance.fits(wanted, function) {
-        function.outcome_mut().instances.retain(|instance| *instance.name == *wanted);
+        function.outcome_mut().keep_instance(wanted);
     }
 }
 

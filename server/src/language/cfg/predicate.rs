@@ -49,13 +49,17 @@ impl Predicate {
 
     fn read(tokens: &mut &[Token], depth: usize) -> Option<Predicate> {
         let name = tokens.split_off_first().filter(|name| name.kind == Kind::Word && depth < MAX_DEPTH)?.text;
+        if name.starts_with('$') {
+            return None;
+        }
         if skip(tokens, "=") {
             let value = tokens.split_off_first()?.text;
             let is_plain_string = value.starts_with('"') && !value.contains('\\');
             return is_plain_string.then(|| Predicate::Pair { key: name.to_owned(), value: value.to_owned() });
         }
         if !skip(tokens, "(") {
-            return matches!(tokens.first()?.text, "," | ")").then(|| Predicate::Name(name.to_owned()));
+            let has_ended = tokens.first().is_none_or(|next| matches!(next.text, "," | ")"));
+            return has_ended.then(|| Predicate::Name(name.to_owned()));
         }
         let mut parts = Vec::new();
         while !skip(tokens, ")") {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{SourceFile, Sources};
-use crate::analysis::source::{Choice, Extra, FailedUnit, FileBuilds, FileExtra};
+use crate::analysis::source::{Choice, Extra, FailedUnit, FileBuilds, FileExtra, StandalonePolicy};
 use crate::base::threads::map_in_parallel;
 use crate::inputs::{Checker, Recorded, Recorder};
 use crate::model::{Location, Problem};
@@ -53,7 +53,9 @@ impl Sources<'_> {
     }
 
     fn needed_extras(&self, real: &Path, units: &Units) -> Vec<Extra> {
-        let own = self.units[&units.own].builds.succeeded();
+        // Whoever wants no standalone build wants no compiled counts that take more builds either.
+        let own =
+            self.units[&units.own].builds.succeeded().filter(|_| self.workspace.standalone != StandalonePolicy::Never);
         own.map(|own| Extra::needed_by(real, units, own)).unwrap_or_default()
     }
 }
