@@ -51,6 +51,11 @@ export function registerCommands(server: Server, log: vscode.LogOutputChannel): 
     }),
     register("irlens.pinBaseline", () => attempt(server, "pin the baseline", () => pinBaseline(server))),
     register("irlens.unpinBaseline", () => attempt(server, "unpin the baseline", () => unpinBaseline(server))),
+    register("irlens.instantiate", (options: { uri: string; entry: string }) =>
+      attempt(server, "ask for that instance", async () => {
+        await server.execute("irlens.instantiate", [options]);
+      }),
+    ),
     register("irlens.toggleLenses", toggleLenses),
     register("irlens.restart", () => server.restart()),
     register("irlens.doctor", () => doctor.run(server.program)),

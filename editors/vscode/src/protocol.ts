@@ -180,6 +180,7 @@ export interface Commands {
   "irlens.loadProfile": { arguments: [{ profile: string; uri?: string }]; result: RunResult };
   "irlens.clearRuns": { arguments: []; result: unknown };
   "irlens.setTarget": { arguments: [{ uri: string; target: string }]; result: unknown };
+  "irlens.instantiate": { arguments: [{ uri: string; entry: string }]; result: unknown };
   "irlens.trust": { arguments: []; result: unknown };
   "irlens.showFunction": { arguments: [FunctionTarget]; result: FunctionView };
   "irlens.showChanges": { arguments: [FunctionTarget]; result: FunctionChanges };

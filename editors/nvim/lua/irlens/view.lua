@@ -92,9 +92,12 @@ function M.run_lens(command, context)
   request(assert(vim.lsp.get_client_by_id(context.client_id)), command.arguments)
 end
 
----The server asks this only for a view. That is opened from the command's result, which has its sources too.
+---A view has no selection. It is opened from the command's result, which has its sources too.
 ---@type lsp.Handler
-function M.on_show_document()
+function M.on_show_document(failure, params, context)
+  if params.selection then
+    return vim.lsp.handlers['window/showDocument'](failure, params, context)
+  end
   return { success = true }
 end
 

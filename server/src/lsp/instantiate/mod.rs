@@ -58,11 +58,13 @@ pub async fn add(handle: &SessionHandle, argument: Value) -> Result<Value> {
     let addition = addition.await??;
     let answer = json!({ "uri": addition.place.uri });
     tokio::spawn(async move {
-        let (kind, message) = match addition.apply(&editor).await {
+        let applied = addition.apply(&editor).await;
+        handle.send(Session::check_disk);
+        let (kind, message) = match applied {
+            Ok(()) if addition.show(&editor).await => return,
             Ok(()) => (MessageType::INFO, format!("Put your own types into `{entry}` in irlens.toml, and save it.")),
             Err(reason) => (MessageType::WARNING, format!("Add `{entry}` to `{table}.instantiate` yourself. {reason}")),
         };
-        handle.send(Session::check_disk);
         editor.client.show_message(kind, format!("irlens: {message}")).await;
     });
     Ok(answer)
@@ -108,18 +110,22 @@ impl Addition {
         Ok(Self { edit, place })
     }
 
-    async fn apply(self, editor: &Editor) -> std::result::Result<(), String> {
-        if let Some(edit) = self.edit {
-            let answer = editor.client.apply_edit(edit).await.map_err(|_| "The editor applies no edits.".to_owned())?;
-            if !answer.applied {
-                let reason = answer.failure_reason.unwrap_or_else(|| "the editor refused".to_owned());
-                return Err(format!("irlens.toml was not written: {reason}"));
+    async fn apply(&self, editor: &Editor) -> std::result::Result<(), String> {
+        let Some(edit) = self.edit.clone() else { return Ok(()) };
+        match editor.client.apply_edit(edit).await {
+            Ok(answer) if answer.applied => Ok(()),
+            Ok(answer) => {
+                let reason = answer.failure_reason.as_deref().unwrap_or("the editor refused");
+                Err(format!("irlens.toml was not written: {reason}"))
             }
+            Err(_) => Err("The editor applies no edits.".to_owned()),
         }
+    }
+
+    /// Whether the client has put the user at the entry.
+    async fn show(&self, editor: &Editor) -> bool {
         let window = editor.capabilities.window.as_ref();
-        if window.and_then(|window| window.show_document.as_ref()).is_some_and(|show| show.support) {
-            _ = editor.client.show_document(self.place).await;
-        }
-        Ok(())
+        let can_show = window.and_then(|window| window.show_document.as_ref()).is_some_and(|show| show.support);
+        can_show && editor.client.show_document(self.place.clone()).await.unwrap_or(false)
     }
 }
