@@ -102,3 +102,34 @@ fn a_limit_on_bounds_checks_does_not_hold_for_want_of_names() {
     let check = project.run(&["check", "a.wasm"]);
     assert!(check.status == 2 && check.stderr.contains("the callees have no names"), "{}", check.stderr);
 }
+
+/// rustc emits a small function only if it calls something, so the first check and the last change its state.
+#[test]
+fn findings_are_compared_across_a_change_of_state() {
+    let (without, with) = ("value.unwrap_or(0)", "value.unwrap()");
+    let text = |body: &str| {
+        format!(
+            "pub fn take(value: Option<u32>) -> u32 {{ {body} }}
+pub fn pick(values: &[u32]) -> u32 {{ values[1] }}
+pub async fn later(values: &[u32]) -> u32 {{ values[3] }}
+"
+        )
+    };
+    let project = Project::new(&[("a.rs", &text(without)), ("irlens.toml", "[[budget]]\ngrowth.panics = 0\n")]);
+    project.save_report("without.json", &["--findings", "a.rs"]);
+    project.write("a.rs", text(with));
+    project.save_report("with.json", &["--findings", "a.rs"]);
+    let table = project.run(&["diff", "without.json", "a.rs"]).stdout;
+    assert!(table.contains("was not emitted") && table.contains("1 panic added"), "{table}");
+    assert!(project.run(&["diff", "with.json", "without.json"]).stdout.contains("1 panic gone"));
+    let check = project.run(&["check", "--base-report", "without.json"]);
+    assert!(check.status == 1 && check.stdout.contains("`take` has 1 panic (+1"), "{}{}", check.stdout, check.stderr);
+
+    // Neither the stub of an `async fn` nor a total without the standalone build holds in silence.
+    project.write("irlens.toml", "[[budget]]\nfunctions = \"later\"\nbounds_checks = 0\n");
+    let stub = project.run(&["check"]);
+    assert!(stub.status == 2 && stub.stderr.contains("the async code has no body"), "{}", stub.stderr);
+    project.write("irlens.toml", "[[budget]]\ntotal.bounds_checks = 0\n");
+    let total = project.run(&["check"]);
+    assert!(total.stderr.contains("the standalone bounds_checks of `pick`"), "{}", total.stderr);
+}

@@ -1,8 +1,8 @@
 //! Holds functions against a budget's limits on findings and on the size of a frame.
 
 use super::budget::{Subject, names};
-use super::findings::{COUNTED_KINDS, STACK_BYTES};
-use super::{Both, Breach, BreachKind, Caveat, Entry, Pair, Verdict};
+use super::findings::STACK_BYTES;
+use super::{Both, Breach, BreachKind, Entry, Pair, Verdict};
 use crate::base::wording::quantity;
 use crate::code::CodeKind;
 use crate::code::findings::{FindingKind, FindingTotals};
@@ -19,6 +19,9 @@ enum Limited {
 impl<'a> Verdict<'a> {
     pub(super) fn check_findings(&mut self, budget: &Budget, entries: &[Entry<'a>]) {
         let measured = Vec::from_iter(entries.iter().copied().filter(|entry| entry.function.counts.is_some()));
+        if limits_growth(budget) || each_limit(&budget.each()).chain(each_limit(&budget.total)).next().is_some() {
+            self.note_missing_parts(&measured);
+        }
         for (limited, limit) in each_limit(&budget.each()) {
             self.note_unknown(limited, &measured);
             for &entry in &measured {
@@ -27,6 +30,7 @@ impl<'a> Verdict<'a> {
         }
         for (limited, limit) in each_limit(&budget.total) {
             self.note_unknown(limited, &measured);
+            self.note_outside_total(limited, &measured);
             for code in codes_of(&measured) {
                 self.check_finding_limit(Subject::Total(code), limited, limited.total(&measured, code), limit);
             }
@@ -35,7 +39,7 @@ impl<'a> Verdict<'a> {
 
     /// `pairs` are those that the budget covers, and all of them are comparable.
     pub(super) fn check_finding_growth(&mut self, budget: &Budget, pairs: &[&Pair<'a>], base: &str) {
-        if each_limit(&budget.growth).chain(each_limit(&budget.total_growth)).next().is_none() {
+        if !limits_growth(budget) {
             return;
         }
         let with_body = |side: Option<Entry<'a>>| side.filter(|entry| entry.function.counts.is_some());
@@ -47,7 +51,7 @@ impl<'a> Verdict<'a> {
         }
         for (limited, growth) in each_limit(&budget.growth) {
             self.note_unknown(limited, &new);
-            for pair in pairs.iter().filter(|pair| !matches!(pair.caveat, Some(Caveat::State { .. }))) {
+            for pair in pairs.iter().filter(|pair| !pair.has_only_changed_state()) {
                 let value = |side: Option<Entry>| limited.of(side?);
                 if let Some((old, new)) = value(pair.old).zip(value(pair.new)) {
                     self.check_rise(Subject::Function(pair.entry()), limited, Both { old, new }, growth, base);
@@ -81,6 +85,25 @@ impl<'a> Verdict<'a> {
             let kind = if subject.entry().is_some() { BreachKind::Growth } else { BreachKind::TotalGrowth };
             let breach = Breach { old: Some(old), ..Breach::new(kind, subject, limited.key(), new, limit, message) };
             self.breaches.push((subject.entry(), limited.place(breach, subject)));
+        }
+    }
+
+    /// As with a function that is in no build, this fails no budget that has other functions to go by.
+    fn note_missing_parts(&mut self, entries: &[Entry<'a>]) {
+        let missing_part = |entry: &Entry| entry.function.measured()?.part_without_body();
+        let partial = Vec::from_iter(entries.iter().copied().filter(|entry| missing_part(entry).is_some()));
+        if let Some(part) = partial.first().and_then(missing_part) {
+            let said = if partial.len() == entries.len() { &mut self.errors } else { &mut self.warnings };
+            said.push(format!("cannot tell all findings of {}: {part} has no body in the build", names(&partial)));
+        }
+    }
+
+    fn note_outside_total(&mut self, limited: Limited, entries: &[Entry]) {
+        let is_left_out = |entry: &Entry| entry.function.standalone && limited.of(*entry).is_some_and(|n| n > 0);
+        let left_out = Vec::from_iter(entries.iter().copied().filter(is_left_out));
+        if !left_out.is_empty() {
+            let (key, names) = (limited.key(), names(&left_out));
+            self.warnings.push(format!("leaves the standalone {key} of {names} out of its total"));
         }
     }
 
@@ -146,8 +169,12 @@ impl Limited {
 }
 
 fn each_limit<T: Copy>(limits: &Limits<T>) -> impl Iterator<Item = (Limited, T)> + use<T> {
-    let limited = COUNTED_KINDS.map(Limited::Findings).into_iter().chain([Limited::Frame]);
+    let limited = FindingKind::OF_CALLS.map(Limited::Findings).into_iter().chain([Limited::Frame]);
     limited.zip(limits.on_findings()).filter_map(|(limited, limit)| Some((limited, limit?)))
+}
+
+fn limits_growth(budget: &Budget) -> bool {
+    each_limit(&budget.growth).chain(each_limit(&budget.total_growth)).next().is_some()
 }
 
 fn codes_of(entries: &[Entry]) -> std::collections::BTreeSet<CodeKind> {

@@ -3,8 +3,6 @@
 use super::{Both, Caveat, Changes, Entry, Pair};
 use crate::code::findings::{FindingKind, FindingTotals};
 
-/// The kinds that count call sites. The compilers' remarks are no part of a comparison, since they come on demand.
-pub const COUNTED_KINDS: [FindingKind; 3] = [FindingKind::BoundsCheck, FindingKind::Panic, FindingKind::Allocation];
 pub const STACK_BYTES: &str = "stack_bytes";
 
 /// A change that is worth a word.
@@ -27,11 +25,11 @@ impl Pair<'_> {
         Some(Both { old: of(self.old)?, new: of(self.new)? })
     }
 
-    /// The numbers that differ, by their keys in a budget.
+    /// The numbers that differ, by their keys in a budget. The compilers' remarks come on demand, and are not compared.
     pub fn finding_differences(&self) -> Option<Changes<u64>> {
         let Both { old, new } = self.findings()?;
         let mut changes = Changes::new();
-        for kind in COUNTED_KINDS.into_iter().chain([FindingKind::Vectorized, FindingKind::NotVectorized]) {
+        for kind in FindingKind::OF_CALLS.into_iter().chain([FindingKind::Vectorized, FindingKind::NotVectorized]) {
             changes.insert(kind.plural_key().to_owned(), Both { old: old.of(kind), new: new.of(kind) });
         }
         if let Some((old, new)) = old.stack_bytes.zip(new.stack_bytes) {
@@ -43,15 +41,22 @@ impl Pair<'_> {
 
     /// Those that can be taken at their word. What has only moved into a callee is not gone, and is left out.
     pub fn finding_changes(&self) -> Vec<FindingChange> {
-        let is_comparable = |caveat: &Caveat| caveat.is_comparable() && !matches!(caveat, Caveat::State { .. });
-        if !self.caveat.as_ref().is_none_or(is_comparable) {
-            return Vec::new();
-        }
+        let keeps_gains = match &self.caveat {
+            None => true,
+            Some(Caveat::State { .. }) if self.has_only_changed_state() => return Vec::new(),
+            // rustc emits a small function only while it calls something, so its last check takes its state along.
+            Some(Caveat::State { .. }) => self.counts().new.is_some_and(|counts| counts.calls == 0),
+            Some(caveat) if caveat.is_comparable() => false,
+            Some(_) => return Vec::new(),
+        };
         let mut changes = self.findings().map(changes_between).unwrap_or_default();
-        if self.caveat.is_some() {
-            changes.retain(|change| change.is_loss());
-        }
+        changes.retain(|change| keeps_gains || change.is_loss());
         changes
+    }
+
+    /// It has gained or lost its real body, but is the same on its own. Its findings differ only as the two builds do.
+    pub(super) fn has_only_changed_state(&self) -> bool {
+        matches!(&self.caveat, Some(Caveat::State { standalone: Some(counts), .. }) if counts.old == counts.new)
     }
 }
 
@@ -71,7 +76,7 @@ fn changes_between(Both { old, new }: Both<FindingTotals>) -> Vec<FindingChange>
     let mut changes = Vec::new();
     // Without names, a bounds check cannot be told from a panic.
     if old.has_unnamed_callees == new.has_unnamed_callees {
-        for kind in COUNTED_KINDS {
+        for kind in FindingKind::OF_CALLS {
             changes.extend((rise(kind) > 0).then(|| FindingChange::More(kind, rise(kind))));
             changes.extend((fall(kind) > 0).then(|| FindingChange::Fewer(kind, fall(kind))));
         }

@@ -50,6 +50,7 @@ fn header(site: &Site, scope: Option<&Scope>) -> Option<Header> {
         export_name: None,
         method: None,
         is_public: false,
+        is_async: false,
         is_test: false,
         start: wrappers.last().map_or(site.node, |wrapper| wrapper.node).start_byte(),
         body_start: body.start_byte(),

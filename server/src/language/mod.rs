@@ -73,6 +73,8 @@ pub struct SourceFunction {
     pub is_generic: bool,
     /// Whether a Rust function is declared `pub`, with no restriction.
     pub is_public: bool,
+    /// Whether it is a Rust `async fn`.
+    pub is_async: bool,
     /// Whether a Rust function has `#[test]`, `#[bench]` or a test framework's attribute like them.
     pub is_test: bool,
     /// Of the body, with its closures and without the named functions inside it.

@@ -37,9 +37,15 @@ fn header(site: &Site) -> Option<Header> {
         body_start: site.node.child_by_field_name("body")?.start_byte(),
         is_generic: takes_impl_trait || has_type_parameters(site.node),
         is_public: site.node.child(0).is_some_and(|first| site.text(first) == "pub"),
+        is_async: is_async(site.node),
         is_test: attributes.iter().any(|&node| is_test_attribute(&site.text(node))),
         is_friend: false,
     })
+}
+
+fn is_async(function: Node) -> bool {
+    let modifiers = function.children(&mut function.walk()).find(|node| node.kind() == "function_modifiers");
+    modifiers.is_some_and(|modifiers| modifiers.children(&mut modifiers.walk()).any(|node| node.kind() == "async"))
 }
 
 fn takes_self(parameters: Node) -> bool {

@@ -113,6 +113,7 @@ pub(super) struct Header {
     pub body_start: usize,
     pub is_generic: bool,
     pub is_public: bool,
+    pub is_async: bool,
     pub is_test: bool,
     /// A C++ friend is defined in a class but belongs to the namespace.
     pub is_friend: bool,
@@ -206,6 +207,7 @@ impl Walk {
             body_start: header.body_start,
             is_generic,
             is_public: header.is_public,
+            is_async: header.is_async,
             is_test: header.is_test,
             counts: SourceCounts::default(),
             closures: Vec::new(),

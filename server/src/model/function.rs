@@ -87,6 +87,14 @@ impl Function {
         &self.outcome().instances
     }
 
+    /// What its instances leave out, if they are only a part of it.
+    pub fn part_without_body(&self) -> Option<&'static str> {
+        if self.outcome().is_only_async_stub(self.source()?) {
+            return Some("the async code");
+        }
+        self.outcome().has_only_closures().then_some("the code outside the closures")
+    }
+
     pub fn is_stale(&self) -> bool {
         self.outcome().stale
     }

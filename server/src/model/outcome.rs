@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Cause, CompiledSource, State};
 use crate::base::text::Change;
 use crate::code::{Body, CodeKind, Counts, FunctionName};
+use crate::language::SourceFunction;
 
 #[derive(Clone)]
 pub struct Outcome {
@@ -101,6 +102,13 @@ impl Outcome {
     /// The function's own code was inlined or dropped, and only closures that it made have bodies.
     pub fn has_only_closures(&self) -> bool {
         !self.instances.is_empty() && self.instances.iter().all(|instance| instance.kind == InstanceKind::Closure)
+    }
+
+    /// An `async fn` compiles to a stub that makes its future. Its body gets code only where that future is polled.
+    pub fn is_only_async_stub(&self, definition: &SourceFunction) -> bool {
+        definition.is_async
+            && !self.instances.is_empty()
+            && self.instances.iter().all(|instance| instance.kind != InstanceKind::Closure)
     }
 
     /// Lets its last good numbers stand for the present ones.

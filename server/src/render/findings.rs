@@ -50,7 +50,7 @@ pub fn finding_line(finding: &Finding) -> String {
 
 /// What a reader must know of the numbers.
 pub fn notes(findings: &Findings) -> Vec<String> {
-    let counts_calls = |finding: &Finding| finding.kind <= FindingKind::Allocation;
+    let counts_calls = |finding: &Finding| finding.kind.counts_calls();
     let mut notes = Vec::from_iter(findings.items.iter().any(counts_calls).then_some(LOWER_BOUND_NOTE));
     notes.extend(findings.unnamed_callees.then_some(UNNAMED_NOTE));
     notes.into_iter().map(str::to_owned).collect()
@@ -68,7 +68,9 @@ pub fn trail_lines(function: &Function, findings: &Findings) -> Vec<String> {
     lines.extend(found_lines(&allocations));
     // WebAssembly that is written by hand seldom has a runtime or a shadow stack, and need not be told so.
     let is_compiled = function.instances().iter().all(|instance| instance.text_range.is_none());
-    if is_compiled {
+    if let Some(part) = function.part_without_body() {
+        lines.push(format!("{part} has no body in this build, so what it does was not seen"));
+    } else if is_compiled {
         lines.extend(absence_lines(&failures, &allocations));
     }
     if is_compiled || deepest.bytes > 0 {

@@ -7,9 +7,6 @@ use crate::model::Function;
 
 const SEPARATOR: &str = " · ";
 
-/// The kinds that count calls of a runtime. A compiler may let several checks share one.
-const CALL_KINDS: [FindingKind; 3] = [FindingKind::BoundsCheck, FindingKind::Panic, FindingKind::Allocation];
-
 /// What is said of one line. Several functions may stand on it.
 #[derive(Default)]
 pub struct LineHint {
@@ -56,7 +53,7 @@ impl LineHint {
         }
         for finding in &self.findings.items {
             paragraphs.push(match finding.kind {
-                kind if CALL_KINDS.contains(&kind) => {
+                kind if kind.counts_calls() => {
                     format!("**{}**: {}.", kind.phrase(finding.count.into()), finding.message)
                 }
                 _ => format!("{}.", capitalized(&finding.message)),
@@ -95,7 +92,7 @@ pub(super) fn lens_notes(function: &Function) -> Vec<String> {
     let is_compiled = function.index().is_none();
     let Some(totals) = is_compiled.then(|| finding_totals(function)).flatten() else { return Vec::new() };
     let mut notes = Vec::new();
-    for kind in CALL_KINDS.into_iter().filter(|&kind| totals.of(kind) > 0) {
+    for kind in FindingKind::OF_CALLS.into_iter().filter(|&kind| totals.of(kind) > 0) {
         notes.push(kind.phrase(totals.of(kind)));
     }
     if totals.of(FindingKind::Vectorized) > 0 {
@@ -105,7 +102,7 @@ pub(super) fn lens_notes(function: &Function) -> Vec<String> {
 }
 
 fn label_of(finding: &Finding) -> String {
-    if finding.count > 1 && CALL_KINDS.contains(&finding.kind) {
+    if finding.count > 1 && finding.kind.counts_calls() {
         return finding.kind.phrase(finding.count.into());
     }
     finding.kind.key().replace('_', " ")

@@ -27,6 +27,10 @@ pub fn count(mut number: u32, step: fn(u32) -> u32) -> u32 {
         number = step(number ^ 5);
     }
 }
+pub async fn later(values: &[u32]) -> u32 { values[3] }
+pub fn find(map: &std::collections::BTreeMap<u32, u32>) -> u32 { map[&1] }
+pub fn order(all: &mut [usize], keys: &[u32]) { all.sort_unstable_by_key(|&i| keys[i]) }
+pub fn error() -> Box<dyn std::error::Error> { "bad".into() }
 "#;
 
 const C: &str = "#define KEEP __attribute__((noinline))
@@ -41,6 +45,7 @@ void unseen(void) { outside(); sink = 2; }
 void pointer(void (*callee)(void)) { callee(); sink = 3; }
 KEEP void recursive(int n) { if (n) { recursive(n - 1); sink = n; } }
 int trapping(int a) { if (a) __builtin_trap(); return sink; }
+void giving_up(int a) { if (a) { sink = leaf(a); small(a); __builtin_trap(); } }
 void *malloc(unsigned long); _Noreturn void abort(void);
 KEEP void serve(void) { static void *volatile kept; while ((kept = malloc(8))) {} abort(); }
 void start(void) { sink = 4; serve(); }
@@ -63,7 +68,7 @@ fn assert_says(text: &str, phrases: &[&str]) {
 #[test]
 fn a_trail_names_the_users_functions_and_then_the_librarys() {
     let project = Project::new(&[("a.rs", RUST)]);
-    compile(&project, "rustc", "-O -g --crate-type=cdylib --target=wasm32-unknown-unknown a.rs");
+    compile(&project, "rustc", "-O -g --edition=2021 --crate-type=cdylib --target=wasm32-unknown-unknown a.rs");
     for input in [&["a.rs", "load", "--target", "native"][..], &["a.wasm", "load"]] {
         let trails = ["can panic through `parse` → `expect`\n", "allocates through `keep` → `push`\n"];
         assert_says(&shown(&project, input), &trails);
@@ -72,6 +77,15 @@ fn a_trail_names_the_users_functions_and_then_the_librarys() {
     // `loop` has no test on its own line.
     let report = project.report(&["a.rs", "--findings", "--target", "native"]);
     assert_eq!(placed(function(&report, "count")), ["14 not_vectorized"]);
+    let in_find = placed(function(&report, "find"));
+    assert!(
+        in_find.contains(&"23 panic".to_owned()) && !in_find.contains(&"23 bounds_check".to_owned()),
+        "{in_find:?}"
+    );
+    assert_eq!(placed(function(&report, "error")), ["25 allocation"]);
+    assert_says(&shown(&project, &["a.rs", "order", "--target", "native"]), &["through `sort_unstable_by_key`"]);
+    let stub = shown(&project, &["a.rs", "later", "--target", "native"]);
+    assert!(stub.contains("the async code has no body") && !stub.contains("cannot"), "{stub}");
 }
 
 #[test]
@@ -93,6 +107,7 @@ fn only_a_trail_that_has_seen_everything_says_cannot() {
             ("unseen", "ends at `unknown`, whose code irlens cannot see"),
             ("pointer", "ends at an indirect call in `pointer`"),
             ("trapping", "ends at a trap in `trapping`"),
+            ("giving_up", "ends at a trap in `giving_up`"),
         ] {
             let text = shown(&project, &["a.o", name]);
             assert!(text.contains(end) && !text.contains("cannot panic"), "{text}");

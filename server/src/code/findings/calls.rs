@@ -102,10 +102,10 @@ impl<'p> Member<'p> {
         }
         let is_library = |callee: Member| callee.memo().name.is_library;
         let mut found = None;
-        if INDEXERS.contains(&name.last()) {
+        if is_indexer(name) {
             found = self.search(is_library, |effect| matches!(effect, Effect::BadIndex | Effect::Assertion));
             found = found.map(|_| Effect::BadIndex);
-        } else if UNWRAPPERS.contains(&name.last()) {
+        } else if UNWRAPPERS.contains(&name.last()) || INDEXERS.contains(&name.last()) {
             found = self.search(is_library, Effect::is_failure);
         }
         found.or_else(|| self.search(is_library, |effect| effect == Effect::Allocation))
@@ -177,7 +177,7 @@ impl Site<'_> {
             // Making the exception is a part of throwing it.
             return Effect::of_path(&thrower.path).filter(|_| effect.is_failure());
         }
-        let is_indexing = in_library.first().is_some_and(|name| INDEXERS.contains(&name.last()));
+        let is_indexing = in_library.first().is_some_and(is_indexer);
         Some(if is_indexing && matches!(effect, Effect::Panic | Effect::Assertion) { Effect::BadIndex } else { effect })
     }
 
@@ -206,6 +206,8 @@ pub struct Chain {
     names: Vec<String>,
     /// The last name is the library's, and goes if the library calls the user's code again.
     ends_in_library: bool,
+    /// It has passed a real call.
+    is_in_callee: bool,
 }
 
 impl Chain {
@@ -215,6 +217,7 @@ impl Chain {
         for name in site.caller.inlined_at(site.offset).iter().skip_while(|name| name.path == caller.path) {
             self.push(name, name.short());
         }
+        self.is_in_callee = true;
         if let Target::Function(node) = site.target {
             let memo = site.caller.other(node).memo();
             // C's library has no namespace to know it by.
@@ -236,7 +239,10 @@ impl Chain {
 
     fn push(&mut self, name: &Name, text: &str) {
         if self.ends_in_library && !name.is_library {
-            self.names.pop();
+            // A closure has no name, so only the library's function tells the way to it.
+            if !(name.is_anonymous() && self.is_in_callee) {
+                self.names.pop();
+            }
             self.ends_in_library = false;
         }
         if !self.ends_in_library && !name.is_anonymous() {
@@ -250,6 +256,12 @@ impl Chain {
     pub fn text(&self) -> String {
         arrows(self.names.iter().map(|name| quoted(name)).collect())
     }
+}
+
+/// A Rust map has `index` too, but a missing key has nothing to do with bounds.
+fn is_indexer(name: &Name) -> bool {
+    let is_of_map = name.path.contains("::hash::map::") || name.path.contains("::btree::map::");
+    INDEXERS.contains(&name.last()) && !is_of_map
 }
 
 pub fn quoted(name: &str) -> String {

@@ -38,6 +38,13 @@ impl FindingKind {
     pub const ALL: [Self; 6] =
         [Self::BoundsCheck, Self::Panic, Self::Allocation, Self::Vectorized, Self::NotVectorized, Self::NotInlined];
 
+    /// The kinds that count calls of a runtime. A compiler may let several checks share one.
+    pub const OF_CALLS: [Self; 3] = [Self::BoundsCheck, Self::Panic, Self::Allocation];
+
+    pub fn counts_calls(self) -> bool {
+        Self::OF_CALLS.contains(&self)
+    }
+
     /// As JSON spells it.
     pub fn key(self) -> &'static str {
         match self {

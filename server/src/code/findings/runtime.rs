@@ -60,11 +60,11 @@ const KNOWN_PATHS: [(Effect, &str); 22] = [
     (Effect::Panic, r"^(core|alloc|std)::.*(_fail|_failed|::panic_[a-z_]+|::resume_unwind)$"),
     (
         Effect::Allocation,
-        r"^alloc::(fmt::format(::format_inner)?|boxed::(box_new_uninit|Box::clone)|ffi::c_str::CString::_from_vec_unchecked|string::String::(clone|clone_from|push|push_str|insert|insert_str|(try_)?reserve(_exact)?|from_utf8_lossy|from_utf16\w*))$",
+        r"^alloc::(fmt::format(::format_inner)?|boxed::(box_new_uninit|Box::(clone|from))|ffi::c_str::CString::_from_vec_unchecked|string::String::(clone|clone_from|push|push_str|insert|insert_str|(try_)?reserve(_exact)?|from_utf8_lossy|from_utf16\w*))$",
     ),
     (
         Effect::Allocation,
-        r"^((alloc::)?str::(to_lowercase|to_uppercase|repeat)|std::path::(Path::(_join|to_path_buf|_with_extension)|PathBuf::_push)|std::io::error::Error::_?new)$",
+        r"^((alloc::)?str::(to_lowercase|to_uppercase|repeat)|std::path::(Path::(_join|to_path_buf|_with_extension)|PathBuf::_push)|std::io::error::Error::_?new|std::env::_var(_os)?|std::fs::read(_to_string)?::inner)$",
     ),
     (
         Effect::Allocation,

@@ -54,6 +54,13 @@ impl Outgoing {
                 let survey = survey?;
                 outgoing.has_trap |= survey.has_trap;
                 for call in &survey.calls {
+                    // Any callee that is not seen ends a trail by itself.
+                    if let Target::Function(callee) = call.target
+                        && survey.calls_before_traps.binary_search(&call.step).is_ok()
+                    {
+                        outgoing.has_trap |=
+                            member.other(callee).body_in_graph().is_some_and(|seen| !seen.always_traps);
+                    }
                     let offset = survey.steps[call.step].offset;
                     outgoing.calls.push(OutgoingCall { node, offset, target: call.target, is_tail: call.is_tail });
                 }

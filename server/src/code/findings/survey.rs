@@ -12,8 +12,10 @@ pub struct Survey {
     pub calls: Vec<Call>,
     pub loops: Vec<InnerLoop>,
     pub frame: FrameSize,
-    /// It has a trap other than those that follow a call that does not return.
+    /// It has a trap that does not follow a call.
     pub has_trap: bool,
+    /// The steps, ascending, of the calls that a trap follows. Compilers put one after a call that does not return.
+    pub calls_before_traps: Vec<usize>,
     /// The nodes of the cold parts that it jumps to.
     pub cold_parts: Vec<usize>,
 }
@@ -67,4 +69,15 @@ pub struct FrameSize {
     pub is_dynamic: bool,
     /// The body is a cold part, and runs in the frame of its function.
     pub is_shared: bool,
+}
+
+impl Survey {
+    /// The step that will be added next is a trap.
+    pub fn add_trap(&mut self, follows_call: bool) {
+        if follows_call {
+            self.calls_before_traps.push(self.steps.len() - 1);
+        } else {
+            self.has_trap = true;
+        }
+    }
 }

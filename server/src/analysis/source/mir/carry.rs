@@ -7,7 +7,6 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::last_part;
-use super::need::is_only_async_stub;
 use super::{MirBuild, MirFile};
 use crate::analysis::source::builds::FileBuilds;
 use crate::analysis::source::carry::LineTracker;
@@ -64,7 +63,7 @@ impl FileBuilds {
         matcher.pair_by_identity(Groups::All, |_| Some(()));
         for ((function, definition), partner) in written.into_iter().zip(&definitions).zip(matcher.partners(Side::New))
         {
-            let replaces_stub = is_only_async_stub(definition, function.outcome(), source);
+            let replaces_stub = function.outcome().is_only_async_stub(definition);
             let measured = partner.and_then(|position| file.outlined[position].as_ref());
             function.mir = measured.map(|measured| FunctionMir { replaces_stub, ..carried(measured) });
         }

@@ -7,8 +7,8 @@ use regex::Regex;
 
 use crate::analysis::source::builds::Measurements;
 use crate::analysis::source::text::SourceText;
-use crate::language::{Language, SourceFunction};
-use crate::model::{Cause, InstanceKind, Outcome};
+use crate::language::Language;
+use crate::model::Cause;
 
 impl Measurements {
     /// Whether these builds leave a function of the file without counts, or may not even know of one.
@@ -24,22 +24,13 @@ impl Measurements {
             }
             let kept = alone.and_then(|alone| alone.outlined.get(position)).filter(|_| real.state.is_bodiless());
             let outcome = kept.unwrap_or(real);
-            if outcome.instances.is_empty() || is_only_async_stub(function, outcome, &file.source) {
+            if outcome.instances.is_empty() || outcome.is_only_async_stub(function) {
                 return true;
             }
         }
         file.generated.iter().any(|function| function.outcome.instances.is_empty())
             || *file.source.has_functions_in_macros.get_or_init(|| has_functions_in_macros(&file.source))
     }
-}
-
-/// An `async fn` compiles to a stub that makes its future. Its body gets code only where that future is polled.
-pub(super) fn is_only_async_stub(function: &SourceFunction, outcome: &Outcome, source: &SourceText) -> bool {
-    let before_name = source.text.as_str().get(function.range.start..function.name_range.start).unwrap_or_default();
-    let mut qualifiers = before_name.rsplit(']').next().unwrap_or_default().split_whitespace();
-    !outcome.instances.is_empty()
-        && outcome.instances.iter().all(|instance| instance.kind != InstanceKind::Closure)
-        && qualifiers.any(|word| word == "async")
 }
 
 /// Whether a function's header follows the start of a macro, both outside the functions of the outline. A wrong yes

@@ -21,7 +21,9 @@ pub fn survey(body: &ProgramBody) -> Survey {
         // What follows a call that does not return has nothing to do with it.
         let starts_block = graph.starts_block(position) || control.ends[graph.block_of(position)] == position;
         let follows_call = position > 0 && insts[position - 1].flow == Flow::Call && !graph.starts_block(position);
-        survey.has_trap |= inst.flow == Flow::Trap && !follows_call;
+        if inst.flow == Flow::Trap {
+            survey.add_trap(follows_call);
+        }
         survey.steps.push(Step { offset: inst.offset, is_inst: true, starts_block });
     }
     for (block, successors) in control.successors.iter().enumerate() {

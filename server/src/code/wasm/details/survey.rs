@@ -64,8 +64,10 @@ impl Surveyor {
         let starts_block = self.ways_in.is_some() || !self.falls_through;
         let ways_in = self.ways_in.take().into_iter().flatten();
         self.survey.ways.extend(ways_in.map(|from| Way { to: position, from }));
+        if opcode == Opcode::Unreachable {
+            self.survey.add_trap(self.opcodes.last() == Some(&Opcode::Call));
+        }
         self.survey.steps.push(findings::Step { offset, is_inst: opcode.role() != Role::Free, starts_block });
-        self.survey.has_trap |= opcode == Opcode::Unreachable && self.opcodes.last() != Some(&Opcode::Call);
         self.opcodes.push(opcode);
 
         let falling = self.falls_through.then_some(position);
