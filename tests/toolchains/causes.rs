@@ -25,6 +25,8 @@ fn each_rust_function_without_a_body_has_its_cause() {
 fn dead() {}
 pub struct S;
 #[cfg(windows)] impl S { pub fn method() {} }
+#[cfg(windows)] impl Array<{ 1 + 1 }> { pub fn after_brace() {} }
+#[cfg(windows)] static MAP: Map<u8, u8> = { fn after_comma() {} };
 #[cfg(unix)] mod a;
 #[cfg_attr(target_os = "redox", path = "x.rs")] mod z;
 macro_rules! never { ($($item:item)*) => {} }
@@ -49,7 +51,9 @@ cfg_select! { target_family = "wasm" => {} _ => { mod selected; } }
     let mut found = causes(&report);
     found.sort();
     let expected = [
+        "Array::after_brace: configured_out cfg(windows)",
         "S::method: configured_out cfg(windows)",
+        "after_comma: configured_out cfg(windows)",
         r#"by_feature: configured_out cfg(feature = "off")"#,
         r#"by_inner: configured_out cfg(not(target_family = "wasm"))"#,
         r#"by_macro: configured_out cfg(feature = "off")"#,

@@ -132,6 +132,33 @@ fn rust_instances_can_be_asked_for() {
 }
 
 #[test]
+fn generics_that_a_macro_writes_and_namesakes_in_one_file_get_their_instances() {
+    let written = format!("{FIRST}pub fn asked<T: Copy>(p: &T) -> T {{ *p }}\npub fn idle<T>() {{}}");
+    let project = Project::new(&[
+        ("Cargo.toml", &manifest("a", "")),
+        ("src/lib.rs", &format!("mod twins;\nmacro_rules! make {{ () => {{\n{written}\n}} }}\nmake!();")),
+        ("src/twins.rs", "mod x { fn twin<T>() {} }\nmod y { fn twin<T>() {} }"),
+        ("src/main.rs", &main_with("u32")),
+        ("irlens.toml", "cargo.instantiate = ['first::<u64>', 'asked::<u8>', 'twin::<u8>', 'twin::<T>']"),
+    ]);
+    let output = project.run(&["report", "--mir", "--format=json", "src/lib.rs", "src/twins.rs"]);
+    let errors = Vec::from_iter(output.stderr.lines().filter(|line| line.contains("cannot instantiate")));
+    assert!(errors.len() == 1 && errors[0].contains("put your own type"), "{}", output.stderr);
+    let report = output.json();
+    assert_eq!(instances(function(&report, "first"), "instances"), ["a::first<u32> by a (bin)"]);
+    assert_eq!(instances(function(&report, "first"), "standalone_instances"), ["a::first<u64> by a (lib)"]);
+    for name in ["asked", "x::twin", "y::twin"] {
+        assert_eq!(
+            [&function(&report, name)["standalone"], &function(&report, name)["stale"]],
+            [true, false],
+            "{name}"
+        );
+    }
+    assert_eq!(function(&report, "idle")["reason"], "from a macro, no code of its own");
+    assert_eq!([&report["totals"]["functions"], &report["totals"]["insts"]], [1, 1]);
+}
+
+#[test]
 fn a_code_action_adds_an_entry_whose_error_shows_until_it_is_completed() {
     let project = Project::new(&[("irlens.toml", "# Ours\n"), ("lib.rs", FIRST)]);
     let (mut client, uri) = editing(&project, "lib.rs", "change");

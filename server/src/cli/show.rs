@@ -138,7 +138,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 
     let status = messages.print();
     if arguments.mir && function.mir.is_none() {
-        print_error(printable(&format!("`{}` has no MIR: {}", function.name, render::why_no_mir(&file.analysis))));
+        let reason = render::why_no_mir(&function, &file.analysis);
+        print_error(printable(&format!("`{}` has no MIR: {reason}", function.name)));
         return Ok(ExitCode::from(FAILURE));
     }
     if !arguments.mir && (arguments.ir || arguments.cfg) && view.graphs.len() < function.instances().len().max(1) {

@@ -233,7 +233,9 @@ impl Scan<'_> {
         let mut is_item = false;
         while let Some(token) = self.tokens.get(at) {
             is_item |= matches!(token.text, "fn" | "impl" | "trait" | "struct" | "enum" | "union");
+            is_item |= self.starts_constant(at);
             match token.text {
+                "{" if is_item && self.is_const_argument(at) => at = self.group_ends[at],
                 "{" => return self.range_of_group(at).end,
                 "(" | "[" => at = self.group_ends[at],
                 ";" | "}" | ")" | "]" => return token.start,
@@ -242,6 +244,16 @@ impl Scan<'_> {
             }
         }
         self.text_length
+    }
+
+    /// At the brace of `Array<{ N + 1 }>`, which opens no body.
+    fn is_const_argument(&self, brace: usize) -> bool {
+        matches!(self.text(brace - 1), "<" | ",") && matches!(self.text(self.group_ends[brace]), ">" | ",")
+    }
+
+    /// At `const NAME:` or `static NAME:`, as opposed to a type such as `*const u8`.
+    fn starts_constant(&self, at: usize) -> bool {
+        matches!(self.text(at), "const" | "static") && self.text(at + 2) == ":"
     }
 
     fn range_of_group(&self, opening: usize) -> Range<usize> {

@@ -65,6 +65,13 @@ impl Function {
         &self.outcomes[0]
     }
 
+    /// What is said in the place of a cause, if a macro wrote it and no build has a trace of it. The standalone
+    /// build cannot name such a function, and MIR does not say whether it is generic.
+    pub fn note_on_macro(&self) -> Option<&'static str> {
+        let has_no_trace = *self.state() == State::NotEmitted && self.instances().is_empty();
+        (matches!(self.definition, Definition::Generated) && has_no_trace).then_some("from a macro, no code of its own")
+    }
+
     pub fn outcome_mut(&mut self) -> &mut Outcome {
         &mut self.outcomes[0]
     }

@@ -127,6 +127,7 @@ impl FunctionRow {
         row.signature = function.signature();
         row.stale = outcome.stale;
         row.counts = outcome.counts();
+        row.reason = function.note_on_macro().map(Arc::from);
         if let Some(cause) = &outcome.cause {
             (row.cause, row.condition) = (Some(cause.key()), cause.condition().cloned());
             row.reason = row.counts.is_none().then(|| cause.words().into());

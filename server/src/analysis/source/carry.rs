@@ -11,7 +11,7 @@ use super::measurement::{GeneratedFunction, Measurement};
 use super::text::SourceText;
 use crate::base::text::{Change, Text};
 use crate::inputs::Checker;
-use crate::model::{Definition, Function, Groups, Matcher, Outcome, Place, Side};
+use crate::model::{Definition, Function, Groups, Matcher, Outcome, Place, Side, State};
 
 /// What one or more builds know of a file, with places in its current text.
 pub(super) struct CarriedFile {
@@ -88,6 +88,22 @@ impl CarriedFile {
             if let Some(position) = partner {
                 function.outcome_mut().fill_from_standalone(standalone.others[position].outcome());
             }
+        }
+    }
+
+    /// Adds the generics that macros write, from a standalone build with the instances that the user asks for.
+    pub fn add_requested_of_macros(&mut self, generics: Vec<Function>) {
+        let partners = match_by_place(&self.others, &generics, Groups::All);
+        for (mut generic, partner) in generics.into_iter().zip(partners) {
+            let without_body = Outcome::new(generic.outcome().kind, State::NotEmitted, Vec::new());
+            let standalone = std::mem::replace(generic.outcome_mut(), without_body);
+            let position = partner.unwrap_or_else(|| {
+                self.others.push(generic);
+                self.others.len() - 1
+            });
+            let outcome = self.others[position].outcome_mut();
+            outcome.stale |= standalone.stale;
+            outcome.add_requested(standalone);
         }
     }
 

@@ -14,6 +14,7 @@ mod compiled_source;
 mod extras;
 mod fallback;
 mod freshness;
+mod macro_functions;
 mod measurement;
 mod mir;
 mod program;

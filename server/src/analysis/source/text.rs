@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use regex::Regex;
 
+use super::macro_functions::MacroFunctions;
 use crate::analysis::InputKind;
 use crate::base::text::Text;
 use crate::language::{Branch, Gates, Language, Outline, Outliner, SourceFunction, branches_of};
@@ -15,8 +16,8 @@ pub struct SourceText {
     pub outline: Outline,
     /// The outline's, in a form that an analysis can keep.
     pub(super) functions: Vec<Arc<SourceFunction>>,
-    pub(super) has_functions_in_macros: OnceLock<bool>,
-    /// These two are scanned when a build first asks, so that a keystroke does not wait for them.
+    /// These three are scanned when a build first asks, so that a keystroke does not wait for them.
+    macro_functions: OnceLock<MacroFunctions>,
     gates: OnceLock<Gates>,
     branches: OnceLock<Vec<Branch>>,
 }
@@ -35,13 +36,17 @@ impl SourceText {
             text,
             functions: outline.functions.iter().cloned().map(Arc::new).collect(),
             outline,
-            has_functions_in_macros: OnceLock::new(),
+            macro_functions: OnceLock::new(),
             gates: OnceLock::new(),
             branches: OnceLock::new(),
         }
     }
 
     /// Of a Rust text.
+    pub(super) fn macro_functions(&self) -> MacroFunctions {
+        *self.macro_functions.get_or_init(|| MacroFunctions::of(self))
+    }
+
     pub(super) fn gates(&self) -> &Gates {
         self.gates.get_or_init(|| Gates::of(self.text.as_str()))
     }

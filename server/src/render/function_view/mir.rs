@@ -14,7 +14,7 @@ impl FunctionView {
         view.comment(format!("{} {}", function.name, function.signature().unwrap_or_default()));
         let Some(mir) = &function.mir else {
             view.comment("no MIR");
-            why_no_mir(file).lines().for_each(|line| view.comment(line));
+            why_no_mir(function, file).lines().for_each(|line| view.comment(line));
             return view;
         };
         view.comment(Title::of_mir(function, mir, &DEFAULT_LENS_COUNTS, None, None).for_lens());
@@ -51,11 +51,13 @@ impl FunctionView {
 }
 
 /// For a function of this file that has none.
-pub fn why_no_mir(file: &FileAnalysis) -> &str {
-    match (&file.mir, &file.obstacle) {
-        (MirStatus::Failed { message }, _) | (_, Some(message)) => message,
-        (MirStatus::Asked, None) => "rustc printed none that is this function's. It may be configured out.",
-        (MirStatus::NotAsked, None) => "MIR needs a build of this text, and there is none.",
+pub fn why_no_mir(function: &Function, file: &FileAnalysis) -> String {
+    let left_out = function.outcome().cause.as_ref().filter(|cause| cause.is_left_out());
+    match (&file.mir, &file.obstacle, left_out) {
+        (MirStatus::Failed { message }, _, _) | (_, Some(message), _) => message.clone(),
+        (_, None, Some(cause)) => cause.words(),
+        (MirStatus::Asked, None, None) => "rustc printed none that is this function's.".to_owned(),
+        (MirStatus::NotAsked, None, None) => "MIR needs a build of this text, and there is none.".to_owned(),
     }
 }
 

@@ -6,7 +6,7 @@ use super::{Title, note_on_change, state_note};
 use crate::base::wording::quantity;
 use crate::code::{Metric, mir};
 use crate::compare::{Caveat, Pair};
-use crate::model::{Function, FunctionMir, State};
+use crate::model::{Function, FunctionMir};
 use crate::render::run::Ran;
 
 impl Title {
@@ -30,9 +30,8 @@ impl Title {
         title.say(ran.into_iter().flat_map(Ran::counts));
         if mir.replaces_stub {
             title.say(["async body not emitted"]);
-        } else if function.source().is_none() && *function.state() == State::NotEmitted {
-            // The standalone build cannot name it, and MIR does not say whether it is generic.
-            title.say(["from a macro, no code of its own"]);
+        } else if let Some(note) = function.note_on_macro() {
+            title.say([note]);
         } else if function.instances().is_empty() {
             title.say(state_note(function.outcome()));
             title.warn((!function.outcome().gaps.is_empty()).then(|| "incomplete".to_owned()));

@@ -40,9 +40,11 @@ impl FileExtra {
                 }
             });
             // Of the functions that macros write, only the instances of generics are taken.
-            if !matches!(self.extra, Extra::Requested(_)) {
-                let is_instance = |function: &Function| function.instances().iter().any(|one| !one.made_by.is_empty());
-                found.others.retain(|function| function.source().is_none() && is_instance(function));
+            let is_instance = |function: &Function| function.instances().iter().any(|one| !one.made_by.is_empty());
+            found.others.retain(|function| function.source().is_none() && is_instance(function));
+            if matches!(self.extra, Extra::Requested(_)) {
+                known.add_requested_of_macros(found.others);
+            } else {
                 known.add(CarriedFile { outlined: Vec::new(), others: found.others });
             }
         }

@@ -14,6 +14,7 @@ pub use placeholder::placeholder_entry;
 use super::builder::{BuildRequest, Builder, StandalonePolicy, contained};
 use super::builds::Measurements;
 use super::causes::cause_by_lines;
+use super::macro_functions::MacroFunctions;
 use super::measurement::Measurement;
 use super::text::SourceText;
 use crate::base::cancel::Cancel;
@@ -74,6 +75,7 @@ impl Extra {
                     has_generic |= function.is_generic && may_have_instances(outcome);
                     has_test_code |= outcome.cause.as_ref().is_some_and(may_be_test_code);
                 }
+                has_generic = has_generic || file.source.macro_functions() == MacroFunctions::Generic;
             }
             None => has_test_code = may_be_test_code(&own.real.cause_of_unread(path)),
         }

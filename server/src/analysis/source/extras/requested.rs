@@ -47,7 +47,7 @@ impl ExtraWork<'_> {
         let config = Config::of_folder(folder_of(file), self.recorder)?;
         let mut insertions = Vec::new();
         for (number, entry) in config.instance_entries(self.unit.driver()).iter().enumerate() {
-            insertions.extend(self.insertion_for(entry, number, file, &config));
+            insertions.extend(self.insertions_for(entry, number, file, &config));
         }
         let mut builds = ExtraBuilds::default();
         let mut measured = self.measure_with(&insertions);
@@ -65,70 +65,71 @@ impl ExtraWork<'_> {
                 match tried {
                     Ok(_) => good.push(insertion),
                     Err(BuildError::Failed(_)) if insertion.is_guess => {}
-                    Err(BuildError::Failed(failure)) => builds.bad_entries.push(Failure {
-                        file: config.file.clone(),
-                        line: Some(insertion.entry.line),
-                        message: format!("cannot instantiate `{}`: {}", insertion.entry.text, failure.message),
-                    }),
+                    Err(BuildError::Failed(failure)) => {
+                        builds.bad_entries.push(bad_entry(insertion.entry, &failure, &config))
+                    }
                     Err(error) => return Err(error),
                 }
             }
+            builds.bad_entries.dedup();
             measured = self.measure_with(&good);
         }
         builds.measurements.extend(measured?.map(|measurement| Measurements::only(Arc::new(measurement))));
         Ok(builds)
     }
 
-    /// `None` if the entry is for another file.
-    fn insertion_for<'a>(
+    /// Empty if the entry is for another file.
+    fn insertions_for<'a>(
         &self,
         entry: &'a InstanceEntry,
         number: usize,
         file: &Path,
         config: &Config,
-    ) -> Option<Insertion<'a>> {
+    ) -> Vec<Insertion<'a>> {
         let (parsed, root) = (Entry::parse(&entry.text), real_path(self.unit.root()));
-        let source = &self.real.files.get(file)?.source;
-        let end_of_root = self.real.files.get(&root)?.source.text.as_str().len();
+        let (Some(measured), Some(of_root)) = (self.real.files.get(file), self.real.files.get(&root)) else {
+            return Vec::new();
+        };
+        let (source, end_of_root) = (&measured.source, of_root.source.text.as_str().len());
         let in_root = |code, is_guess| Insertion { entry, file: root.clone(), offset: end_of_root, code, is_guess };
         let crate_name = self.unit.crate_name();
         let modules = modules_leading_to(file, &root);
 
-        for (function, outcome) in source.functions.iter().zip(&self.real.files[file].outlined) {
+        // Several modules of one file may have a generic of that name.
+        let mut in_bodies = Vec::new();
+        for (function, outcome) in source.functions.iter().zip(&measured.outlined) {
             if !function.is_generic || !super::may_have_instances(outcome) {
                 continue;
             }
             let Some(crate_name) = &crate_name else {
                 let Some(code) = parsed.cpp_for(function, number) else { continue };
-                return Some(in_root(cpp_item(&code), false));
+                return vec![in_root(cpp_item(&code), false)];
             };
             // Inside the generic's own body, all is visible that it can see itself. Only attributes must come first.
             let offset = function.body_start + 1;
-            let body = source.text.as_str().get(offset..)?.trim_start();
+            let Some(body) = source.text.as_str().get(offset..).map(str::trim_start) else { continue };
             if let Some(expression) = parsed.beside_rust(function, crate_name, &modules)
                 && !body.starts_with("#!")
                 && !body.starts_with("//!")
             {
-                return Some(Insertion {
-                    entry,
-                    file: file.to_owned(),
-                    offset,
-                    code: rust_item(expression),
-                    is_guess: false,
-                });
+                let code = rust_item(expression);
+                in_bodies.push(Insertion { entry, file: file.to_owned(), offset, code, is_guess: false });
             }
+        }
+        if !in_bodies.is_empty() {
+            return in_bodies;
         }
 
         // It may name a re-export or what a macro writes, or be mistyped. The compiler will know.
         let is_elsewhere = self.is_defined_elsewhere(parsed.last_name(), file, config);
         if is_elsewhere && !defines_generic(source, parsed.last_name()) {
-            return None;
+            return Vec::new();
         }
         let code = match &crate_name {
             Some(crate_name) => format!("\n{}\n", rust_item(&parsed.in_rust_root(crate_name))),
             None => cpp_item(&parsed.in_cpp(number)),
         };
-        Some(in_root(code, is_elsewhere))
+        vec![in_root(code, is_elsewhere)]
     }
 
     fn is_defined_elsewhere(&self, name: &str, file: &Path, config: &Config) -> bool {
@@ -188,6 +189,16 @@ impl ExtraWork<'_> {
         }
         Ok(Some(measurement))
     }
+}
+
+/// The compiler's error, on the line of the entry.
+fn bad_entry(entry: &InstanceEntry, failure: &Failure, config: &Config) -> Failure {
+    let mut message = format!("cannot instantiate `{}`: {}", entry.text, failure.message);
+    // This is what rustc says of an entry as the code action writes it, and the outer item is not the user's doing.
+    if failure.message.contains("generic parameters from outer item") {
+        message.push_str("; put your own type in the place of each parameter");
+    }
+    Failure { file: config.file.clone(), line: Some(entry.line), message }
 }
 
 /// Names are looked up in the module around it, and then in the root of the crate.

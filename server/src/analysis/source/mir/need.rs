@@ -1,12 +1,9 @@
 //! Whether a file's lenses have any use for MIR, which costs a run of rustc.
 
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use crate::analysis::source::builds::Measurements;
-use crate::analysis::source::text::SourceText;
+use crate::analysis::source::macro_functions::MacroFunctions;
 use crate::language::Language;
 use crate::model::Cause;
 
@@ -29,24 +26,6 @@ impl Measurements {
             }
         }
         file.generated.iter().any(|function| function.outcome.instances.is_empty())
-            || *file.source.has_functions_in_macros.get_or_init(|| has_functions_in_macros(&file.source))
+            || file.source.macro_functions() != MacroFunctions::None
     }
-}
-
-/// Whether a function's header follows the start of a macro, both outside the functions of the outline. A wrong yes
-/// only costs a build.
-fn has_functions_in_macros(source: &SourceText) -> bool {
-    static MACRO: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)^[ \t]*(?:macro_rules!|[\w:]+![ \t]*[({\[])").expect("a valid pattern"));
-    static HEADER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?m)^[^/\n]*?\bfn\s+[$\[\w]").expect("a valid pattern"));
-    let text = source.text.as_str();
-    let mut gaps = Vec::new();
-    let mut start = 0;
-    for function in &source.functions {
-        gaps.extend(text.get(start..function.range.start));
-        start = start.max(function.range.end);
-    }
-    gaps.extend(text.get(start..));
-    gaps.into_iter().any(|gap| MACRO.find(gap).is_some_and(|found| HEADER.is_match(&gap[found.end()..])))
 }
