@@ -68,6 +68,13 @@ fn a_generic_has_the_instances_of_the_whole_workspace() {
     let ranking = project.run(&["stats", "--generics", "--format=json"]).json();
     let first = ranking["generics"].as_array().unwrap().iter().find(|generic| generic["name"] == "a::first").unwrap();
     assert_eq!([&first["copies"], &first["counts"]["insts"]], [2, 2]);
+
+    // The instance of a member that no longer builds has not gone.
+    project.save_report("before.json", &["a/src/lib.rs"]);
+    project.write("app/src/main.rs", "fn main() { missing() }");
+    let diff = project.run(&["diff", "--format=json", "before.json", "a/src/lib.rs"]).json();
+    assert_eq!(diff["comparable"], false);
+    assert!(diff["functions"][0]["note"].as_str().unwrap().starts_with("incomplete"), "{diff}");
 }
 
 #[test]

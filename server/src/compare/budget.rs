@@ -129,7 +129,7 @@ impl<'a> Verdict<'a> {
 
     /// False if the sides cannot be summed. A new function has not grown: the limits on each function hold it.
     fn check_each_growth(&mut self, pairs: &[&Pair<'a>], limits: &Limits<Growth>, base: &str) -> bool {
-        let (mut incomparable, mut changed_state) = (Vec::new(), Vec::new());
+        let (mut incomparable, mut changed_state, mut were_incomplete) = (Vec::new(), Vec::new(), Vec::new());
         for pair in pairs.iter().filter(|pair| !pair.entry().file.is_left_out) {
             if let (
                 Some(new),
@@ -146,6 +146,7 @@ impl<'a> Verdict<'a> {
                 (Some(Caveat::State { standalone: Some(counts), .. }), _) => {
                     self.check_growth(Subject::Function(pair.entry()), **counts, limits, base)
                 }
+                (Some(Caveat::WasIncomplete), _) => were_incomplete.push(pair.entry()),
                 (Some(Caveat::State { .. }), _) => changed_state.push(pair.entry()),
                 (_, Both { old: Some(old), new: Some(new) }) => {
                     self.check_growth(Subject::Function(pair.entry()), Both { old, new }, limits, base)
@@ -165,7 +166,14 @@ impl<'a> Verdict<'a> {
         if !changed_state.is_empty() && !limits.is_empty() {
             self.warnings.push(format!("leaves aside the growth of {}, whose state changed", names(&changed_state)));
         }
-        incomparable.is_empty()
+        // A crate that does not build leaves the exit status alone.
+        if !were_incomplete.is_empty() {
+            let functions = names(&were_incomplete);
+            self.warnings.push(format!(
+                "leaves aside the growth of {functions}, of the total and of findings: a crate did not build in {base}"
+            ));
+        }
+        incomparable.is_empty() && were_incomplete.is_empty()
     }
 
     fn check_growth(&mut self, subject: Subject<'a>, counts: Both<Counts>, limits: &Limits<Growth>, base: &str) {

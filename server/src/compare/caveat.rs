@@ -32,6 +32,9 @@ pub enum Caveat {
     NowCalls(Vec<String>),
     /// It shrank and has more calls, and a saved report does not say to what.
     MoreCalls,
+    /// A build that may have instances of it has failed, on that side alone.
+    NowIncomplete,
+    WasIncomplete,
 }
 
 const MAX_NAMES: usize = 3;
@@ -68,7 +71,7 @@ pub(super) fn add_to(pairs: &mut [Pair], old: &[FileVersion], new: &[FileVersion
 impl Caveat {
     /// Whether both sides measure the same thing, so that at least a rise is a rise.
     pub fn is_comparable(&self) -> bool {
-        matches!(self, Self::NoLongerInlines(_) | Self::NowCalls(_) | Self::MoreCalls)
+        matches!(self, Self::NoLongerInlines(_) | Self::NowCalls(_) | Self::MoreCalls | Self::NowIncomplete)
     }
 }
 
@@ -92,6 +95,8 @@ impl fmt::Display for Caveat {
             Self::NoLongerInlines(callees) => write!(formatter, "{} no longer inlined", list(callees)),
             Self::NowCalls(callees) => write!(formatter, "now calls {}", list(callees)),
             Self::MoreCalls => formatter.write_str("more calls: a callee may no longer be inlined"),
+            Self::NowIncomplete => formatter.write_str("incomplete: a crate that may use it does not build"),
+            Self::WasIncomplete => formatter.write_str("was incomplete: a crate that may use it did not build"),
         }
     }
 }
@@ -107,6 +112,9 @@ fn incomparable(old: Entry, new: Entry) -> Option<Caveat> {
         return Some(Caveat::Build(difference));
     }
     let (old, new) = (old.function, new.function);
+    if old.is_incomplete != new.is_incomplete {
+        return Some(if new.is_incomplete { Caveat::NowIncomplete } else { Caveat::WasIncomplete });
+    }
     if old.state.kind() == new.state.kind() {
         return None;
     }

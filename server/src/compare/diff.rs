@@ -245,6 +245,9 @@ fn obstacles(comparison: &Comparison, versions: [&Version; 2]) -> Vec<String> {
     } else if versions.iter().flat_map(|version| &version.files).any(|file| file.is_damaged) {
         notes.push("The totals are incomplete: a file could not be read.".to_owned());
     }
+    if comparison.pairs.iter().any(|pair| matches!(pair.caveat, Some(Caveat::NowIncomplete | Caveat::WasIncomplete))) {
+        notes.push("The totals of one side may lack instances of generics, since a crate does not build.".to_owned());
+    }
     notes
 }
 

@@ -79,6 +79,9 @@ struct SavedFunction {
     standalone: bool,
     #[serde(default)]
     stale: bool,
+    #[serde(default)]
+    incomplete: bool,
+    mir: Option<IgnoredAny>,
     counts: Option<Counts>,
     source: Option<IgnoredAny>,
     #[serde(default)]
@@ -190,12 +193,23 @@ impl SavedFile {
             is_fallback: self.build.as_ref().is_some_and(|build| build.fallback.is_some()),
             build: self.build.map(settings),
             tools: self.tools,
-            functions: self.functions.into_iter().map(SavedFunction::into_version).collect(),
+            functions: self
+                .functions
+                .into_iter()
+                .filter(|row| !row.is_only_in_mir())
+                .map(SavedFunction::into_version)
+                .collect(),
         }
     }
 }
 
 impl SavedFunction {
+    /// `--mir` adds rows for what macros write and no build emits. The other side of a comparison may lack them.
+    fn is_only_in_mir(&self) -> bool {
+        let is_not_emitted = StateKind::from_key(&self.state) == Some(StateKind::NotEmitted);
+        self.mir.is_some() && is_not_emitted && self.source.is_none() && self.counts.is_none()
+    }
+
     fn finding_totals(&self) -> Option<FindingTotals> {
         let mut totals = FindingTotals::of_frame(self.stack_bytes, self.stack_dynamic);
         totals.has_unnamed_callees = self.unnamed_callees;
@@ -248,6 +262,7 @@ impl SavedFunction {
             state,
             standalone: self.standalone,
             stale: self.stale,
+            is_incomplete: self.incomplete,
             code: self.instances.first().map(|instance| instance.code),
             counts: self.counts.filter(|_| !self.stale),
             facts: Facts::Saved(Box::new(facts)),

@@ -44,6 +44,8 @@ pub struct FunctionVersion {
     pub state: State,
     pub standalone: bool,
     pub stale: bool,
+    /// A build that may have instances of it has failed.
+    pub is_incomplete: bool,
     /// The kind of code of its bodies, if it has any.
     pub code: Option<CodeKind>,
     /// Never stale ones.
@@ -149,6 +151,7 @@ impl FileVersion {
             state: function.state().clone(),
             standalone: function.outcome().standalone,
             stale: function.is_stale(),
+            is_incomplete: !function.outcome().gaps.is_empty(),
             code: function.code(),
             counts: function.counts().filter(|_| !function.is_stale()),
             facts: Facts::Measured { analysis: Arc::clone(analysis), position },

@@ -191,7 +191,8 @@ pub(super) fn explain_stubs(callees: &str) -> String {
 
 fn note_on_change(pair: &Pair) -> Option<String> {
     match &pair.caveat {
-        Some(Caveat::Unmeasured(_)) => None,
+        Some(Caveat::Unmeasured(_) | Caveat::NowIncomplete) => None,
+        Some(Caveat::WasIncomplete) => Some("was incomplete".to_owned()),
         // The lens has said what it is now.
         Some(Caveat::State { old, .. }) => Some(format!("was {}", old.words())),
         Some(Caveat::Code(codes)) => Some(format!("was {}", codes.old)),
