@@ -33,7 +33,8 @@ return function(test)
   end)
 
   test('follows its level without a restart', function(case)
-    local config = Case.TRUSTED .. [[require('irlens').configure({ log = { level = 'off' } })]]
+    -- The hints would start a second compile, which could end after the level has changed.
+    local config = Case.TRUSTED .. [[require('irlens').configure({ log = { level = 'off' }, lineHints = 'off' })]]
     local editor = case:edit('quiet.c', Case.C, { config = config })
     editor:await_text(ONE_INST)
     editor:command('bwipeout')

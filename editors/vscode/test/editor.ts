@@ -11,6 +11,9 @@ import type { Browser, FrameLocator, Locator, Page } from "playwright-core";
 
 import { PATIENCE_MS, environment, eventually, expectMatch, launchBrowser, writeFiles } from "./support";
 
+const WHEEL_TURNS_EACH_WAY = 12;
+const MOST_WHEEL_TURNS = 300;
+
 const QUIET_SETTINGS = {
   "workbench.startupEditor": "none",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -109,7 +112,15 @@ export class Editor {
   }
 
   async open(name: string): Promise<void> {
-    await this.page.locator(".explorer-folders-view").getByRole("treeitem", { name }).dblclick();
+    const explorer = this.page.locator(".explorer-folders-view");
+    const item = explorer.getByRole("treeitem", { name });
+    // Only the rows in sight exist, so a long list is searched by turning the wheel down and up again.
+    for (let turn = 0; turn < MOST_WHEEL_TURNS && !(await item.first().isVisible()); turn++) {
+      await explorer.hover();
+      await this.page.mouse.wheel(0, Math.floor(turn / WHEEL_TURNS_EACH_WAY) % 2 === 0 ? 400 : -400);
+      await this.page.waitForTimeout(100);
+    }
+    await item.dblclick();
     await this.activeTab.getByText(name).waitFor();
   }
 

@@ -21,7 +21,12 @@ async function build(name: string): Promise<void> {
 
 export function logScenarios(): void {
   scenario("log: has each build's command, unless its level is off", async () => {
-    editor.setWorkspaceSettings({ "irlens.log.level": "off", "irlens.lens.counts": ["blocks"] });
+    // The hints would start a second compile, which could end after the level has changed.
+    editor.setWorkspaceSettings({
+      "irlens.log.level": "off",
+      "irlens.lineHints": "off",
+      "irlens.lens.counts": ["blocks"],
+    });
     // The shorter lens shows that the server has the settings.
     await editor.create("quiet.wat", "(module (func $quiet))\n");
     await expectMatch(editor.lenses, /^2 blocks$/);
