@@ -25,6 +25,8 @@ async function changeTarget(target: string): Promise<void> {
 
 export function targetScenarios(): void {
   scenario("target: one click on the offer creates irlens.toml and measures native code", async () => {
+    // Settings above the project would be its own, and the workspace has had its offer.
+    fs.rmSync(path.join(editor.workspace, "irlens.toml"), { force: true });
     const folder = "[x](command:irlens.restart)";
     writeFiles(editor.workspace, { [`${folder}/.git/HEAD`]: "", [`${folder}/offered.c`]: C });
     await editor.openPath(`${folder}/offered.c`);
