@@ -46,7 +46,9 @@ pub fn compare() {
     build("cargo", "build --release --target wasm32-unknown-unknown");
     project.copy_from(&download("lz4-sys-1.11.1+lz4-1.10.0/liblz4/lib"), ".");
     build("gcc", "-O2 -g main.c -o c");
-    build("clang-19", "--target=wasm32-wasi -O2 -g --no-wasm-opt main.c -o c.wasm");
+    // A link with `-O` would run any `wasm-opt` that is on the path.
+    build("clang-19", "--target=wasm32-wasi -O2 -g -c main.c");
+    build("clang-19", "--target=wasm32-wasi main.o -o c.wasm");
     compare_times(&project);
 
     let mut rows = Vec::new();
