@@ -63,6 +63,9 @@ impl Client {
             },
         });
         params.as_object_mut().unwrap().extend(setup.as_object().unwrap().clone());
+        if let Some(options) = params.get_mut("initializationOptions").and_then(Value::as_object_mut) {
+            leave_out_previews(options.entry("settings").or_insert(json!({})));
+        }
         client.capabilities = client.request("initialize", params)["capabilities"].take();
         client.notify("initialized", json!({}));
         client
@@ -256,7 +259,8 @@ impl Client {
         self.request("workspace/executeCommand", json!({ "command": command, "arguments": arguments }))
     }
 
-    pub fn configure(&mut self, settings: Value) {
+    pub fn configure(&mut self, mut settings: Value) {
+        leave_out_previews(&mut settings);
         self.notify("workspace/didChangeConfiguration", json!({ "settings": { "irlens": settings } }));
     }
 
@@ -299,6 +303,13 @@ impl Drop for Client {
         } else {
             self.server.wait(PATIENCE).expect("the server did not exit at the end of its input");
         }
+    }
+}
+
+/// On a busy machine any unit counts as slow. So a test gets previews only if its settings speak of them.
+fn leave_out_previews(settings: &mut Value) {
+    if settings.is_object() && !settings.to_string().contains("preview") {
+        settings["build.preview"] = false.into();
     }
 }
 

@@ -19,6 +19,8 @@ pub struct LensNumbers {
     pub source: BTreeMap<&'static str, u64>,
     pub executed: Option<u64>,
     pub stale: bool,
+    #[serde(skip)]
+    pub preview: bool,
 }
 
 impl LensNumbers {
@@ -28,6 +30,8 @@ impl LensNumbers {
         for part in title.trim_start_matches("source: ").split(" · ") {
             if part == "stale" {
                 numbers.stale = true;
+            } else if part == "preview" {
+                numbers.preview = true;
             } else if !title.starts_with("MIR: ") {
                 numbers.add(part);
             }

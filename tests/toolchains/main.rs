@@ -94,7 +94,8 @@ fn trusted(project: &Project, settings: Value) -> Client {
 
 /// The lenses once they all have current compiled counts.
 fn settled(client: &mut Client, uri: &str) -> Vec<String> {
-    client.titles_when(uri, |titles| titles.iter().all(|title| title.contains(" inst") && !title.ends_with("stale")))
+    let is_exact = |title: &String| title.contains(" inst") && !title.ends_with("stale") && !title.ends_with("preview");
+    client.titles_when(uri, |titles| titles.iter().all(is_exact))
 }
 
 /// `NAME STATE`, with ` standalone` or ` without counts` where that is so.

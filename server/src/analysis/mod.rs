@@ -34,7 +34,7 @@ pub use shipped::{Detail, Shipment, ShippedFile};
 pub use size::LinkedFile;
 pub use source::{
     BuildRequest, Builder, Choice, Extra, ExtraBuilds, FileBuilds, FileExtra, Measurement, Measurements, MirBuild,
-    NoBuild, SourceText, StandalonePolicy, UnitBuilds, placeholder_entry,
+    NoBuild, Preview, PreviewRequest, SourceText, StandalonePolicy, UnitBuilds, placeholder_entry,
 };
 pub use source_lines::{OperatorSource, SourceLines, SourcePlace, SourceTexts};
 pub use wat_file::WatFile;

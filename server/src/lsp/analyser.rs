@@ -17,7 +17,7 @@ use super::positions::Encoding;
 use super::snapshot::Snapshot;
 use super::target::DocumentTarget;
 use super::{budgets, runs};
-use crate::analysis::{FileBuilds, SourceText, WatFile};
+use crate::analysis::{FileBuilds, Preview, SourceText, WatFile};
 use crate::base::panics::{Panic, contain};
 use crate::base::text::Text;
 use crate::inputs::{Changes, Checker, Inputs, Recorder, Stamp};
@@ -52,6 +52,7 @@ pub struct Visit {
     pub content: Content,
     pub analyser: Analyser,
     pub builds: FileBuilds,
+    pub preview: Option<Arc<Preview>>,
     /// What the choice of those builds rests on.
     pub choice: Vec<Arc<Inputs>>,
     pub baseline: BaselineSource,
@@ -86,6 +87,7 @@ pub struct Review {
 }
 
 /// A document's text together with what was found in exactly that text.
+#[derive(Clone, Copy)]
 pub struct DocumentView<'a> {
     pub document: &'a Document,
     pub text: &'a Text,
@@ -95,6 +97,8 @@ pub struct DocumentView<'a> {
     pub session: &'a Snapshot,
     pub checker: &'a Checker,
     baseline: &'a BaselineSource,
+    /// `analysis` with a preview laid over it.
+    previewed: Option<&'a Arc<FileAnalysis>>,
 }
 
 impl Visit {
@@ -128,6 +132,10 @@ impl Visit {
         let text = source.as_ref().map_or(&*wat_text, |source| &source.text);
         // Done whether or not it is asked for, since the buffer's own analysis serves only until the next edit.
         self.baseline.read_saved_file(saved, &self.document, text, &analysis, source.as_ref(), session);
+        let previewed = match (&self.preview, self.document.real_path()) {
+            (Some(preview), Some(path)) => preview.laid_over(&analysis, path, text, checker).map(Arc::new),
+            _ => None,
+        };
         let mut view = DocumentView {
             document: &self.document,
             text,
@@ -137,6 +145,7 @@ impl Visit {
             session,
             checker,
             baseline: &self.baseline,
+            previewed: previewed.as_ref(),
         };
         let completed;
         if let BaselineSource::Pinned(pin) = &self.baseline
@@ -203,6 +212,11 @@ impl Analyser {
 impl DocumentView<'_> {
     pub fn encoding(&self) -> Encoding {
         self.session.editor.encoding
+    }
+
+    /// For what is only shown to the user. A budget, a pin or a report must never read this.
+    pub fn with_previews(&self) -> Self {
+        Self { analysis: self.previewed.unwrap_or(self.analysis), ..*self }
     }
 
     /// What the deltas are measured against, if anything.

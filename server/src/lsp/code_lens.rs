@@ -37,7 +37,7 @@ struct Titled<'a> {
 }
 
 pub async fn lenses(session: &SessionHandle, uri: &Uri) -> Result<Box<RawValue>> {
-    Ok(session.read(uri, |view| wire::to_json(&lenses_of(view))).await?.unwrap_or_default())
+    Ok(session.read(uri, |view| wire::to_json(&lenses_of(&view.with_previews()))).await?.unwrap_or_default())
 }
 
 /// Each is complete: one that needs resolving appears late, and so blinks.

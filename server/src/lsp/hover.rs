@@ -36,11 +36,12 @@ struct Hovered {
 
 /// For the function whose name is at a position.
 pub async fn hover(session: &SessionHandle, uri: &Uri, position: Position) -> Result<Option<Hover>> {
-    let Some(hovered) = session.read(uri, move |view| Hovered::find(view, position)).await?.flatten() else {
+    let Some(hovered) = session.read(uri, move |view| Hovered::find(&view.with_previews(), position)).await?.flatten()
+    else {
         return Ok(None);
     };
     let function = &hovered.analysis.functions[hovered.function];
-    if !function.is_stale() && function.instances().iter().any(Instance::lacks_remarks) {
+    if !function.is_stale() && !function.is_preview() && function.instances().iter().any(Instance::lacks_remarks) {
         let uri = uri.clone();
         let asked = session.ask(move |session| {
             session.want_remarks(&uri);

@@ -43,7 +43,10 @@ struct Hinted {
 pub async fn inlay_hints(session: &SessionHandle, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
     let (uri, range) = (params.text_document.uri, params.range);
     let last_explained = prepare(session, &uri).await?;
-    let read = move |view: &DocumentView| (code_lens::hints_of(view, range), Hinted::of(view, range));
+    let read = move |view: &DocumentView| {
+        let view = view.with_previews();
+        (code_lens::hints_of(&view, range), Hinted::of(&view, range))
+    };
     let Some((mut hints, hinted)) = session.read(&uri, read).await? else { return Ok(None) };
     if let Some(hinted) = hinted {
         // The lenses wait for the document, so it has been let go of.

@@ -28,6 +28,9 @@ pub struct Settings {
     pub languages: Vec<&'static LanguageEntry>,
     pub trigger: Trigger,
     pub debounce: Duration,
+    pub previews: bool,
+    /// A unit that compiles in less gets no previews.
+    pub preview_above: Duration,
     pub clang: Option<PathBuf>,
     pub target: Option<Target>,
     pub delta_base: DeltaBase,
@@ -69,6 +72,8 @@ impl Default for Settings {
             languages: LANGUAGES.iter().collect(),
             trigger: Trigger::Change,
             debounce: Duration::from_millis(300),
+            previews: true,
+            preview_above: Duration::from_millis(400),
             clang: None,
             target: None,
             delta_base: DeltaBase::Save,
@@ -118,6 +123,8 @@ impl Settings {
                 milliseconds @ ..=MAX_DEBOUNCE_MS => self.debounce = Duration::from_millis(milliseconds),
                 _ => return refuse(&format!("it is above {MAX_DEBOUNCE_MS}")),
             },
+            "build.preview" => self.previews = Deserialize::deserialize(value)?,
+            "build.previewAboveMs" => self.preview_above = Duration::from_millis(Deserialize::deserialize(value)?),
             "clang.path" => self.clang = Some(PathBuf::deserialize(value)?).filter(|path| !path.as_os_str().is_empty()),
             "target" => {
                 self.target = match <&str>::deserialize(value)?.trim() {

@@ -106,6 +106,10 @@ impl Function {
         self.outcome().stale
     }
 
+    pub fn is_preview(&self) -> bool {
+        self.outcome().preview
+    }
+
     /// The sum over its instances, if it has any.
     pub fn counts(&self) -> Option<Counts> {
         self.outcome().counts()

@@ -30,6 +30,8 @@ pub struct Outcome {
     pub gaps: Vec<String>,
     /// The state and the instances come from an older text.
     pub stale: bool,
+    /// The instances come from a partial build of the present text. Only what an editor shows can have this.
+    pub preview: bool,
     /// The functions of the standard library that its source calls, and that are only stubs on the target.
     pub stubbed: Vec<String>,
 }
@@ -79,6 +81,7 @@ impl Outcome {
             requested: Vec::new(),
             gaps: Vec::new(),
             stale: false,
+            preview: false,
             stubbed: Vec::new(),
         }
     }

@@ -70,6 +70,7 @@ impl FunctionView {
                 view.comment(format!("This listing is from before this error: {reason}"));
             }
             _ if function.is_stale() => view.comment("This listing is from an older text."),
+            _ if function.is_preview() => view.comment(super::PREVIEW_NOTE),
             State::Inlined { into } => view.comment(format!("Inlined into: {}", into.join(", "))),
             _ => {}
         }

@@ -1,5 +1,6 @@
 //! The text of a hint at the end of a line, and the notes that findings add to a lens.
 
+use super::PREVIEW_NOTE;
 use crate::analysis::finding_totals;
 use crate::base::wording::quantity;
 use crate::code::findings::{Finding, FindingKind, Findings, LineCost};
@@ -13,6 +14,7 @@ pub struct LineHint {
     findings: Findings,
     cost: Option<LineCost>,
     is_stale: bool,
+    is_preview: bool,
     is_standalone: bool,
     /// The most that one of its functions has.
     instances: usize,
@@ -40,6 +42,7 @@ impl LineHint {
     /// An editor may cut off the end of a hint, so `stale` comes first.
     pub fn label(&self) -> String {
         let mut parts = Vec::from_iter(self.is_stale.then(|| "stale".to_owned()));
+        parts.extend(self.is_preview.then(|| "preview".to_owned()));
         parts.extend(self.cost.map(|cost| quantity(cost.insts, "inst")));
         parts.extend(self.findings.items.iter().map(label_of));
         parts.join(SEPARATOR)
@@ -77,11 +80,15 @@ impl LineHint {
         if self.is_stale {
             paragraphs.push("This is stale: it is from the build of an older text.".to_owned());
         }
+        if self.is_preview {
+            paragraphs.push(PREVIEW_NOTE.to_owned());
+        }
         paragraphs.join("\n\n")
     }
 
     fn note_origin(&mut self, function: &Function) {
         self.is_stale |= function.is_stale();
+        self.is_preview |= function.is_preview();
         self.is_standalone |= function.outcome().standalone;
         self.instances = self.instances.max(function.instances().len());
     }

@@ -57,3 +57,6 @@ pub use table::{TableOptions, write_table};
 pub use title::{DEFAULT_LENS_COUNTS, Shown, Title};
 pub use weval::{WevalRow, weval_paragraph};
 pub use why::write_why;
+
+/// What the label `preview` means.
+pub const PREVIEW_NOTE: &str = "This is a preview from a partial build. The real build is running and will replace it.";

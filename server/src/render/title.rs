@@ -92,6 +92,7 @@ impl Title {
         title.warn(ran.into_iter().flat_map(Ran::notes));
         title.say(function.code().filter(|code| !code.is_wasm()));
         title.warn(function.is_stale().then(|| "stale".to_owned()));
+        title.warn(function.is_preview().then(|| "preview".to_owned()));
         title
     }
 

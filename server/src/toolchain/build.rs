@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +41,9 @@ pub struct BuildInfo {
     /// Of the real build of a Rust unit.
     #[serde(default)]
     pub cfg: Option<Cfg>,
+    /// How long the compiler ran, without the builds of dependencies.
+    #[serde(default)]
+    pub compile_time: Duration,
 }
 
 /// What conditional compilation came to in a crate.

@@ -27,6 +27,8 @@ pub(super) struct Job<'a> {
     pub inputs: &'a Recorder<'a>,
     pub cancel: &'a Cancel,
     pub remarking: Remarking<'a>,
+    /// The buffers have bodies cut out, for a preview. Such a build is used once, so it is not worth storing.
+    pub is_partial: bool,
 }
 
 impl Job<'_> {
@@ -44,7 +46,7 @@ impl Job<'_> {
         mut work: impl FnMut(&Job) -> Result<Record<T>, BuildError>,
     ) -> Result<Record<T>, BuildError> {
         // What is stored under a key must not depend on who asked for it.
-        let job = Job { remarking: Remarking::No, ..*self };
+        let job = Job { remarking: Remarking::No, is_partial: false, ..*self };
         self.cache.remember(key, expected, self.inputs, |inputs| work(&Job { inputs, ..job }))
     }
 
@@ -55,6 +57,9 @@ impl Job<'_> {
         expected: &[Input],
         mut compile: impl FnMut(&Job) -> Result<Record<BuildInfo>, BuildError>,
     ) -> Result<Record<BuildInfo>, BuildError> {
+        if self.is_partial {
+            return compile(self);
+        }
         match self.remarking {
             Remarking::Wanted => self.cached(&(key, "remarks"), expected, |job| remarks::gather(job, &mut compile)),
             Remarking::No | Remarking::Into(_) => self.cached(key, expected, compile),

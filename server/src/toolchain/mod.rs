@@ -152,6 +152,22 @@ impl Toolchains {
         Ok(Build::new(compiled.value?, compiled.inputs))
     }
 
+    /// Compiles a unit whose buffers have bodies cut out. This may run beside the unit's real build.
+    pub fn build_partial(
+        &self,
+        unit: &Unit,
+        variant: Variant,
+        recorder: &Recorder,
+        cancel: &Cancel,
+    ) -> Result<Build, BuildError> {
+        let compiled = recorder.part(|recorder| {
+            self.with_job(folder_of(&unit.root), &unit.chosen.target, recorder, cancel, |job| {
+                self.compile(unit, variant, &Job { is_partial: true, ..*job })
+            })
+        });
+        Ok(Build::new(compiled.value?, compiled.inputs))
+    }
+
     /// Has rustc print the MIR of a Rust unit, unless the cache has it. That text is the build's output.
     pub fn mir(&self, unit: &Unit, recorder: &Recorder, cancel: &Cancel) -> Result<Build, BuildError> {
         let UnitKind::Rust(krate) = &unit.kind else { return Err(Failure::new("only Rust has MIR").into()) };
@@ -225,6 +241,14 @@ impl Toolchains {
     ) -> Result<T, BuildError> {
         cancel.check()?;
         let config = Config::of_folder(folder, inputs)?;
-        work(&Job { cache: &self.cache, config: &config, target, inputs, cancel, remarking: Remarking::No })
+        work(&Job {
+            cache: &self.cache,
+            config: &config,
+            target,
+            inputs,
+            cancel,
+            remarking: Remarking::No,
+            is_partial: false,
+        })
     }
 }

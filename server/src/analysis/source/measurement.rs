@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::causes::LeftOutModule;
 use super::freshness::Freshness;
+use super::preview::Controls;
 use super::remarks::BuiltAs;
 use super::text::{Outlines, SourceText};
 use crate::analysis::attribution::{self, Emission, FileAttribution, SourceFile};
@@ -35,6 +37,9 @@ pub struct Measurement {
     pub(super) artifact: Option<Artifact>,
     /// Set if it is of a unit, which can be compiled again for its remarks.
     pub(super) built_as: Option<BuiltAs>,
+    pub(super) compile_time: Duration,
+    /// Which of its functions a partial build reproduces, as far as that has been tried.
+    pub(super) controls: Controls,
 }
 
 pub(super) struct Artifact {
@@ -80,16 +85,26 @@ impl Measurement {
     ) -> Result<Self, BuildError> {
         let made = caller.part(|recorder| {
             recorder.add(&build.inputs);
-            Self::attribute(build, unit, recorder, outlines)
+            Self::of_texts(build, unit, |path| {
+                Language::of_file(path, "")?;
+                let content = recorder.overlay().read(path).ok();
+                // A file that has been saved since would put the bodies on the wrong lines. Without that file the
+                // measurement is not whole, even if the file is changed back.
+                if !build.has_compiled(path, content.as_deref()) {
+                    recorder.invalidate(path);
+                    return None;
+                }
+                outlines.of(path, &content?)
+            })
         });
         Ok(Self { inputs: made.inputs, ..made.value? })
     }
 
-    fn attribute(
+    /// `text_of` gives the text of a source whose functions are to get their bodies. The result has no inputs.
+    pub(super) fn of_texts(
         build: &Build,
         unit: Option<&Unit>,
-        recorder: &Recorder,
-        outlines: &Outlines,
+        text_of: impl Fn(&Path) -> Option<Arc<SourceText>>,
     ) -> Result<Self, BuildError> {
         let mut binary = code::read(&Arc::new(build.output.clone()), Symbols::Keep);
         check_readable(&binary, &build.info.target)?;
@@ -103,15 +118,7 @@ impl Measurement {
         let is_by_name = recorded.is_empty() && build.info.target.contains("-msvc");
         let crate_name = unit.and_then(Unit::crate_name).filter(|_| is_by_name);
         let candidate = |path: &Path| {
-            Language::of_file(path, "")?;
-            let content = recorder.overlay().read(path).ok();
-            // A file that has been saved since would put the bodies on the wrong lines. Without that file the
-            // measurement is not whole, even if the file is changed back.
-            if !build.has_compiled(path, content.as_deref()) {
-                recorder.invalidate(path);
-                return None;
-            }
-            let source = outlines.of(path, &content?)?;
+            let source = text_of(path)?;
             let mut other_paths = spellings.remove(path).unwrap_or_default();
             // A generator's output passes itself off as the generator's input.
             let aliases: Vec<&Path> = source.line_directives().flatten().collect();
@@ -142,6 +149,7 @@ impl Measurement {
             ..Provenance::default()
         };
         let mut measurement = Self::new(&binary, &bodies, candidates, provenance);
+        measurement.compile_time = info.compile_time;
         if let Some(unit) = unit {
             measurement.explain(unit, info.cfg.as_ref());
         }
@@ -187,6 +195,8 @@ impl Measurement {
             inputs: Arc::default(),
             artifact: None,
             built_as: None,
+            compile_time: Duration::ZERO,
+            controls: Controls::default(),
         }
     }
 

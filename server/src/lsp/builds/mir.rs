@@ -67,7 +67,7 @@ impl Builds {
         self.unit_builds(side, unit)?.measurements.as_ref()
     }
 
-    fn own_unit(&self, side: Side, file: &DocumentFile) -> Option<&Unit> {
+    pub(super) fn own_unit(&self, side: Side, file: &DocumentFile) -> Option<&Unit> {
         match self.choice(side, file)? {
             Ok(Choice::Units(units)) => Some(&units.own),
             _ => None,

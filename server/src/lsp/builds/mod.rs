@@ -6,6 +6,7 @@
 
 mod extras;
 mod mir;
+mod previews;
 mod remarks;
 mod results;
 mod task;
@@ -36,6 +37,7 @@ pub struct Builds {
     asked_for_mir: HashSet<DocumentKey>,
     /// The documents whose hints or hovers have been asked for since the last edit.
     wanting_remarks: HashSet<DocumentKey>,
+    due_previews: HashSet<Task>,
 }
 
 #[derive(Default)]
@@ -63,6 +65,7 @@ impl Builds {
             entries: HashMap::new(),
             asked_for_mir: HashSet::new(),
             wanting_remarks: HashSet::new(),
+            due_previews: HashSet::new(),
         }
     }
 
@@ -157,6 +160,7 @@ impl Builds {
             standalone: self.standalone_policy(&start.task, entry, session),
             last_good: match &start.task {
                 Task::Mir(side, unit) | Task::Extra(side, unit, _) => self.built(*side, unit).cloned(),
+                Task::Control(unit) | Task::Preview(unit) => self.built(Side::Buffers, unit).cloned(),
                 _ => entry.last_good().cloned(),
             },
         }
@@ -217,7 +221,7 @@ impl Builds {
     fn busy_with(&self, is_meant: impl Fn(&Task) -> bool) -> BTreeSet<&DocumentKey> {
         let mut building = BTreeSet::new();
         for (task, entry) in self.entries.iter().filter(|(task, _)| task.side() == Side::Buffers && is_meant(task)) {
-            let gives_numbers = !matches!(task, Task::Remarks(_));
+            let gives_numbers = !matches!(task, Task::Remarks(_) | Task::Control(_) | Task::Preview(_));
             if gives_numbers && matches!(self.scheduler.state(task), State::Waiting { .. } | State::Running) {
                 building.extend(entry.clients.iter().map(|client| &client.key));
             }
@@ -237,6 +241,7 @@ impl Builds {
             }
             _ => {}
         }
+        self.add_previews(document, &mut needs);
         self.add_mir(document, session, &mut needs);
         self.add_remarks(document, &mut needs);
         if let Some(path) = document.path() {

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use super::remarks::RemarksOf;
 use crate::analysis::{
-    BuildRequest, Choice, Extra, ExtraBuilds, Measurements, MirBuild, Monitor, NoBuild, SettingsProblems,
-    StandalonePolicy, UnitBuilds, Workspace,
+    BuildRequest, Choice, Extra, ExtraBuilds, Measurements, MirBuild, Monitor, NoBuild, Preview, PreviewRequest,
+    SettingsProblems, StandalonePolicy, UnitBuilds, Workspace,
 };
 use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
@@ -27,6 +27,9 @@ pub enum Task {
     /// Finds the artifact or the units of a file.
     Choose(Side, PathBuf),
     Build(Side, Unit),
+    /// Finds out whether a partial build reproduces the function that is being edited.
+    Control(Unit),
+    Preview(Unit),
     Mir(Side, Unit),
     Extra(Side, Unit, Extra),
     /// Asks git what a name means in a folder.
@@ -64,6 +67,10 @@ pub struct OldFile {
 pub enum Outcome {
     Choice(Result<Choice, NoBuild>),
     Builds(UnitBuilds),
+    /// What it has found is kept with the measurement.
+    Control,
+    /// `None` if none can be had. That is no error.
+    Preview(Option<Arc<Preview>>),
     Mir(MirBuild),
     /// `None` if its unit does not build.
     Extra(Option<Arc<ExtraBuilds>>),
@@ -104,7 +111,7 @@ impl Task {
         match self {
             Task::Choose(side, _) | Task::Build(side, _) | Task::Mir(side, _) | Task::Extra(side, ..) => *side,
             Task::FindRevision { .. } | Task::MeasureRevision(_) | Task::CheckSettings(_) => Side::Saved,
-            Task::Remarks(_) => Side::Buffers,
+            Task::Remarks(_) | Task::Control(_) | Task::Preview(_) => Side::Buffers,
         }
     }
 
@@ -123,6 +130,7 @@ impl Task {
         let (pool, lane) = match self {
             Task::Choose(_, path) => (Pool::Choices(Driver::of_file(path).unwrap_or(Driver::Clang)), None),
             Task::Build(_, unit) => (Pool::Builds(unit.driver()), Some(unit.lane())),
+            Task::Control(_) | Task::Preview(_) => (Pool::Previews, None),
             Task::Mir(_, unit) => (Pool::Mir, Some(unit.lane())),
             Task::Extra(_, unit, _) => (Pool::Extras, Some(unit.lane())),
             // A repository has one checkout.
@@ -141,6 +149,8 @@ impl Task {
         match self {
             Task::Choose(..) => Outcome::Choice(Err(NoBuild::Error(error))),
             Task::Build(..) => Outcome::Builds(UnitBuilds::failed(error, last_good)),
+            Task::Control(_) => Outcome::Control,
+            Task::Preview(_) => Outcome::Preview(None),
             Task::Mir(..) => Outcome::Mir(MirBuild::failed(error)),
             Task::Extra(_, unit, _) => Outcome::Extra(Some(Arc::new(ExtraBuilds::failed(unit, error)))),
             Task::FindRevision { .. } => Outcome::Revision(Err(error)),
@@ -174,6 +184,8 @@ impl fmt::Display for Task {
         match self {
             Task::Choose(_, path) => write!(formatter, "finding the unit of {}{as_saved}", path.display()),
             Task::Build(_, unit) => write!(formatter, "building {}{as_saved}", unit.root().display()),
+            Task::Control(unit) => write!(formatter, "trying a partial build of {}", unit.root().display()),
+            Task::Preview(unit) => write!(formatter, "making a preview of {}", unit.root().display()),
             Task::Mir(_, unit) => write!(formatter, "making the MIR of {}{as_saved}", unit.root().display()),
             Task::Extra(_, unit, extra) => {
                 write!(formatter, "building {} of {}{as_saved}", extra.words(), unit.root().display())
@@ -244,6 +256,17 @@ impl Job {
                 };
                 Outcome::Builds(builder.build(&request, recorder, cancel, on_real_build))
             }
+            // These two record nothing, since they follow their build and are never run again by themselves.
+            Task::Control(unit) => {
+                if let Some(request) = self.preview_request(unit, recorder) {
+                    builder.prepare_preview(request);
+                }
+                Outcome::Control
+            }
+            Task::Preview(unit) => {
+                let preview = self.preview_request(unit, recorder).and_then(|request| builder.build_preview(request));
+                Outcome::Preview(preview.map(Arc::new))
+            }
             Task::Mir(_, unit) => Outcome::Mir(builder.build_mir(unit, self.last_good.as_ref(), recorder, cancel)),
             Task::Extra(_, unit, extra) => {
                 Outcome::Extra(builder.build_extra(unit, extra, self.last_good.as_ref(), recorder, cancel))
@@ -259,6 +282,10 @@ impl Job {
                 Outcome::Remarks
             }
         })
+    }
+
+    fn preview_request<'a>(&'a self, unit: &'a Unit, recorder: &Recorder<'a>) -> Option<PreviewRequest<'a>> {
+        Some(PreviewRequest { unit, last: self.last_good.as_ref()?, checker: recorder.checker(), cancel: &self.cancel })
     }
 
     /// A file that the revision lacks has only new functions.

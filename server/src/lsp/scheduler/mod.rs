@@ -47,6 +47,7 @@ pub struct Placement {
 pub enum Pool {
     Choices(Driver),
     Builds(Driver),
+    Previews,
     Extras,
     Revisions,
     Mir,

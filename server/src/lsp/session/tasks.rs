@@ -12,6 +12,23 @@ use crate::lsp::scheduler::Start;
 
 impl Session {
     pub(super) fn start_tasks(&mut self, now: Instant) {
+        self.follow_with_previews();
+        self.plan_and_start(now);
+        // A preview starts together with its build.
+        self.follow_with_previews();
+        if self.needs_plan {
+            self.plan_and_start(now);
+        }
+    }
+
+    fn follow_with_previews(&mut self) {
+        self.needs_plan |= self.builds.follow_with_previews(&self.snapshot.settings);
+        if self.builds.has_outdated_preview() {
+            self.updates.refresh_lenses();
+        }
+    }
+
+    fn plan_and_start(&mut self, now: Instant) {
         if std::mem::take(&mut self.needs_plan) {
             let documents = Vec::from_iter(self.documents().cloned());
             self.builds.plan(documents.iter(), &self.snapshot, now);
@@ -67,7 +84,7 @@ impl Session {
 
     pub(super) fn task_changed(&mut self, task: &Task) {
         self.needs_plan = true;
-        if matches!(task, Task::CheckSettings(_)) {
+        if matches!(task, Task::CheckSettings(_) | Task::Control(_)) {
             return;
         }
         for client in self.builds.clients(task) {
@@ -78,7 +95,7 @@ impl Session {
 
 /// Finding a unit or a revision is frequent and quick, so it would drown the builds.
 fn is_notable(task: &Task) -> bool {
-    matches!(task, Task::Build(..) | Task::Mir(..) | Task::Extra(..) | Task::MeasureRevision(_) | Task::Remarks(_))
+    !matches!(task, Task::Choose(..) | Task::FindRevision { .. } | Task::CheckSettings(_))
 }
 
 fn log_start(start: &Start<Task>) {

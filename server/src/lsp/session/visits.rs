@@ -78,6 +78,7 @@ impl Session {
             },
             analyser: *analyser,
             builds,
+            preview: self.builds.preview_of(&open.document),
             choice: self.builds.inputs_of_choice(&open.document),
             baseline: match self.pins.get(key) {
                 Some(pin) => BaselineSource::Pinned(Arc::clone(pin)),

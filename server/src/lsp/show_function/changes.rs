@@ -63,6 +63,7 @@ fn write(subject: &Subject, baseline: &Baseline, at: &FunctionAt, session: &Snap
         "sources": sources(&changes.after, &at.uri),
         "changed": changes.is_changed,
         "stale": function.has_stale_lens() || is_old_stale,
+        "preview": function.is_preview(),
     });
     let mut unified = changes.unified(&baseline.name, "now");
     if unified.is_empty() {

@@ -152,7 +152,7 @@ impl Subject {
     fn of_view(view: &DocumentView) -> Self {
         Self {
             text: Arc::new(view.text.clone()),
-            analysis: Arc::clone(view.analysis),
+            analysis: Arc::clone(view.with_previews().analysis),
             run: DocumentRun::of_view(view),
             builds: view.builds.clone(),
             real_path: view.document.real_path().map(PathBuf::from).unwrap_or_default(),
@@ -178,7 +178,9 @@ impl Subject {
             Some(ran) => (ran.analysed_function(), &ran.analysed_file().analysis),
             None => (function, &self.analysis),
         };
-        let extent = if options.listing_only { Extent::ListingOnly } else { Extent::Everything };
+        // The tables speak of the whole build, of which a preview has only a part.
+        let extent =
+            if options.listing_only || function.is_preview() { Extent::ListingOnly } else { Extent::Everything };
         if options.mir || function.mir_for_lens().is_some() {
             return mir::write_view(self, at, position, extent, session);
         }
@@ -205,6 +207,7 @@ impl Written {
             "sources": sources(view, &at.uri),
             "function": at,
             "stale": function.is_stale(),
+            "preview": function.is_preview(),
         });
         Self::new(&function.name, "irlens", &text, result)
     }

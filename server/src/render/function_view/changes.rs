@@ -127,5 +127,8 @@ fn introduce(heading: &str, function: Option<&Function>) -> FunctionView {
     if function.is_stale() {
         view.comment("This listing is from an older text.");
     }
+    if function.is_preview() {
+        view.comment(crate::render::PREVIEW_NOTE);
+    }
     view
 }

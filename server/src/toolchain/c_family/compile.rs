@@ -6,6 +6,7 @@ use std::process::{Command, Output};
 use std::sync::LazyLock;
 
 use regex::Regex;
+use std::time::Instant;
 
 use super::compiler::{Family, command_in};
 use super::dependencies::Dependencies;
@@ -54,12 +55,18 @@ impl Invocation {
     /// Unless the cache has the result.
     pub fn compile_once(&self, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
         let kept = if variant == Variant::Standalone { Kept::UsersFunctions } else { Kept::Nothing };
-        job.compiled(&(self, variant), &self.expected_inputs(), |job| match self.mode {
+        let compile = |job: &Job| match self.mode {
             Mode::Wasm => self.leniently(|unit| unit.compile_with_any_headers(kept, job)),
             Mode::ThroughClang => {
                 self.leniently(|unit| unit.compile(kept, job)).map_err(|error| native::with_advice(error, self))
             }
             Mode::Own => self.compile(kept, job),
+        };
+        job.compiled(&(self, variant), &self.expected_inputs(), |job| {
+            let start = Instant::now();
+            let mut record = compile(job)?;
+            record.value.compile_time = start.elapsed();
+            Ok(record)
         })
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::compiler::Compiler;
 use super::{Language, flags};
@@ -110,6 +111,7 @@ impl Invocation {
             note: platform.note.clone(),
             stub_calls: Vec::new(),
             cfg: None,
+            compile_time: Duration::ZERO,
         }
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_metadata::diagnostic::Diagnostic;
+use std::time::Instant;
 
 use super::arguments::{Arguments, CrateType};
 use super::diagnostic::failure_of;
@@ -54,6 +55,7 @@ impl Replay<'_> {
         if let Some(callee) = self.plan.callee {
             expose::expose(callee, mirror, job)?;
         }
+        let start = Instant::now();
         let outcome = match self.plan.product {
             Product::Objects(Variant::Real) | Product::Program | Product::Mir => self.compile(&arguments, mirror, job),
             Product::Objects(Variant::Standalone) => self.compile_standalone(&arguments, mirror, job),
@@ -65,6 +67,7 @@ impl Replay<'_> {
             errors.swap_remove(0)
         })?;
         let value = BuildInfo {
+            compile_time: start.elapsed(),
             stub_calls: self.stub_calls(&outcome.dependency_list, mirror),
             cfg: self.cfg(&arguments, &outcome.dependency_list, mirror, job)?,
             compiler: format!("rustc {}", self.plan.rustc.version),
