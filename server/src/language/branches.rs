@@ -72,7 +72,7 @@ pub fn conjunction(conditions: &[&str]) -> String {
 }
 
 /// Its name, and the rest on one line and without comments.
-fn split_directive(directive: &str) -> (String, String) {
+pub(super) fn split_directive(directive: &str) -> (String, String) {
     static FILLER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)/\*.*?\*/|//.*|\\\s").expect("a valid pattern"));
     let plain = FILLER.replace_all(&directive[1..], " ");
     let plain = plain.trim_start();

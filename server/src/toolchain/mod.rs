@@ -26,6 +26,7 @@ mod unit;
 use std::path::{Path, PathBuf};
 
 pub use build::{Build, Cfg, StubCall};
+pub use c_family::{PartialUnit, Preamble};
 pub use cache::CacheSettings;
 pub use callee::{Callee, CalleeDefinition};
 pub use doctor::{Finding, Status};

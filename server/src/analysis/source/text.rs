@@ -9,6 +9,7 @@ use regex::Regex;
 use super::macro_functions::MacroFunctions;
 use crate::analysis::InputKind;
 use crate::base::text::Text;
+use crate::language::skeleton::Skeleton;
 use crate::language::{Branch, Gates, Language, Outline, Outliner, SourceFunction, branches_of};
 
 pub struct SourceText {
@@ -16,10 +17,11 @@ pub struct SourceText {
     pub outline: Outline,
     /// The outline's, in a form that an analysis can keep.
     pub(super) functions: Vec<Arc<SourceFunction>>,
-    /// These three are scanned when a build first asks, so that a keystroke does not wait for them.
+    /// These are scanned when a build first asks, so that a keystroke does not wait for them.
     macro_functions: OnceLock<MacroFunctions>,
     gates: OnceLock<Gates>,
     branches: OnceLock<Vec<Branch>>,
+    skeleton: OnceLock<Skeleton>,
 }
 
 /// The last outline of each file. Every build needs those of all its files, and an edit changes one.
@@ -39,6 +41,7 @@ impl SourceText {
             macro_functions: OnceLock::new(),
             gates: OnceLock::new(),
             branches: OnceLock::new(),
+            skeleton: OnceLock::new(),
         }
     }
 
@@ -54,6 +57,11 @@ impl SourceText {
     /// Of a C or C++ text.
     pub(super) fn branches(&self) -> &[Branch] {
         self.branches.get_or_init(|| branches_of(self.text.as_str(), self.outline.language))
+    }
+
+    /// Of a C or C++ text.
+    pub(super) fn skeleton(&self) -> &Skeleton {
+        self.skeleton.get_or_init(|| Skeleton::of(self.text.as_str(), &self.outline))
     }
 
     /// The file, if any, that each `#line` directive names.

@@ -28,7 +28,7 @@ impl Driver {
         let real = invocation.compile_once(Variant::Real, job)?.value;
         let lines = job.cached(&(&invocation, &real.note, "lines", file), &invocation.expected_inputs(), |job| {
             let stage = Stage::new(&invocation, job)?;
-            let platform = invocation.platform_of(&real, &stage, job)?;
+            let platform = invocation.platform_of(real.note.as_deref(), &stage, job)?;
             let compile = Compile { invocation: &invocation, platform: &platform, stage: &stage, job };
             compile.read_sources(&["-E"], PREPROCESSED)?;
             let is_file = |name: PathBuf| real_path(&stage.original(invocation.working_folder().join(name))) == file;

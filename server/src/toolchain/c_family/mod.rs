@@ -18,6 +18,7 @@ mod language;
 mod mirror;
 mod msvc;
 mod native;
+mod partial;
 mod search;
 mod source_paths;
 mod stage;
@@ -27,6 +28,7 @@ mod wasm;
 use std::path::{Path, PathBuf};
 
 pub use language::Language;
+pub use partial::{PartialUnit, Preamble};
 pub use wasm::none_found;
 
 use super::build::BuildInfo;

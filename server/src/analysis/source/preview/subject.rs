@@ -15,7 +15,7 @@ use crate::base::overlay::Overlay;
 use crate::base::text::Text;
 use crate::inputs::{Checker, Recorder};
 use crate::model::Outcome;
-use crate::toolchain::{Unit, Variant};
+use crate::toolchain::{Build, BuildError, Toolchains, Unit, Variant};
 
 /// Texts by the real paths of their files.
 pub type Texts = HashMap<PathBuf, Arc<SourceText>>;
@@ -30,8 +30,8 @@ pub struct Subject<'a> {
     pub wanted: Vec<FunctionId>,
     pub last: &'a Measurements,
     builder: &'a Builder,
-    buffers: &'a Overlay,
-    cancel: &'a Cancel,
+    pub buffers: &'a Overlay,
+    pub cancel: &'a Cancel,
 }
 
 pub struct SubjectFile<'a> {
@@ -116,6 +116,17 @@ impl<'a> Subject<'a> {
     /// Compiles the subject with some of its files cut. The bodies are given to the functions of the whole texts,
     /// so a [`FunctionId`] means the same in the result. `None` if that fails, which only the log is told.
     pub fn compile(&self, cuts: Vec<CutText>) -> Option<Measurement> {
+        self.compile_by(cuts, |toolchains, recorder| {
+            toolchains.build_partial(self.unit, self.variant, recorder, self.cancel)
+        })
+    }
+
+    /// Likewise, where `compile` makes the build from the recorder's buffers.
+    pub fn compile_by(
+        &self,
+        cuts: Vec<CutText>,
+        compile: impl FnOnce(&Toolchains, &Recorder) -> Result<Build, BuildError>,
+    ) -> Option<Measurement> {
         let mut overlay = self.buffers.clone();
         for file in &self.files {
             // A file without a buffer is read from the disk, where it may have bytes that are not UTF-8.
@@ -127,13 +138,17 @@ impl<'a> Subject<'a> {
             overlay.insert(path, Arc::new(Text::new(text)));
         }
         let compiled = Recorder::record(&Checker::new(overlay), |recorder| {
-            let build = self.builder.toolchains()?.build_partial(self.unit, self.variant, recorder, self.cancel)?;
+            let build = compile(self.builder.toolchains()?, recorder)?;
             Measurement::of_texts(&build, Some(self.unit), |path| Some(Arc::clone(&self.file(path)?.source)))
         });
         compiled.value.inspect_err(|error| tracing::debug!("a partial build has failed: {error}")).ok()
     }
 
-    fn differs_from_disk(&self, file: &SubjectFile) -> bool {
+    pub fn toolchains(&self) -> Option<&'a Toolchains> {
+        self.builder.toolchains().ok()
+    }
+
+    pub fn differs_from_disk(&self, file: &SubjectFile) -> bool {
         let saved = std::fs::read(file.path).unwrap_or_default();
         Text::decode(&saved).as_str() != file.source.text.as_str()
     }

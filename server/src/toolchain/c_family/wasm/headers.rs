@@ -54,9 +54,9 @@ impl Invocation {
         Err(failure.into())
     }
 
-    /// The one that a compile has ended up with.
-    pub fn platform_of(&self, built: &BuildInfo, stage: &Stage, job: &Job) -> Result<Platform, BuildError> {
-        if built.note.as_deref() == Some(HOST_NOTE) { self.host(stage, job) } else { Ok(self.platform()) }
+    /// The one that a compile with this note has ended up with.
+    pub fn platform_of(&self, note: Option<&str>, stage: &Stage, job: &Job) -> Result<Platform, BuildError> {
+        if note == Some(HOST_NOTE) { self.host(stage, job) } else { Ok(self.platform()) }
     }
 
     /// Nothing is linked, so the host's declarations serve for what WASI lacks.
