@@ -63,7 +63,7 @@ block4():
 #[test]
 fn the_view_has_the_callers_the_costliest_lines_and_the_tables() {
     assert_has_lines(
-        &printed(&project(), &["show", "a.wat", "$walk"]),
+        &printed(&project(), &["show", "a.wat", "$walk", "--details"]),
         &[
             ";; Callers: main ×1",
             ";; Shortest path from an export: main → walk",
@@ -137,7 +137,7 @@ fn a_name_must_fit_exactly_one_function() {
             2,
             "`f` is ambiguous in a.wast; choose one of these:\n  f (): func[0] --module 0 --line 1\n  f ()",
         ),
-        (&["f", "--module", "1"], 0, ";; nop"),
+        (&["f", "--module", "1", "--details"], 0, ";; nop"),
         (&["f", "--line", "1"], 0, ";; f ()"),
         (&["long_name"], 0, ";; ns::long_name"),
         (&["LONG"], 2, "these are close:\n  ns::long_name"),
@@ -249,6 +249,6 @@ fn stats_sum_over_files() {
 fn a_broken_function_leaves_the_call_graph_in_doubt() {
     let project =
         Project::new(&[("a.wat", "(func (export \"ok\") (call $bad)) (func $bad (call $deep) oops) (func $deep)")]);
-    let shown = project.run(&["show", "a.wat", "deep"]).stdout;
+    let shown = project.run(&["show", "a.wat", "deep", "--details"]).stdout;
     assert!(shown.contains("The call graph is partial") && !shown.contains("Retains"), "{shown}");
 }

@@ -145,7 +145,7 @@ fn the_tables_come_before_a_long_listing() {
     let long = format!("(func $long {})", "i32.const 1 drop ".repeat(200));
     let project = Project::new(&[("a.wat", &format!("(module {long} (func $short i32.const 1 drop))"))]);
     for (name, are_tables_first) in [("long", true), ("short", false)] {
-        let view = project.run(&["show", "a.wat", name]).stdout;
+        let view = project.run(&["show", "a.wat", name, "--details"]).stdout;
         assert_eq!(view.find(";; Kinds").unwrap() < view.find("\nblock0").unwrap(), are_tables_first, "{view}");
     }
 }

@@ -1,5 +1,6 @@
 //! Tests through the built binary that need nothing but Rust.
 
+mod answer_first;
 mod bad_input;
 mod budgets;
 mod clients;

@@ -44,10 +44,14 @@ fn json() {
 #[test]
 fn table() {
     let expected = "\
+2 functions: 4 instructions in 12 bytes of WebAssembly.
+
 blocks  insts  calls  addr ops  bytes   share  file     function
      2      3      2         0      8   75.0%  a.wat:3  large
      2      1      0         0      4   25.0%  a.wat:2  small
      4      4      2         0     12  100.0%           total of 2
+
+`irlens show FILE FUNCTION` explains a function, and `irlens report --help` the columns.
 ";
     assert_eq!(project().run(&["report"]).stdout, expected);
 }
@@ -65,6 +69,8 @@ a.wat,0,3,large,measured,false,false,2,3,2,0,8
 #[test]
 fn markdown() {
     let expected = "\
+**1 of 2 functions: 3 of 4 instructions in 8 of 12 bytes of WebAssembly.**
+
 | function | file | blocks | insts | calls | addr ops | bytes |
 | --- | --- | --: | --: | --: | --: | --: |
 | `large` | `a.wat:3` | 2 | 3 | 2 | 0 | 8 |
@@ -90,9 +96,9 @@ fn sorting_and_top_take_the_largest_of_all_files() {
 fn a_long_table_says_how_many_more_there_are() {
     let project = many(100);
     let table = project.run(&["report"]).stdout;
-    assert!(table.lines().nth(1).unwrap().ends_with("f99") && table.contains("and 70 more"), "{table}");
+    assert!(table.lines().nth(3).unwrap().ends_with("f99") && table.contains("and 70 more"), "{table}");
     assert!(project.run(&["report", "--top", "5"]).stdout.contains("and 95 more"));
-    assert_eq!(project.run(&["report", "--all"]).stdout.lines().count(), 102);
+    assert_eq!(project.run(&["report", "--all"]).stdout.matches("many.wat:1").count(), 100);
 }
 
 #[test]

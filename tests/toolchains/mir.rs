@@ -171,7 +171,7 @@ fn show_gives_the_listing_by_source_line_and_the_graph_and_stats_the_nested_tabl
     let expected = "\nbb0:\n  ;; 2: pub fn second(p: &(u8, u32)) -> u32 { p.1 }\n  _0 = copy ((*_1).1: u32)  ;; addr op\n  return\n";
     assert!(listing.ends_with(expected), "{listing}");
 
-    let view = printed(&["show", "--mir", "lib.rs", "total"]);
+    let view = printed(&["show", "--mir", "--details", "lib.rs", "total"]);
     for part in ["6: for item in items {  (inlined: ", "_2: u64  (by)", "  AssertKind::DivisionByZero "] {
         assert!(view.contains(part), "{part}: {view}");
     }

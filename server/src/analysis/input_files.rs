@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use ignore::{DirEntry, WalkBuilder};
@@ -87,7 +87,8 @@ impl InputKind {
                 "it is LLVM bitcode, which is not compiled yet; build without link-time optimisation".to_owned()
             );
         }
-        Err("not WebAssembly, Rust, C or C++ by its extension, and no object, archive or program by its content"
+        Err("not WebAssembly, Rust, C or C++ by its extension, and no object, archive or program by its content. \
+            Name such a file, or the project's folder"
             .to_owned())
     }
 }
@@ -100,7 +101,10 @@ fn magic_of(path: &Path) -> std::io::Result<Vec<u8>> {
 
 fn within(bytes: u64, limit: u64, noun: &str) -> Result<(), String> {
     if bytes > limit {
-        return Err(format!("too large: it has {bytes} bytes, and the limit for {noun} is {} MiB", limit >> 20));
+        return Err(format!(
+            "too large: it has {bytes} bytes, and the limit for {noun} is {} MiB; split it, or list it under `exclude` in irlens.toml",
+            limit >> 20
+        ));
     }
     Ok(())
 }
@@ -133,8 +137,12 @@ pub fn differs_from_file(buffer: &str, path: &Path) -> bool {
         || std::fs::read(path).map_or(true, |saved| Text::decode(&saved).as_str() != Text::without_mark(buffer))
 }
 
-pub(super) fn cannot_read(error: &std::io::Error) -> String {
-    format!("cannot read it: {error}")
+pub fn cannot_read(error: &std::io::Error) -> String {
+    match error.kind() {
+        ErrorKind::NotFound => "cannot read it: there is no such file or folder; check the path".to_owned(),
+        ErrorKind::PermissionDenied => "cannot read it: permission is denied; check its owner and its mode".to_owned(),
+        _ => format!("cannot read it: {error}"),
+    }
 }
 
 /// Links to files count. Links to folders are not followed, so no loop can arise.

@@ -26,7 +26,7 @@ pub use binary::FunctionSummary;
 pub use binary::{analyse_binary, summarize_binary};
 pub use compiled_text::CompiledLine;
 pub use findings::{finding_totals, findings_of, notable_explanations};
-pub use input_files::{InputFile, InputKind, differs_from_file, find_inputs};
+pub use input_files::{InputFile, InputKind, cannot_read, differs_from_file, find_inputs};
 pub use reasons::Reasons;
 pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};
 pub use settings_problems::SettingsProblems;

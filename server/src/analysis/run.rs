@@ -127,7 +127,7 @@ impl Run {
                 None => profile,
             });
         }
-        let profile = sum.context("no profile was named")?;
+        let profile = sum.context("no profile was named; name a file of saved counts")?;
         let subject = Runnable::of_profile(workspace, named, searched, &profile)?;
         let profile = profile.fit_to(&subject.blocks)?;
         Ok(Self::new(subject, &profile, None, loop_control))

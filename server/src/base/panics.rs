@@ -4,7 +4,7 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("a bug in irlens: {0}")]
+#[error("a bug in irlens: {0}; please report it")]
 pub struct Panic(String);
 
 /// `work` must leave nothing half changed that is read again.

@@ -9,3 +9,8 @@ pub fn quantity(number: u64, noun: &str) -> String {
 pub fn grouped(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
 }
+
+/// Such as `17,637 bytes`.
+pub fn grouped_quantity(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}

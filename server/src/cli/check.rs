@@ -12,7 +12,7 @@ use anyhow::ensure;
 
 use super::inputs::{Inputs, Messages, working_paths};
 use super::versions::{Revisions, Side, key_of, read_file};
-use super::{write_json, write_results};
+use super::{help, write_json, write_results};
 use crate::analysis::{StandalonePolicy, find_inputs};
 use crate::base::escape::printable;
 use crate::base::paths::real_path;
@@ -24,21 +24,23 @@ use crate::toolchain::Fallback;
 use files::LinkedSizes;
 
 const BROKEN_BUDGET: u8 = 1;
+const EXAMPLE: &str = "\n  [[budget]]\n  insts = 400  # the most instructions that any one function may have";
 
 #[derive(clap::Args)]
+#[command(after_help = help::CHECK)]
 pub struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
     /// Measure growth against this git revision
     #[arg(long, value_name = "REV")]
     base: Option<String>,
-    /// Measure growth against this saved JSON report, or for files against the JSON of `irlens size`
+    /// Measure growth against the saved JSON of `irlens report`, or of `irlens size` for a budget on a file
     #[arg(long, value_name = "FILE", conflicts_with = "base")]
     base_report: Option<PathBuf>,
     /// Measure growth even if the base was built with another compiler, target or flags
     #[arg(long)]
     allow_other_build: bool,
-    /// How to print the breaches
+    /// How to print the limits that are broken
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 }
@@ -69,8 +71,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         configs.add(folder_of(&key_of(&input.path)))?;
     }
     let budgets = || configs.by_file.values().flat_map(|config| &config.budgets);
-    ensure!(!configs.by_file.is_empty(), "found no {} at or above the inputs, so no budgets", config::FILE_NAME);
-    ensure!(budgets().next().is_some(), "{} has no [[budget]]", config::FILE_NAME);
+    let name = config::FILE_NAME;
+    ensure!(
+        !configs.by_file.is_empty(),
+        "found no {name} at or above the inputs, so no budgets. Create it at the project's root, with a limit such as:{EXAMPLE}"
+    );
+    ensure!(budgets().next().is_some(), "{name} has no [[budget]]. Add a limit such as:{EXAMPLE}");
 
     // A project whose budgets are all on files need not compile in any way but its own.
     let (mut base, mut new) = if budgets().any(Budget::limits_functions) {
@@ -130,7 +136,7 @@ fn measure(
         old.version.files.retain(|file| named.iter().any(|path| real_path(Path::new(&file.key)).starts_with(path)));
         ensure!(
             !old.version.files.is_empty(),
-            "{} has none of the inputs: a report's paths start at the working directory",
+            "{} has none of the inputs: a report's paths start at the working directory, so run `irlens check` where it was saved",
             printable(&path.to_string_lossy())
         );
         Ok((path.to_string_lossy().into_owned(), old))
@@ -193,7 +199,9 @@ impl Configs {
                     budget.line,
                     breaches.into_iter().map(|(_, breach)| breach).chain(of_files.breaches),
                 );
-                check.errors.extend((matched == 0).then(|| say("matches nothing")));
+                check.errors.extend((matched == 0).then(|| {
+                    say("matches nothing; compare its `files` and `functions` with what `irlens report --all` lists")
+                }));
                 check.errors.extend(errors.iter().map(|error| say(error)));
                 check.warnings.extend(warnings.iter().map(|warning| say(warning)));
                 if !(budget.total.is_empty() && budget.total_growth.is_empty()) && has_unnamed() {
@@ -201,7 +209,10 @@ impl Configs {
                 }
             }
         }
-        check.errors.extend((!check.has_budgets()).then(|| "no budget matches the inputs".to_owned()));
+        check.errors.extend(
+            (!check.has_budgets())
+                .then(|| "no budget matches the inputs; name the files that the budgets cover, or none".to_owned()),
+        );
         Ok(check)
     }
 }

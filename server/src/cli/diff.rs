@@ -11,20 +11,20 @@ use anyhow::bail;
 use super::inputs::{Inputs, Messages, TARGET_HELP};
 use super::rows::{table_rows, terminal_width};
 use super::versions::{Revisions, Side, read_file};
-use super::{print_warning, write_json, write_results};
+use super::{help, print_warning, write_json, write_results};
 use crate::analysis::{InputKind, StandalonePolicy};
 use crate::base::escape::printable;
 use crate::base::paths::real_path;
 use crate::code::{CodeKind, Metric};
 use crate::compare::{Diff, FileVersion};
 use crate::config::Target;
-use crate::render;
+use crate::render::{self, DiffSummary, DiffTableOptions};
 use crate::toolchain::Fallback;
 
 #[derive(clap::Args)]
-#[command(override_usage = "irlens diff [OPTIONS] OLD NEW\n       irlens diff [OPTIONS] --base REV [PATH]...")]
+#[command(after_help = help::DIFF, override_usage = "irlens diff [OPTIONS] OLD NEW\n       irlens diff [OPTIONS] --base REV [PATH]...")]
 pub struct Arguments {
-    /// OLD and NEW: files, folders or saved JSON reports. With --base, the files or folders to compare [default: .]
+    /// OLD and NEW are files, folders or saved JSON reports. With --base, name the files or folders to compare [default: .]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Compare the working tree with this git revision
@@ -33,19 +33,22 @@ pub struct Arguments {
     /// How to print the changes
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// The largest change of this count first
+    /// Put the largest change of this count first
     #[arg(long, value_enum, value_name = "COUNT", default_value = "insts")]
     sort: Metric,
-    /// Only the N largest changes
+    /// List only the N largest changes
     #[arg(long, value_name = "N")]
     top: Option<usize>,
-    /// Every change in the table and in Markdown, however many there are
+    /// List every change, however many there are, and those without numbers too
     #[arg(long, conflicts_with = "top")]
     all: bool,
-    /// Print the instructions that changed, in every function or in those of this name
-    #[arg(long, value_name = "NAME", conflicts_with_all = ["format", "sort", "top", "all", "size"])]
+    /// Add a table of how the number of each opcode (kind of instruction) changed
+    #[arg(long)]
+    opcodes: bool,
+    /// Print the instructions that changed, in every function or in the one with this name
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["format", "sort", "top", "all", "size", "opcodes"])]
     listing: Option<Option<String>>,
-    /// Start no compiler: only binaries, WebAssembly text and artifacts are compared
+    /// Start no compiler, and compare only binaries, WebAssembly text and the `artifacts` of irlens.toml
     #[arg(long)]
     no_build: bool,
     /// Link both sides, and show what changed the size of each file
@@ -80,10 +83,14 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         return super::diff_listing::print(old, new, name.as_deref());
     }
     let mut diff = Diff::new(&old.version, &new.version, arguments.sort);
-    diff.truncate(match arguments.format {
-        Format::Table | Format::Markdown => table_rows(diff.changed_functions(), arguments.top, arguments.all),
-        Format::Json | Format::Csv => arguments.top.unwrap_or(usize::MAX),
-    });
+    let mut summary = DiffSummary::new(&diff);
+    let is_for_people = matches!(arguments.format, Format::Table | Format::Markdown);
+    if is_for_people && !arguments.all {
+        summary.take_rows_without_numbers(&mut diff);
+    }
+    diff.truncate(table_rows(diff.functions.len(), arguments.top, arguments.all || !is_for_people));
+    let has_listings = old.has_instructions() && new.has_instructions();
+    let table = DiffTableOptions { with_opcodes: arguments.opcodes, has_listings, width: terminal_width() };
     let mut of_functions = old.messages.and(new.messages);
     let of_links = if arguments.size {
         let (files, messages) = files::link_and_compare(arguments)?;
@@ -101,18 +108,18 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let limit = |rows| table_rows(rows, arguments.top, arguments.all);
     write_results(|out| match arguments.format {
         Format::Table => {
-            render::write_size_changes_table(&mut *out, files, &limit, terminal_width())?;
-            render::write_diff_table(out, &diff)
+            render::write_size_changes_table(&mut *out, files, &limit, table.width)?;
+            render::write_diff_table(out, &diff, &summary, &table)
         }
         Format::Json => write_json(out, &diff),
         Format::Csv if arguments.size => render::write_size_changes_csv(out, files),
         Format::Csv => render::write_diff_csv(out, &diff),
         Format::Markdown => {
             render::write_size_changes_markdown(&mut *out, files, &limit)?;
-            render::write_diff_markdown(out, &diff)
+            render::write_diff_markdown(out, &diff, &summary)
         }
     })?;
-    if matches!(arguments.format, Format::Json | Format::Csv) {
+    if !is_for_people {
         diff.notes.iter().for_each(|note| print_warning(printable(note)));
     }
     Ok(of_functions.and(of_links).print())
@@ -133,7 +140,9 @@ impl Sides {
             (None, [_]) if matches!(arguments.listing, Some(Some(_))) => {
                 bail!("diff takes two inputs, and the word after --listing is a function's name: put --listing last")
             }
-            (None, _) => bail!("diff takes two inputs, OLD and NEW, or --base REV"),
+            (None, _) => bail!(
+                "diff takes two inputs, OLD and NEW. To see what your edits have changed, run `irlens diff --base HEAD`"
+            ),
         };
         Ok(Self { old, new })
     }

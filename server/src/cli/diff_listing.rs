@@ -17,8 +17,7 @@ use crate::render::ListingChanges;
 
 /// `name` is that of the functions to compare, if not all are.
 pub fn print(old: Side, new: Side, name: Option<&str>) -> anyhow::Result<ExitCode> {
-    let mut entries = Entry::all(&old.version.files).chain(Entry::all(&new.version.files));
-    if entries.any(|entry| entry.function.measured().is_none()) {
+    if !old.has_instructions() || !new.has_instructions() {
         bail!("a saved report has no instructions, so --listing needs source, WebAssembly text or binaries");
     }
     let messages = old.messages.and(new.messages);
@@ -29,7 +28,10 @@ pub fn print(old: Side, new: Side, name: Option<&str>) -> anyhow::Result<ExitCod
         pairs = closest(name, functions).into_iter().map(|position| pairs[position]).collect();
         if pairs.is_empty() {
             messages.print();
-            bail!("neither side has a function `{}`; a path must come before --listing", printable(name));
+            bail!(
+                "neither side has a function `{}`; `irlens report` lists the names, and a path must come before --listing",
+                printable(name)
+            );
         }
     }
     // All the code of such a function would seem to have come or gone.

@@ -10,6 +10,7 @@ use super::{print_warning, write_json, write_results};
 use crate::analysis::Run;
 use crate::base::escape::printable;
 use crate::code::Metric;
+use crate::code::wasm::execute::{OUT_OF_FUEL, OUT_OF_MEMORY};
 use crate::render;
 use crate::render::RunListing;
 use crate::report::{Report, Sort};
@@ -17,9 +18,11 @@ use crate::report::{Report, Sort};
 /// Also refuses the options that a run's report does not have, before anything runs.
 pub fn order(rows: &Rows) -> anyhow::Result<Metric> {
     match (rows.format, rows.sort) {
-        (Format::Html, _) => bail!("executed counts come as table, json, csv or markdown, but not as html"),
+        (Format::Html, _) => {
+            bail!("executed counts come as table, json, csv or markdown, but not as html; choose one with --format")
+        }
         (_, Some(Sort::Retained | Sort::Findings(_) | Sort::StackBytes | Sort::Count(Metric::Bytes))) => {
-            bail!("executed counts are sorted by blocks, insts, calls or address_ops")
+            bail!("executed counts are sorted by blocks, insts, calls or address_ops; choose one with --sort")
         }
         (_, sort) => Ok(sort.map_or(Metric::Insts, Sort::metric)),
     }
@@ -41,7 +44,14 @@ pub fn print_run(run: &Run, rows: &Rows, order: Metric) -> anyhow::Result<ExitCo
     })?;
     run.warnings.iter().for_each(|warning| print_warning(printable(warning)));
     if let Some(cause) = run.partial() {
-        print_warning(printable(&format!("the run was cut short, so its counts are partial: {cause}")));
+        let remedy = if cause.starts_with(OUT_OF_FUEL) {
+            ". Fuel is the most instructions that a run may execute, and --fuel raises it"
+        } else if cause.starts_with(OUT_OF_MEMORY) {
+            ". --memory raises that limit"
+        } else {
+            ""
+        };
+        print_warning(printable(&format!("the run was cut short, so its counts are partial: {cause}{remedy}")));
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -16,15 +16,15 @@ use crate::model::Message;
 use crate::report::{File, Paths};
 use crate::toolchain::{Fallback, Settings};
 
-/// The help of `--target`.
-pub const TARGET_HELP: &str = "Compile sources for wasm, for native (the project's own build), or for a triple [default: that of irlens.toml, else wasm]";
+pub const TARGET_HELP: &str = "What to compile source for: `wasm`, `native` (the project's own build), or a triple such as \
+    aarch64-linux-gnu [default: `target` in irlens.toml, or else wasm]";
 
 #[derive(Clone, Default, clap::Args)]
 pub struct Inputs {
-    /// Files or folders: .wat, .wast, .wasm, Rust, C and C++; also objects, libraries and executables when named
+    /// Files or folders with Rust, C, C++ or WebAssembly. Native objects, libraries and executables are read only if you name them
     #[arg(value_name = "PATH", default_value = ".")]
     pub paths: Vec<PathBuf>,
-    /// Start no compiler: source gets its source counts, and those of artifacts
+    /// Start no compiler. Source then has compiled counts only if one of the `artifacts` of irlens.toml covers it
     #[arg(long)]
     pub no_build: bool,
     #[arg(long, help = TARGET_HELP)]
@@ -84,7 +84,9 @@ fn with_inputs<T>(
     let paths = working_paths()?;
     let inputs = find_inputs(&named.paths);
     if inputs.is_empty() {
-        print_warning("found no WebAssembly, Rust, C or C++ files");
+        print_warning(
+            "found no WebAssembly, Rust, C or C++ files; name a native binary, or a file that git ignores, by its path",
+        );
     }
     with_workspace(Some(inputs.len()), named, |workspace| work(workspace, &inputs, &paths)).context("cancelled")
 }
@@ -108,7 +110,9 @@ pub fn with_workspace<T>(files: Option<usize>, named: &Inputs, work: impl FnOnce
 }
 
 pub fn working_paths() -> anyhow::Result<Paths> {
-    Ok(Paths::new(&[std::env::current_dir().context("cannot find the working directory")?]))
+    Ok(Paths::new(&[
+        std::env::current_dir().context("cannot find the working directory; change to a folder that exists")?
+    ]))
 }
 
 impl Messages {
@@ -132,7 +136,10 @@ impl Messages {
     pub fn with_caveats(self, files: &[File]) -> Self {
         let stale = files.iter().filter(|file| file.is_stale());
         let stale = stale.map(|file| {
-            format!("{}: it has changed since its artifact was built, so its numbers are stale", printable(&file.path))
+            format!(
+                "{}: it has changed since its artifact was built, so its numbers are stale; build the artifact again",
+                printable(&file.path)
+            )
         });
         let notes = files.iter().filter_map(|file| file.build.as_ref()?.note.clone());
         self.and(Self { warnings: stale.chain(notes).collect(), ..Self::default() })

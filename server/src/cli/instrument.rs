@@ -5,15 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
+use super::help;
 use super::run::{Program, check_output};
 use crate::base::escape::printable;
 use crate::code::wasm::execute::{Host, instrument};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "The module exports `irlens_profile(i32) -> i64`. After the run, call it with 0 for a number N, \
-    and write what it gives for 0 to N - 1 to a file, one to a line. `irlens report --profile FILE MODULE` reads that."
-)]
+#[command(after_help = help::INSTRUMENT)]
 pub struct Arguments {
     #[command(flatten)]
     program: Program,

@@ -6,6 +6,7 @@ mod diff;
 mod diff_listing;
 mod doctor;
 mod executed;
+mod help;
 mod inputs;
 mod instrument;
 mod progress;
@@ -32,9 +33,9 @@ use crate::base::log::{Level, Log};
 /// Wrong usage, or an input that could not be measured. clap uses the same status.
 const FAILURE: u8 = 2;
 
-/// Shows what each function compiles to, as native code or WebAssembly: blocks, insts, calls and address ops.
+/// Shows what each of your functions compiles to, as WebAssembly or native code, and how an edit changes that.
 #[derive(Parser)]
-#[command(version)]
+#[command(version, after_help = help::FIRST_STEPS)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -42,7 +43,25 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Run the language server on standard input and output
+    /// List the functions with their numbers of instructions, calls and bytes, largest first
+    Report(report::Arguments),
+    /// Explain one function: its costliest lines, bounds checks, calls and instructions
+    Show(show::Arguments),
+    /// Count the kinds of instructions, constants, calls and memory accesses in all functions together
+    Stats(stats::Arguments),
+    /// Account for every byte of a linked file, or of the files that a project ships
+    Size(size::Arguments),
+    /// Show which functions grew or shrank since a git revision, or between two builds
+    Diff(diff::Arguments),
+    /// Fail if a function or a file is over a limit that irlens.toml sets
+    Check(check::Arguments),
+    /// Run a program or a function, and count what each function and line executes
+    Run(run::Arguments),
+    /// Write a copy of a WebAssembly module that counts what it executes in a browser, Node or wasmtime
+    Instrument(instrument::Arguments),
+    /// Show which compilers were found, how to install those that are missing, and each language's target
+    Doctor(doctor::Arguments),
+    /// Run the language server. An editor starts this, and talks to it on standard input and output
     Serve {
         /// Accepted for clients that pass it; there is no other transport
         #[arg(long)]
@@ -51,24 +70,6 @@ enum Command {
         #[arg(long, value_name = "PATH")]
         log_file: Option<PathBuf>,
     },
-    /// Print the counts of each function
-    Report(report::Arguments),
-    /// Explain one function: its statistics, listing and control-flow graph
-    Show(show::Arguments),
-    /// Print tables of opcodes, constants, calls and accesses over all that is named
-    Stats(stats::Arguments),
-    /// Account for every byte of a linked file, or of the files that a project ships
-    Size(size::Arguments),
-    /// Print what changed between two inputs or saved reports, or since a git revision
-    Diff(diff::Arguments),
-    /// Check the budgets in irlens.toml; the exit status is 1 if one is broken
-    Check(check::Arguments),
-    /// Run a module or a program, and print what each function and line executed
-    Run(run::Arguments),
-    /// Write a module that counts what it executes, for a browser, Node or wasmtime
-    Instrument(instrument::Arguments),
-    /// Show which compilers were found, how to install those that are missing, and each language's target
-    Doctor(doctor::Arguments),
     /// Print a script that completes commands, options and paths in a shell
     Completions(completions::Arguments),
 }

@@ -9,7 +9,7 @@ use anyhow::ensure;
 use super::executed::{order, print_run};
 use super::inputs::{Inputs, Messages, analyse, list, with_workspace, working_paths};
 use super::rows::{Format, Rows, table_rows, terminal_width};
-use super::{write_json, write_results};
+use super::{help, write_json, write_results};
 use crate::analysis::{Analysed, AnalysedFile, LoopControl, Run};
 use crate::code::Metric;
 use crate::code::findings::FindingKind;
@@ -18,30 +18,31 @@ use crate::render::{MirTable, Page, PageOptions, ReportRows, Selection, TableOpt
 use crate::report::{File, GroupBy, Report, Sort};
 
 #[derive(clap::Args)]
+#[command(after_help = help::REPORT)]
 pub struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
     rows: Rows,
-    /// A row for each group of functions
+    /// Add up the functions by this key, and print a row for each group
     #[arg(long, value_enum, value_name = "KEY")]
     group_by: Option<GroupBy>,
-    /// The statistics of each function: all of them in JSON, and the main ones otherwise
+    /// Add the statistics of each function: all of them in JSON, and the main ones in other formats
     #[arg(long, conflicts_with = "group_by")]
     details: bool,
-    /// Bounds checks, panics, allocations and loops on their lines, and the size of each stack frame
+    /// Add the bounds checks, panics, allocations and loops with their lines, and the size of each stack frame
     #[arg(long, conflicts_with_all = ["group_by", "profile"])]
     findings: bool,
-    /// Only functions with a finding of one of these kinds; implies --findings
+    /// List only the functions with a finding of one of these kinds. This implies --findings
     #[arg(long, value_enum, value_name = "KIND", value_delimiter = ',', conflicts_with_all = ["group_by", "profile"])]
     with: Vec<FindingKind>,
-    /// Add the MIR counts of each Rust function, which generics have too
+    /// Add the counts of each Rust function's MIR (rustc's intermediate form), which even unused generics have
     #[arg(long, conflicts_with_all = ["group_by", "profile", "no_build"])]
     mir: bool,
-    /// Print the executed counts that a host took from `irlens instrument`'s module; several are added up
+    /// Print what ran, from the counts that a module of `irlens instrument` has saved. Several files are added up
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath, conflicts_with_all = ["group_by", "details", "target"])]
     profile: Vec<PathBuf>,
-    /// Leave loop control out of a profile's iops and flops
+    /// With --profile, leave the updates of loop counters out of the arithmetic (iops and flops)
     #[arg(long, requires = "profile")]
     no_loop_control: bool,
 }
@@ -55,14 +56,20 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         return print_run(&run, &arguments.rows, order);
     }
     let by_retained = arguments.rows.sort == Some(Sort::Retained);
-    ensure!(!by_retained || arguments.group_by.is_none(), "retained bytes overlap, so groups cannot be sorted by them");
+    ensure!(
+        !by_retained || arguments.group_by.is_none(),
+        "retained bytes overlap, so groups cannot be sorted by them; use --sort bytes, or leave out --group-by"
+    );
     ensure!(
         !arguments.mir || arguments.rows.format != Format::Html,
         "the page has no MIR; use another format with --mir"
     );
     let inputs = Inputs { with_mir: arguments.mir, ..arguments.inputs.clone() };
     let by_findings = arguments.rows.sort.is_some_and(Sort::needs_findings);
-    ensure!(!by_findings || arguments.group_by.is_none(), "groups have no findings, so they cannot be sorted by them");
+    ensure!(
+        !by_findings || arguments.group_by.is_none(),
+        "groups have no findings, so they cannot be sorted by them; leave out --group-by"
+    );
     let with_findings = arguments.findings || by_findings || !arguments.with.is_empty();
     let analysed = if with_findings {
         let inputs = Inputs { with_remarks: true, ..inputs };
@@ -150,13 +157,10 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
     }
     let table_rows = |rows| table_rows(rows, arguments.rows.top, arguments.rows.all);
     if arguments.details {
-        report.add_details(is_table.then(|| (table_rows(report.functions().count()), order)));
+        let rows = report.functions().filter(|(_, function)| function.counts.is_some()).count();
+        report.add_details(is_table.then(|| (table_rows(rows), order)));
     }
 
-    let listing = || match report.groups.as_ref().zip(arguments.group_by) {
-        Some((groups, by)) => ReportRows::of_groups(&report, groups, by),
-        None => ReportRows::of_functions(&report, sort),
-    };
     match (arguments.rows.format, &report.groups) {
         (Format::Json, _) if io::stdout().is_terminal() => write_json(out, &report),
         (Format::Json, _) => {
@@ -168,27 +172,44 @@ fn write(out: &mut dyn Write, mut report: Report, arguments: &Arguments) -> io::
         (Format::Html, _) => unreachable!("a page is made apart"),
         (Format::Csv, Some(groups)) => render::write_groups_csv(out, &report, groups),
         (Format::Csv, None) => render::write_csv(out, &report, sort, arguments.details),
-        (Format::Markdown, _) => {
-            render::write_markdown(&mut *out, &listing())?;
-            mir_table.map_or(Ok(()), |table| table.write_markdown(out, top.unwrap_or(usize::MAX)))
-        }
-        (Format::Table, _) => {
-            let listing = listing();
-            if listing.row_count() == 0 {
-                return writeln!(
-                    out,
-                    "{}",
-                    if arguments.rows.filter.is_some() || !arguments.with.is_empty() {
-                        "no function matches"
-                    } else {
-                        "no functions"
-                    }
-                );
+        (Format::Table | Format::Markdown, _) => {
+            let listing = rows_for_people(&report, sort, arguments);
+            if listing.row_count() == 0 && listing.without_numbers.is_empty() {
+                return write_why_empty(out, &report, arguments);
             }
-            let rows = table_rows(listing.row_count());
-            let width = terminal_width();
+            if !is_table {
+                render::write_markdown(&mut *out, &listing, order, &whole)?;
+                return mir_table.map_or(Ok(()), |table| table.write_markdown(out, top.unwrap_or(usize::MAX)));
+            }
+            let (rows, width) = (table_rows(listing.row_count()), terminal_width());
             render::write_table(&mut *out, &listing, &TableOptions { sort: order, rows, whole, width })?;
             mir_table.map_or(Ok(()), |table| table.write_text(out, table_rows(table.row_count()), width))
         }
+    }
+}
+
+fn rows_for_people<'a>(report: &'a Report, sort: Option<Sort>, arguments: &Arguments) -> ReportRows<'a> {
+    let mut rows = match report.groups.as_ref().zip(arguments.group_by) {
+        Some((groups, by)) => ReportRows::of_groups(report, groups, by),
+        None => ReportRows::of_functions(report, sort),
+    };
+    if !arguments.rows.all {
+        rows.sum_up_rows_without_numbers();
+    }
+    rows
+}
+
+fn write_why_empty(out: &mut dyn Write, report: &Report, arguments: &Arguments) -> io::Result<()> {
+    // The errors that follow are the answer. "No functions" would be a claim about files that were not read.
+    if report.files.iter().any(|file| !file.errors.is_empty()) {
+        return Ok(());
+    }
+    let is_selection = arguments.rows.filter.is_some() || !arguments.with.is_empty();
+    if report.functions().next().is_some() {
+        writeln!(out, "no function has code in the build, so there are no groups; leave out --group-by to see why")
+    } else if is_selection {
+        writeln!(out, "no function matches")
+    } else {
+        writeln!(out, "no functions")
     }
 }

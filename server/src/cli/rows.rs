@@ -14,16 +14,16 @@ pub struct Rows {
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// Largest first by this count [default: insts in the table, else the order of the file]
+    /// Put the largest first by this count [default: insts in the table, and the order of the file in other formats]
     #[arg(long, value_enum, value_name = "COUNT")]
     pub sort: Option<Sort>,
-    /// Only the N largest functions
+    /// List only the N largest functions
     #[arg(long, value_name = "N")]
     pub top: Option<usize>,
-    /// Every function in the table, however many there are
+    /// List every function, however many there are, and those without numbers too
     #[arg(long, conflicts_with = "top")]
     pub all: bool,
-    /// Only functions whose name matches
+    /// List only the functions whose name matches this regular expression
     #[arg(long, value_name = "REGEX")]
     pub filter: Option<Regex>,
 }

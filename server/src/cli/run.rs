@@ -12,6 +12,7 @@ use anyhow::{Context, ensure};
 use clap::ValueHint;
 
 use super::executed::{order, print_run};
+use super::help;
 use super::inputs::{Inputs, with_workspace};
 use super::rows::Rows;
 use crate::analysis::{Call, LoopControl, Request, Run, Runnable};
@@ -21,31 +22,34 @@ use crate::code::wasm::execute::{Grants, Limits};
 
 #[derive(clap::Args)]
 #[command(
-    mut_arg("format", |format| format.hide_possible_values(true).help("table, json, csv or markdown")),
-    mut_arg("sort", |sort| sort.hide_possible_values(true).help("Most first by blocks, insts, calls or address_ops"))
+    after_help = help::RUN,
+    mut_arg("format", |format| format.hide_possible_values(true).help("How to print the counts: table, json, csv or markdown")),
+    mut_arg("sort", |sort| sort.hide_possible_values(true).help("Put first what executed the most blocks, insts, calls or address_ops")),
+    mut_arg("top", |top| top.help("List only the N functions that executed most")),
+    mut_arg("all", |all| all.help("List every function that ran, however many there are"))
 )]
 pub struct Arguments {
     #[command(flatten)]
     program: Program,
-    /// Call this function with the arguments, in place of the program's entry
+    /// Call this function with the arguments, instead of the program's `main`
     #[arg(long, value_name = "NAME")]
     invoke: Option<String>,
-    /// End the run after about this many operators, those of the counters included
+    /// End the run after about this many WebAssembly instructions, including those that irlens adds to count
     #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.fuel)]
     fuel: u64,
-    /// End the run if its memories and tables grow past this
+    /// End the run if it needs more memory than this
     #[arg(long, value_name = "MB", default_value_t = Limits::DEFAULT.memory_mb)]
     memory: u64,
-    /// Let the guest read and write below a folder, which it knows by the same path or by NAME
+    /// Let the program read and write in a folder. It sees the folder at the same path, or at NAME
     #[arg(long, value_name = "FOLDER[::NAME]", value_hint = ValueHint::DirPath)]
     dir: Vec<String>,
-    /// Give the guest a variable, with this value or with ours
+    /// Give the program an environment variable. Without VALUE it has the value that it has here
     #[arg(long, value_name = "NAME[=VALUE]")]
     env: Vec<String>,
-    /// Write the guest's standard output here [default: to standard error]
+    /// Write the program's standard output to this file [default: to standard error]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     stdout: Option<PathBuf>,
-    /// Leave loop control out of the iops and flops
+    /// Leave the updates of loop counters out of the arithmetic (iops and flops)
     #[arg(long)]
     no_loop_control: bool,
     #[command(flatten)]
@@ -57,10 +61,10 @@ pub struct Arguments {
 
 #[derive(clap::Args)]
 pub struct Program {
-    /// A .wasm or .wat module; or C, C++ or Rust source or a cargo package, which is built and linked first
+    /// A .wasm or .wat module, a C, C++ or Rust file, or the folder of a cargo package. Source is built first
     #[arg(value_hint = ValueHint::AnyPath)]
     file: PathBuf,
-    /// After C or C++, more files to link; after a .wasm, the source to list its functions under
+    /// After a C or C++ file, more files to link with it. After a .wasm file, the source that it was built from
     #[arg(value_name = "SOURCE", value_hint = ValueHint::AnyPath)]
     sources: Vec<PathBuf>,
     /// Count only what runs during calls of this function, its callees included
@@ -133,7 +137,11 @@ pub fn check_output(output: &Path, subject: &Runnable) -> anyhow::Result<()> {
 fn variable_of(argument: &str) -> anyhow::Result<(String, String)> {
     Ok(match argument.split_once('=') {
         Some((name, value)) => (name.to_owned(), value.to_owned()),
-        None => (argument.to_owned(), std::env::var(argument).with_context(|| format!("--env {argument}"))?),
+        None => (
+            argument.to_owned(),
+            std::env::var(argument)
+                .with_context(|| format!("cannot pass on `{argument}`; set it, or use --env {argument}=VALUE"))?,
+        ),
     })
 }
 

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::inputs::{Inputs, Messages, TARGET_HELP, analyse, working_paths};
 use super::rows::terminal_width;
-use super::{FAILURE, print_error, write_json, write_results};
+use super::{FAILURE, help, print_error, write_json, write_results};
 use crate::analysis::{AnalysedFile, InputKind, SourceTexts, findings_of};
 use crate::base::escape::printable;
 use crate::base::overlay::Overlay;
@@ -22,30 +22,34 @@ use crate::render::{self, CostlyLine, Extent, FunctionView, Graph, TargetView};
 use crate::report::{File, FunctionRow, Report};
 
 #[derive(clap::Args)]
+#[command(after_help = help::SHOW)]
 pub struct Arguments {
-    /// A .wat, .wast or .wasm file, an object, library or executable, or Rust, C or C++ source
+    /// The file that holds the function: Rust, C or C++ source, WebAssembly, or a native binary
     file: PathBuf,
-    /// Its name as `irlens report` gives it or the end of that, an instance's name, or in WebAssembly func[INDEX]
+    /// The function's name, or the end of it, such as `next` for `Parser::next`. It may also be one instance of a generic, or func[INDEX] in WebAssembly
     function: String,
-    /// Only the listing: WebAssembly's SSA form, or the machine instructions
+    /// Print everything: the listing however long it is, every instance, and all the statistics
+    #[arg(long, conflicts_with_all = ["ir", "cfg", "beside"])]
+    details: bool,
+    /// Print only the listing: the instructions under their source lines
     #[arg(long)]
     ir: bool,
-    /// Only the control-flow graph, in Graphviz's DOT
+    /// Print only the control-flow graph, in Graphviz's DOT format
     #[arg(long, conflicts_with = "ir")]
     cfg: bool,
-    /// A Rust function's MIR in the place of its compiled code
+    /// Show a Rust function's MIR (rustc's intermediate form) instead of its compiled code
     #[arg(long, conflicts_with_all = ["beside", "no_build"])]
     mir: bool,
-    /// JSON has the details, the listing and the graph together
+    /// How to print it. JSON has the statistics, the listing and the graph together
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Of functions that share a name, the one whose name is on this line
+    /// If several functions have the name, choose the one whose name is on this line
     #[arg(long, value_name = "N")]
     line: Option<usize>,
-    /// Of functions that share a name, the one in this module of the file, counted from 0
+    /// If several functions have the name, choose the one in this module or object of the file, counted from 0
     #[arg(long, value_name = "N")]
     module: Option<usize>,
-    /// Start no compiler: source is shown only through an artifact
+    /// Start no compiler. Source then has code only if one of the `artifacts` of irlens.toml covers it
     #[arg(long)]
     no_build: bool,
     #[arg(long, help = TARGET_HELP)]
@@ -112,7 +116,13 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
 
     let is_json = arguments.format == Format::Json;
-    let extent = if arguments.ir || arguments.cfg || is_json { Extent::ListingOnly } else { Extent::Everything };
+    let extent = if arguments.ir || arguments.cfg || is_json {
+        Extent::ListingOnly
+    } else if arguments.details {
+        Extent::Everything
+    } else {
+        Extent::Brief
+    };
     let overlay = Overlay::default();
     let mut texts = SourceTexts::new(&file.text, &overlay).measured_from(&file.path);
     let mut view = if arguments.mir {
@@ -120,7 +130,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     } else {
         FunctionView::new(&function, &file.analysis, &mut texts, extent, None)
     };
-    if extent == Extent::Everything {
+    if extent != Extent::ListingOnly {
         view.add_weval_log(&file.path, &file.text, &file.analysis, &function);
     }
     let reason = listed.functions[0].reason.clone();
@@ -160,7 +170,11 @@ fn measure(arguments: &Arguments, target: Option<Target>) -> anyhow::Result<(Ana
         ..Inputs::of_file(&arguments.file, arguments.no_build, target)
     };
     let analysed = analyse(&inputs, |file, listed| (file, listed))?;
-    analysed.files.into_iter().next().context("there is nothing to measure in that file")
+    analysed
+        .files
+        .into_iter()
+        .next()
+        .context("there is nothing to measure in that file; name source, WebAssembly or a binary")
 }
 
 /// `function` is of `file`, and stands on the left.

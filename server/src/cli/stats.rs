@@ -23,13 +23,13 @@ pub struct Arguments {
     /// How to print the tables
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Count the nodes of the Rust functions' MIR, in the place of compiled code
+    /// Count the statements of Rust's MIR (rustc's intermediate form) instead of compiled code
     #[arg(long, conflicts_with_all = ["weval_log", "no_build"])]
     mir: bool,
     /// Rank generics and templates by what all their copies cost
     #[arg(long, conflicts_with_all = ["weval_log", "mir"])]
     generics: bool,
-    /// Add what `weval --show-stats` printed for this module, best named as weval's input
+    /// Add the statistics that the partial evaluator weval printed with --show-stats. Name weval's input as PATH
     #[arg(long, value_name = "FILE", value_hint = clap::ValueHint::FilePath)]
     weval_log: Option<PathBuf>,
 }
@@ -82,6 +82,7 @@ fn run_on_mir(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     })?;
     Ok(Messages::of(&report.files).print())
 }
+
 fn rank_generics(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let analysed = list(&arguments.inputs)?;
     let report = Report::new(analysed.files, &analysed.external);

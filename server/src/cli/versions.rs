@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 
 use super::inputs::{Inputs, Messages, analyse_with, with_workspace, working_paths};
-use crate::analysis::{AnalysedFile, StandalonePolicy};
+use crate::analysis::{AnalysedFile, StandalonePolicy, cannot_read};
 use crate::base::cancel::Cancel;
 use crate::base::escape::printable;
 use crate::base::paths::{in_real_folder, real_path};
-use crate::compare::{FileVersion, SavedReport, Version};
+use crate::compare::{Entry, FileVersion, SavedReport, Version};
 use crate::inputs::Recorder;
 use crate::report::File;
 use crate::toolchain::Revision;
@@ -37,6 +37,11 @@ impl Side {
         let SavedReport { mut version, errors } = SavedReport::parse(content).with_context(|| name.clone())?;
         version.files.iter_mut().for_each(|file| file.key = key_of(Path::new(&file.path)));
         Ok(Self { version, messages: Messages { errors, ..Messages::default() }.about(&name) })
+    }
+
+    /// A saved report has only counts.
+    pub fn has_instructions(&self) -> bool {
+        Entry::all(&self.version.files).all(|entry| entry.function.measured().is_some())
     }
 
     pub fn of(files: Vec<(FileVersion, File)>) -> Self {
@@ -87,7 +92,7 @@ impl<'a> Revisions<'a> {
 }
 
 pub fn read_file(path: &Path) -> anyhow::Result<Vec<u8>> {
-    std::fs::read(path).with_context(|| format!("{}: cannot read it", printable(&path.to_string_lossy())))
+    std::fs::read(path).map_err(|error| anyhow!("{}: {}", printable(&path.to_string_lossy()), cannot_read(&error)))
 }
 
 /// The absolute path, however it was spelled.

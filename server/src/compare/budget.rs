@@ -201,7 +201,10 @@ impl<'a> Verdict<'a> {
         }
         if !bodiless.is_empty() {
             let said = if bodiless.len() == entries.len() { &mut self.errors } else { &mut self.warnings };
-            said.push(format!("matches {}, which could not be measured: no body in the build", names(&bodiless)));
+            said.push(format!(
+                "matches {}, which could not be measured: no body in the build; `irlens report --all` says why",
+                names(&bodiless)
+            ));
         }
     }
 }

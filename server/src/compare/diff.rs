@@ -140,10 +140,6 @@ impl Diff {
         }
     }
 
-    pub fn changed_functions(&self) -> usize {
-        self.functions.len()
-    }
-
     pub fn has_machine_code(&self) -> bool {
         let of_functions = self.functions.iter().flat_map(|function| [function.code.old, function.code.new]).flatten();
         self.totals_by_code.keys().copied().chain(of_functions).any(|code| !code.is_wasm())

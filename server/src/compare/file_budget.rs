@@ -79,7 +79,10 @@ impl FileVerdict {
     fn measure(&mut self, measure: &Measure, file: &FileSize) -> Option<u64> {
         let value = (measure.of)(file);
         if value.is_none() {
-            self.errors.push(format!("limits `{}`, which only firmware has, and {} is none", measure.key, file.path));
+            self.errors.push(format!(
+                "limits `{}`, which only firmware has, and {} is none; limit `file.bytes` instead",
+                measure.key, file.path
+            ));
         }
         value
     }

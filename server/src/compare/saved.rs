@@ -144,11 +144,13 @@ impl SavedReport {
         let json = Text::without_mark(text.as_str());
         // serde would read a list as the fields in order.
         if !json.trim_start().starts_with('{') {
-            bail!("{REFUSAL}: it is no JSON object");
+            bail!("{REFUSAL}: it is no JSON object. Name a file that this command has saved");
         }
         let header: Header = serde_json::from_str(json).context(REFUSAL)?;
         match header.version.as_ref().and_then(Value::as_u64) {
-            None | Some(0) => bail!("{REFUSAL}: it has no `version` that is a whole number from 1"),
+            None | Some(0) => {
+                bail!("{REFUSAL}: it has no `version` that is a whole number from 1. Save the report again")
+            }
             Some(version) if version > JSON_VERSION.into() => {
                 bail!(
                     "the report has version {version}, and this irlens reads up to version {JSON_VERSION}: use a newer irlens"
@@ -162,7 +164,7 @@ impl SavedReport {
         let mut counts =
             functions.flat_map(|function| function.instances.iter().map(|body| body.counts).chain(function.counts));
         if counts.any(|counts| Metric::ALL.iter().any(|metric| metric.of(&counts) > MAX_COUNT)) {
-            bail!("{REFUSAL}: it has a count that no function can have");
+            bail!("{REFUSAL}: it has a count that no function can have. Save the report again");
         }
         let errors = files.iter().flat_map(|file| file.errors.iter().map(|error| error.text(&file.path))).collect();
         let is_stale = files.iter().flat_map(|file| &file.functions).any(|function| function.stale);

@@ -17,15 +17,17 @@ pub struct Member<'a> {
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ArchiveError {
-    #[error("the archive is damaged: {0}")]
+    #[error("the archive is damaged: {0}; build it again")]
     Damaged(String),
     #[error("a thin archive holds no code; name the objects that it lists")]
     Thin,
     #[error("`{0}` is LLVM bitcode, which is not compiled yet; build without link-time optimisation")]
     Bitcode(String),
-    #[error("`{0}` is an object in a format that irlens does not read")]
+    #[error("`{0}` is an object in a format that irlens does not read; it reads WebAssembly, ELF, Mach-O and COFF")]
     Unknown(String),
-    #[error("`{0}` is left out, since WebAssembly and machine code are never added")]
+    #[error(
+        "`{0}` is left out, since WebAssembly and machine code are never added; take it out of the archive and name it"
+    )]
     Mixed(String),
 }
 

@@ -251,7 +251,7 @@ mod tests {
             runtime.block_on(answer(Some(Id::Number(7)), handler(in_background), Outbox(sender)));
             let response: Value = serde_json::from_slice(&sent.recv().unwrap().unwrap()).unwrap();
             assert_eq!((&response["id"], &response["error"]["code"]), (&7.into(), &(-32603).into()));
-            assert_eq!(response["error"]["message"], "a bug in irlens: on purpose");
+            assert_eq!(response["error"]["message"], "a bug in irlens: on purpose; please report it");
         }
     }
 }

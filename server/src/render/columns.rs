@@ -34,8 +34,13 @@ pub struct Column {
 
 impl Columns<'_> {
     /// `width` is the terminal's, if there is one.
-    pub fn write(mut self, out: &mut impl Write, width: Option<usize>) -> io::Result<()> {
-        width.into_iter().for_each(|width| self.fit(width));
+    pub fn write(self, out: &mut impl Write, width: Option<usize>) -> io::Result<()> {
+        self.write_with_notes(out, &[], width)
+    }
+
+    /// A row's note follows its name, or stands below the row if it does not fit there. It is never shortened.
+    pub fn write_with_notes(mut self, out: &mut impl Write, notes: &[&str], width: Option<usize>) -> io::Result<()> {
+        let room = width.map_or(usize::MAX, |width| self.fit(width));
         let widths: Vec<usize> = self.columns.iter().map(|column| widest(&column.cells)).collect();
         let total_line = self.has_total.then(|| self.names.len() - 1);
         for (line, name) in self.names.iter().enumerate() {
@@ -48,15 +53,28 @@ impl Columns<'_> {
                 let cell = pad_str(&column.cells[line], width, column.alignment, None);
                 write!(out, "{}{GAP}", emphasis.as_ref().unwrap_or(&column.style).apply_to(cell))?;
             }
-            writeln!(out, "{}", emphasis.unwrap_or_default().apply_to(name))?;
-            for detail in line.checked_sub(1).and_then(|row| self.details.get(row)).copied().unwrap_or_default() {
+            write!(out, "{}", emphasis.unwrap_or_default().apply_to(name))?;
+            let row = line.checked_sub(1);
+            if let Some(note) = row.and_then(|row| notes.get(row)).filter(|note| !note.is_empty()) {
+                let note = format!("({})", printable(note));
+                let note_width = measure_text_width(&note);
+                if measure_text_width(name) + 1 + note_width <= room {
+                    write!(out, " {note}")?;
+                } else {
+                    let indent = width.unwrap_or(0).saturating_sub(room.max(note_width));
+                    write!(out, "\n{:indent$}{note}", "")?;
+                }
+            }
+            writeln!(out)?;
+            for detail in row.and_then(|row| self.details.get(row)).copied().unwrap_or_default() {
                 writeln!(out, "{GAP}{GAP}{}", Style::new().dim().apply_to(printable(detail)))?;
             }
         }
         Ok(())
     }
 
-    fn fit(&mut self, width: usize) {
+    /// Gives the room that is left for names.
+    fn fit(&mut self, width: usize) -> usize {
         let columns = &mut self.columns;
         let room = |columns: &[Column]| {
             width.saturating_sub(columns.iter().map(|column| widest(&column.cells) + GAP.len()).sum())
@@ -69,7 +87,28 @@ impl Columns<'_> {
         }
         let room = room(columns);
         self.names.iter_mut().for_each(|cell| *cell = shorten(cell, room).into_owned());
+        room
     }
+}
+
+/// A sentence as lines that fit a terminal, where its words allow that.
+fn wrap(sentence: &str, width: Option<usize>) -> Vec<String> {
+    let width = width.unwrap_or(usize::MAX);
+    let mut lines: Vec<String> = Vec::new();
+    for word in printable(sentence).split(' ') {
+        match lines.last_mut() {
+            Some(line) if measure_text_width(line) + 1 + measure_text_width(word) <= width => {
+                line.push(' ');
+                line.push_str(word);
+            }
+            _ => lines.push(word.to_owned()),
+        }
+    }
+    lines
+}
+
+pub fn write_wrapped(out: &mut impl Write, sentence: &str, style: &Style, width: Option<usize>) -> io::Result<()> {
+    wrap(sentence, width).iter().try_for_each(|line| writeln!(out, "{}", style.apply_to(line)))
 }
 
 impl Column {

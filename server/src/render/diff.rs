@@ -1,18 +1,26 @@
-//! A diff as a table for a terminal, as Markdown for a pull request, and as CSV.
+//! A diff as a table for a terminal, and the numbers and remarks that its other formats share.
+
+mod csv;
+mod markdown;
+mod summary;
+
+pub use self::csv::write_diff_csv;
+pub use markdown::write_diff_markdown;
+pub use summary::DiffSummary;
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use console::{Alignment, Style, measure_text_width, pad_str};
 
-use crate::base::escape::{code_span, printable, shorten, spreadsheet_text};
+use crate::base::escape::{printable, shorten};
 use crate::base::wording::{grouped, quantity};
 use crate::code::{CodeKind, Counts, Metric, Totals};
 use crate::compare::{Both, Change, Diff, FindingChange, FunctionChange};
-use crate::render::csv::into_io_error;
+use crate::render::columns::write_wrapped;
 use crate::render::delta::largest_first;
 use crate::render::finding_change::change_phrase;
-use crate::render::markdown::cell;
+use crate::render::legend;
 use crate::render::size_diff::signed;
 
 /// A count, how it changed, and whether that change may be coloured.
@@ -30,127 +38,98 @@ struct TotalRow {
     numbers: [Number; 5],
 }
 
-const MAX_OPCODES_OF_A_FUNCTION: usize = 6;
+const MAX_OPCODES_OF_A_FUNCTION: usize = 3;
 const MAX_NAME_WIDTH: usize = 120;
-const NO_CHANGES: &str = "no function changed";
 
-pub fn write_diff_table(mut out: impl Write, diff: &Diff) -> io::Result<()> {
-    let bold = |text: &str| Style::new().bold().apply_to(text).to_string();
-    let dim = |text: &str| Style::new().dim().apply_to(text).to_string();
-    if diff.functions.is_empty() && diff.hidden == 0 {
-        writeln!(out, "{NO_CHANGES}")?;
-    } else {
-        let mut lines = vec![(Metric::ALL.map(|metric| bold(metric.plural())).to_vec(), bold("function"))];
-        for function in &diff.functions {
-            let name = printable(&function.label);
-            let mut text = format!("{}  {}", shorten(&name, MAX_NAME_WIDTH), dim(&printable(&function.place())));
-            text.extend(function.remarks(diff).map(|remarks| format!("  ({})", printable(&remarks))));
-            lines.push((function.numbers().map(Number::coloured).to_vec(), text));
-            let paint = |change: &FindingChange| function.sign_of(*change).paint(&change_phrase(*change));
-            if !function.finding_changes.is_empty() {
-                let changes = Vec::from_iter(function.finding_changes.iter().map(paint));
-                lines.push((vec![String::new(); 5], format!("  {}", changes.join(", "))));
-            }
-            let sign = |by| function.number(None, Some(by)).paint(&format!("{by:+}"));
-            let opcodes = function.opcode_list(|name, by| format!("{} {}", printable(name), sign(by)));
-            lines.extend(opcodes.map(|list| (vec![String::new(); 5], format!("  {list}"))));
-        }
-        if diff.hidden > 0 {
-            let more = format!("… and {} more (--top N, --all)", grouped(diff.hidden as u64));
-            lines.push((vec![String::new(); 5], dim(&more)));
-        }
-        for TotalRow { label, numbers } in diff.total_rows() {
-            lines.push((numbers.map(Number::coloured).to_vec(), bold(&label)));
-        }
-        write_aligned(&mut out, &lines)?;
+/// What the table has beside the functions.
+pub struct DiffTableOptions {
+    pub with_opcodes: bool,
+    /// Both sides have their instructions, which a saved report does not.
+    pub has_listings: bool,
+    /// The terminal's, if there is one.
+    pub width: Option<usize>,
+}
+
+pub fn write_diff_table(
+    mut out: impl Write,
+    diff: &Diff,
+    summary: &DiffSummary,
+    options: &DiffTableOptions,
+) -> io::Result<()> {
+    write_wrapped(&mut out, &summary.headline.join(" "), &Style::new().bold(), options.width)?;
+    for note in &diff.notes {
+        write_wrapped(&mut out, note, &Style::new(), options.width)?;
     }
-    let row =
-        |(name, numbers): (&str, [Number; 2])| (numbers.map(Number::coloured).to_vec(), printable(name).into_owned());
-    let mut lines: Vec<_> = diff.opcode_rows().into_iter().map(row).collect();
-    if !lines.is_empty() {
-        lines.insert(0, (vec![bold("count"), bold("bytes")], bold(&diff.opcode_heading())));
+    if diff.has_rows() {
+        writeln!(out)?;
+        write_functions(&mut out, diff)?;
+    }
+    let opcodes = diff.opcode_rows();
+    if options.with_opcodes && !opcodes.is_empty() {
+        let mut lines = vec![(vec![bold("count"), bold("bytes")], bold(&diff.opcode_heading()))];
+        for (name, numbers) in &opcodes {
+            lines.push((numbers.map(Number::coloured).to_vec(), printable(name).into_owned()));
+        }
         writeln!(out)?;
         write_aligned(&mut out, &lines)?;
     }
-    diff.notes.iter().try_for_each(|note| writeln!(out, "{}", printable(note)))
+
+    let mut flags = Vec::new();
+    if options.has_listings && diff.has_rows() {
+        flags.push("--listing for the changed instructions");
+    }
+    if !options.with_opcodes && !opcodes.is_empty() {
+        flags.push("--opcodes for a table by opcode");
+    }
+    let mut footnotes = Vec::from_iter(summary.without_numbers.sentence(str::to_owned));
+    footnotes.extend(diff.legend());
+    footnotes.extend((!flags.is_empty()).then(|| format!("Add {}.", flags.join(", or "))));
+    if !footnotes.is_empty() {
+        writeln!(out)?;
+    }
+    footnotes.iter().try_for_each(|footnote| write_wrapped(&mut out, footnote, &Style::new().dim(), options.width))
 }
 
-pub fn write_diff_markdown(mut out: impl Write, diff: &Diff) -> io::Result<()> {
-    let cells = |numbers: &[Number]| numbers.iter().map(|number| number.marked()).collect::<Vec<_>>().join(" | ");
-    if diff.functions.is_empty() && diff.hidden == 0 {
-        writeln!(out, "**irlens:** {NO_CHANGES}.")?;
-    } else {
-        writeln!(out, "| function | file | {} | note |", Metric::ALL.map(Metric::plural).join(" | "))?;
-        writeln!(out, "| --- | --- | {} | --- |", Metric::ALL.map(|_| "--:").join(" | "))?;
-        for function in &diff.functions {
-            let name = cell(&shorten(&function.label, MAX_NAME_WIDTH));
-            let opcodes = function.opcode_list(|name, by| format!("{} {by:+}", cell(name)));
-            // Only a note can quote the user.
-            let remarks =
-                function.remarks(diff).map(|remarks| if function.note.is_some() { cell(&remarks) } else { remarks });
-            let mark =
-                |change: &FindingChange| format!("{}{}", function.sign_of(*change).mark(), change_phrase(*change));
-            let findings = function.finding_changes.iter().map(mark);
-            let note = Vec::from_iter(remarks.into_iter().chain(findings).chain(opcodes)).join("<br>");
-            writeln!(out, "| {name} | {} | {} | {note} |", cell(&function.place()), cells(&function.numbers()))?;
-        }
-        if diff.hidden > 0 {
-            writeln!(out, "| … and {} more |{}", grouped(diff.hidden as u64), " |".repeat(7))?;
-        }
-        for TotalRow { label, numbers } in diff.total_rows() {
-            writeln!(out, "| **{label}** | | {} | |", cells(&numbers))?;
-        }
-    }
-    let rows = diff.opcode_rows();
-    if !rows.is_empty() {
-        let heading = diff.opcode_heading();
-        writeln!(out, "\n<details><summary>By opcode</summary>\n\n| {heading} | count | bytes |\n| --- | --: | --: |")?;
-        rows.iter().try_for_each(|(name, numbers)| writeln!(out, "| {} | {} |", cell(name), cells(numbers)))?;
-        writeln!(out, "\n</details>")?;
-    }
-    // What follows a colon may quote flags.
-    diff.notes.iter().try_for_each(|note| match note.split_once(": ").filter(|_| note.contains('→')) {
-        Some((lead, rest)) => writeln!(out, "\n{lead}: {}.", code_span(rest.trim_end_matches('.'))),
-        None => writeln!(out, "\n{note}"),
-    })
-}
-
-pub fn write_diff_csv(out: impl Write, diff: &Diff) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    let counts = Metric::ALL.map(|metric| ["old", "new", "delta"].map(|side| format!("{side}_{}", metric.key())));
-    let headings = ["path", "module", "line", "name", "signature", "impl", "change"].into_iter();
-    let headings = headings.chain(counts.iter().flatten().map(String::as_str)).chain(["comparable", "note", "opcodes"]);
-    // Scripts rely on the columns of WebAssembly's.
-    let with_code = diff.has_machine_code();
-    let headings = headings.chain(["old_code", "new_code"].into_iter().filter(|_| with_code));
-    writer.write_record(headings).map_err(into_io_error)?;
+fn write_functions(out: &mut impl Write, diff: &Diff) -> io::Result<()> {
+    let dim = |text: &str| Style::new().dim().apply_to(text).to_string();
+    let no_numbers = || vec![String::new(); Metric::ALL.len()];
+    let mut lines = vec![(Metric::ALL.map(|metric| bold(metric.plural())).to_vec(), bold("function"))];
     for function in &diff.functions {
-        let text = |text: Option<&str>| spreadsheet_text(text.unwrap_or_default()).into_owned();
-        let mut cells = vec![
-            text(Some(&function.path)),
-            function.module.to_string(),
-            or_empty(function.line),
-            text(Some(&function.name)),
-            text(function.signature.as_deref()),
-            text(function.implementation.as_deref()),
-            function.change.name().to_owned(),
-        ];
-        for (metric, difference) in Metric::ALL.into_iter().zip(function.differences) {
-            cells.extend([function.old, function.new].map(|counts| or_empty(counts.map(|counts| metric.of(&counts)))));
-            cells.push(or_empty(difference));
+        let name = printable(&function.label);
+        let mut text = format!("{}  {}", shorten(&name, MAX_NAME_WIDTH), dim(&printable(&function.place())));
+        text.extend(function.remarks(diff).map(|remarks| format!("  ({})", printable(&remarks))));
+        lines.push((function.numbers().map(Number::coloured).to_vec(), text));
+        let paint = |change: &FindingChange| function.sign_of(*change).paint(&change_phrase(*change));
+        if !function.finding_changes.is_empty() {
+            let changes = Vec::from_iter(function.finding_changes.iter().map(paint));
+            lines.push((no_numbers(), format!("  {}", changes.join(", "))));
         }
-        let opcodes = function.opcodes.iter().flat_map(|opcodes| largest_first(opcodes, |usage| usage.count));
-        let opcodes = opcodes.map(|(name, by)| format!("{name} {by:+}")).collect::<Vec<_>>().join("; ");
-        cells.extend([function.comparable.to_string(), text(function.note.as_deref()), text(Some(&opcodes))]);
-        if with_code {
-            cells.extend([function.code.old, function.code.new].map(or_empty));
-        }
-        writer.write_record(cells).map_err(into_io_error)?;
+        let sign = |by| function.number(None, Some(by)).paint(&format!("{by:+}"));
+        let opcodes = function.opcode_list(|name, by| format!("{} {}", printable(name), sign(by)));
+        lines.extend(opcodes.map(|list| (no_numbers(), format!("  {list}"))));
     }
-    writer.flush()
+    if diff.hidden > 0 {
+        lines.push((no_numbers(), dim(&format!("… and {} more (--top N, --all)", grouped(diff.hidden as u64)))));
+    }
+    for TotalRow { label, numbers } in diff.total_rows() {
+        lines.push((numbers.map(Number::coloured).to_vec(), bold(&label)));
+    }
+    write_aligned(out, &lines)
+}
+
+fn bold(text: &str) -> String {
+    Style::new().bold().apply_to(text).to_string()
 }
 
 impl Diff {
+    fn has_rows(&self) -> bool {
+        !self.functions.is_empty() || self.hidden > 0
+    }
+
+    fn legend(&self) -> Option<String> {
+        self.functions.iter().any(|function| function.standalone).then(legend::standalone)
+    }
+
     fn total_rows(&self) -> Vec<TotalRow> {
         if !self.has_machine_code() {
             return vec![self.total_row(&self.totals)];
@@ -210,6 +189,10 @@ impl Diff {
 }
 
 impl FunctionChange {
+    fn has_numbers(&self) -> bool {
+        self.numbers().iter().any(|number| number.value.is_some())
+    }
+
     fn numbers(&self) -> [Number; 5] {
         let counts = self.new.or((self.change == Change::Removed && self.old.is_some()).then(Counts::default));
         std::array::from_fn(|at| self.number(counts.map(|counts| Metric::ALL[at].of(&counts)), self.differences[at]))
@@ -236,7 +219,7 @@ impl FunctionChange {
             code,
             change,
             self.standalone.then_some("standalone"),
-            is_bodiless.then_some("no body"),
+            is_bodiless.then_some("no code in this build"),
             self.note.as_deref(),
         ];
         Some(Vec::from_iter(remarks.into_iter().flatten()).join(", ")).filter(|remarks| !remarks.is_empty())
@@ -299,8 +282,4 @@ fn write_aligned(out: &mut impl Write, lines: &[(Vec<String>, String)]) -> io::R
         writeln!(out, "{text}")?;
     }
     Ok(())
-}
-
-fn or_empty(number: Option<impl ToString>) -> String {
-    number.map(|number| number.to_string()).unwrap_or_default()
 }

@@ -3,6 +3,7 @@
 //! Each instance has a summary, its costliest lines, its listing and its tables. Every line that is not
 //! part of a listing's code starts with `;;`.
 
+mod brief;
 mod changes;
 mod code;
 mod dot;
@@ -50,6 +51,8 @@ pub struct ViewLine {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Extent {
     Everything,
+    /// What answers the first questions, and the listing if that is short.
+    Brief,
     ListingOnly,
 }
 
@@ -81,15 +84,16 @@ impl FunctionView {
         {
             view.comment(format!("Compiled as {}", only.name));
         }
-        if extent == Extent::Everything {
+        if extent != Extent::ListingOnly {
             view.add_findings(function, texts.own());
+        }
+        if extent == Extent::Brief {
+            view.add_brief_instances(function, texts);
+            return view;
         }
         let run = ran.filter(|ran| std::ptr::eq(ran.analysed_function(), function)).map(|ran| ran.run);
         for instance in largest_first(function.instances()) {
-            if function.instances().len() > 1 {
-                let counts = Metric::ALL.map(|metric| metric.phrase(&instance.body.counts()));
-                view.section([format!("==== {}", instance.name), counts.join(" · ")]);
-            }
+            view.add_instance_heading(function, instance);
             view.add_instance(function, instance, texts, extent, run.map(|run| run.entered(instance)));
         }
         view
@@ -103,6 +107,13 @@ impl FunctionView {
 
     pub fn text(&self) -> String {
         self.lines.iter().flat_map(|line| [&line.text, "\n"]).collect()
+    }
+
+    fn add_instance_heading(&mut self, function: &Function, instance: &Instance) {
+        if function.instances().len() > 1 {
+            let counts = Metric::ALL.map(|metric| metric.phrase(&instance.body.counts()));
+            self.section([format!("==== {}", instance.name), counts.join(" · ")]);
+        }
     }
 
     fn add_instance(

@@ -2,23 +2,34 @@
 
 use std::io::{self, Write};
 
+use indexmap::IndexSet;
+
+use super::legend;
 use super::rows::{ReportRows, Section};
 use crate::base::escape::code_span;
 use crate::base::wording::quantity;
-use crate::code::Metric;
+use crate::code::{Metric, TotalsByCode};
 use crate::report::{Figures, Sort};
 
-pub fn write_markdown(mut out: impl Write, listing: &ReportRows) -> io::Result<()> {
+/// `whole` has the totals from before any functions were chosen.
+pub fn write_markdown(mut out: impl Write, listing: &ReportRows, sort: Sort, whole: &TotalsByCode) -> io::Result<()> {
+    let mut paragraphs = IndexSet::new();
+    paragraphs.extend(listing.without_numbers.sentence(code_span));
     for (position, section) in listing.sections.iter().enumerate() {
         if position > 0 {
             writeln!(out)?;
         }
-        write_section(&mut out, listing.subject, section)?;
+        let build = section.build.as_ref().map(|build| format!(" Build: {}.", code_span(build)));
+        writeln!(out, "**{}**{}\n", section.headline(whole), build.unwrap_or_default())?;
+        write_section(&mut out, listing.subject, section, sort)?;
+        paragraphs.extend(legend::findings(section, sort));
+        paragraphs.extend(legend::labels(section.rows.iter()));
     }
-    listing.footnotes.iter().try_for_each(|footnote| writeln!(out, "\n{footnote}"))
+    paragraphs.extend(listing.footnotes.iter().cloned());
+    paragraphs.iter().try_for_each(|paragraph| writeln!(out, "\n{paragraph}"))
 }
 
-fn write_section(out: &mut impl Write, subject: &str, section: &Section) -> io::Result<()> {
+fn write_section(out: &mut impl Write, subject: &str, section: &Section, sort: Sort) -> io::Result<()> {
     let is_shown = [
         section.rows.iter().any(|row| row.location.is_some()),
         section.rows.iter().any(|row| row.figures.retained_bytes.is_some()),
@@ -30,7 +41,7 @@ fn write_section(out: &mut impl Write, subject: &str, section: &Section) -> io::
         writeln!(out, "| {name} |{place} {counts} |{retained}{details}")
     };
     let mut columns = Vec::from(Metric::ALL.map(|metric| (metric.plural(), Sort::Count(metric))));
-    columns.extend(section.finding_columns());
+    columns.extend(section.finding_columns(sort));
     let count_cells = |figures: &Figures| {
         let cell = |(_, by): &(&str, Sort)| by.of(figures).map_or_else(|| "-".to_owned(), |number| number.to_string());
         Vec::from_iter(columns.iter().map(cell)).join(" | ")

@@ -16,6 +16,7 @@ mod hover;
 mod html;
 mod instances;
 mod json;
+mod legend;
 mod line_hint;
 mod markdown;
 mod mir;
@@ -31,11 +32,12 @@ mod table;
 mod title;
 mod weval;
 mod why;
+mod without_numbers;
 
 pub use check::{Check, sarif, write_check_text};
 pub use csv::{write_csv, write_groups_csv};
 pub use delta::delta_paragraph;
-pub use diff::{write_diff_csv, write_diff_markdown, write_diff_table};
+pub use diff::{DiffSummary, DiffTableOptions, write_diff_csv, write_diff_markdown, write_diff_table};
 pub use findings::{findings_paragraph, trail_lines};
 pub use function_view::{
     CostlyLine, Extent, FunctionView, Graph, ListingChanges, TargetView, ViewLine, dot, why_no_mir,

@@ -7,12 +7,13 @@ use indexmap::IndexSet;
 use super::findings::{self, finding_lines};
 use super::instances::requested_note;
 use super::title::{FALLBACK_LABEL, explain_fallback, explain_stubs};
+use super::without_numbers::WithoutNumbers;
 use crate::base::escape::code_span;
-use crate::base::wording::quantity;
+use crate::base::wording::{grouped, grouped_quantity, quantity};
 use crate::code::findings::{FindingKind, FindingTotals};
 use crate::code::{CodeKind, Metric, Totals, TotalsByCode};
 use crate::model::StateKind;
-use crate::report::{Figures, File, FunctionRow, Group, GroupBy, Report, Sort};
+use crate::report::{Build, Figures, File, FunctionRow, Group, GroupBy, Report, Sort};
 
 /// In the order of [`Sort::of_findings`].
 const FINDING_HEADINGS: [&str; 7] = ["bounds", "panics", "allocs", "vector", "scalar", "not inlined", "stack"];
@@ -21,8 +22,10 @@ const MAX_FINDINGS_BELOW_ROW: usize = 5;
 pub struct ReportRows<'a> {
     /// What a row is.
     pub subject: &'static str,
-    /// One for each kind of code, and at least one.
+    /// One for each kind of code that has a row.
     pub sections: Vec<Section<'a>>,
+    /// The functions that get no row.
+    pub without_numbers: WithoutNumbers,
     /// What the reader must know of the numbers as a whole.
     pub footnotes: Vec<String>,
 }
@@ -34,6 +37,10 @@ pub struct Section<'a> {
     pub names_code: bool,
     pub rows: Vec<Row<'a>>,
     pub totals: Totals,
+    /// Such as `clang 19.1.7, wasm32-wasi, O2`, if all its code was built alike.
+    pub build: Option<String>,
+    /// Some of its numbers are from an older text.
+    is_stale: bool,
 }
 
 pub struct Row<'a> {
@@ -85,6 +92,17 @@ impl<'a> ReportRows<'a> {
         Self::new(by.noun(), groups.iter().map(row).collect(), report)
     }
 
+    /// Takes out the rows that would hold only dashes, so that one line can stand for them.
+    pub fn sum_up_rows_without_numbers(&mut self) {
+        for section in &mut self.sections {
+            for row in section.rows.iter().filter(|row| row.figures.counts.is_none()) {
+                self.without_numbers.add(row.name, &row.note);
+            }
+            section.rows.retain(|row| row.figures.counts.is_some());
+        }
+        self.sections.retain(|section| !section.rows.is_empty());
+    }
+
     pub fn row_count(&self) -> usize {
         self.sections.iter().map(|section| section.rows.len()).sum()
     }
@@ -94,16 +112,39 @@ impl<'a> ReportRows<'a> {
         for row in rows {
             by_code.entry(row.section).or_default().push(row);
         }
-        if by_code.is_empty() {
-            by_code.insert(CodeKind::default(), Vec::new());
-        }
         let names_code = by_code.keys().any(|code| !code.is_wasm());
-        let section = |(code, rows)| Section { code, names_code, rows, totals: report.totals_by_code.of(code) };
-        Self { subject, sections: by_code.into_iter().map(section).collect(), footnotes: footnotes(report) }
+        let mut sections = Vec::new();
+        for (code, rows) in by_code {
+            let files = report.files.iter().filter(|file| file.code == Some(code));
+            let (totals, is_stale) = (report.totals_by_code.of(code), files.clone().any(File::is_stale));
+            sections.push(Section { code, names_code, rows, totals, build: common_build(files), is_stale });
+        }
+        Self { subject, sections, without_numbers: WithoutNumbers::default(), footnotes: footnotes(report) }
     }
 }
 
 impl Section<'_> {
+    /// Its totals as a sentence. `whole` has those from before any functions were chosen.
+    pub fn headline(&self, whole: &TotalsByCode) -> String {
+        let (own, whole) = (self.totals, whole.of(self.code));
+        if own.functions == 0 {
+            return "None of these functions has code of its own in the build, so there is no total.".to_owned();
+        }
+        let amount = |own: u64, all: u64, noun: &str| {
+            if self.totals.functions == whole.functions {
+                grouped_quantity(own, noun)
+            } else {
+                format!("{} of {}", grouped(own), grouped_quantity(all, noun))
+            }
+        };
+        let functions = amount(own.functions, whole.functions, "function");
+        let insts = amount(own.counts.insts, whole.counts.insts, "instruction");
+        let bytes = amount(own.counts.bytes, whole.counts.bytes, "byte");
+        let code = if self.code.is_wasm() { "WebAssembly".to_owned() } else { format!("{} code", self.code) };
+        let stale = if self.is_stale { " (stale)" } else { "" };
+        format!("{functions}: {insts} in {bytes} of {code}{stale}.")
+    }
+
     /// What follows the number of functions in its total.
     pub fn code_suffix(&self) -> String {
         if self.names_code { format!(" · {}", self.code) } else { String::new() }
@@ -120,14 +161,29 @@ impl Section<'_> {
         }
     }
 
-    /// With their headings. Calls that were not inlined get a column only if there are any.
-    pub fn finding_columns(&self) -> Vec<(&'static str, Sort)> {
-        let all = Vec::from_iter(self.rows.iter().filter_map(|row| row.figures.findings));
-        let has_calls = all.iter().any(|totals| totals.of(FindingKind::NotInlined) > 0);
+    /// With their headings. A kind of finding gets a column only if there are any, or if the rows are sorted by it.
+    pub fn finding_columns(&self, sort: Sort) -> Vec<(&'static str, Sort)> {
+        if self.rows.iter().all(|row| row.figures.findings.is_none()) {
+            return Vec::new();
+        }
         let mut columns = Vec::from_iter(FINDING_HEADINGS.into_iter().zip(Sort::of_findings()));
-        columns.retain(|&(_, by)| !all.is_empty() && (has_calls || by != Sort::Findings(FindingKind::NotInlined)));
+        columns.retain(|&(_, by)| match by {
+            Sort::Findings(kind) => by == sort || self.has_finding(kind),
+            _ => true,
+        });
         columns
     }
+
+    pub fn has_finding(&self, kind: FindingKind) -> bool {
+        self.rows.iter().filter_map(|row| row.figures.findings).any(|totals| totals.of(kind) > 0)
+    }
+}
+
+fn common_build<'a>(files: impl Iterator<Item = &'a File>) -> Option<String> {
+    let compiled = files.filter(|file| file.functions.iter().any(|function| function.counts.is_some()));
+    let mut builds = compiled.map(|file| file.build.as_ref().map(Build::description));
+    let first = builds.next()??;
+    builds.all(|build| build.as_ref() == Some(&first)).then_some(first)
 }
 
 fn listed_findings(report: &Report, function: &FunctionRow) -> Vec<String> {
@@ -172,7 +228,8 @@ pub(super) fn footnotes(report: &Report) -> Vec<String> {
         let Totals { functions, counts } = external.of(code);
         let (bodies, insts) = (quantity(functions, "function"), Metric::Insts.phrase(&counts));
         let of_code = if report.has_machine_code() { format!(" of {code}") } else { String::new() };
-        footnotes.push(format!("Not in the total{of_code}: {bodies} with {insts} from outside the inputs."));
+        footnotes
+            .push(format!("Not in the total{of_code}: {bodies} with {insts} from other files, such as libraries."));
     }
     let notes: IndexSet<&String> = report.files.iter().filter_map(|file| file.build.as_ref()?.note.as_ref()).collect();
     footnotes.extend(notes.into_iter().cloned());

@@ -15,7 +15,7 @@ mod size;
 mod sort;
 
 pub use document::Report;
-pub use file::File;
+pub use file::{Build, File};
 pub use function::{FunctionRow, InstanceRow};
 pub use generics::Generics;
 pub use group::{Group, GroupBy};

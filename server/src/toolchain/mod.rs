@@ -171,7 +171,9 @@ impl Toolchains {
 
     /// Has rustc print the MIR of a Rust unit, unless the cache has it. That text is the build's output.
     pub fn mir(&self, unit: &Unit, recorder: &Recorder, cancel: &Cancel) -> Result<Build, BuildError> {
-        let UnitKind::Rust(krate) = &unit.kind else { return Err(Failure::new("only Rust has MIR").into()) };
+        let UnitKind::Rust(krate) = &unit.kind else {
+            return Err(Failure::new("only Rust has MIR; name a .rs file").into());
+        };
         let printed = recorder.part(|recorder| {
             self.with_job(folder_of(&unit.root), &unit.chosen.target, recorder, cancel, |job| {
                 self.rust.build(&unit.root, krate, rust::Product::Mir, None, job)

@@ -23,7 +23,10 @@ pub(super) fn run(command: &mut Command, timeout: Duration, cancel: &Cancel) -> 
     cancel.check()?;
     let output = supervise(command, timeout, cancel).map_err(|error| {
         let program = command.get_program().display();
-        Unavailable::new("cannot start the compiler", format!("cannot run {program}: {error}"))
+        Unavailable::new(
+            "cannot start the compiler",
+            format!("cannot run {program}: {error}. Check that it is installed and executable"),
+        )
     })?;
     cancel.check()?;
     output.ok_or(BuildError::TimedOut(timeout))

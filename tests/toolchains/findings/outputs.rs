@@ -43,15 +43,17 @@ fn columns_of_the_table_csv_and_markdown() {
     assert!(csv.lines().count() == 4 && csv.lines().zip(ends).all(|(line, end)| line.ends_with(end)), "{csv}");
 
     let table = print("table");
-    let rows: Vec<Vec<&str>> = table.lines().map(|line| line.split_whitespace().collect()).collect();
-    assert_eq!(rows[0][6..12], ["bounds", "panics", "allocs", "vector", "scalar", "stack"]);
-    assert_eq!(rows[1][5..11], ["0", "0", "3", "0", "0", "0"]);
+    let rows: Vec<Vec<&str>> = table.lines().skip(2).map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!(rows[0][6..9], ["panics", "allocs", "stack"]);
+    assert_eq!(rows[1][5..8], ["0", "3", "0"]);
+    assert!(table.contains("Not found in these functions: bounds checks, vectorized loops."), "{table}");
+    assert!(table.contains("allocs: heap allocations.") && !table.contains("scalar"), "{table}");
     assert_eq!(rows[3].join(" "), "line 4: allocates through `malloc` (2 calls)");
     assert!(table.contains("lower bounds"), "{table}");
 
     let markdown = print("markdown");
-    assert!(markdown.contains("| bounds | panics | allocs | vector | scalar | stack |"), "{markdown}");
-    assert!(markdown.contains("| 0 | 1 | 0 | 0 | 0 | 800 |"), "{markdown}");
+    assert!(markdown.contains("| bytes | panics | allocs | stack |"), "{markdown}");
+    assert!(markdown.contains("| 1 | 0 | 800 |"), "{markdown}");
 }
 
 #[test]

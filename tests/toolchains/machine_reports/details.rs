@@ -183,7 +183,7 @@ fn calls_flags_and_marks() {
         json!([{ "name": "chain", "sites": 2 }, { "name": "maybe", "sites": 1 }])
     );
     assert_has_lines(
-        &lines(&project, "show a.o mixed"),
+        &lines(&project, "show a.o mixed --details"),
         &[
             ";; Callees: malloc ×2 (allocates), stops ×1 (traps), asserts ×1 (panics), free ×1, 1 indirect",
             "call malloc ;; call, import, allocates",

@@ -28,7 +28,10 @@ impl ModuleFile {
         let bytes = std::fs::read(path).map_err(|error| anyhow!("{}: {}", path.display(), cannot_read(&error)))?;
         let is_wasm = bytes.starts_with(Binary::MAGIC);
         if !is_wasm && code::is_object(&bytes) {
-            bail!("{}: it is machine code, and a run is for WebAssembly only", path.display());
+            bail!(
+                "{}: it is machine code, and a run is for WebAssembly only; name its source, which irlens then compiles to WebAssembly",
+                path.display()
+            );
         }
         if is_wasm || InputKind::from_extension(path) != Some(InputKind::Wat) {
             return Ok(Self { path: path.to_owned(), bytes: Arc::new(bytes), text: None });

@@ -61,9 +61,9 @@ enum Position {
 impl Runnable {
     /// `paths` name a module and perhaps the source that it was built from, or else the source to build.
     pub fn find(workspace: &Workspace, paths: &[PathBuf], call: Option<Call>) -> anyhow::Result<Self> {
-        let (first, others) = paths.split_first().context("no file was named")?;
+        let (first, others) = paths.split_first().context("no file was named; name the module or source to run")?;
         if let Some(manifest) = &manifest_at(first) {
-            ensure!(others.is_empty(), "a cargo package is run alone");
+            ensure!(others.is_empty(), "a cargo package is run alone; the program's own arguments go after `--`");
             return Self::link(workspace, manifest, &[], call);
         }
         ensure!(!first.is_dir(), "{} is a folder without a Cargo.toml; name the file to run", first.display());

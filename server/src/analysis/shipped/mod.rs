@@ -82,7 +82,9 @@ impl Builder {
         if !copy.exists() {
             return Ok(Shipment::default());
         }
-        let not_committed = || Failure::new("git ignores it, so the revision has no version of it").into();
+        let not_committed = || {
+            Failure::new("git ignores it, so the revision has no version of it; name the project, so that irlens links both sides").into()
+        };
         if !checkout.holds(&copy) {
             return Err(not_committed());
         }

@@ -40,7 +40,7 @@ pub fn measure_artifact(
     }
     let compiled = std::mem::take(&mut binary.symbols);
     if !compiled.is_empty() && compiled.iter().all(|body| body.symbols.is_empty() && body.debug.is_none()) {
-        return Err("it has neither debug information nor names, so it cannot be mapped to source".to_owned());
+        return Err("it has neither debug information nor names, so it cannot be mapped to source; build it with -g, and do not strip it".to_owned());
     }
     let bodies = attribution::Build::new(compiled);
     let mut spellings = spellings(&bodies.source_paths(), root, sources);

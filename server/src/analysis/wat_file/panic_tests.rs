@@ -11,7 +11,7 @@ fn one_function_fails_alone_in_text_and_in_a_binary() {
     for text in [&text, &format!("(module binary \"{escaped}\")")] {
         let file = WatFile::new(text);
         let FileAnalysis { functions, problems, .. } = &**file.analysis();
-        let failed = State::Failed { reason: "a bug in irlens: on purpose".into() };
+        let failed = State::Failed { reason: "a bug in irlens: on purpose; please report it".into() };
         let states: Vec<&State> = functions.iter().map(|function| function.state()).collect();
         assert_eq!((states, problems.len()), (vec![&State::Measured, &failed, &State::Measured], 1));
     }

@@ -90,7 +90,7 @@ impl LinkedSizes {
         let mut verdict = FileVerdict::new(budget, &pairs, self.base.as_ref().map(|base| base.name.as_str()));
         if pairs.is_empty() {
             let linked = Vec::from_iter(new.iter().map(|file| file.path.as_str())).join(", ");
-            verdict.errors.push(format!("matches none of the linked files: {linked}"));
+            verdict.errors.push(format!("matches none of the linked files: {linked}; name one of them in its `files`"));
         }
         if !budget.file_growth.is_empty() && self.base.is_none() && self.messages.errors.is_empty() {
             verdict.errors.push("limits growth, so it needs --base REV or --base-report FILE".to_owned());
@@ -125,7 +125,11 @@ fn read_saved_sizes(path: &Path, target: Option<&str>) -> anyhow::Result<Vec<Fil
         format!("{}: `file_growth` needs what `irlens size --format json` prints, or --base REV", printable(&name))
     })?;
     // That is what `irlens size` prints if the link fails. Every file would count as new, and pass.
-    ensure!(!saved.files.is_empty(), "{} has no files, so it cannot tell their growth", printable(&name));
+    ensure!(
+        !saved.files.is_empty(),
+        "{} has no files, so it cannot tell their growth; save the output of `irlens size --format json` again",
+        printable(&name)
+    );
     for old in saved.files.iter().filter_map(|file| file.target.as_deref()) {
         if let Some(new) = target.filter(|&new| new != old) {
             bail!(

@@ -86,7 +86,7 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
             let lower = bare.to_lowercase();
             let has_name = |position: &usize| file.functions[*position].name.to_lowercase().contains(&lower);
             match &(0..file.functions.len()).filter(has_name).collect::<Vec<_>>()[..] {
-                [] => bail!("{path} has no function `{name}`; `irlens report` lists those that it has"),
+                [] => bail!("{path} has no function `{name}`; `irlens report --all` lists those that it has"),
                 similar => {
                     bail!("{path} has no such function `{name}`; these are close:{}", list(analysis, file, similar))
                 }

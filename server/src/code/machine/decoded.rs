@@ -19,15 +19,17 @@ pub struct Decoded {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DecodeError {
-    #[error("the bytes at offset {offset:#x} of the function are no instruction that irlens knows")]
+    #[error(
+        "the bytes at offset {offset:#x} of the function are no instruction that irlens knows; they may be data, or of a newer processor"
+    )]
     Undecodable { offset: u32 },
     #[error("it is A32 code; compile it for Thumb, as with `-mthumb`")]
     A32,
-    #[error("it reaches beyond the end of its section")]
+    #[error("it reaches beyond the end of its section, so the file is damaged; build it again")]
     CutShort,
-    #[error("the file is stripped, and does not say where this function ends")]
+    #[error("the file is stripped, and does not say where this function ends; name the file as it was before `strip`")]
     NoExtent,
-    #[error("it has too many computed jumps to follow")]
+    #[error("it has too many computed jumps to follow; split it into smaller functions")]
     TooComplex,
 }
 

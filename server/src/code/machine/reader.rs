@@ -133,7 +133,7 @@ fn measure_object(object: &Object, depth: Depth) -> MeasuredObject {
     let mut problems: Vec<Problem> = functions.iter().filter_map(BinaryFunction::problem).collect();
     problems.extend(damage.map(|message| Problem::warning(Location::File, message)));
     if image.is_stripped {
-        let message = "it is stripped, so only the functions that it exports are measured";
+        let message = "it is stripped, so only the functions that it exports are measured; name the file as it was before `strip` to get all";
         problems.push(Problem::warning(Location::File, message.to_owned()));
     }
     MeasuredObject { object: Some(ProgramObject::new(image, debug)), functions, problems }

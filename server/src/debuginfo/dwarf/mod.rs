@@ -107,7 +107,7 @@ pub struct Declaration {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("damaged debug information in {part}: {cause}")]
+#[error("damaged debug information in {part}: {cause}; build the file again to get its source lines")]
 pub struct DwarfError {
     part: &'static str,
     cause: gimli::Error,

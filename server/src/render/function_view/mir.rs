@@ -36,16 +36,19 @@ impl FunctionView {
             }
             let lines = SourceLines::of_mir(body, &mir.measured);
             let mut code = ListingWriter::new(&body.listing, Some(&lines), texts, mir.stale, None);
-            if extent == Extent::Everything {
+            if extent != Extent::ListingOnly {
                 code.add_costliest_lines(&mut view);
             }
             let graph = code.add_listing(&mut view, &format!("{name} (MIR)").into());
             view.graphs.push(graph);
-            if extent == Extent::Everything {
+            if extent != Extent::ListingOnly {
                 view.section(locals(body));
             }
         }
         view.section(kinds.unwrap_or_default());
+        if extent == Extent::Brief {
+            view.section(["Add --details for a table of the kinds of statements.".to_owned()]);
+        }
         view
     }
 }

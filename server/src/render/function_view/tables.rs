@@ -19,6 +19,21 @@ pub fn summary(full: &FullDetails) -> Vec<String> {
     lines
 }
 
+/// Whom it calls, and who calls it.
+pub fn calls(full: &FullDetails) -> Vec<String> {
+    let relations = full.relations();
+    let callers = relations.callers.iter().map(|caller| (caller.sites.into(), caller.name.to_string()));
+    let title = if relations.call_graph_limit.is_some() { "Callers, as far as known" } else { "Callers" };
+    let mut lines = Vec::new();
+    for table in [callees(&full.own()), names_grid(title, callers)] {
+        // The first line is the title.
+        let more = table.len().saturating_sub(1 + NAMES.limit);
+        lines.extend(table.into_iter().take(1 + NAMES.limit));
+        lines.extend((more > 0).then(|| format!("        and {more} more")));
+    }
+    lines
+}
+
 /// A table that would be empty has no lines.
 pub fn all(full: &FullDetails) -> Vec<Vec<String>> {
     let details = full.own();
@@ -76,8 +91,10 @@ fn relation_lines(relations: &Relations) -> Vec<String> {
 
 fn callees(details: &Details) -> Vec<String> {
     let rows = details.callees().iter().map(|callee| {
-        let notes = callee.imported.then_some("import").into_iter().chain(callee.mark.map(|mark| mark.name()));
-        (callee.sites.into(), notes.fold(callee.name.to_string(), |text, note| format!("{text} ({note})")))
+        let mut notes = Vec::from_iter(callee.imported.then_some("import"));
+        notes.extend(callee.mark.map(|mark| mark.name()));
+        let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
+        (callee.sites.into(), format!("{}{notes}", callee.name))
     });
     names_grid("Callees", rows)
 }

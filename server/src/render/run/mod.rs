@@ -8,15 +8,15 @@ pub use writers::{RunListing, write_run_csv, write_run_markdown, write_run_table
 
 use crate::analysis::{AnalysedFile, LoopControl, Run};
 use crate::base::escape::printable;
-use crate::base::wording::{grouped, quantity};
+use crate::base::wording::{grouped_quantity, quantity};
 use crate::code::wasm::execute::Ending;
 
 /// Such as `app.wat executed 90 insts in 2 functions. It returned 45.`
 pub fn run_headline(run: &Run) -> String {
     let name = run.subject.path.file_name().unwrap_or_default().display();
     let functions = run.subject.bodies().filter(|body| run.executed(body.instance).entries > 0).count() as u64;
-    let counts =
-        format!("{name} executed {} insts in {}.", grouped(run.total().work.insts), quantity(functions, "function"));
+    let insts = grouped_quantity(run.total().work.insts, "inst");
+    let counts = format!("{name} executed {insts} in {}.", quantity(functions, "function"));
     printable(&[vec![counts], run_notes(run)].concat().join(" ")).into_owned()
 }
 

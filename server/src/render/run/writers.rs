@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use console::{Alignment, Style};
 
-use super::run_notes;
+use super::run_headline;
 use crate::analysis::{AnalysedFile, Run, SourcePlace, SourceTexts};
 use crate::base::escape::{code_span, excerpt, printable, spreadsheet_text};
 use crate::base::overlay::Overlay;
@@ -13,7 +13,7 @@ use crate::base::text::Text;
 use crate::base::wording::{grouped, quantity};
 use crate::code::Metric;
 use crate::code::wasm::execute::{Executed, Work};
-use crate::render::columns::{Column, Columns};
+use crate::render::columns::{Column, Columns, write_wrapped};
 use crate::render::csv::into_io_error;
 use crate::render::markdown::cell;
 use crate::report::{File, FunctionRow, InstanceRow, Report, RunLine};
@@ -28,7 +28,7 @@ pub struct RunListing<'a> {
     pub rows: Vec<RunRow<'a>>,
     pub hidden: usize,
     hot_lines: Vec<&'a RunLine>,
-    notes: Vec<String>,
+    footnotes: Vec<String>,
     by: Metric,
     /// Of the rows, hidden ones too.
     total: Executed,
@@ -60,9 +60,9 @@ impl<'a> RunListing<'a> {
         hot_lines.retain(|line| line.work.count(by) > 0 && (is_listed(line) || !has_source));
         hot_lines.sort_by_key(|line| Reverse(line.work.count(by)));
         hot_lines.truncate(MAX_HOT_LINES);
-        let notes = inlining_note(report).into_iter().chain(run_notes(run)).collect();
-        let total = rows.iter().map(|row| row.executed).sum();
-        Self { run, rows, hidden: 0, hot_lines, notes, by, total, whole: run.total().work }
+        let total: Executed = rows.iter().map(|row| row.executed).sum();
+        let footnotes = inlining_note(report).into_iter().chain([legend(&total.work)]).collect();
+        Self { run, rows, hidden: 0, hot_lines, footnotes, by, total, whole: run.total().work }
     }
 
     pub fn keep(&mut self, rows: usize) {
@@ -120,6 +120,8 @@ pub fn write_run_table(mut out: impl Write, listing: &RunListing, width: Option<
         listing.shown_counts().map(column).chain([shares]).collect::<Vec<_>>()
     };
 
+    write_wrapped(&mut out, &run_headline(listing.run), &Style::new().bold(), width)?;
+    writeln!(out)?;
     let all: Vec<Executed> = listing.rows.iter().map(|row| row.executed).chain([listing.total]).collect();
     let mut columns = vec![numbers("ran", all.iter().map(|executed| grouped(executed.entries)).collect(), 2)];
     columns.extend(counts(&all.iter().map(|executed| executed.work).collect::<Vec<_>>()));
@@ -142,7 +144,8 @@ pub fn write_run_table(mut out: impl Write, listing: &RunListing, width: Option<
         writeln!(out)?;
         Columns { columns, names, details: Vec::new(), has_total: false, hidden: 0 }.write(&mut out, width)?;
     }
-    listing.notes.iter().try_for_each(|note| writeln!(out, "{}", printable(note)))
+    writeln!(out)?;
+    listing.footnotes.iter().try_for_each(|footnote| write_wrapped(&mut out, footnote, &Style::new().dim(), width))
 }
 
 pub fn write_run_markdown(mut out: impl Write, listing: &RunListing) -> io::Result<()> {
@@ -150,6 +153,7 @@ pub fn write_run_markdown(mut out: impl Write, listing: &RunListing) -> io::Resu
     let joined = |cell: &dyn Fn(&(usize, String)) -> String| shown.iter().map(cell).collect::<Vec<_>>().join(" | ");
     let counts = |work: &Work| joined(&|&(position, _)| count_at(work, position).to_string());
     let (headings, rules) = (joined(&|(_, heading)| heading.clone()), joined(&|_| "--:".to_owned()));
+    writeln!(out, "{}\n", code_span(&run_headline(listing.run)))?;
     writeln!(out, "| function | file | ran | {headings} |\n| --- | --- | --: | {rules} |")?;
     for row in &listing.rows {
         let place = row.location().as_deref().map(cell).unwrap_or_default();
@@ -167,7 +171,7 @@ pub fn write_run_markdown(mut out: impl Write, listing: &RunListing) -> io::Resu
         let place = cell(&format!("{}:{}", line.path, line.line));
         writeln!(out, "| {} | {place} | {} |", cell(&listing.source_of(line)), counts(&line.work))?;
     }
-    listing.notes.iter().try_for_each(|note| writeln!(out, "\n{}", code_span(note)))
+    listing.footnotes.iter().try_for_each(|footnote| writeln!(out, "\n{}", code_span(footnote)))
 }
 
 pub fn write_run_csv(out: impl Write, listing: &RunListing) -> io::Result<()> {
@@ -201,6 +205,21 @@ fn inlining_note(report: &Report) -> Option<String> {
     (!inlined.is_empty()).then(|| {
         format!("Insts that ran inlined, and count for the caller: {}.", listed.collect::<Vec<_>>().join(", "))
     })
+}
+
+/// Explains the headings that a report on compiled code does not have.
+fn legend(total: &Work) -> String {
+    let mut legend = "ran: how often the function was called.".to_owned();
+    for (prefix, meaning) in [
+        ("iops", "iops: integer arithmetic, by its width in bits."),
+        ("flops", "flops: floating-point arithmetic, by its width in bits."),
+        ("simd", "simd: vector arithmetic."),
+    ] {
+        if total.rows().any(|(key, count)| key.starts_with(prefix) && count > 0) {
+            legend += &format!(" {meaning}");
+        }
+    }
+    legend
 }
 
 fn count_at(work: &Work, position: usize) -> u64 {

@@ -63,9 +63,11 @@ impl Stage {
             Family::Clang => stand_in = stage.prepare_for_clang(invocation, &unsaved).map_err(unusable)?,
             Family::Gcc => stage.prepare_for_gcc(invocation, &unsaved).map_err(unusable)?,
         }
-        let input = stage
-            .add_users_flags(invocation, job)
-            .map_err(|error| Failure::new(format!("cannot follow the compiler's flags: {error}")))?;
+        let input = stage.add_users_flags(invocation, job).map_err(|error| {
+            Failure::new(format!(
+                "cannot follow the compiler's flags: {error}; correct them in compile_commands.json or irlens.toml"
+            ))
+        })?;
         stage.arguments.extend(["-x".to_owned(), invocation.language.name().to_owned(), stand_in.unwrap_or(input)]);
         Ok(stage)
     }

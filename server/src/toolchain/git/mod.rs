@@ -33,7 +33,7 @@ impl Revision {
         let top = run(git(folder).args(["rev-parse", "--show-toplevel"]), cancel)?;
         if !top.status.success() {
             return Err(failure(format!(
-                "{} is in no git repository that can be read: {}",
+                "{} is in no git repository that can be read ({}). Compare two files or folders instead, as with `irlens diff OLD NEW`",
                 folder.display(),
                 said(&top)
             )));
@@ -51,8 +51,8 @@ impl Revision {
             return Ok(Self { repository, commit });
         }
         let cause = match resolve("HEAD")? {
-            None => "has no commits yet",
-            Some(_) => "has no such commit; a shallow clone may have to fetch it",
+            None => "has no commits yet; make one to compare with",
+            Some(_) => "has no such commit; check the name, or in a shallow clone fetch it",
         };
         Err(failure(format!("unknown revision `{name}`: the repository at {} {cause}", repository.display())))
     }

@@ -257,8 +257,10 @@ pub fn require_feature(workspace: &Workspace, feature: &str) -> Result<(), Unava
     if workspace.packages.iter().any(|package| feature_of(package, feature).is_some()) {
         return Ok(());
     }
-    let message =
-        format!("irlens.toml names the feature `{feature}`, which no package in {} has", workspace.root.display());
+    let message = format!(
+        "irlens.toml names the feature `{feature}`, which no package in {} has; correct `cargo.features`",
+        workspace.root.display()
+    );
     Err(Unavailable::new("error in irlens.toml", message))
 }
 

@@ -209,7 +209,10 @@ fn chosen_packages<'a>(workspace: &'a Workspace, job: &Job) -> Result<Vec<&'a Pa
     for name in if named.is_empty() { &workspace.default_packages } else { named } {
         let package = workspace.packages.iter().find(|package| package.name.as_str() == name);
         packages.push(package.ok_or_else(|| {
-            let message = format!("irlens.toml names the package `{name}`, which {} lacks", workspace.root.display());
+            let message = format!(
+                "irlens.toml names the package `{name}`, which {} lacks; correct `link.packages`",
+                workspace.root.display()
+            );
             Unavailable::new("error in irlens.toml", message)
         })?);
     }

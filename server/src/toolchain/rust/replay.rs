@@ -205,5 +205,9 @@ impl Replay<'_> {
 fn read_product(folder: &Path, extension: &str) -> Result<Vec<u8>, Failure> {
     let mut files = entries_of(folder).into_iter().map(|entry| entry.path());
     let file = files.find(|file| file.extension().is_some_and(|found| found == extension));
-    file.and_then(|file| fs::read(file).ok()).ok_or_else(|| Failure::new(format!("rustc wrote no .{extension} file")))
+    file.and_then(|file| fs::read(file).ok()).ok_or_else(|| {
+        Failure::new(format!(
+            "rustc wrote no .{extension} file; check RUSTFLAGS for options that change its output, such as --emit"
+        ))
+    })
 }

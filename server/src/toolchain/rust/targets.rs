@@ -159,7 +159,7 @@ impl Driver {
                 Ok(_) | Err(_) => {}
             }
         }
-        let why = "is in no cargo target: no `mod` declaration leads to it";
+        let why = "is in no cargo target: no `mod` declaration leads to it. Add one, or list the file under `exclude` in irlens.toml";
         broken.ok_or_else(|| not_measured("in no cargo target", source, why))
     }
 }

@@ -106,8 +106,11 @@ fn metadata(manifest: &Path, folder: &Path, rustc: &Rustc, job: &Job) -> Result<
         note_cause_of_failure(&String::from_utf8_lossy(&output.stderr), job.inputs);
         return Err(Failure { file: Some(manifest.to_owned()), ..Failure::from_output("cargo", &output) }.into());
     }
-    let metadata: Metadata = serde_json::from_slice(&output.stdout)
-        .map_err(|error| Failure::new(format!("cannot read cargo's metadata: {error}")))?;
+    let metadata: Metadata = serde_json::from_slice(&output.stdout).map_err(|error| {
+        Failure::new(format!(
+            "cannot read cargo's metadata: {error}; check that `cargo metadata` works in this project"
+        ))
+    })?;
     for file in manifests(&metadata) {
         job.inputs.note(&file, Aspect::Content);
     }

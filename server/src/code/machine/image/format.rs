@@ -8,9 +8,9 @@ use crate::code::machine::arch::Arch;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ImageError {
-    #[error("the file is damaged or cut short: {0}")]
+    #[error("the file is damaged or cut short: {0}; build or copy it again")]
     Damaged(String),
-    #[error("the file is cut short: a section reaches beyond its end")]
+    #[error("the file is cut short: a section reaches beyond its end; build or copy it again")]
     CutShort,
     #[error("its architecture is {0}; irlens measures x86-64, x86, AArch64, Thumb, RISC-V and WebAssembly")]
     Architecture(String),

@@ -22,7 +22,7 @@ use crate::code::wasm::{BinaryError, EncodedBody, ValidBody};
 
 /// Following the locals through the blocks would take more memory than any real function needs.
 #[derive(Debug, thiserror::Error)]
-#[error("too large to measure: its blocks times its locals exceed {}", flow::MAX_BLOCKS_BY_LOCALS)]
+#[error("too large to measure: its blocks times its locals exceed {}; split it", flow::MAX_BLOCKS_BY_LOCALS)]
 pub struct TooLarge;
 
 pub fn count(body: &ValidBody) -> Result<Counts, TooLarge> {

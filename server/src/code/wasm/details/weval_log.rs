@@ -56,11 +56,15 @@ pub enum LogError {
          takes from its cache"
     )]
     NoStatistics,
-    #[error("it is cut short or damaged: the statistics that start on line {line} lack a whole `{missing}` line")]
+    #[error(
+        "it is cut short or damaged: the statistics that start on line {line} lack a whole `{missing}` line; save the whole log again"
+    )]
     Incomplete { line: usize, missing: &'static str },
-    #[error("it is cut short or damaged: line {0} has statistics, but no `SsaFunction` line comes before them")]
+    #[error(
+        "it is cut short or damaged: line {0} has statistics, but no `SsaFunction` line comes before them; save the whole log again"
+    )]
     Headless(usize),
-    #[error("a number on line {0} is too large")]
+    #[error("a number on line {0} is too large; save the whole log again")]
     TooLarge(usize),
 }
 

@@ -34,7 +34,10 @@ pub(super) struct Numbering {
 
 impl Blocks {
     pub fn new(bytes: &Bytes) -> anyhow::Result<Self> {
-        ensure!(!Parser::is_component(bytes), "it is a component, and only a core module can be run or instrumented");
+        ensure!(
+            !Parser::is_component(bytes),
+            "it is a component, and only a core module can be run or instrumented; name the module that it was made from"
+        );
         let mut binary = Binary::decode(bytes);
         if let Some(error) = binary.errors.first() {
             bail!("{}", error.message);
@@ -60,14 +63,17 @@ impl Blocks {
     /// `validated` has, for each function, its body if that is known to be valid.
     fn of_module(module: Arc<Module>, validated: &[Option<&ValidBody>]) -> anyhow::Result<Self> {
         ensure!(module.custom_section("linking").is_none(), "it is an object; link it first, or name its source");
-        ensure!(!module.functions.is_empty(), "it defines no function");
+        ensure!(
+            !module.functions.is_empty(),
+            "it defines no function, so there is nothing to run; name a module that has code"
+        );
         let cut = |(function, validated): (&DefinedFunction, &Option<&ValidBody>)| {
             let index = function.index;
             let failure = |cause: String| anyhow!("in `{}`: {cause}", module.names.function(index));
             let body = match (validated, &function.body) {
                 (Some(body), _) => ValidBody::clone(body),
                 (None, Some(body)) => body.clone().validate().map_err(|error| failure(error.message))?,
-                (None, None) => bail!("it is damaged"),
+                (None, None) => bail!("it is damaged; build it again"),
             };
             let blocks = count::blocks(&body).map_err(|error| failure(error.to_string()))?;
             Ok(FunctionBlocks { index, body, blocks })

@@ -27,6 +27,9 @@ use super::profile::Profile;
 use crate::code::wasm::FEATURES;
 
 const WASI: &str = "wasi_snapshot_preview1";
+/// How the cause starts when a limit has ended a run.
+pub const OUT_OF_FUEL: &str = "the fuel ran out after";
+pub const OUT_OF_MEMORY: &str = "it needs more than the memory limit of";
 const CANCELLED: &str = "it was cancelled";
 /// Between two looks at whether the run was cancelled.
 const FUEL_SLICE: u64 = 10_000_000;
@@ -174,7 +177,7 @@ impl Machine<'_> {
             let prices = self.prices.get_or_insert_with(|| Prices::new(self.blocks));
             let left = self.limits.fuel.saturating_sub(prices.used(charged, self.blocks, &profile));
             self.is_out_of_fuel = left == 0;
-            ensure!(!self.is_out_of_fuel, "the fuel ran out after {}", indicatif::HumanCount(self.limits.fuel));
+            ensure!(!self.is_out_of_fuel, "{OUT_OF_FUEL} {}", indicatif::HumanCount(self.limits.fuel));
             // Reading the counters takes time, so the steps towards the limit do not get ever smaller.
             self.allowance = charged.saturating_add(left.max(self.limits.fuel / 100).max(required));
         }
@@ -219,7 +222,7 @@ fn zeroes(types: &[wasmi::ValType]) -> Vec<Val> {
 fn cause(error: &wasmi::Error, store: &Store<Sandbox>, limits: Limits) -> String {
     match error.as_trap_code() {
         _ if store.data().memory.is_exceeded => {
-            format!("it needs more than the memory limit of {} MB", limits.memory_mb)
+            format!("{OUT_OF_MEMORY} {} MB", limits.memory_mb)
         }
         Some(trap) => format!("trap: {trap}"),
         None => error.to_string(),

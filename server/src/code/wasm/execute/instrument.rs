@@ -63,7 +63,9 @@ pub fn instrument(blocks: &Blocks, within: Option<u32>, host: Host) -> anyhow::R
     instrumenter.parse_core_module(&mut module, parser, &blocks.bytes)?;
     let bytes = module.finish();
     // A function or a module that was near one of the engines' limits may now be past it.
-    Validator::new_with_features(FEATURES).validate_all(&bytes).context("it is too large to take its counters")?;
+    Validator::new_with_features(FEATURES)
+        .validate_all(&bytes)
+        .context("it is too large to take its counters; split its largest function")?;
     Ok(bytes)
 }
 

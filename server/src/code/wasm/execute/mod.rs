@@ -14,7 +14,7 @@ mod profile;
 mod tests;
 
 pub use blocks::Blocks;
-pub use engine::{Callee, Ending, Grants, Invocation, Limits, Outcome, run};
+pub use engine::{Callee, Ending, Grants, Invocation, Limits, OUT_OF_FUEL, OUT_OF_MEMORY, Outcome, run};
 pub use executed::{Executed, Work};
 pub use instrument::{Host, instrument};
 pub use profile::Profile;

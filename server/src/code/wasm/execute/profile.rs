@@ -6,6 +6,8 @@ use anyhow::{Context, bail, ensure};
 
 use super::blocks::Blocks;
 
+const HOW_TO_SAVE: &str = "`irlens instrument --help` says how to save a profile";
+
 /// Of the words. Stored profiles must stay readable, and the order of the blocks is part of it.
 const VERSION: u64 = 1;
 /// The length, the version, the module's fingerprint in two, and the function that it is restricted to.
@@ -39,7 +41,8 @@ impl Profile {
         let word = |word: &str| {
             let parsed = word.parse::<u64>().ok().or_else(|| Some(word.parse::<i64>().ok()?.cast_unsigned()));
             parsed.with_context(|| {
-                format!("it is no profile: `{}` is not a whole number", word.chars().take(24).collect::<String>())
+                let start: String = word.chars().take(24).collect();
+                format!("it is no profile: `{start}` is not a whole number; {HOW_TO_SAVE}")
             })
         };
         let words = numbers.split(|character: char| character.is_whitespace() || character == ',');
@@ -49,25 +52,37 @@ impl Profile {
 
     pub(super) fn of_words(mut words: Vec<u64>, partial: Option<String>) -> anyhow::Result<Self> {
         let Some(&[length, version, first, second, within]) = words.first_chunk() else {
-            bail!("it is no profile: it has {} numbers, and a profile has more than {HEADER_WORDS}", words.len());
+            bail!(
+                "it is no profile: it has {} numbers, and a profile has more than {HEADER_WORDS}; {HOW_TO_SAVE}",
+                words.len()
+            );
         };
-        ensure!(version == VERSION, "its format is version {version}, and this irlens reads version {VERSION}");
+        ensure!(
+            version == VERSION,
+            "its format is version {version}, and this irlens reads version {VERSION}; instrument the module again with this irlens"
+        );
         ensure!(
             length == words.len() as u64,
-            "it is cut short or was added to: it has {} numbers of {length}",
+            "it is cut short or was added to: it has {} numbers of {length}; {HOW_TO_SAVE}",
             words.len()
         );
-        let within = (within != UNRESTRICTED).then(|| u32::try_from(within)).transpose().context("it is damaged")?;
+        let within = (within != UNRESTRICTED)
+            .then(|| u32::try_from(within))
+            .transpose()
+            .with_context(|| format!("it is damaged; {HOW_TO_SAVE}"))?;
         let counters = words.split_off(HEADER_WORDS);
         Ok(Self { fingerprint: [first, second], within, partial, counters, functions: Vec::new() })
     }
 
     /// Adds another run, or another thread of the same one.
     pub fn plus(mut self, other: Self) -> anyhow::Result<Self> {
-        ensure!(self.fingerprint == other.fingerprint, "it is of another module than the first profile");
+        ensure!(
+            self.fingerprint == other.fingerprint,
+            "it is of another module than the first profile; name only profiles of one module"
+        );
         ensure!(
             (self.within, self.counters.len()) == (other.within, other.counters.len()),
-            "it was restricted to another function than the first profile"
+            "it was restricted to another function than the first profile; name only profiles made with the same --function"
         );
         self.counters.iter_mut().zip(other.counters).for_each(|(sum, more)| *sum = sum.saturating_add(more));
         self.partial = self.partial.or(other.partial);
@@ -75,12 +90,15 @@ impl Profile {
     }
 
     pub fn fit_to(mut self, blocks: &Blocks) -> anyhow::Result<Self> {
-        ensure!(self.fingerprint == blocks.fingerprint(), "the profile is of another module");
+        ensure!(
+            self.fingerprint == blocks.fingerprint(),
+            "the profile is of another module; name the original that it was instrumented from"
+        );
         let numbering = blocks.numbering(self.within);
         let is_defined = self.within.is_none_or(|function| blocks.position(function).is_some());
         ensure!(
             is_defined && numbering.total == self.counters.len(),
-            "the profile is damaged: it does not fit its module"
+            "the profile is damaged: it does not fit its module; {HOW_TO_SAVE}"
         );
         // No sum is larger than this one, so none can overflow.
         let weigh = |(function, counters): (&super::blocks::FunctionBlocks, &Range<usize>)| -> u128 {
@@ -88,7 +106,7 @@ impl Profile {
             weights.zip(&self.counters[counters.clone()]).map(|(weight, &entered)| weight * u128::from(entered)).sum()
         };
         let weight: u128 = blocks.functions.iter().zip(&numbering.counters).map(weigh).sum();
-        ensure!(weight <= u64::MAX.into(), "the profile is damaged: no run can reach its counts");
+        ensure!(weight <= u64::MAX.into(), "the profile is damaged: no run can reach its counts; {HOW_TO_SAVE}");
         self.functions = numbering.counters;
         Ok(self)
     }

@@ -72,8 +72,11 @@ impl Setup {
         let mut command = command_in(scratch.path(), &self.program, &self.subcommand);
         for (flags, folder) in &self.flags {
             let confined = confine(flags, folder, scratch.path(), job.inputs);
-            command
-                .args(confined.map_err(|error| Failure::new(format!("cannot follow the compiler's flags: {error}")))?);
+            command.args(confined.map_err(|error| {
+                Failure::new(format!(
+                    "cannot follow the compiler's flags: {error}; correct them in compile_commands.json or irlens.toml"
+                ))
+            })?);
         }
         fs::write(scratch.path().join("empty.c"), "").map_err(|error| job.cache.unusable(error))?;
         let output = job.run(command.args(["-E", "-dM", "-v", "-x", self.language.name(), "empty.c"]))?;

@@ -89,8 +89,12 @@ impl Driver {
         }
         let is_for_linker = |flag: &&String| ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start));
         let users_flags: Vec<String> = job.config.clang.flags.iter().filter(is_for_linker).cloned().collect();
-        let users_flags = confine(&users_flags, &compiled[0].invocation.folder, scratch.path(), job.inputs)
-            .map_err(|error| Failure::new(format!("cannot follow the linker's flags: {error}")))?;
+        let users_flags =
+            confine(&users_flags, &compiled[0].invocation.folder, scratch.path(), job.inputs).map_err(|error| {
+                Failure::new(format!(
+                    "cannot follow the linker's flags: {error}; correct them in compile_commands.json or irlens.toml"
+                ))
+            })?;
         objects.extend(users_flags.into_iter().map(OsString::from));
         let mut command = link_command(&compiled, &objects, &entry, job);
         let output = job.run(command.current_dir(scratch.path()).arg("-o").arg(&module))?;

@@ -18,7 +18,10 @@ pub struct Returned {
 
 /// The error completes "the argument".
 pub fn parse(ty: ValType, source: SourceType, text: &str) -> anyhow::Result<Val> {
-    let plain = || values::parse(ty, text).with_context(|| format!("is no {ty}"));
+    let plain = || {
+        values::parse(ty, text)
+            .with_context(|| format!("is no {ty}; write a number such as 7, -1, 0xff or 2.5 that fits the type"))
+    };
     let number = match source {
         _ if !matches!(ty, ValType::I32 | ValType::I64) => return plain(),
         SourceType::Bool if text == "true" => 1,
