@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::compile;
 use crate::support::{Project, schema_error};
@@ -99,11 +99,18 @@ fn data_has_its_name_or_its_user_in_every_format() {
 #[test]
 fn firmware_has_the_flash_and_the_ram_that_size_prints() {
     let project = Project::new(&[("a.c", C_PROGRAM)]);
-    compile(&project, "arm-none-eabi-gcc", "-mthumb -mcpu=cortex-m4 -Os -nostdlib -Wl,--entry=start a.c -o a.elf");
+    compile(&project, "arm-none-eabi-gcc", "-mthumb -mcpu=cortex-m4 -Os -g -nostdlib -Wl,--entry=start a.c -o a.elf");
     let [text, data, bss] =
         [0, 1, 2].map(|column| table(&project, "llvm-size-19 a.elf")[1][column].parse::<u64>().unwrap());
     let sized = size(&project, "a.elf", "section");
     assert_eq!([&sized["flash_bytes"], &sized["ram_bytes"]], [text + data, data + bss]);
+
+    for (by, name) in [("section", ".bss"), ("symbol", "zeroed"), ("file", "a.c"), ("cause", ".bss")] {
+        let zeroed = json!([{ "name": name, "kind": "data", "bytes": bss }]);
+        assert_eq!(size(&project, "a.elf", by)["zeroed_items"], zeroed);
+    }
+    let printed = project.run(&["size", "--by", "symbol", "a.elf"]).stdout;
+    assert!(printed.contains("2,000 bytes are zeroed") && printed.contains("2,000  100.0%  data  zeroed"), "{printed}");
 }
 
 /// Vendors' linker scripts put such code into `.data`, which `size` then takes for text.
@@ -140,6 +147,9 @@ fn what_is_not_mangled_counts_for_its_crate_and_its_module() {
         assert_eq!([bytes_of(&sized, name, "code"), bytes_of(&sized, name, "data")], [code, 300], "{sized}");
     }
     assert_eq!(project.report(&["--group-by", "crate", "app.rs"])["groups"][0]["name"], "app");
+    let groups = project.report(&["--group-by", "crate", "app.wasm"]);
+    let own = groups["groups"].as_array().unwrap().iter().find(|group| group["name"] == "app");
+    assert_eq!(own.map(|group| &group["counts"]["bytes"]), Some(&json!(code)), "{groups}");
 }
 
 #[test]
@@ -217,6 +227,19 @@ fn a_rust_module_has_the_functions_of_its_report() {
     let why = project.run(&["size", "app.wasm", "--why", "flt2dec"]);
     assert!(why.stdout.starts_with("app.wasm: `core::num::flt2dec::"), "{}{}", why.stdout, why.stderr);
     assert!(!why.stdout.contains(" 0 bytes would go"), "{}", why.stdout);
+
+    let why = project.run(&["size", "app.wasm", "--why", "formatting", "--format", "json"]).json();
+    assert!(why["files"][0]["why"]["matches"].as_u64().unwrap() > 10, "{why}");
+    let formatting = sum(&by_cause, |item| item["name"] == "formatting").to_string();
+    let causes = project.run(&["size", "app.wasm", "--by", "cause"]).stdout.replace(',', "");
+    let rows = Vec::from_iter(causes.lines().filter(|line| line.ends_with(" formatting")));
+    assert!(rows.len() == 1 && rows[0].trim_start().starts_with(&formatting), "{causes}");
+
+    // `--why` needs the whole module in memory. Without it, the code is read a part at a time.
+    let whole = project.run(&["size", "app.wasm", "--why", "length", "--by", "symbol", "--format", "json"]).json();
+    for key in ["items", "gzip_bytes"] {
+        assert_eq!(whole["files"][0][key], by_symbol[key]);
+    }
 
     assert!(share_with_owner(&by_symbol) > 0.9);
     let groups = project.report(&["--group-by", "crate", "app.wasm"]);

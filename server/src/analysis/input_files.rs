@@ -93,7 +93,7 @@ impl InputKind {
     }
 }
 
-fn magic_of(path: &Path) -> std::io::Result<Vec<u8>> {
+pub(super) fn magic_of(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut magic = Vec::new();
     File::open(path)?.take(MAGIC_BYTES).read_to_end(&mut magic)?;
     Ok(magic)

@@ -31,7 +31,7 @@ pub use reasons::Reasons;
 pub use run::{Call, LoopControl, Request, Run, RunAge, Runnable};
 pub use settings_problems::SettingsProblems;
 pub use shipped::{Detail, Shipment, ShippedFile};
-pub use size::LinkedFile;
+pub use size::{LinkedFile, Wanted};
 pub use source::{
     BuildRequest, Builder, Choice, Extra, ExtraBuilds, FileBuilds, FileExtra, Measurement, Measurements, MirBuild,
     NoBuild, Preview, PreviewRequest, SourceText, StandalonePolicy, UnitBuilds, placeholder_entry,

@@ -14,6 +14,8 @@ use crate::debuginfo::dwarf::SourceLine;
 const LIBRARY_FOLDERS: [&str; 7] =
     ["/registry/src/", "/git/checkouts/", "/lib/rustlib/", "/usr/include/", "/usr/lib/", "/include/c++/", "sysroot/"];
 
+const NO_FUNCTIONS: &str = "it names no functions, so it may be stripped; name the file as it was before `strip`";
+
 pub struct Reasons {
     /// By node. It is never empty.
     bodies: FxHashMap<usize, Body>,
@@ -29,7 +31,7 @@ impl Reasons {
         for body in binary.functions.into_iter().filter_map(|function| function.body.ok()) {
             bodies.insert(body.member().node, body);
         }
-        let any = bodies.values().next().ok_or("it has no functions that irlens can find; it may be stripped")?;
+        let any = bodies.values().next().ok_or(NO_FUNCTIONS)?;
         any.prepare_call_graph();
         match any.member().obstacle_to_references() {
             Some(obstacle) => Err(obstacle.to_owned()),

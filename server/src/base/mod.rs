@@ -6,6 +6,7 @@ pub mod escape;
 pub mod log;
 pub mod overlay;
 pub mod panics;
+pub mod parts;
 pub mod paths;
 pub mod problem;
 #[cfg(test)]

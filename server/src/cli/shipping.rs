@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::inputs::{Messages, working_paths};
 use super::progress::while_linking;
-use crate::analysis::{Builder, Detail, InputKind, Shipment, ShippedFile};
+use crate::analysis::{Builder, Detail, InputKind, Shipment, ShippedFile, Wanted};
 use crate::base::cancel::Cancel;
 use crate::base::escape::printable;
 use crate::base::paths::real_path;
@@ -35,7 +35,18 @@ impl Linker {
     }
 
     pub fn ship(&self, paths: &[PathBuf]) -> Shipped {
-        self.each(paths, |path| self.builder.ship(path, self.detail, &Cancel::default()))
+        self.ship_for(Wanted::GzipSize, paths)
+    }
+
+    /// A linked file that is named may then answer only what is `wanted`.
+    pub fn ship_for(&self, wanted: Wanted, paths: &[PathBuf]) -> Shipped {
+        self.each(paths, |path| {
+            if is_binary(path) {
+                Shipment::of_files(&[path.to_owned()], wanted)
+            } else {
+                self.builder.ship(path, self.detail, &Cancel::default())
+            }
+        })
     }
 
     pub fn ship_revision(&self, name: &str, paths: &[PathBuf]) -> Shipped {

@@ -7,9 +7,10 @@ use std::process::ExitCode;
 use super::inputs::{Messages, TARGET_HELP};
 use super::rows::{table_rows, terminal_width};
 use super::shipping::{Linker, Shipped};
-use super::{write_json, write_results};
-use crate::analysis::{Detail, ShippedFile};
+use super::{print_note, write_json, write_results};
+use crate::analysis::{Detail, ShippedFile, Wanted};
 use crate::base::escape::printable;
+use crate::code::ByteKind;
 use crate::config::Target;
 use crate::render::{Page, write_size_csv, write_size_table, write_why};
 use crate::report::{Paths, SizeBy, SizedFile, Sizes, Why};
@@ -23,7 +24,7 @@ pub struct Arguments {
     /// What the bytes are grouped by
     #[arg(long, value_enum, default_value_t, default_value_if("format", "html", "crate"))]
     by: SizeBy,
-    /// Show what keeps a function, a variable, a module or a crate in the file
+    /// Show what keeps a function, a variable, a module, a crate or a cause in the file
     #[arg(long, value_name = "NAME")]
     why: Option<String>,
     /// How to print the sizes
@@ -50,13 +51,21 @@ enum Format {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.why.is_some() && !matches!(arguments.format, Format::Table | Format::Json) {
-        anyhow::bail!("--why prints only as a table or as JSON");
+        anyhow::bail!("--why prints only as text or as JSON; leave out --format, or use --format json");
     }
     let is_page = matches!(arguments.format, Format::Html);
-    let needs_names = arguments.by != SizeBy::Section || arguments.why.is_some() || is_page;
+    let needs_reasons = arguments.why.is_some() || is_page;
+    let needs_names = needs_reasons || arguments.by != SizeBy::Section;
+    let wanted = if needs_reasons {
+        Wanted::Reasons
+    } else if shows_gzip_size(arguments) {
+        Wanted::GzipSize
+    } else {
+        Wanted::Inventory
+    };
     let detail = if needs_names { Detail::Owners } else { Detail::Size };
     let linker = Linker::new(arguments.target.clone(), Fallback::Allowed, detail)?;
-    let Shipped { files: shipped, mut messages } = linker.ship(&arguments.paths);
+    let Shipped { files: shipped, mut messages } = linker.ship_for(wanted, &arguments.paths);
     if is_page {
         let page = page(&shipped, &messages, arguments.by, &linker.paths);
         write_results(|out| out.write_all(page.html().as_bytes()))?;
@@ -84,7 +93,31 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         Format::Csv => write_size_csv(out, &sizes),
         Format::Html => unreachable!("a page is made apart"),
     })?;
+    if matches!(arguments.format, Format::Table) && arguments.why.is_none() {
+        for file in &shipped {
+            if let Some(advice) = advice_on_names(file, arguments.by) {
+                print_note(format!("{} {advice}", printable(&linker.paths.show(&file.path))));
+            }
+        }
+    }
     Ok(messages.print())
+}
+
+/// Why a table has little but rows in square brackets, if it has.
+fn advice_on_names(file: &ShippedFile, by: SizeBy) -> Option<&'static str> {
+    // A file of an unknown format has a warning of its own.
+    let has_code = file.breakdown().inventory.sections.iter().any(|section| section.kind == ByteKind::Code);
+    match by {
+        SizeBy::File if has_code && !file.has_source_files() => Some(
+            "has no debug information, so irlens does not know its source files. Build it with `-g`, or with \
+             `debug = true` in cargo's profile, and do not strip it",
+        ),
+        SizeBy::Crate | SizeBy::Module | SizeBy::Symbol | SizeBy::Cause if has_code && !file.has_names() => Some(
+            "has lost the names of its functions. Name the file as it was before `strip` or `wasm-opt`, or name the \
+             folder of its project",
+        ),
+        _ => None,
+    }
 }
 
 fn page(shipped: &[ShippedFile], messages: &Messages, by: SizeBy, paths: &Paths) -> Page {
@@ -119,6 +152,7 @@ fn shows_gzip_size(arguments: &Arguments) -> bool {
 }
 
 fn write_tables(out: &mut dyn Write, sizes: &Sizes, arguments: &Arguments) -> io::Result<()> {
+    let limit = |rows| table_rows(rows, arguments.top, arguments.all);
     for (position, file) in sizes.files.iter().enumerate() {
         if position > 0 {
             writeln!(out)?;
@@ -127,8 +161,7 @@ fn write_tables(out: &mut dyn Write, sizes: &Sizes, arguments: &Arguments) -> io
             write_why(&mut *out, &file.path, why)?;
             continue;
         }
-        let rows = table_rows(file.breakdown().items.len(), arguments.top, arguments.all);
-        write_size_table(&mut *out, file, arguments.by, rows, terminal_width())?;
+        write_size_table(&mut *out, file, arguments.by, &limit, terminal_width())?;
     }
     Ok(())
 }

@@ -9,9 +9,10 @@ use super::inventory::{Found, Inventory, NOT_LINKED};
 use super::machine::MachineReader;
 use super::wasm::WasmReader;
 use super::{Body, BodyId, CodeKind, Counts, FunctionName, wasm};
+use crate::base::parts::{OpenFile, Parts};
 use crate::base::problem::{Location, Problem};
 use crate::debuginfo::archive::{self, ArchiveError};
-use crate::debuginfo::dwarf::{SourceLine, Subprogram};
+use crate::debuginfo::dwarf::{Origin, Subprogram};
 
 /// A file's content, shared by everything that points into it.
 pub type Bytes = Arc<Vec<u8>>;
@@ -57,7 +58,7 @@ pub struct BinaryFunction<B> {
     /// Among the functions of its module.
     pub index: u32,
     /// Where the debug information says that it was written.
-    pub origin: Option<SourceLine>,
+    pub origin: Option<Box<Origin>>,
     pub body: Result<B, BodyError>,
 }
 
@@ -151,6 +152,11 @@ pub fn inventory(file: &BinaryFile) -> Result<Inventory, String> {
     }
     let found = reader_of(&file.bytes).unwrap_or(&WasmReader).find_contents(file)?;
     Ok(Inventory::new(found, file.bytes.len() as u64))
+}
+
+/// The same for a file that is not in memory. Nothing unless it is a plain WebAssembly module without a fault.
+pub fn inventory_on_disk(file: &OpenFile) -> Option<Inventory> {
+    Some(Inventory::new(wasm::inventory::find_on_disk(file)?, file.length()))
 }
 
 fn reader_of(bytes: &[u8]) -> Option<&'static dyn Reader> {

@@ -25,7 +25,7 @@ pub mod wasm;
 
 pub use binary::{
     BinaryFile, BinaryFunction, BinaryInfo, BodySummary, BodySymbols, Bytes, MeasuredBinary, Symbols, defined_symbols,
-    inventory, is_object, linked_code, read, summarize,
+    inventory, inventory_on_disk, is_object, linked_code, read, summarize,
 };
 pub use body::{Body, BodyId, Code};
 pub use counts::{Counts, Totals, TotalsByCode};

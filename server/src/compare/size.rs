@@ -1,4 +1,4 @@
-//! What a change did to the size of linked files. The JSON form is public: see `docs/linking.md`.
+//! What a change did to the size of linked files. The JSON form is public: see `docs/size-changes.md`.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;

@@ -257,7 +257,7 @@ impl FunctionVersion {
     /// The name of the file that a binary's debug information gives. Its folder differs between machines.
     pub(super) fn origin(&self) -> Option<&std::ffi::OsStr> {
         match self.facts() {
-            FactsRef::Measured(function) => function.origin()?.file.file_name(),
+            FactsRef::Measured(function) => function.origin()?.place.file.file_name(),
             FactsRef::Saved(saved) => std::path::Path::new(saved.origin.as_ref()?).file_name(),
         }
     }

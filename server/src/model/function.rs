@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Copies, FunctionMir, Identity, Instance, Outcome, Overload, State};
 use crate::base::text::{Change, Text};
 use crate::code::{CodeKind, Counts, FunctionName};
-use crate::debuginfo::dwarf::SourceLine;
+use crate::debuginfo::dwarf::Origin;
 use crate::language::SourceFunction;
 
 #[derive(Clone)]
@@ -36,7 +36,7 @@ pub enum Definition {
         /// Among the functions of that module.
         index: u32,
         /// Where a binary's debug information says that it was written.
-        origin: Option<SourceLine>,
+        origin: Option<Box<Origin>>,
     },
 }
 
@@ -158,9 +158,9 @@ impl Function {
         }
     }
 
-    pub fn origin(&self) -> Option<&SourceLine> {
+    pub fn origin(&self) -> Option<&Origin> {
         match &self.definition {
-            Definition::Module { origin, .. } => origin.as_ref(),
+            Definition::Module { origin, .. } => origin.as_deref(),
             Definition::Source(_) | Definition::Generated => None,
         }
     }

@@ -1,20 +1,29 @@
 //! The size of linked files, as tables and as CSV.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use console::{Alignment, Style};
 
 use super::columns::{Column, Columns};
+use super::size_diff::RowLimit;
 use crate::base::escape::{printable, spreadsheet_text};
 use crate::base::wording::grouped;
-use crate::report::{SizeBy, SizedFile, Sizes};
+use crate::report::{SizeBy, SizeItem, SizedFile, Sizes};
 
-/// Shows the first `rows` items. `width` is the terminal's, if there is one.
+struct Row<'a> {
+    name: &'a str,
+    kinds: String,
+    bytes: u64,
+    advice: Option<&'static str>,
+}
+
+/// `width` is the terminal's, if there is one.
 pub fn write_size_table(
     mut out: impl Write,
     file: &SizedFile,
     by: SizeBy,
-    rows: usize,
+    limit: RowLimit,
     width: Option<usize>,
 ) -> io::Result<()> {
     write!(out, "{}: {} bytes", printable(&file.path), grouped(file.bytes))?;
@@ -29,6 +38,27 @@ pub fn write_size_table(
         writeln!(out, "{}\n", printable(&before.note))?;
     }
     let file = file.breakdown();
+    write_items(&mut out, &file.items, by, limit, width)?;
+    if !file.zeroed_items.is_empty() {
+        let bytes = grouped(file.zeroed_items.iter().map(|item| item.bytes).sum());
+        writeln!(out, "\nOf that RAM, {bytes} bytes are zeroed or reserved, and take no room in the file:\n")?;
+        write_items(&mut out, &file.zeroed_items, by.for_zeroed_data(), limit, width)?;
+    }
+    Ok(())
+}
+
+fn write_items(
+    out: &mut impl Write,
+    items: &[SizeItem],
+    by: SizeBy,
+    limit: RowLimit,
+    width: Option<usize>,
+) -> io::Result<()> {
+    let mut rows = if by == SizeBy::Cause { one_row_per_name(items) } else { items.iter().map(Row::of).collect() };
+    let hidden = rows.len().saturating_sub(limit(rows.len()));
+    rows.truncate(rows.len() - hidden);
+    let total = items.iter().map(|item| item.bytes).sum();
+    rows.push(Row { name: "total", kinds: String::new(), bytes: total, advice: None });
 
     let column = |heading: &str, alignment, expendable| Column {
         cells: vec![heading.to_owned()],
@@ -42,24 +72,39 @@ pub fn write_size_table(
         column("kind", Alignment::Left, 1),
     ];
     let mut names = vec![by.noun().to_owned()];
-    let mut add_row = |bytes: u64, kind: &str, name: &str| {
-        let share = format!("{:.1}%", 100.0 * bytes as f64 / file.bytes as f64);
-        for (column, cell) in columns.iter_mut().zip([grouped(bytes), share, kind.to_owned()]) {
+    let mut advice = Vec::new();
+    for row in rows {
+        let share = format!("{:.1}%", 100.0 * row.bytes as f64 / total as f64);
+        for (column, cell) in columns.iter_mut().zip([grouped(row.bytes), share, row.kinds]) {
             column.cells.push(cell);
         }
-        names.push(printable(name).into_owned());
-    };
-    let shown = &file.items[..rows.min(file.items.len())];
-    // A cause may have a row for its code and one for its data. The first gets the advice.
-    let mut advice: Vec<Vec<String>> = Vec::new();
-    for item in shown {
-        add_row(item.bytes, item.kind.name(), &item.name);
-        let is_new = |line: &String| !advice.iter().flatten().any(|earlier| earlier == line);
-        advice.push(item.advice.map(str::to_owned).into_iter().filter(is_new).collect());
+        names.push(printable(row.name).into_owned());
+        advice.push(row.advice.map(str::to_owned));
     }
-    add_row(file.bytes, "", "total");
-    let details = advice.iter().map(Vec::as_slice).collect();
-    Columns { columns, names, details, has_total: true, hidden: file.items.len() - shown.len() }.write(&mut out, width)
+    let details = advice.iter().map(Option::as_slice).collect();
+    Columns { columns, names, details, has_total: true, hidden }.write(out, width)
+}
+
+/// A cause's code and its data go together, so a reader wants their sum.
+fn one_row_per_name(items: &[SizeItem]) -> Vec<Row<'_>> {
+    let mut rows: Vec<Row> = Vec::new();
+    for item in items {
+        match rows.iter_mut().find(|row| row.name == item.name) {
+            Some(row) => {
+                row.bytes += item.bytes;
+                row.kinds = format!("{}, {}", row.kinds, item.kind.name());
+            }
+            None => rows.push(Row::of(item)),
+        }
+    }
+    rows.sort_by_key(|row| Reverse(row.bytes));
+    rows
+}
+
+impl<'a> Row<'a> {
+    fn of(item: &'a SizeItem) -> Self {
+        Self { name: &item.name, kinds: item.kind.name().to_owned(), bytes: item.bytes, advice: item.advice }
+    }
 }
 
 pub fn write_size_csv(out: impl Write, sizes: &Sizes) -> io::Result<()> {

@@ -14,7 +14,7 @@ use crate::base::text::Text;
 use crate::code::findings::Findings;
 use crate::code::wasm::execute::Executed;
 use crate::code::{Body, BodyId, CodeKind, Counts, FunctionName, TotalsByCode};
-use crate::debuginfo::dwarf::SourceLine;
+use crate::debuginfo::dwarf;
 use crate::language::SourceCounts;
 use crate::model::{Function, Instance, State, StateKind};
 
@@ -82,6 +82,8 @@ pub struct FunctionRow {
 pub struct Origin {
     pub path: Arc<str>,
     pub line: u32,
+    #[serde(skip)]
+    pub(super) scope: Arc<str>,
 }
 
 #[derive(Serialize)]
@@ -213,8 +215,8 @@ impl FunctionRow {
 }
 
 impl Origin {
-    fn new(origin: &SourceLine, paths: &Paths) -> Self {
-        Self { path: paths.shared(&origin.file), line: origin.line }
+    fn new(origin: &dwarf::Origin, paths: &Paths) -> Self {
+        Self { path: paths.shared(&origin.place.file), line: origin.place.line, scope: Arc::clone(&origin.scope) }
     }
 }
 

@@ -35,6 +35,12 @@ pub struct Group {
     pub stale: bool,
 }
 
+/// The modules at the start of a scope that the debug information gives.
+pub(super) fn modules_of_scope(scope: &str) -> impl Iterator<Item = &str> {
+    // A type, `{impl#0}` and the `const _` that macros wrap their items in are no modules.
+    scope.split("::").take_while(|part| part.starts_with(|c: char| c.is_lowercase() || c == '_') && *part != "_")
+}
+
 impl GroupBy {
     pub fn noun(self) -> &'static str {
         match self {
@@ -78,9 +84,13 @@ impl GroupBy {
         let path = || function.origin.as_ref().map_or(&*file.path, |origin| &origin.path).to_owned();
         // The symbol of a `#[no_mangle]` function does not say its crate.
         let compiled_crate = || file.build.as_ref()?.crate_name.clone();
+        let declared_crate = || modules_of_scope(&function.origin.as_ref()?.scope).next().map(str::to_owned);
         match self {
             Self::File => path(),
-            Self::Crate => crate_name(symbol).or_else(compiled_crate).unwrap_or_else(|| "[no crate]".to_owned()),
+            Self::Crate => {
+                let found = crate_name(symbol).or_else(compiled_crate).or_else(declared_crate);
+                found.unwrap_or_else(|| "[no crate]".to_owned())
+            }
             // In C, and for any other name without a scope, the file is the module.
             Self::Module => module_name(symbol).unwrap_or_else(path),
             Self::Generic if symbol.is_unnamed() => symbol.to_string(),

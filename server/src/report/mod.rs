@@ -22,5 +22,5 @@ pub use group::{Group, GroupBy};
 pub use mir::MirRow;
 pub use paths::Paths;
 pub use run::RunLine;
-pub use size::{ChainStep, Cut, SizeBy, SizedFile, SizedSymbol, Sizes, Why, file_size};
+pub use size::{ChainStep, Cut, SizeBy, SizeItem, SizedFile, SizedSymbol, Sizes, Why, file_size};
 pub use sort::{Figures, Sort};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::names::{Ranges, borrow_places_and_data, has_names, has_places, has_same_program, take_names};
-use crate::analysis::size::LinkedFile;
+use crate::analysis::size::{LinkedFile, Wanted};
 use crate::base::wording::grouped;
 use crate::toolchain::{BuildError, Failure, LinkOutput, LinkVariant, Stage};
 
@@ -40,8 +40,9 @@ type ReadOutput = LinkOutput<Result<LinkedFile, String>>;
 
 impl ShippedFile {
     /// A file that was linked elsewhere.
-    pub fn read(path: &Path) -> Result<Self, String> {
-        Ok(Self { path: path.to_owned(), triple: None, file: LinkedFile::read(path)?, before: None, names_from: None })
+    pub fn read(path: &Path, wanted: Wanted) -> Result<Self, String> {
+        let file = LinkedFile::read(path, wanted)?;
+        Ok(Self { path: path.to_owned(), triple: None, file, before: None, names_from: None })
     }
 
     /// The file whose functions and data are shown.
@@ -52,6 +53,14 @@ impl ShippedFile {
     /// The file to ask what refers to what. It has the owners of the breakdown.
     pub fn references(&self) -> &LinkedFile {
         self.names_from.as_ref().unwrap_or(self.breakdown())
+    }
+
+    pub fn has_names(&self) -> bool {
+        self.names_from.is_some() || has_names(&self.breakdown().inventory)
+    }
+
+    pub fn has_source_files(&self) -> bool {
+        has_places(&self.breakdown().inventory)
     }
 
     /// Says that the breakdown is not that of the shipped file, if it is not.

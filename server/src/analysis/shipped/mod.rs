@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 pub use file::ShippedFile;
 
 use super::input_files::{InputKind, find_inputs};
-use super::size::LinkedFile;
+use super::size::{LinkedFile, Wanted};
 use super::source::Builder;
 use crate::base::cancel::Cancel;
 use crate::base::paths::{folder_of, real_path};
@@ -56,13 +56,15 @@ const HOW_TO_SWITCH: &str = "no target is named, so it is WebAssembly; `--target
 impl Builder {
     /// `path` is a linked file, or a folder, a manifest or a source file of a project. Only saved files count.
     pub fn ship(&self, path: &Path, detail: Detail, cancel: &Cancel) -> Result<Shipment, BuildError> {
-        let Some(folder) = project_folder(path) else { return Shipment::of_files(&[path.to_owned()]) };
+        let Some(folder) = project_folder(path) else { return Shipment::of_files(&[path.to_owned()], Wanted::Reasons) };
         let shipment = Recorder::unrecorded(|recorder| {
             let project = self.toolchains()?.project_at(&folder, recorder, cancel)?;
             Linking { builder: self, project, folder: &folder, recorder, cancel }.ship(detail)
         });
         match shipment {
-            Err(BuildError::LeftOut(_)) if let Some(modules) = only_modules_in(path) => Shipment::of_files(&modules),
+            Err(BuildError::LeftOut(_)) if let Some(modules) = only_modules_in(path) => {
+                Shipment::of_files(&modules, Wanted::Reasons)
+            }
             other => other,
         }
     }
@@ -115,8 +117,9 @@ impl Builder {
 }
 
 impl Shipment {
-    fn of_files(paths: &[PathBuf]) -> Result<Self, BuildError> {
-        let files = paths.iter().map(|path| ShippedFile::read(path).map_err(Failure::new));
+    /// Of files that were linked elsewhere.
+    pub fn of_files(paths: &[PathBuf], wanted: Wanted) -> Result<Self, BuildError> {
+        let files = paths.iter().map(|path| ShippedFile::read(path, wanted).map_err(Failure::new));
         Ok(Self { files: files.collect::<Result<_, _>>()?, ..Self::default() })
     }
 }

@@ -51,6 +51,15 @@ pub fn take_names(inventory: &mut Inventory, named: &Inventory) {
         }
     }
     inventory.owners.clone_from(&named.owners);
+    take_zeroed_data(inventory, named);
+}
+
+fn take_zeroed_data(inventory: &mut Inventory, named: &Inventory) {
+    if let (Some(own), Some(theirs)) = (&mut inventory.zeroed, &named.zeroed)
+        && has_same_program(own, theirs)
+    {
+        own.clone_from(theirs);
+    }
 }
 
 /// Which file the ranges of owners point into, and so which file must be asked what refers to them.
@@ -76,6 +85,7 @@ pub fn borrow_places_and_data(inventory: &mut Inventory, other: &Inventory, rang
             owner.range = theirs.map_or(0..0, |theirs| theirs.range.clone());
         }
     }
+    take_zeroed_data(inventory, other);
     // WebAssembly has no symbols for data.
     if inventory.owners.iter().all(|owner| owner.kind != ByteKind::Data) {
         borrow_data(inventory, other, ranges);
@@ -135,7 +145,7 @@ fn resized_pieces(inventory: &Inventory, section: &ProgramSection, bytes: u64) -
         return None;
     }
     let of_section = inventory.pieces.iter().filter(|piece| piece.section == section.position);
-    let mut pieces = Vec::from_iter(of_section.map(|piece| Piece { ..*piece }));
+    let mut pieces = Vec::from_iter(of_section.copied());
     let missing = bytes.saturating_sub(section.bytes);
     pieces.push(Piece { bytes: missing, section: section.position, kind: section.kind, ownership: Ownership::Nobody });
     pieces.sort_by_key(|piece| (piece.ownership != Ownership::Nobody, Reverse(piece.bytes)));

@@ -14,7 +14,7 @@ struct Cutting {
 }
 
 pub fn inventory(found: Found, file_bytes: u64) -> Inventory {
-    let Found { mut sections, mut owners, mut pointers, memory } = found;
+    let Found { mut sections, mut owners, mut pointers, memory, zeroed } = found;
     sections.sort_by_key(|section| section.range.start);
     sections.insert(0, Section { name: "[headers and padding]".to_owned(), kind: ByteKind::Other, range: 0..0 });
     // Of two that start together, the larger holds the other.
@@ -34,8 +34,9 @@ pub fn inventory(found: Found, file_bytes: u64) -> Inventory {
         cutting.add_section(position, section, section.range.end.min(file_bytes), &owners, targets);
     }
     cutting.extend_to(file_bytes, 0, ByteKind::Other, Ownership::Nobody);
+    drop(targets);
     cutting.give_to_users(&pointers);
-    Inventory { pieces: cutting.pieces, sections, owners, memory }
+    Inventory { pieces: cutting.pieces, sections, owners, memory, zeroed }
 }
 
 impl Cutting {

@@ -16,6 +16,7 @@ use serde::Serialize;
 use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::{Subprogram, Variable};
 
+#[derive(Clone)]
 pub struct Inventory {
     /// They add up to the size of the file.
     pub pieces: Vec<Piece>,
@@ -23,9 +24,12 @@ pub struct Inventory {
     pub sections: Vec<Section>,
     pub owners: Vec<Owner>,
     pub memory: Option<Memory>,
+    /// Only for firmware: the data that takes RAM and no room in the file.
+    pub zeroed: Option<Box<Inventory>>,
 }
 
 /// Bytes of one section with one owner.
+#[derive(Clone, Copy)]
 pub struct Piece {
     pub bytes: u64,
     /// A position in `Inventory::sections`.
@@ -98,6 +102,7 @@ pub(super) struct Found {
     pub owners: Vec<Owner>,
     pub pointers: Vec<Pointer>,
     pub memory: Option<Memory>,
+    pub zeroed: Option<Box<Inventory>>,
 }
 
 pub(super) const NOT_LINKED: &str =

@@ -18,7 +18,7 @@ fn nameless_data_goes_to_its_first_user_and_the_rest_to_nobody() {
         owners: vec![owner(10..20), owner(20..28)],
         // Both functions use the data at 50. The second also uses a table at 60, which points to 90.
         pointers: [(12, 50), (21, 50), (22, 60), (64, 90)].map(|(place, target)| Pointer { place, target }).to_vec(),
-        memory: None,
+        ..Found::default()
     };
     let inventory = Inventory::new(found, 105);
     let pieces: Vec<_> = inventory.pieces.iter().map(|piece| (piece.bytes, piece.section, piece.ownership)).collect();
@@ -42,7 +42,7 @@ proptest! {
             sections: sections.into_iter().map(|(start, end)| section(ByteKind::Data, start..end)).collect(),
             owners: owners.into_iter().map(|(start, end)| owner(start..end)).collect(),
             pointers: pointers.into_iter().map(|(place, target)| Pointer { place, target }).collect(),
-            memory: None,
+            ..Found::default()
         };
         let inventory = Inventory::new(found, file_bytes);
         prop_assert_eq!(inventory.pieces.iter().map(|piece| piece.bytes).sum::<u64>(), file_bytes);

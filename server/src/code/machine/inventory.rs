@@ -4,11 +4,11 @@ use rayon::prelude::*;
 
 use super::addresses::{MadeAddress, references_in};
 use super::decoded::decode;
-use super::image::{FunctionSymbol, Image};
+use super::image::{DebugSections, FunctionSymbol, Image};
 use crate::code::BinaryFile;
 use crate::code::inventory::{Found, NOT_LINKED, Owner, Pointer};
 use crate::debuginfo::demangle;
-use crate::debuginfo::dwarf::{DebugInfo, Depth, Variable};
+use crate::debuginfo::dwarf::{DebugInfo, Depth};
 
 pub fn find(file: &BinaryFile) -> Result<Found, String> {
     // A stripped file still has its sections, and is what users ship.
@@ -16,20 +16,29 @@ pub fn find(file: &BinaryFile) -> Result<Found, String> {
     if !image.is_linked {
         return Err(NOT_LINKED.to_owned());
     }
-    _ = image.find_functions();
-    let sections = image.debug_sections();
-    let debug = DebugInfo::read_to(Depth::Declarations, |name| sections.get(name));
-    let variables = Variable::read_all(|name| sections.get(name));
+    let sections = DebugSections::of(file.debug_file.as_ref().unwrap_or(&file.bytes), image.arch);
+    let (debug, _) = rayon::join(
+        || DebugInfo::read_to(Depth::DeclarationsAndVariables, |name| sections.get(name)),
+        || image.find_functions(),
+    );
     image.find_extents(&debug);
 
-    let mut found = image.inventory_of_data(&variables);
-    found.owners.par_extend(image.functions.par_iter().filter_map(|function| {
+    let ((mut found, functions), pointers) = rayon::join(
+        || (image.inventory_of_data(&debug.variables), function_owners(&image, &debug)),
+        || image.functions.par_iter().flat_map_iter(|function| pointers_in(function, &image)).collect::<Vec<_>>(),
+    );
+    found.owners.extend(functions);
+    found.pointers.extend(pointers);
+    Ok(found)
+}
+
+fn function_owners(image: &Image, debug: &DebugInfo) -> Vec<Owner> {
+    let owners = image.functions.par_iter().filter_map(|function| {
         let start = image.file_offset_of(function.address)? as u64;
         let range = start..start.saturating_add(function.size);
         Some(Owner::function(demangle(&function.symbols[0]), range, debug.subprogram_at(function.address)))
-    }));
-    found.pointers.par_extend(image.functions.par_iter().flat_map_iter(|function| pointers_in(function, &image)));
-    Ok(found)
+    });
+    owners.collect()
 }
 
 fn pointers_in(function: &FunctionSymbol, image: &Image) -> Vec<Pointer> {

@@ -126,7 +126,7 @@ fn measure_object(object: &Object, depth: Depth) -> MeasuredObject {
         name: demangle(&function.symbols[0]).into(),
         module: 0,
         index: index as u32,
-        origin: debug.subprogram_at(function.address).and_then(Subprogram::declared_at),
+        origin: debug.subprogram_at(function.address).and_then(Subprogram::origin),
         body: measure(&image, function),
     });
     let functions: Vec<_> = measured.collect();

@@ -132,15 +132,15 @@ impl Segment {
 }
 
 impl Data {
-    pub fn of(module: &Module, segments: &Segments) -> Self {
+    pub fn of(variables: &[Variable], segments: &Segments) -> Self {
         let mut data = Self { variables: Vec::new(), plain: Vec::new() };
-        for variable in Variable::read_all(|name| module.custom_section(name).map(|(content, _)| content)) {
+        for variable in variables {
             let Some(start) = segments.offset_of(variable.address).filter(|_| variable.size > 0) else { continue };
             let range = start..start.saturating_add(variable.size);
             if variable.holds_only_numbers {
                 data.plain.push(range.clone());
             }
-            data.variables.push(Owner::data(&variable.name, range, Some(&variable)));
+            data.variables.push(Owner::data(&variable.name, range, Some(variable)));
         }
         data.plain.sort_by_key(|range| range.start);
         data

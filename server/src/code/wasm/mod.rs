@@ -15,7 +15,7 @@ pub mod details;
 pub mod execute;
 #[cfg(test)]
 pub mod generated;
-mod inventory;
+pub(super) mod inventory;
 mod module;
 mod names;
 mod numbers;
@@ -28,6 +28,7 @@ pub mod ssa;
 pub mod tripwire;
 mod validation;
 pub mod wat;
+mod without_bodies;
 
 pub use binary::Binary;
 pub use body::{EncodedBody, ValidBody};

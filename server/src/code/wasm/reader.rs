@@ -100,7 +100,7 @@ impl<B: Send> Reading<B> {
             name: module.names.function(function.index).into(),
             module: info.modules,
             index: function.index,
-            origin: subprogram_of(function, &module, &debug).and_then(Subprogram::declared_at),
+            origin: subprogram_of(function, &module, &debug).and_then(Subprogram::origin),
             body: measure(function.body.as_ref(), counter).map(self.keep),
         };
         let jobs = module.functions.par_iter().with_max_len(FUNCTIONS_PER_JOB);

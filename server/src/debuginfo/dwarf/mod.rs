@@ -7,6 +7,7 @@
 //! `scan` passes over the entries once and keeps those about functions. `resolve` then follows
 //! their references, which can lead forward and into other units.
 
+mod lazy_string;
 mod lines;
 mod paths;
 mod resolve;
@@ -36,6 +37,8 @@ pub struct DebugInfo {
     pub producers: Vec<String>,
     /// What could not be read. The other facts hold all the same.
     pub errors: Vec<DwarfError>,
+    /// Sorted by address. Only [`Depth::DeclarationsAndVariables`] finds any.
+    pub variables: Vec<Variable>,
     /// Sorted by address, one for each.
     subprograms: Vec<Subprogram>,
 }
@@ -45,6 +48,8 @@ pub struct DebugInfo {
 pub enum Depth {
     /// Without the inlined calls and the receiver, which take most of the time.
     Declarations,
+    /// The same, and in the same pass the variables that have a fixed address.
+    DeclarationsAndVariables,
     Everything,
 }
 
@@ -78,6 +83,14 @@ pub struct SourceLine {
     pub file: Arc<Path>,
     /// Counted from 1.
     pub line: u32,
+}
+
+/// Where a function was written.
+#[derive(Clone)]
+pub struct Origin {
+    pub place: SourceLine,
+    /// As in [`Declaration`]. The symbol of a `#[no_mangle]` function does not say it.
+    pub scope: Arc<str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -129,7 +142,9 @@ impl DebugInfo {
     }
 
     fn of_entries(mut entries: scan::Entries) -> DebugInfo {
+        entries.variables.sort_by_key(|variable| variable.address);
         DebugInfo {
+            variables: std::mem::take(&mut entries.variables),
             producers: std::mem::take(&mut entries.producers),
             errors: std::mem::take(&mut entries.errors),
             subprograms: resolve::subprograms(entries),
@@ -153,6 +168,11 @@ impl DebugInfo {
 impl Subprogram {
     pub fn declared_at(&self) -> Option<SourceLine> {
         Some(SourceLine { file: self.declaration.file.clone()?, line: self.declaration.line? })
+    }
+
+    /// It is boxed, so that the many functions without one stay small.
+    pub fn origin(&self) -> Option<Box<Origin>> {
+        Some(Box::new(Origin { place: self.declared_at()?, scope: Arc::clone(&self.declaration.scope) }))
     }
 }
 

@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::scan::{Bytes, Entries, FunctionEntry, Offset, Parameter};
+use super::lazy_string::LazyString;
+use super::scan::{Entries, FunctionEntry, Offset, Parameter};
 use super::{Declaration, InlinedCall, Receiver, Subprogram};
 
 pub(super) fn subprograms(mut entries: Entries) -> Vec<Subprogram> {
@@ -63,7 +64,7 @@ impl<'a> Resolver<'a> {
             return Some(known.clone());
         }
         let chain: Vec<&FunctionEntry> = self.chain(offset).collect();
-        let text = |bytes: Bytes| bytes.to_string_lossy().into_owned();
+        let text = |string: LazyString| string.text().into_owned();
         let declaration = Arc::new(Declaration {
             // Definitions stand at the top level; only the last entry is in the true scope.
             scope: self.scope(chain.last()?.scope),
@@ -100,7 +101,7 @@ impl<'a> Resolver<'a> {
             let outward = std::iter::successors(innermost, |&index| scopes[index].parent);
             let mut names: Vec<_> = outward
                 .take(DEEPEST_SCOPE)
-                .map(|index| scopes[index].name.map_or("{unnamed}".into(), |n| n.to_string_lossy()))
+                .map(|index| scopes[index].name.map_or("{unnamed}".into(), LazyString::text))
                 .collect();
             names.reverse();
             names.join("::").into()

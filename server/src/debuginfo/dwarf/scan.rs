@@ -8,7 +8,9 @@ use gimli::{Abbreviation, AttributeValue, EndianSlice, EntriesRaw, LittleEndian,
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Depth, DwarfError, SourceLine, paths};
+use super::lazy_string::LazyString;
+use super::variables::VariableSearch;
+use super::{Depth, DwarfError, SourceLine, Variable, paths};
 
 pub(super) type Bytes<'a> = EndianSlice<'a, LittleEndian>;
 pub(super) type Dwarf<'a> = gimli::Dwarf<Bytes<'a>>;
@@ -25,6 +27,7 @@ pub(super) struct Entries<'a> {
     pub bodies: Vec<Body>,
     /// Every first parameter named `this` or `self`, sorted.
     pub receivers: Vec<Offset>,
+    pub variables: Vec<Variable>,
     pub producers: Vec<String>,
     pub errors: Vec<DwarfError>,
 }
@@ -36,8 +39,8 @@ pub(super) struct FunctionEntry<'a> {
     /// Its `DW_AT_abstract_origin` or `DW_AT_specification`.
     pub origin: Option<Offset>,
     pub scope: Option<usize>,
-    pub name: Option<Bytes<'a>>,
-    pub linkage_name: Option<Bytes<'a>>,
+    pub name: Option<LazyString<'a>>,
+    pub linkage_name: Option<LazyString<'a>>,
     pub file: Option<Arc<Path>>,
     pub line: Option<u32>,
     pub is_artificial: bool,
@@ -48,7 +51,7 @@ pub(super) struct FunctionEntry<'a> {
 
 pub(super) struct Scope<'a> {
     pub parent: Option<usize>,
-    pub name: Option<Bytes<'a>>,
+    pub name: Option<LazyString<'a>>,
 }
 
 pub(super) struct Body {
@@ -117,6 +120,7 @@ impl<'a> Entries<'a> {
         self.scopes.append(&mut unit.scopes);
         self.bodies.append(&mut unit.bodies);
         self.receivers.append(&mut unit.receivers);
+        self.variables.append(&mut unit.variables);
         for producer in unit.producers {
             if !self.producers.contains(&producer) {
                 self.producers.push(producer);
@@ -219,17 +223,22 @@ impl<'a> UnitScan<'a, '_> {
     fn run(&mut self) -> gimli::Result<()> {
         let mut raw = self.unit.entries_raw(None)?;
         let mut parents: Vec<Context> = Vec::new();
+        let mut variables = VariableSearch::new(self.dwarf, self.unit);
         while !raw.is_empty() {
-            let offset = self.unit.offset().0 + raw.next_offset().0;
+            let (in_unit, depth) = (raw.next_offset(), raw.next_depth());
+            let offset = self.unit.offset().0 + in_unit.0;
             let Some(abbreviation) = raw.read_abbreviation()? else {
                 parents.pop();
                 continue;
             };
+            if self.depth == Depth::DeclarationsAndVariables {
+                self.entries.variables.extend(variables.visit(abbreviation, in_unit, depth));
+            }
             let mut context = parents.last().copied().unwrap_or_default();
             let earlier_parameters = context.parameters.take();
             match abbreviation.tag() {
                 gimli::DW_TAG_formal_parameter | gimli::DW_TAG_inlined_subroutine
-                    if self.depth == Depth::Declarations =>
+                    if self.depth != Depth::Everything =>
                 {
                     raw.skip_attributes(abbreviation.attributes())?;
                 }
@@ -304,7 +313,8 @@ impl<'a> UnitScan<'a, '_> {
         location: Option<AttributeValue<Bytes<'a>>>,
         body: Option<usize>,
     ) {
-        let is_receiver = entry.name.is_some_and(|name| &*name == b"self" || &*name == b"this" && entry.is_artificial);
+        let name = entry.name.map(LazyString::bytes);
+        let is_receiver = name == Some(b"self") || name == Some(b"this") && entry.is_artificial;
         self.entries.receivers.extend(is_receiver.then_some(entry.offset));
         if let Some(body) = body.filter(|_| is_receiver || entry.origin.is_some()) {
             let local = location.and_then(|location| self.local(location));
@@ -320,7 +330,7 @@ impl<'a> UnitScan<'a, '_> {
         if let gimli::Operation::WasmLocal { index } = operation { Some(index) } else { None }
     }
 
-    fn enter_scope(&mut self, name: Option<Bytes<'a>>, context: &mut Context) {
+    fn enter_scope(&mut self, name: Option<LazyString<'a>>, context: &mut Context) {
         let parent = context.scope.replace(self.entries.scopes.len());
         self.entries.scopes.push(Scope { parent, name });
     }
@@ -369,8 +379,8 @@ impl<'a> UnitScan<'a, '_> {
         Ok((function, code))
     }
 
-    fn string(&mut self, value: AttributeValue<Bytes<'a>>) -> Option<Bytes<'a>> {
-        self.entries.note("strings", self.dwarf.attr_string(self.unit, value))
+    fn string(&mut self, value: AttributeValue<Bytes<'a>>) -> Option<LazyString<'a>> {
+        self.entries.note("strings", LazyString::new(self.dwarf, self.unit, value))
     }
 
     /// Nothing for code that was removed, which linkers put at -1 or -2 and `wasm-opt` at 0.

@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use gimli::{AttributeValue, DebuggingInformationEntry, Operation, UnitHeader, UnitOffset};
+use gimli::{Abbreviation, AttributeValue, DebuggingInformationEntry, Operation, UnitHeader, UnitOffset};
 use rayon::prelude::*;
 
 use super::scan::{Bytes, Dwarf, Entries, Unit, open_unit};
 use super::{load, paths};
 
+#[derive(Debug)]
 pub struct Variable {
     /// Its symbol if the debug information has that, and otherwise its plain name.
     pub name: String,
@@ -21,6 +22,13 @@ pub struct Variable {
     pub line: Option<u32>,
     /// The namespaces that it stands in, joined by `::`.
     pub scope: Option<Arc<str>>,
+}
+
+/// Is shown each entry of a unit in turn.
+pub(super) struct VariableSearch<'a, 's> {
+    dwarf: &'s Dwarf<'a>,
+    unit: &'s Unit<'a>,
+    namespaces: Vec<OpenNamespace>,
 }
 
 /// A namespace whose entries are being read.
@@ -52,13 +60,18 @@ impl Variable {
         variables.sort_by_key(|variable| variable.address);
         variables
     }
+
+    /// `sorted` is sorted by address.
+    pub fn at(sorted: &[Self], address: u64) -> Option<&Self> {
+        Some(&sorted[sorted.binary_search_by_key(&address, |variable| variable.address).ok()?])
+    }
 }
 
 fn of_unit<'a>(dwarf: &Dwarf<'a>, header: UnitHeader<Bytes<'a>>) -> Vec<Variable> {
     let mut variables = Vec::new();
     let Some(unit) = open_unit(dwarf, header, &mut Entries::default()) else { return variables };
     let Ok(mut raw) = unit.entries_raw(None) else { return variables };
-    let mut namespaces: Vec<OpenNamespace> = Vec::new();
+    let mut search = VariableSearch::new(dwarf, &unit);
     while !raw.is_empty() {
         let (offset, depth) = (raw.next_offset(), raw.next_depth());
         let Ok(abbreviation) = raw.read_abbreviation() else { break };
@@ -66,39 +79,61 @@ fn of_unit<'a>(dwarf: &Dwarf<'a>, header: UnitHeader<Bytes<'a>>) -> Vec<Variable
         if raw.skip_attributes(abbreviation.attributes()).is_err() {
             break;
         }
-        while namespaces.last().is_some_and(|namespace| namespace.depth >= depth) {
-            namespaces.pop();
-        }
-        if abbreviation.tag() == gimli::DW_TAG_namespace {
-            namespaces.push(OpenNamespace { depth, offset });
-        }
-        // A local variable mostly has a list of locations, and is passed over unread.
-        let has_one_location = |attribute: &gimli::AttributeSpecification| {
-            attribute.name() == gimli::DW_AT_location && attribute.form() == gimli::DW_FORM_exprloc
-        };
-        if abbreviation.tag() == gimli::DW_TAG_variable && abbreviation.attributes().iter().any(has_one_location) {
-            variables.extend(unit.entry(offset).ok().and_then(|entry| variable(dwarf, &unit, &entry, &namespaces)));
-        }
+        variables.extend(search.visit(abbreviation, offset, depth));
     }
     variables
+}
+
+impl<'a, 's> VariableSearch<'a, 's> {
+    pub fn new(dwarf: &'s Dwarf<'a>, unit: &'s Unit<'a>) -> Self {
+        Self { dwarf, unit, namespaces: Vec::new() }
+    }
+
+    /// Gives the variable, if the entry is one with a fixed address.
+    #[inline]
+    pub fn visit(&mut self, abbreviation: &Abbreviation, offset: UnitOffset, depth: isize) -> Option<Variable> {
+        while self.namespaces.last().is_some_and(|namespace| namespace.depth >= depth) {
+            self.namespaces.pop();
+        }
+        match abbreviation.tag() {
+            gimli::DW_TAG_namespace => self.namespaces.push(OpenNamespace { depth, offset }),
+            gimli::DW_TAG_variable => {
+                let address = self.fixed_address(abbreviation, offset)?;
+                return variable(self.dwarf, self.unit, &self.unit.entry(offset).ok()?, address, &self.namespaces);
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// Most variables are local, so this reads no more of one than its location.
+    fn fixed_address(&self, abbreviation: &Abbreviation, offset: UnitOffset) -> Option<u64> {
+        let attributes = abbreviation.attributes();
+        let position = attributes.iter().position(|attribute| {
+            attribute.name() == gimli::DW_AT_location && attribute.form() == gimli::DW_FORM_exprloc
+        })?;
+        let mut raw = self.unit.entries_raw(Some(offset)).ok()?;
+        raw.read_abbreviation().ok()?;
+        raw.skip_attributes(&attributes[..position]).ok()?;
+        let location = raw.read_attribute(attributes[position]).ok()?.exprloc_value()?;
+        let mut operations = location.operations(self.unit.encoding());
+        let address = match operations.next().ok()?? {
+            Operation::Address { address } => address,
+            Operation::AddressIndex { index } => self.dwarf.address(self.unit, index).ok()?,
+            _ => return None,
+        };
+        // With more operations, the address is only the value of a local variable.
+        (operations.next() == Ok(None)).then_some(address)
+    }
 }
 
 fn variable<'a>(
     dwarf: &Dwarf<'a>,
     unit: &Unit<'a>,
     entry: &Entry<'a>,
+    address: u64,
     namespaces: &[OpenNamespace],
 ) -> Option<Variable> {
-    let mut operations = entry.attr_value(gimli::DW_AT_location)?.exprloc_value()?.operations(unit.encoding());
-    let address = match operations.next().ok()?? {
-        Operation::Address { address } => address,
-        Operation::AddressIndex { index } => dwarf.address(unit, index).ok()?,
-        _ => return None,
-    };
-    // With more operations, the address is only the value of a local variable.
-    if operations.next() != Ok(None) {
-        return None;
-    }
     let declaration = follow(unit, entry, gimli::DW_AT_specification);
     let declaration = declaration.or_else(|| follow(unit, entry, gimli::DW_AT_abstract_origin));
     let attribute = |name| entry.attr_value(name).or_else(|| declaration.as_ref()?.attr_value(name));

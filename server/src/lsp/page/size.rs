@@ -9,7 +9,7 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{ProgressToken, Uri};
 
 use super::PagePaths;
-use crate::analysis::{Detail, InputKind, Monitor, Shipment, ShippedFile, differs_from_file};
+use crate::analysis::{Detail, InputKind, Monitor, Shipment, ShippedFile, Wanted, differs_from_file};
 use crate::base::cancel::Cancel;
 use crate::lsp::main_loop::SessionHandle;
 use crate::lsp::snapshot::Snapshot;
@@ -58,7 +58,7 @@ pub async fn size_page(handle: &SessionHandle, argument: Value, token: Option<Pr
 
 fn ship(path: PathBuf, session: &Snapshot, cancel: &Cancel) -> Result<Shipment> {
     if path.is_file() && InputKind::of_named(&path) == Ok(InputKind::Binary) {
-        let file = ShippedFile::read(&path).map_err(Error::invalid_params)?;
+        let file = ShippedFile::read(&path, Wanted::Reasons).map_err(Error::invalid_params)?;
         return Ok(Shipment { files: vec![file], ..Shipment::default() });
     }
     if !session.is_trusted {

@@ -17,7 +17,7 @@ impl FunctionView {
             return;
         }
         self.section(["Findings".to_owned()]);
-        let file = function.origin().map(|origin| Arc::clone(&origin.file));
+        let file = function.origin().map(|origin| Arc::clone(&origin.place.file));
         for finding in &findings.items {
             let place = finding.line.map(|line| SourcePlace { file: file.clone(), line: line as usize - 1 });
             self.push(&format!(";;   {}", finding_line(finding)), place);

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::data::{Column, Figure, Grouping, Item, Page, PathId, Place, Start, Step, TextId, Vertex, View, file_name};
-use crate::analysis::{Reasons, ShippedFile};
+use crate::analysis::{Reasons, ShippedFile, Wanted};
 use crate::base::wording::grouped;
 use crate::code::details::Root;
 use crate::code::references::Arrival;
@@ -19,7 +19,7 @@ use crate::report::{Paths, SizeBy, SizedSymbol};
 impl Page {
     /// Those of the named files that are linked. The others have no size to account for.
     pub fn add_linked_files_among(&mut self, named: &[PathBuf], paths: &Paths) {
-        for file in named.iter().filter_map(|path| ShippedFile::read(path).ok()) {
+        for file in named.iter().filter_map(|path| ShippedFile::read(path, Wanted::Reasons).ok()) {
             self.add_linked_file(&file, SizeBy::Crate, paths);
         }
     }
@@ -199,8 +199,8 @@ fn grouping_of(by: SizeBy) -> Grouping {
 
 /// Of the file that ships, which may be smaller than the one whose items are shown.
 fn figures(ShippedFile { file, .. }: &ShippedFile) -> Vec<Figure> {
-    let mut figures =
-        vec![Figure { value: file.bytes, label: "bytes" }, Figure { value: file.gzip_bytes(), label: "with gzip" }];
+    let mut figures = vec![Figure { value: file.bytes, label: "bytes" }];
+    figures.extend(file.gzip_bytes().map(|value| Figure { value, label: "with gzip" }));
     if let Some(memory) = file.inventory.memory {
         figures.push(Figure { value: memory.flash_bytes, label: "of flash" });
         figures.push(Figure { value: memory.ram_bytes, label: "of RAM" });

@@ -45,7 +45,10 @@ const NAMES: [(Cause, &str); 9] = [
         r"^(_*(gnu_)?[Uu]nwind_|uw_|__cxa_.*(throw|catch|exception|demangle)|d_print_|<?panic_unwind::)",
     ),
     (Cause::Unwinding, r"personality|^libunwind::|^__aeabi_unwind"),
-    (Cause::Formatting, r"^<?(core|alloc)::(fmt|num::flt2dec)::| as core::fmt::\w+>::|::<impl core::fmt::\w+ for "),
+    (
+        Cause::Formatting,
+        r"^<?(core|alloc)::(fmt|num::(imp::)?(fmt|flt2dec|bignum|diy_float))::| as core::fmt::\w+>::|::<impl core::fmt::\w+ for ",
+    ),
     (
         Cause::Formatting,
         r"^[_a-z]*printf[_a-z]*($|\.)|^(_*l?dtoa(_r)?|fmt_fp)$|^(\S+ )?(fmt::v\d+|std::(__\w+::)?(basic_ostream|num_put|__format))",
@@ -105,7 +108,7 @@ fn instance_family(name: &str) -> String {
 }
 
 impl Cause {
-    fn of_name(name: &str) -> Option<Self> {
+    pub(super) fn of_name(name: &str) -> Option<Self> {
         static PATTERNS: LazyLock<RegexSet> =
             LazyLock::new(|| RegexSet::new(NAMES.map(|(_, pattern)| pattern)).expect("valid patterns"));
         PATTERNS.matches(name).into_iter().next().map(|position| NAMES[position].0)
@@ -152,6 +155,8 @@ mod tests {
             ("core::slice::index::slice_index_fail", Some(Cause::Panics)),
             ("_Unwind_RaiseException", Some(Cause::Unwinding)),
             ("<app::Point as core::fmt::Debug>::fmt", Some(Cause::Formatting)),
+            ("core::num::flt2dec::strategy::dragon::format_exact", Some(Cause::Formatting)),
+            ("<core::num::imp::bignum::Big32x40>::mul_pow2", Some(Cause::Formatting)),
             ("_vfprintf_r", Some(Cause::Formatting)),
             ("_malloc_r", Some(Cause::Allocation)),
             ("operator new(unsigned long)", Some(Cause::Allocation)),

@@ -15,6 +15,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use super::Paths;
+use super::group::modules_of_scope;
 use crate::analysis::{LinkedFile, module_name};
 use crate::code::{ByteKind, Inventory, Owner, Ownership, Piece};
 use crate::model::JSON_VERSION;
@@ -64,6 +65,9 @@ pub struct SizedFile {
     pub ram_bytes: Option<u64>,
     /// The largest first. They add up to `bytes`.
     pub items: Vec<SizeItem>,
+    /// Only for firmware: the data that takes RAM and no room in the file. The largest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub zeroed_items: Vec<SizeItem>,
     /// Only with `--why`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub why: Option<Why>,
@@ -92,6 +96,11 @@ struct Label<'a> {
 }
 
 impl SizeBy {
+    /// Zeroed data has no causes.
+    pub fn for_zeroed_data(self) -> Self {
+        if self == Self::Cause { Self::Section } else { self }
+    }
+
     pub fn noun(self) -> &'static str {
         match self {
             Self::Section => "section",
@@ -127,32 +136,15 @@ impl SizedFile {
     /// Without the size with gzip.
     pub fn new(path: String, file: &LinkedFile, by: SizeBy, paths: &Paths) -> Self {
         let inventory = &file.inventory;
-        let items = match by {
-            SizeBy::Section => {
-                let name_of = |piece: &Piece| Label::plain(&inventory.sections[piece.section].name);
-                // A section has one row, even if a few constants lie among its code.
-                sum_up(inventory, |piece| (name_of(piece), inventory.sections[piece.section].kind))
-            }
-            SizeBy::Cause => {
-                let causes = Causes::of(inventory);
-                sum_up(inventory, |piece| (causes.of_piece(piece).label(), piece.kind))
-            }
-            _ => {
-                let groups: Vec<String> = inventory.owners.par_iter().map(|owner| by.group_of(owner, paths)).collect();
-                let unowned: Vec<String> = inventory.sections.iter().map(|section| bracketed(&section.name)).collect();
-                sum_up(inventory, |piece| match piece.ownership {
-                    Ownership::Own(owner) | Ownership::UsedBy(owner) => (Label::plain(&groups[owner]), piece.kind),
-                    Ownership::Nobody => (Label::plain(&unowned[piece.section]), piece.kind),
-                })
-            }
-        };
+        let zeroed_by = by.for_zeroed_data();
         Self {
             path,
             bytes: file.bytes,
             gzip_bytes: None,
             flash_bytes: inventory.memory.map(|memory| memory.flash_bytes),
             ram_bytes: inventory.memory.map(|memory| memory.ram_bytes),
-            items,
+            items: items_of(inventory, by, paths),
+            zeroed_items: inventory.zeroed.as_ref().map_or_else(Vec::new, |zeroed| items_of(zeroed, zeroed_by, paths)),
             why: None,
             target: None,
             before: None,
@@ -166,12 +158,32 @@ impl<'a> Label<'a> {
     }
 }
 
+fn items_of(inventory: &Inventory, by: SizeBy, paths: &Paths) -> Vec<SizeItem> {
+    match by {
+        SizeBy::Section => {
+            let name_of = |piece: &Piece| Label::plain(&inventory.sections[piece.section].name);
+            // A section has one row, even if a few constants lie among its code.
+            sum_up(inventory, |piece| (name_of(piece), inventory.sections[piece.section].kind))
+        }
+        SizeBy::Cause => {
+            let causes = Causes::of(inventory);
+            sum_up(inventory, |piece| (causes.of_piece(piece).label(), piece.kind))
+        }
+        SizeBy::Crate | SizeBy::File | SizeBy::Module | SizeBy::Symbol => {
+            let groups: Vec<String> = inventory.owners.par_iter().map(|owner| by.group_of(owner, paths)).collect();
+            let unowned: Vec<String> = inventory.sections.iter().map(|section| bracketed(&section.name)).collect();
+            sum_up(inventory, |piece| match piece.ownership {
+                Ownership::Own(owner) | Ownership::UsedBy(owner) => (Label::plain(&groups[owner]), piece.kind),
+                Ownership::Nobody => (Label::plain(&unowned[piece.section]), piece.kind),
+            })
+        }
+    }
+}
+
 /// From its name, or from the debug information if the name is not mangled.
 fn module_of(owner: &Owner) -> Option<String> {
     module_name(&owner.name).or_else(|| {
-        // A type, `{impl#0}` and the `const _` that macros wrap their items in are no modules.
-        let is_module = |part: &&str| part.starts_with(|c: char| c.is_lowercase() || c == '_') && *part != "_";
-        let modules = Vec::from_iter(owner.scope.as_ref()?.split("::").take_while(is_module));
+        let modules = Vec::from_iter(modules_of_scope(owner.scope.as_ref()?));
         (!modules.is_empty()).then(|| modules.join("::"))
     })
 }
@@ -185,7 +197,7 @@ fn sum_up<'a>(inventory: &Inventory, row_of: impl Fn(&Piece) -> (Label<'a>, Byte
     for piece in &inventory.pieces {
         *sums.entry(row_of(piece)).or_default() += piece.bytes;
     }
-    let mut items = Vec::new();
+    let mut items = Vec::with_capacity(sums.len());
     for ((label, kind), bytes) in sums {
         items.push(SizeItem { name: label.name.to_owned(), kind, bytes, advice: label.advice });
     }

@@ -41,9 +41,9 @@ impl SizedFile {
 
     /// `shipped` is what it was made from.
     pub fn add_gzip_bytes(&mut self, shipped: &ShippedFile) {
-        self.gzip_bytes = Some(shipped.file.gzip_bytes());
+        self.gzip_bytes = shipped.file.gzip_bytes();
         if let Some((sized, before)) = self.before.as_mut().zip(shipped.before.as_ref()) {
-            sized.file.gzip_bytes = Some(before.file.gzip_bytes());
+            sized.file.gzip_bytes = before.file.gzip_bytes();
         }
     }
 
@@ -62,7 +62,7 @@ pub fn file_size(shipped: &ShippedFile, detail: Detail, paths: &Paths) -> FileSi
         path: paths.show(&shipped.path),
         code: named.code(),
         bytes: shipped.file.bytes,
-        gzip_bytes: Some(shipped.file.gzip_bytes()),
+        gzip_bytes: shipped.file.gzip_bytes(),
         flash_bytes: memory.map(|memory| memory.flash_bytes),
         ram_bytes: memory.map(|memory| memory.ram_bytes),
         breakdown: (detail == Detail::Owners).then(|| Breakdown {

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::cause::Cause;
 use crate::analysis::{LinkedFile, Reasons, generic_name, module_name};
 use crate::code::ByteKind;
 use crate::code::details::Root;
@@ -132,7 +133,7 @@ fn rank(reasons: &Reasons, hops: &[Hop]) -> impl Ord + use<> {
     (!is_rooted, guesses, hops.len(), Reverse(reasons.retained_bytes(hops[hops.len() - 1].vertex)))
 }
 
-/// The vertices of one function, of one generic, or of one crate or module. A closer match hides the looser ones.
+/// The vertices of one function, of one generic, or of one crate, module or cause. A closer match hides looser ones.
 fn find(reasons: &Reasons, wanted: &str) -> Result<Vec<usize>, String> {
     let names: Vec<String> = (0..reasons.graph().vertex_count()).map(|vertex| reasons.name(vertex)).collect();
     let those = |fits: &dyn Fn(&str) -> bool| Vec::from_iter((0..names.len()).filter(|&vertex| fits(&names[vertex])));
@@ -157,12 +158,15 @@ fn find(reasons: &Reasons, wanted: &str) -> Result<Vec<usize>, String> {
         let inner_scope = format!("::{scope}");
         members = those(&|name| module_name(name).is_some_and(|module| (module + "::").contains(&inner_scope)));
     }
+    if members.is_empty() && short.is_empty() {
+        members = those(&|name| Cause::of_name(name).is_some_and(|cause| cause.label().name == wanted));
+    }
     match families.len() {
         1 => Ok(short),
         _ if !members.is_empty() => Ok(members),
         0 if similar.is_empty() => Err(format!(
-            "nothing in it is named `{wanted}`; it may have been inlined or merged with its like, or be a zeroed \
-             variable, which takes no room in the file"
+            "nothing in it is named `{wanted}`; it may have been inlined, merged with an equal function, or be a \
+             zeroed variable, which takes no room in the file. `--by symbol --all` lists the names"
         )),
         0 => Err(format!("nothing in it is named `{wanted}`; similar names are {}", listed(&similar))),
         _ => Err(format!("`{wanted}` could mean {}; give more of the name", listed(&short))),

@@ -70,11 +70,9 @@ impl Image {
         let Ok(file) = format::parse(self.debug_file.as_ref().unwrap_or(&self.bytes)) else { return owners };
         let layout = Layout::of(&file);
         let mut add = |name: &str, address: u64, size: u64| {
-            let position = variables.binary_search_by_key(&address, |variable| variable.address).ok();
-            let variable = position.map(|position| &variables[position]);
             if let Some(start) = self.file_offset_of(address).filter(|_| size > 0) {
                 let range = start as u64..size.saturating_add(start as u64);
-                owners.push(Owner::data(name, range, variable));
+                owners.push(Owner::data(name, range, Variable::at(variables, address)));
             }
         };
         for symbol in file.symbols().chain(file.dynamic_symbols()).filter(|symbol| symbol.kind() == SymbolKind::Data) {

@@ -30,7 +30,7 @@ pub struct DebugSections<'a> {
 }
 
 impl<'a> DebugSections<'a> {
-    pub(super) fn of(bytes: &'a [u8], arch: Arch) -> Self {
+    pub fn of(bytes: &'a [u8], arch: Arch) -> Self {
         let mut found = Self::default();
         let Ok(file) = format::parse(bytes) else { return found };
         let layout = Layout::of(&file);

@@ -49,6 +49,9 @@ impl Image {
         }
         found.owners = self.data_owners(variables);
         found.memory = memory_of_firmware(&file);
+        if found.memory.is_some() {
+            found.zeroed = self.zeroed_data(variables).map(Box::new);
+        }
         found
     }
 }

@@ -17,6 +17,7 @@ mod names;
 mod relocations;
 mod roots;
 mod symbols;
+mod zeroed;
 
 use std::ops::Range;
 use std::sync::OnceLock;

@@ -9,6 +9,7 @@ use crate::code::references::{Link, Place, Site, StoredPointer};
 use crate::code::wasm::ValidBody;
 use crate::code::wasm::addresses::{Data, Operand, Segments, drop_plain_numbers};
 use crate::code::wasm::numbers::constant_of;
+use crate::debuginfo::dwarf::Variable;
 
 /// A place in the table. Its number is the address of its function.
 struct Slot {
@@ -22,7 +23,8 @@ impl Gathering<'_> {
     pub(super) fn add_linked(&mut self, part: &Part) {
         let module = &*part.unit.module;
         let segments = Segments::of(module);
-        let data = Data::of(module, &segments);
+        let variables = Variable::read_all(|name| module.custom_section(name).map(|(content, _)| content));
+        let data = Data::of(&variables, &segments);
         let operands_of = |body: &Option<ValidBody>| match body {
             Some(body) => segments.operands_in(&body.reader()),
             None => Vec::new(),
