@@ -15,7 +15,7 @@ fn a_client_without_markdown_gets_plain_hovers() {
     let contents = client.request("textDocument/hover", position)["contents"].take();
     let text = contents["value"].as_str().unwrap();
     assert_eq!(contents["kind"], "plaintext");
-    assert!(text.starts_with("a*b*c") && text.contains("\n- 2 blocks: "), "{text}");
+    assert!(text.starts_with("a*b*c") && text.contains("\n2 basic blocks · "), "{text}");
     assert!(!text.contains("**") && !text.contains('`'), "{text}");
 }
 

@@ -56,8 +56,7 @@ fn stale_numbers_and_moved_code_show_no_win() {
 fn the_hover_says_what_came_and_went() {
     let (_project, mut client, uri) = editing("(func $f (call $a))\n(func $a)\n(func $b)");
     client.edit(&uri, (0, 9), (0, 18), "(call $b) (drop (i32.const 1))");
-    let expected =
-        "**Since the last save:** +1 inst, +3 bytes  \nOpcodes: `drop` +1, `i32.const` +1  \nCallees: `b` +1, `a` -1";
+    let expected = "**Since the last save:** +1 inst, +3 bytes  \nChanged instructions: `drop` +1, `i32.const` +1  \nChanged calls: `b` +1, `a` -1";
     let hover = client.hover(&uri, (0, 7)).unwrap();
     assert!(hover.contains(expected), "{hover}");
     assert!(!client.hover(&uri, (1, 7)).unwrap().contains("Since"));

@@ -193,7 +193,10 @@ fn text_and_binary_have_the_same_details() {
 #[test]
 fn details_in_the_other_formats() {
     let project = project();
-    assert_has_lines(&printed(&project, &["report", "--details"]), &["Callees: step ×1", "Address ops: 1 pure"]);
+    assert_has_lines(
+        &printed(&project, &["report", "--details"]),
+        &["Callees: step ×1", "Address ops: 1 only for addresses"],
+    );
     assert!(printed(&project, &["report", "--details", "--format", "markdown"]).contains("`Callees: step ×1`<br>"));
     let csv = printed(&project, &["report", "--details", "--format", "csv", "--filter", "walk"]);
     let (headings, row) = csv.split_once('\n').unwrap();

@@ -22,14 +22,34 @@ fn the_hover_has_no_rows_of_zeros_and_follows_edits_to_a_callee() {
     let project = Project::new(&[]);
     let (mut client, uri) = open(&project);
     let hover = client.hover(&uri, (1, 7)).unwrap();
-    let rows = "Flags: `leaf_caller`, `chain_call`  \nCallees: `g` ×1  \nAddress ops: 1 pure  \n\
-        Accesses (heuristic): 1 param, with 1 folded offset  \n";
-    assert!(hover.contains(rows), "{hover}");
+    assert!(hover.contains("Calls: `g` ×1"), "{hover}");
     let leaf = client.hover(&uri, (4, 7)).unwrap();
-    assert!(!leaf.contains("Callees") && !leaf.contains("Address ops") && !leaf.contains("Accesses"), "{leaf}");
+    assert!(!leaf.contains("Calls") && !leaf.contains("Findings"), "{leaf}");
 
     client.edit(&uri, (5, 2), (5, 5), "unreachable");
     assert!(client.hover(&uri, (1, 7)).unwrap().contains("`g` ×1 (traps)"));
+}
+
+#[test]
+fn a_code_action_leads_from_the_hover_to_the_statistics_and_their_glossary() {
+    let project = Project::new(&[]);
+    let (mut client, uri) = open(&project);
+    assert!(client.hover(&uri, (1, 7)).unwrap().ends_with("use the code action *Show details*."));
+    let at = json!({ "line": 1, "character": 7 });
+    let request = json!({ "textDocument": { "uri": uri }, "range": { "start": at, "end": at }, "context": { "diagnostics": [] } });
+    let action = client.request("textDocument/codeAction", request)[0].take();
+    assert_eq!(action["title"], "Show details of f");
+
+    let view = client.execute(action["command"].as_str().unwrap(), action["arguments"].clone());
+    let (statistics, glossary) = view["text"].as_str().unwrap().split_once(";; Glossary\n").unwrap();
+    let summary = ";; Call pattern: calls only functions that make no calls, cannot return without making all its calls\n\
+        ;; Callees: g ×1\n;; Address ops: 1 only for addresses\n\
+        ;; Memory accesses (a guess): 1 through a parameter, 1 of them at a constant offset\n";
+    assert!(statistics.contains(summary), "{statistics}");
+    for term in ["addr op", "pure", "mixed", "param", "folded offset", "SSA", "phi", "iops", "ready", "effect_free"] {
+        assert!(statistics.contains(term) && glossary.contains(term), "{term} in {view}");
+    }
+    assert!(!glossary.contains("MIR") && !glossary.contains("weval"), "{glossary}");
 }
 
 #[test]

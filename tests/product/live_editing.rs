@@ -76,7 +76,7 @@ fn the_hover_is_on_the_name() {
     let (_project, mut client, uri) = open(TEXT);
     let hover = client.hover(&uri, (4, 10)).unwrap();
     for part in
-        ["`twice`", "**2 blocks**: ", "**3 insts**: ", "**2 calls**: ", "**0 addr ops**: ", "`load` ×2", "`call` ×2"]
+        ["`twice`", "2 basic blocks · 3 instructions · 2 calls · 0 address operations", "`load` ×2", "`call` ×2"]
     {
         assert!(hover.contains(part), "no {part} in {hover}");
     }
@@ -84,17 +84,19 @@ fn the_hover_is_on_the_name() {
 }
 
 #[test]
-fn the_hover_gives_the_ssa_size_that_weval_prints() {
+fn the_view_gives_the_ssa_size_that_weval_prints() {
     let (_project, mut client, uri) = open(&case("interp.wat"));
-    let hover = client.hover(&uri, (26, 10)).unwrap();
-    assert!(hover.contains("SSA: 7 blocks, 29 insts"), "{hover}");
+    let view = client.execute("irlens.showFunction", json!([{ "uri": uri, "line": 26 }]));
+    assert!(view["text"].as_str().unwrap().contains("SSA form: 7 blocks, 29 insts"), "{view}");
 }
 
 #[test]
 fn past_the_guards_the_ssa_is_absent_and_the_counts_stay() {
     let (_project, mut client, uri) = open(&format!("(func $f {})", "(block)".repeat(60_000)));
     let hover = client.hover(&uri, (0, 7)).unwrap();
-    assert!(hover.contains("**60002 blocks**") && hover.contains("more than 50000 blocks"), "{hover}");
+    assert!(hover.contains("60002 basic blocks"), "{hover}");
+    let view = client.execute("irlens.showFunction", json!([{ "uri": uri, "line": 0 }]));
+    assert!(view["text"].as_str().unwrap().contains("more than 50000 blocks"), "{view}");
 }
 
 #[test]

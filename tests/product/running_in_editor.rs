@@ -34,7 +34,7 @@ fn a_run_shows_until_an_edit_makes_it_stale() {
     let ran = format!("{FACTORIAL} · ran 6× · 27 executed");
     assert_eq!(client.titles(&uri)[0], ran);
     assert!(client.titles(&uri)[1].ends_with(" · ran 0×"));
-    assert!(client.hover(&uri, (5, 10)).unwrap().contains("**Ran 6×**: 24 blocks, 27 insts, 5 calls, 10 iops_64"));
+    assert!(client.hover(&uri, (5, 10)).unwrap().contains("**Ran 6×**: 24 blocks, 27 insts, 5 calls, 10 i64 ops"));
 
     let view = |client: &mut Client| {
         execute(client, "irlens.showFunction", json!({ "uri": uri, "name": "factorial" }))["result"].take()

@@ -30,16 +30,17 @@ fn a_bad_one_gets_a_message_and_its_default() {
     let project = Project::new(&[]);
     let (mut client, uri) = (Client::start(&project), project.uri("a.wat"));
     client.open(&uri, TEXT);
-    for (bad, key) in [
-        (json!({ "counts": ["size"] }), "counts"),
-        (json!({ "enabled": "no" }), "enabled"),
-        (json!({ "colour": 1 }), "colour"),
+    for (bad, key, advice) in [
+        (json!({ "counts": ["size"] }), "counts", "`address_ops` and `bytes`"),
+        (json!({ "enabled": "no" }), "enabled", "it must be `true` or `false`"),
+        (json!({ "colour": 1 }), "colour", "Check its spelling"),
     ] {
         let mut lens = bad;
         lens["minInsts"] = 1.into();
         client.configure(json!({ "lens": lens }));
         let message = client.next("window/showMessage")["message"].take();
         assert!(message.as_str().unwrap().contains(&format!("`irlens.lens.{key}`")), "{message}");
+        assert!(message.as_str().unwrap().contains(advice), "{message}");
         assert_eq!(client.titles(&uri), ["1: 2 blocks · 1 inst · 0 calls · 0 addr ops"]);
     }
 }

@@ -158,11 +158,11 @@ fn a_function_past_the_limits_of_ssa_is_checked_by_its_blocks_alone() {
     project.assert_refused(&["stats", "a.wat", "--weval-log", "interp.log"], "but 51002");
 }
 
-/// The last paragraph of the hover on `$interp`, once the document has this text.
+/// The paragraph before the footer of the hover on `$interp`, once the document has this text.
 fn hover_with(client: &mut Client, uri: &str, text: &str) -> String {
     client.set_text(uri, text);
     let line = text.lines().position(|line| line.contains("(func $interp")).unwrap();
-    client.hover(uri, (line as u32, 10)).unwrap().rsplit("\n\n").next().unwrap().to_owned()
+    client.hover(uri, (line as u32, 10)).unwrap().rsplit("\n\n").nth(1).unwrap().to_owned()
 }
 
 #[test]

@@ -164,7 +164,7 @@ fn an_unsaved_header_reaches_the_files_that_include_it_also_behind_a_link() {
     client.set_text(&header_uri, &header.replace("x + STEP", "(x + STEP) ^ 5"));
     assert_eq!(settled(&mut client, &source_uri), ["2: 2 blocks · 4 insts (+2) · 0 calls · 0 addr ops"]);
     // Its own baseline may still have to be built, so the delta can follow the counts.
-    let expected = ["0: 2 blocks · 4 insts (+2) · 0 calls · 0 addr ops · standalone, inlined into 1"];
+    let expected = ["0: 2 blocks · 4 insts (+2) · 0 calls · 0 addr ops · inlined into next"];
     client.titles_when(&header_uri, |titles| titles == expected);
     assert_eq!(std::fs::read_to_string(project.root.join("real/step.h")).unwrap(), header);
     assert_eq!(four_counts(function(&client.execute("irlens.workspaceMetrics", json!([])), "next")), [2, 4, 0, 0]);

@@ -70,7 +70,7 @@ cfg_select! { target_family = "wasm" => {} _ => { mod selected; } }
     assert!(functions(&report).iter().all(|function| function["state"] == "not_emitted"));
 
     let (mut client, uri) = editing(&project, "src/a.rs", "change");
-    await_title(&mut client, &uri, "configured out: cfg(unix)");
+    await_title(&mut client, &uri, "not compiled: cfg(unix) is false");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn the_preprocessor_says_what_is_configured_out() {
     }
     project.write("a.cpp", text);
     let (mut client, uri) = editing(&project, "a.cpp", "change");
-    await_title(&mut client, &uri, "configured out: #if defined(_WIN32)");
+    await_title(&mut client, &uri, "not compiled: #if defined(_WIN32) is false");
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn tests_are_measured_only_when_the_user_asks() {
     ]);
     assert!(functions(&project.report(&[])).iter().all(|function| function["counts"].is_null()));
     let (mut client, uri) = editing(&project, "src/lib.rs", "change");
-    let titles = client.titles_when(&uri, |titles| titles.last().unwrap().ends_with("configured out: cfg(test)"));
+    let titles = client.titles_when(&uri, |titles| titles.last().unwrap().ends_with(": test code, not measured"));
     assert_eq!(titles.len(), 1, "{titles:?}");
 
     project.write("irlens.toml", "cargo.tests = true");

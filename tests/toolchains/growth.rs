@@ -26,7 +26,7 @@ fn a_function_that_gets_or_loses_a_body_is_compared_in_the_standalone_builds() {
 
     let mut client = trusted(&project, json!({ "lens": { "counts": ["insts"] } }));
     client.open(&project.uri("a.c"), INLINED);
-    client.titles_when(&project.uri("a.c"), |titles| titles[0].starts_with("0: 2 insts (-2) · standalone"));
+    client.titles_when(&project.uri("a.c"), |titles| titles[0].starts_with("0: 2 insts (-2) · inlined into"));
 }
 
 #[test]

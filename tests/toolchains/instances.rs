@@ -169,7 +169,7 @@ fn generics_that_a_macro_writes_and_namesakes_in_one_file_get_their_instances() 
 fn a_code_action_adds_an_entry_whose_error_shows_until_it_is_completed() {
     let project = Project::new(&[("irlens.toml", "# Ours\n"), ("lib.rs", FIRST)]);
     let (mut client, uri) = editing(&project, "lib.rs", "change");
-    await_title(&mut client, &uri, "generic, no instance");
+    await_title(&mut client, &uri, "no code until instantiated");
     let at = json!({ "line": 1, "character": 0 });
     let params = json!({ "textDocument": { "uri": uri }, "range": { "start": at, "end": at }, "context": { "diagnostics": [] } });
     let actions = client.request("textDocument/codeAction", params);
@@ -183,7 +183,7 @@ fn a_code_action_adds_an_entry_whose_error_shows_until_it_is_completed() {
     let published = client.take(|message| message["params"]["diagnostics"][0]["range"]["start"]["line"] == 3);
     assert_eq!(published["params"]["uri"], project.uri("irlens.toml"));
     project.write("irlens.toml", settings.replace("<T>", "<u32>"));
-    await_title(&mut client, &uri, ": 1 inst · standalone");
+    await_title(&mut client, &uri, ": 1 inst · standalone instance");
     client.take(|message| {
         message["params"]["uri"] == project.uri("irlens.toml") && message["params"]["diagnostics"] == json!([])
     });

@@ -46,6 +46,7 @@ mod targets;
 mod untouched;
 mod watched;
 mod why;
+mod words;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -154,8 +154,7 @@ fn every_function_of_a_crate_gets_its_own_mir_and_nothing_else_changes() {
     let table = project.run(&["report", "--mir", "--top=1"]).stdout;
     assert!(table.contains("2      5      1         2  src/lib.rs:3  Pair::clone\n"), "{table}");
     assert!(table.ends_with("total of 13 · MIR\n"), "{table}");
-    project
-        .assert_refused(&["show", "--mir", "src/lib.rs", "either", "--line=7"], "`either` has no MIR: configured out");
+    project.assert_refused(&["show", "--mir", "src/lib.rs", "either", "--line=7"], "`either` has no MIR: not compiled");
     project.assert_refused(&["show", "--mir", "Cargo.toml", "f"], "only Rust has MIR");
 }
 

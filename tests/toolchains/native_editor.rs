@@ -158,7 +158,7 @@ fn machine_code_has_a_hover_a_graph_and_a_report_but_does_not_run() {
     let (mut client, uri) = editing(&project);
     assert_eq!(settled(&mut client, &uri), [THUMB_LENS]);
     let hover = client.hover(&uri, (0, 5)).unwrap();
-    assert!(hover.contains("2 insts") && hover.contains("thumbv7em"), "{hover}");
+    assert!(hover.contains("2 instructions") && hover.contains("thumbv7em"), "{hover}");
     let view = client.execute("irlens.showFunction", json!([{ "uri": uri, "name": "combine" }]));
     assert_eq!(view["graph"][0]["blocks"][0]["insts"], 2);
     assert_eq!(client.execute("irlens.workspaceMetrics", json!([]))["totals_by_code"]["thumb"]["insts"], 2);

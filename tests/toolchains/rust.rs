@@ -135,7 +135,7 @@ fn an_unsaved_module_is_compiled_and_its_file_left_alone() {
     client.set_text(&math_uri, &format!("\n{}", ADD.replace("(b)", "(b) ^ 5")));
     assert_eq!(settled(&mut client, &root_uri), ["2: 2 blocks · 4 insts (+2) · 0 calls · 0 addr ops"]);
     // Its own baseline may still have to be built, so the delta can follow the counts.
-    let expected = ["1: 2 blocks · 3 insts (+2) · 0 calls · 0 addr ops · standalone, inlined into 1"];
+    let expected = ["1: 2 blocks · 3 insts (+2) · 0 calls · 0 addr ops · inlined into twice"];
     client.titles_when(&math_uri, |titles| titles == expected);
     let hover = client.hover(&math_uri, (1, 8)).unwrap();
     assert!(["`twice`", "wasm32-unknown-unknown", "O3", "rustc 1."].iter().all(|part| hover.contains(part)), "{hover}");

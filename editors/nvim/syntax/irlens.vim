@@ -15,7 +15,7 @@ syntax keyword irlensType i32 i64 f32 f64 v128 ref
 syntax keyword irlensTerminator br br_table if return unreachable unwind
 syntax match irlensComment /;;.*/ contains=irlensTitle,irlensHeading,irlensSourceLine,irlensMark,irlensRan,irlensNeverRan,irlensHot
 " The first line of a table follows an empty line.
-syntax match irlensHeading /\%(^\n;; \)\@8<=\%(\%(Costliest\|Hottest\) lines$\|waffle SSA: .*\|[^= ].*  .*\)/ contained
+syntax match irlensHeading /\%(^\n;; \)\@8<=\%(\%(Costliest\|Hottest\) lines$\|Glossary$\|SSA form: .*\|[^= ].*  .*\)/ contained
 syntax match irlensTitle /\%(\%^;; \|^;; ==== \)\@8<=.*/ contained
 syntax match irlensSourceLine /\%(^  ;; \)\@5<=\%([^ :]\+:\)\=\d\+\%(:\|$\)/ contained
 syntax match irlensMark /\%(\S  ;; \)\@9<=\%(addr op\|access\|call\|relocated\)\>[a-z, ]*$/ contained

@@ -4,7 +4,7 @@ import type { ChildProcess } from "node:child_process";
 import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
-import { withMirLink } from "./mir-link";
+import { withLinks } from "./hover-links";
 import { copyServerLog } from "./server-log";
 import { allSettings } from "./settings";
 import { applyAndSave } from "./settings-file";
@@ -52,7 +52,7 @@ export class Client extends lsp.LanguageClient {
       middleware: {
         provideHover: async (document, position, token, next) => {
           const hover = await next(document, position, token);
-          return hover && withMirLink(hover, document);
+          return hover && withLinks(hover, document);
         },
         window: {
           // A listing has no selection. Whoever requested it places it, or passes over it for the graph.

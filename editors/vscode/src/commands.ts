@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 import { showBuildError } from "./build-error";
 import { Doctor } from "./doctor";
 import { GraphPanel } from "./graph/panel";
+import { SHOW_MIR } from "./hover-links";
 import {
   LISTING_LANGUAGE,
   columnForView,
@@ -17,7 +18,6 @@ import {
   viewOf,
 } from "./listing";
 import { showInformation } from "./messages";
-import { SHOW_MIR } from "./mir-link";
 import type { FunctionTarget } from "./protocol";
 import { PagePanels, reportSource } from "./report-page";
 import { type Server, attempt } from "./server";

@@ -53,7 +53,7 @@ describe("the extension", () => {
     await editor.open("cells.wat");
     await expectTexts(editor.lenses, WAT_LENSES);
     await expectMatch(editor.page.locator(".statusbar"), /Restricted Mode/);
-    await editor.expectHover("$load_cell", /load_cell \(i32\) -> i32[^]*3 insts[^]*1 addr op/);
+    await editor.expectHover("$load_cell", /load_cell \(i32\) -> i32[^]*3 instructions[^]*1 address operation/);
     await editor.typeAfter("i32.load", " i32.eqz");
     await expectMatch(editor.lenses.last(), /^2 blocks · 4 insts \(\+1\) ·/);
     await editor.page.keyboard.type(" nonsense");

@@ -133,6 +133,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if extent != Extent::ListingOnly {
         view.add_weval_log(&file.path, &file.text, &file.analysis, &function);
     }
+    if extent == Extent::Everything {
+        view.add_glossary();
+    }
     let reason = listed.functions[0].reason.clone();
     if is_json {
         listed.functions[0].keep_instances(|name| function.instances().iter().any(|instance| *instance.name == *name));

@@ -9,6 +9,7 @@ use tower_lsp_server::ls_types::{self as lsp, InlayHint, Uri};
 
 use super::analyser::DocumentView;
 use super::baseline::current_version;
+use super::generated::{SharedLines, sharers};
 use super::main_loop::SessionHandle;
 use super::runs::DocumentRun;
 use super::{show_function, wire};
@@ -87,18 +88,26 @@ fn titles<'a>(view: &DocumentView<'a>, is_asked_for: impl Fn(&Range<usize>) -> b
     let versions = view.baseline().map(|baseline| (baseline, current_version(view)));
     let comparison = versions.as_ref().map(|(baseline, current)| baseline.compare(current));
     let run = DocumentRun::of_view(view);
+    let provenance = view.analysis.provenance.as_deref();
+    let shared_lines = SharedLines::of(view.analysis, view.text);
+    let is_too_small = |function: &Function| function.counts().is_some_and(|counts| counts.insts < settings.min_insts);
     let mut titled = Vec::with_capacity(view.analysis.functions.len());
     for (position, function) in view.analysis.functions.iter().enumerate() {
-        if function.outcome().cause == Some(Cause::Test) && function.counts().is_none() {
+        let is_unmeasured_test = function.outcome().cause == Some(Cause::Test) && function.counts().is_none();
+        if is_unmeasured_test || is_too_small(function) {
             continue;
         }
-        let is_large_enough = function.counts().is_none_or(|counts| counts.insts >= settings.min_insts);
-        let Some(name) = function.place.range().filter(|name| is_large_enough && is_asked_for(name)) else { continue };
+        let Some(name) = function.place.range().filter(|name| is_asked_for(name)) else { continue };
         let pair = comparison.as_ref().map(|comparison| &comparison.pairs[position]);
         let ran = run.as_ref().and_then(|run| run.of(position));
-        let title = match function.mir_for_lens() {
-            Some(mir) => Title::of_mir(function, mir, &settings.counts, pair, ran),
-            None => Title::new(function, view.analysis.provenance.as_deref(), shown, pair, ran),
+        let title = match (shared_lines.with(function), function.mir_for_lens()) {
+            // The largest function carries the lens, and a click shows that one.
+            (Some(positions), _) if positions[0] != position => continue,
+            (Some(positions), _) => {
+                Title::shared(&sharers(positions, view.analysis, comparison.as_ref(), run.as_ref()), provenance, shown)
+            }
+            (None, Some(mir)) => Title::of_mir(function, mir, &settings.counts, pair, ran),
+            (None, None) => Title::new(function, provenance, shown, pair, ran),
         };
         titled.push(Titled { function, name, title });
     }

@@ -158,7 +158,10 @@ impl Resolver {
 }
 
 fn cannot_watch(error: &notify::Error) -> String {
-    let cause =
-        if matches!(error.kind, ErrorKind::MaxFilesWatch) { "too many are watched" } else { &error.to_string() };
+    let cause = if matches!(error.kind, ErrorKind::MaxFilesWatch) {
+        "the system's limit on watched files is reached"
+    } else {
+        &error.to_string()
+    };
     format!("Cannot watch files: {cause}. Changes on disk are noticed only at the next request or save.")
 }

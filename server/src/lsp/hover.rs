@@ -8,14 +8,16 @@ use tower_lsp_server::ls_types::{Hover, HoverContents, MarkupContent, MarkupKind
 
 use super::analyser::DocumentView;
 use super::baseline::{Baseline, current_version};
+use super::builds::explain_wait;
+use super::generated::{SharedLines, sharers};
 use super::in_background;
 use super::main_loop::SessionHandle;
 use super::runs::DocumentRun;
 use crate::analysis::ConfiguredLog;
 use crate::base::text::Text;
 use crate::compare::FileVersion;
-use crate::model::{FileAnalysis, Function, Instance, Place};
-use crate::render::{delta_paragraph, findings_paragraph, mir_paragraph, to_plain_text, weval_paragraph};
+use crate::model::{FileAnalysis, Instance, Place};
+use crate::render::{self, delta_paragraph, mir_paragraph, shared_hover, to_plain_text, weval_paragraph};
 
 /// A hover without the reasons is better than a late one. The next has them.
 const MAX_WAIT_FOR_REMARKS: Duration = Duration::from_secs(1);
@@ -32,6 +34,7 @@ struct Hovered {
     run: Option<DocumentRun>,
     markup: MarkupKind,
     is_rust: bool,
+    awaited: Option<&'static str>,
 }
 
 /// For the function whose name is at a position.
@@ -61,11 +64,20 @@ pub async fn hover(session: &SessionHandle, uri: &Uri, position: Position) -> Re
     .await
 }
 
+impl DocumentView<'_> {
+    /// The position among the file's functions of the one whose name is at a place in the text.
+    pub fn function_named_at(&self, position: Position) -> Option<usize> {
+        let offset = self.encoding().offset(self.text, position);
+        self.analysis.functions.iter().position(|function| match &function.place {
+            Place::Name(name) => (name.start..=name.end).contains(&offset),
+            Place::Embedded(_) | Place::None => false,
+        })
+    }
+}
+
 impl Hovered {
     fn find(view: &DocumentView, position: Position) -> Option<Self> {
-        let offset = view.encoding().offset(view.text, position);
-        let is_hovered = |function: &Function| matches!(&function.place, Place::Name(name) if (name.start..=name.end).contains(&offset));
-        let found = view.analysis.functions.iter().position(is_hovered)?;
+        let found = view.function_named_at(position)?;
         let function = &view.analysis.functions[found];
         Some(Self {
             analysis: Arc::clone(view.analysis),
@@ -80,26 +92,29 @@ impl Hovered {
             run: DocumentRun::of_view(view),
             markup: view.session.editor.markup_of_hovers(),
             is_rust: view.is_rust(),
+            awaited: explain_wait(view.builds.no_build.as_ref(), view.is_building),
         })
     }
 
     fn markdown(&self) -> String {
-        let function = &self.analysis.functions[self.function];
-        let mut paragraphs = Vec::new();
-        if let Some(ran) = self.run.as_ref().and_then(|run| run.of(self.function)) {
-            paragraphs.extend(ran.paragraph());
-        }
+        let (file, function) = (&*self.analysis, &self.analysis.functions[self.function]);
         let compared = self.versions.as_ref().map(|(baseline, current)| (baseline.compare(current), &*baseline.name));
-        let change = compared.as_ref().map(|(comparison, since)| (&comparison.pairs[self.function], *since));
+        if let Some(positions) = SharedLines::of(file, &self.text).with(function) {
+            let comparison = compared.as_ref().map(|(comparison, _)| comparison);
+            return shared_hover(&sharers(positions, file, comparison, self.run.as_ref()), file.provenance.as_deref());
+        }
+        let mut news = Vec::new();
         if let Some((comparison, since)) = &compared {
-            paragraphs.extend(delta_paragraph(comparison, &comparison.pairs[self.function], since));
+            news.extend(delta_paragraph(comparison, &comparison.pairs[self.function], since));
         }
-        paragraphs.extend(findings_paragraph(function, &self.text));
-        paragraphs.extend(self.is_rust.then(|| mir_paragraph(function, &self.analysis, change)));
-        let mut markdown = crate::render::hover(function, &self.analysis, paragraphs.into_iter());
-        for note in self.weval_log.iter().flat_map(|log| log.notes(&self.analysis, function)) {
-            markdown = format!("{markdown}\n\n{}", weval_paragraph(&note));
+        let change = compared.as_ref().map(|(comparison, since)| (&comparison.pairs[self.function], *since));
+        news.extend(mir_paragraph(function, file, change));
+        if let Some(ran) = self.run.as_ref().and_then(|run| run.of(self.function)) {
+            news.extend(ran.paragraph());
         }
-        markdown
+        let notes = self.weval_log.iter().flat_map(|log| log.notes(file, function));
+        let logs = notes.map(|note| weval_paragraph(&note)).collect();
+        let (text, is_rust, awaited) = (&self.text, self.is_rust, self.awaited);
+        render::Hover { function, file, text, is_rust, awaited, news, logs }.markdown()
     }
 }

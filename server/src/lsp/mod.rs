@@ -13,6 +13,7 @@ mod code_lens;
 mod diagnostics;
 mod disk;
 mod document;
+mod generated;
 mod hover;
 mod instantiate;
 mod line_hints;

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde::de::Error as _;
 use serde_json::Value;
 
 use crate::base::log::Level;
@@ -16,6 +15,9 @@ use crate::render::DEFAULT_LENS_COUNTS;
 use crate::toolchain;
 
 const MAX_DEBOUNCE_MS: u64 = 60_000;
+const SWITCH: &str = "`true` or `false`";
+const WHOLE_NUMBER: &str = "a whole number, 0 or more";
+const COUNTS: &str = "a list of one or more of `blocks`, `insts`, `calls`, `address_ops` and `bytes`";
 
 #[derive(PartialEq)]
 pub struct Settings {
@@ -95,8 +97,9 @@ impl Settings {
                     pending.extend(fields.iter().rev().map(|(name, value)| (format!("{key}.{name}"), value)))
                 }
                 _ => {
-                    let error = settings.set(&key, value).err();
-                    complaints.extend(error.map(|error| format!("The setting `{key}` is ignored: {error}.")));
+                    if let Err(cause) = settings.set(&key, value) {
+                        complaints.push(format!("The setting `{key}` is ignored: {cause}."));
+                    }
                 }
             }
         }
@@ -107,51 +110,63 @@ impl Settings {
         toolchain::Settings { clang: self.clang.clone(), target: self.target.clone(), ..Default::default() }
     }
 
-    fn set(&mut self, key: &str, value: &Value) -> serde_json::Result<()> {
-        let refuse = |why: &str| Err(serde_json::Error::custom(why));
+    /// The error says what the value should be.
+    fn set(&mut self, key: &str, value: &Value) -> Result<(), String> {
         match key.trim_start_matches("irlens").trim_start_matches('.') {
-            "lens.enabled" => self.lenses = Deserialize::deserialize(value)?,
-            "lens.counts" if value.as_array().is_some_and(Vec::is_empty) => return refuse("it names no count"),
-            "lens.counts" => self.counts = Deserialize::deserialize(value)?,
-            "lens.minInsts" => self.min_insts = Deserialize::deserialize(value)?,
-            "inlayHints.enabled" => self.inlay_hints = Deserialize::deserialize(value)?,
-            "lineHints" => self.line_hints = Deserialize::deserialize(value)?,
-            "lens.findings" => self.lens_findings = Deserialize::deserialize(value)?,
-            "languages" => self.languages = Deserialize::deserialize(value)?,
-            "build.trigger" => self.trigger = Deserialize::deserialize(value)?,
-            "build.debounceMs" => match u64::deserialize(value)? {
-                milliseconds @ ..=MAX_DEBOUNCE_MS => self.debounce = Duration::from_millis(milliseconds),
-                _ => return refuse(&format!("it is above {MAX_DEBOUNCE_MS}")),
+            "lens.enabled" => self.lenses = read(value, SWITCH)?,
+            "lens.counts" if value.as_array().is_some_and(Vec::is_empty) => return Err(must_be(COUNTS)),
+            "lens.counts" => self.counts = read(value, COUNTS)?,
+            "lens.minInsts" => self.min_insts = read(value, WHOLE_NUMBER)?,
+            "inlayHints.enabled" => self.inlay_hints = read(value, SWITCH)?,
+            "lineHints" => self.line_hints = read(value, "`findings`, `costs` or `off`")?,
+            "lens.findings" => self.lens_findings = read(value, SWITCH)?,
+            "languages" => self.languages = read(value, "a list of some of `wat`, `rust`, `c` and `cpp`")?,
+            "build.trigger" => self.trigger = read(value, "`change` or `save`")?,
+            "build.debounceMs" => match value.as_u64() {
+                Some(milliseconds @ ..=MAX_DEBOUNCE_MS) => self.debounce = Duration::from_millis(milliseconds),
+                _ => return Err(must_be(&format!("a whole number from 0 to {MAX_DEBOUNCE_MS}"))),
             },
-            "build.preview" => self.previews = Deserialize::deserialize(value)?,
-            "build.previewAboveMs" => self.preview_above = Duration::from_millis(Deserialize::deserialize(value)?),
-            "clang.path" => self.clang = Some(PathBuf::deserialize(value)?).filter(|path| !path.as_os_str().is_empty()),
+            "build.preview" => self.previews = read(value, SWITCH)?,
+            "build.previewAboveMs" => self.preview_above = Duration::from_millis(read(value, WHOLE_NUMBER)?),
+            "clang.path" => {
+                let path: PathBuf = read(value, "a path, written as a string")?;
+                self.clang = Some(path).filter(|path| !path.as_os_str().is_empty());
+            }
             "target" => {
-                self.target = match <&str>::deserialize(value)?.trim() {
+                self.target = match read::<&str>(value, "`wasm`, `native` or a target triple")?.trim() {
                     "" => None,
-                    name => Some(name.parse().map_err(serde_json::Error::custom)?),
+                    name => Some(name.parse::<Target>().map_err(|error| error.to_string())?),
                 }
             }
             "delta.base" => {
-                self.delta_base = match <&str>::deserialize(value)?.trim() {
+                self.delta_base = match read::<&str>(value, "`save`, `off` or a git revision")?.trim() {
                     "off" => DeltaBase::Off,
                     "save" | "" => DeltaBase::Save,
                     revision => DeltaBase::Revision(revision.to_owned()),
                 }
             }
             // Lua and JavaScript write a large number with an exponent.
-            "run.fuel" => match f64::deserialize(value)? {
-                fuel if fuel >= 1.0 => self.fuel = fuel as u64,
-                _ => return refuse("it is below 1"),
+            "run.fuel" => match value.as_f64() {
+                Some(fuel) if fuel >= 1.0 => self.fuel = fuel as u64,
+                _ => return Err(must_be("a number, 1 or more")),
             },
-            "log.level" => self.log_level = Deserialize::deserialize(value)?,
+            "log.level" => self.log_level = read(value, "`off`, `error`, `warn`, `info`, `debug` or `trace`")?,
             // The client's own.
             name if name.starts_with("server.") || name.starts_with("trace.") => {}
             // Lua has one value for an empty list and an empty table.
             "" | "lens" | "inlayHints" | "build" | "clang" | "delta" | "run" | "log"
                 if value.as_array().is_some_and(Vec::is_empty) => {}
-            _ => return refuse("there is no such setting"),
+            _ => return Err("there is no such setting. Check its spelling, or remove it".to_owned()),
         }
         Ok(())
     }
+}
+
+/// `expected` takes the place of serde's message, which names Rust's types.
+fn read<'v, T: Deserialize<'v>>(value: &'v Value, expected: &str) -> Result<T, String> {
+    T::deserialize(value).map_err(|_| must_be(expected))
+}
+
+fn must_be(expected: &str) -> String {
+    format!("it must be {expected}")
 }

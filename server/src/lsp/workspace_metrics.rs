@@ -73,8 +73,9 @@ enum Membership {
 pub async fn run(handle: &SessionHandle, argument: Value, token: Option<ProgressToken>) -> Result<Box<RawValue>> {
     let options: Option<Options> = super::parse(argument)?;
     let Options { uris, format, findings } = options.unwrap_or_default();
-    let as_path =
-        |uri: &Uri| file_path(uri).ok_or_else(|| Error::invalid_params(format!("{} is not a file", uri.as_str())));
+    let as_path = |uri: &Uri| {
+        file_path(uri).ok_or_else(|| Error::invalid_params(format!("{} is not a file; save it first", uri.as_str())))
+    };
     let named = uris.map(|uris| uris.iter().map(as_path).collect::<Result<Vec<_>>>()).transpose()?;
 
     let guard = progress::start(handle, token, "Measuring the workspace");

@@ -40,8 +40,8 @@ impl Cause {
         }
     }
 
-    /// A few words, fit for a lens.
-    pub fn words(&self) -> String {
+    /// The `reason` of JSON, which programs may rely on. People get [`Self::words`].
+    pub fn reason(&self) -> String {
         match self {
             Self::ConfiguredOut { condition: Some(condition) } => format!("configured out: {condition}"),
             Self::ConfiguredOut { condition: None } => "configured out".to_owned(),

@@ -120,6 +120,11 @@ impl Function {
         self.mir.as_ref().filter(|mir| mir.replaces_stub || self.instances().is_empty())
     }
 
+    /// Whether its view has code to show.
+    pub fn has_listing(&self) -> bool {
+        !self.instances().is_empty() || self.mir.is_some()
+    }
+
     pub fn has_stale_lens(&self) -> bool {
         self.mir_for_lens().map_or(self.is_stale(), |mir| mir.stale)
     }

@@ -10,6 +10,7 @@ mod mir;
 mod naming;
 mod outcome;
 mod state;
+mod words;
 
 pub use cause::Cause;
 pub use compiled_source::CompiledSource;

@@ -1,7 +1,7 @@
-//! A body's details in a few short lines without zeros, for the hover, the view and the report's table.
+//! A body's details in a few short lines without zeros, for the view and the report's table.
 
 use crate::base::wording::quantity;
-use crate::code::details::Details;
+use crate::code::details::{Details, Flag};
 use crate::code::machine::details::{Accesses, Frame};
 use crate::code::wasm::details::Addresses;
 use crate::code::{machine, wasm};
@@ -15,13 +15,8 @@ pub struct NameStyle {
 
 /// Each line is a label and its text.
 pub fn digest(details: &Details, names: NameStyle) -> Vec<(&'static str, String)> {
-    let flags = details.flags().iter().map(|flag| (names.write)(flag.name())).collect();
-    let mut callees = names.list(details.callees(), |callee, name| {
-        let mark = callee.mark.map(|mark| format!(" ({})", mark.name())).unwrap_or_default();
-        format!("{} ×{}{mark}", name(&callee.name), callee.sites)
-    });
-    callees.extend(nonzero([("indirect", details.indirect_calls())]));
-    let mut lines = vec![("Flags", flags), ("Callees", callees)];
+    let pattern = details.flags().iter().map(|&flag| flag_words(flag).to_owned()).collect();
+    let mut lines = vec![("Call pattern", pattern), ("Callees", callees(details, names))];
     match details {
         Details::Wasm(own) => lines.extend(wasm_lines(own)),
         Details::Machine(own) => lines.extend(machine_lines(own)),
@@ -30,13 +25,39 @@ pub fn digest(details: &Details, names: NameStyle) -> Vec<(&'static str, String)
     lines.into_iter().filter(|(_, items)| !items.is_empty()).map(|(label, items)| (label, items.join(", "))).collect()
 }
 
+/// Such as `malloc ×2 (allocates)`, and last the calls whose callee is not known.
+pub fn callees(details: &Details, names: NameStyle) -> Vec<String> {
+    let mut callees = names.list(details.callees(), |callee, name| {
+        let mark = callee.mark.map(|mark| format!(" ({})", mark.name())).unwrap_or_default();
+        format!("{} ×{}{mark}", name(&callee.name), callee.sites)
+    });
+    callees.extend(nonzero([("indirect", details.indirect_calls())]));
+    callees
+}
+
+fn flag_words(flag: Flag) -> &'static str {
+    match flag {
+        Flag::Leaf => "makes no calls",
+        Flag::LeafCaller => "calls only functions that make no calls",
+        Flag::Recursive => "calls itself",
+        Flag::InCycle => "is called back by what it calls",
+        Flag::ChainCall => "cannot return without making all its calls",
+    }
+}
+
 fn wasm_lines(details: &wasm::details::Details) -> [(&'static str, Vec<String>); 3] {
-    let Addresses { pure, mixed, folded_offsets, .. } = details.address;
-    let mut accesses = nonzero(details.address.classes());
-    accesses.extend((folded_offsets > 0).then(|| format!("with {}", quantity(folded_offsets, "folded offset"))));
+    let Addresses { pure, mixed, folded_offsets, global, local, this, param, other, .. } = details.address;
+    let mut accesses = nonzero([
+        ("to static data", global),
+        ("to the stack", local),
+        ("through this or self", this),
+        ("through a parameter", param),
+        ("through another pointer", other),
+    ]);
+    accesses.extend(nonzero([("of them at a constant offset", folded_offsets)]));
     [
-        ("Address ops", nonzero([("pure", pure), ("mixed", mixed)])),
-        ("Accesses (heuristic)", accesses),
+        ("Address ops", nonzero([("only for addresses", pure), ("with other uses too", mixed)])),
+        ("Memory accesses (a guess)", accesses),
         ("weval", details.weval.map(|intrinsics| nonzero(intrinsics.rows())).unwrap_or_default()),
     ]
 }
@@ -101,6 +122,6 @@ fn inlining(details: &Details, names: NameStyle) -> Vec<String> {
     let with_insts = &inlining.callees[..inlining.callees.partition_point(|callee| callee.insts > 0)];
     let fewer = NameStyle { limit: names.limit / 2, ..names };
     let callees = fewer.list(with_insts, |callee, name| format!("{} {}", name(&callee.name), callee.insts));
-    let inlined = format!("at least {} inlined ({})", inlining.inlined_insts, callees.join(", "));
-    vec![quantity(inlining.own_insts, "own inst"), inlined]
+    let inlined = format!("at least {} from inlined calls ({})", inlining.inlined_insts, callees.join(", "));
+    vec![format!("{} of its own", quantity(inlining.own_insts, "inst")), inlined]
 }

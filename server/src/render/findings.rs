@@ -4,8 +4,6 @@
 
 use indexmap::IndexSet;
 
-use crate::analysis::findings_of;
-use crate::base::text::Text;
 use crate::base::wording::quantity;
 use crate::code::findings::{DeepestChain, Finding, FindingKind, Findings, Gaps, Search, Trails};
 use crate::model::Function;
@@ -14,18 +12,8 @@ pub const LOWER_BOUND_NOTE: &str = "Several checks can share one call, so these 
 pub const UNNAMED_NOTE: &str =
     "Some callees have no names, so a bounds check counts as a panic, and most allocations are missed.";
 
-const MAX_FINDINGS_IN_HOVER: usize = 12;
 const MAX_TRAILS: usize = 3;
 const MAX_NAMES_OF_GAP: usize = 3;
-
-/// The paragraph of a hover. `text` is what the function's analysis was made from.
-pub fn findings_paragraph(function: &Function, text: &Text) -> Option<String> {
-    let findings = findings_of(function, text)?;
-    let mut items = finding_lines(&findings, &FindingKind::ALL, MAX_FINDINGS_IN_HOVER);
-    items.extend(trail_lines(function, &findings));
-    let list = format!("**Findings**\n- {}", items.join("\n- "));
-    (!items.is_empty()).then(|| [list].into_iter().chain(notes(&findings)).collect::<Vec<_>>().join("\n\n"))
-}
 
 /// Those of some kinds, at most `limit` and a line that counts the rest.
 pub fn finding_lines(findings: &Findings, kinds: &[FindingKind], limit: usize) -> Vec<String> {
@@ -58,8 +46,7 @@ pub fn notes(findings: &Findings) -> Vec<String> {
 
 /// What the function can do through its calls, and how deep its stack gets. This may read the whole program.
 pub fn trail_lines(function: &Function, findings: &Findings) -> Vec<String> {
-    let bodies = Vec::from_iter(function.instances().iter().map(|instance| &instance.body));
-    let Trails { failures, allocations, deepest } = match Trails::of(&bodies) {
+    let Trails { failures, allocations, deepest } = match trails_of(function) {
         Ok(Some(trails)) => trails,
         Ok(None) => return Vec::new(),
         Err(panic) => return vec![format!("its calls were not followed, because of {panic}")],
@@ -68,8 +55,8 @@ pub fn trail_lines(function: &Function, findings: &Findings) -> Vec<String> {
     lines.extend(found_lines(&allocations));
     // WebAssembly that is written by hand seldom has a runtime or a shadow stack, and need not be told so.
     let is_compiled = function.instances().iter().all(|instance| instance.text_range.is_none());
-    if let Some(part) = function.part_without_body() {
-        lines.push(format!("{part} has no body in this build, so what it does was not seen"));
+    if let Some(line) = unseen_part_line(function) {
+        lines.push(line);
     } else if is_compiled {
         lines.extend(absence_lines(&failures, &allocations));
     }
@@ -79,7 +66,21 @@ pub fn trail_lines(function: &Function, findings: &Findings) -> Vec<String> {
     lines
 }
 
-fn found_lines(search: &Search) -> Vec<String> {
+/// The error is that of a bug in irlens.
+pub fn trails_of(function: &Function) -> Result<Option<Trails>, String> {
+    let bodies = Vec::from_iter(function.instances().iter().map(|instance| &instance.body));
+    Trails::of(&bodies).map_err(|panic| panic.to_string())
+}
+
+pub fn unseen_part_line(function: &Function) -> Option<String> {
+    function.part_without_body().map(|part| format!("{part} has no body in this build, so what it does was not seen"))
+}
+
+pub fn has_seen_all(search: &Search) -> bool {
+    gap_phrases(&search.gaps).is_empty()
+}
+
+pub fn found_lines(search: &Search) -> Vec<String> {
     let mut lines: Vec<String> = search.trails.iter().take(MAX_TRAILS).cloned().collect();
     if let Some(last) = lines.last_mut()
         && search.trails.len() > MAX_TRAILS
@@ -103,13 +104,16 @@ fn absence_lines(failures: &Search, allocations: &Search) -> Vec<String> {
     }
 }
 
-fn stack_line(findings: &Findings, deepest: &DeepestChain) -> String {
-    let frame = match findings.stack_bytes {
+pub fn frame_words(findings: &Findings) -> String {
+    match findings.stack_bytes {
         Some(bytes) if findings.stack_is_dynamic => format!("{} and more at run time", quantity(bytes, "byte")),
         Some(bytes) => quantity(bytes, "byte"),
         None => "of unknown size".to_owned(),
-    };
-    let mut line = format!("stack frame: {frame}");
+    }
+}
+
+fn stack_line(findings: &Findings, deepest: &DeepestChain) -> String {
+    let mut line = format!("stack frame: {}", frame_words(findings));
     if deepest.length > 1 {
         line += &format!("; deepest chain of frames: {} ({})", quantity(deepest.bytes, "byte"), deepest.text);
     }

@@ -8,6 +8,7 @@ mod changes;
 mod code;
 mod dot;
 mod findings;
+mod glossary;
 mod heat;
 mod mir;
 mod numbering;
@@ -25,12 +26,14 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use super::run::Ran;
-use super::title::{Shown, Title};
+use super::title::{Shown, Title, source_phrases};
 use super::weval::weval_lines;
 use crate::analysis::{ConfiguredLog, SourceLines, SourcePlace, SourceTexts};
 use crate::base::escape::printable;
 use crate::base::text::Text;
+use crate::base::wording::quantity;
 use crate::code::Metric;
+use crate::language::SourceFunction;
 use crate::model::{FileAnalysis, Function, Instance, State};
 
 /// The tables come before a listing of more lines, since nobody would find them below it.
@@ -95,6 +98,9 @@ impl FunctionView {
         for instance in largest_first(function.instances()) {
             view.add_instance_heading(function, instance);
             view.add_instance(function, instance, texts, extent, run.map(|run| run.entered(instance)));
+        }
+        if extent == Extent::Everything {
+            view.section(function.source().map(source_line));
         }
         view
     }
@@ -170,6 +176,14 @@ impl FunctionView {
     fn push(&mut self, text: &str, place: Option<SourcePlace>) {
         self.lines.push(ViewLine { text: printable(text.trim_end()).into_owned(), place });
     }
+}
+
+fn source_line(source: &SourceFunction) -> String {
+    let mut phrases = Vec::from(source_phrases(&source.counts));
+    let in_headers = source.counts.loop_header_ops;
+    phrases
+        .extend((in_headers > 0).then(|| format!("{} in loop headers", quantity(in_headers.into(), "more operator"))));
+    format!("Source text: {}", phrases.join(" · "))
 }
 
 /// A cold part says little about its function, so those come last.

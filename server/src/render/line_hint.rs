@@ -1,7 +1,7 @@
-//! The text of a hint at the end of a line, and the notes that findings add to a lens.
+//! The text of a hint at the end of a line.
 
 use super::PREVIEW_NOTE;
-use crate::analysis::finding_totals;
+use super::digest::sentence;
 use crate::base::wording::quantity;
 use crate::code::findings::{Finding, FindingKind, Findings, LineCost};
 use crate::model::Function;
@@ -59,7 +59,7 @@ impl LineHint {
                 kind if kind.counts_calls() => {
                     format!("**{}**: {}.", kind.phrase(finding.count.into()), finding.message)
                 }
-                _ => format!("{}.", capitalized(&finding.message)),
+                _ => sentence(&finding.message),
             });
         }
         if self
@@ -71,14 +71,14 @@ impl LineHint {
             paragraphs.push("Several checks can share one call, so there may be more.".to_owned());
         }
         if self.instances > 1 {
-            paragraphs.push(format!("This is the sum over {} bodies of the function.", self.instances));
+            paragraphs.push(format!("This is the sum over the {} instances or parts of the function.", self.instances));
         }
         if self.is_standalone {
             paragraphs
                 .push("The function is compiled on its own here. Where it is inlined, this may differ.".to_owned());
         }
         if self.is_stale {
-            paragraphs.push("This is stale: it is from the build of an older text.".to_owned());
+            paragraphs.push("Stale: the source has changed since it was compiled.".to_owned());
         }
         if self.is_preview {
             paragraphs.push(PREVIEW_NOTE.to_owned());
@@ -94,28 +94,9 @@ impl LineHint {
     }
 }
 
-/// Such as `2 bounds checks` and `vectorized`. WebAssembly text shows its calls itself, and gets none.
-pub(super) fn lens_notes(function: &Function) -> Vec<String> {
-    let is_compiled = function.index().is_none();
-    let Some(totals) = is_compiled.then(|| finding_totals(function)).flatten() else { return Vec::new() };
-    let mut notes = Vec::new();
-    for kind in FindingKind::OF_CALLS.into_iter().filter(|&kind| totals.of(kind) > 0) {
-        notes.push(kind.phrase(totals.of(kind)));
-    }
-    if totals.of(FindingKind::Vectorized) > 0 {
-        notes.push("vectorized".to_owned());
-    }
-    notes
-}
-
 fn label_of(finding: &Finding) -> String {
     if finding.count > 1 && finding.kind.counts_calls() {
         return finding.kind.phrase(finding.count.into());
     }
     finding.kind.key().replace('_', " ")
-}
-
-fn capitalized(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }

@@ -14,7 +14,6 @@ mod generics;
 mod grid;
 mod hover;
 mod html;
-mod instances;
 mod json;
 mod legend;
 mod line_hint;
@@ -38,12 +37,12 @@ pub use check::{Check, sarif, write_check_text};
 pub use csv::{write_csv, write_groups_csv};
 pub use delta::delta_paragraph;
 pub use diff::{DiffSummary, DiffTableOptions, write_diff_csv, write_diff_markdown, write_diff_table};
-pub use findings::{findings_paragraph, trail_lines};
+pub use findings::trail_lines;
 pub use function_view::{
     CostlyLine, Extent, FunctionView, Graph, ListingChanges, TargetView, ViewLine, dot, why_no_mir,
 };
 pub use generics::{write_generics_csv, write_generics_text};
-pub use hover::hover;
+pub use hover::{Hover, SHOW_DETAILS, shared_hover};
 pub use html::{Page, PageOptions, Selection, Whole};
 pub use json::write_compact_json;
 pub use line_hint::LineHint;
@@ -56,7 +55,7 @@ pub use size::{write_size_csv, write_size_table};
 pub use size_diff::{write_size_changes_csv, write_size_changes_markdown, write_size_changes_table};
 pub use stats::{StatsDocument, write_stats_csv, write_stats_text};
 pub use table::{TableOptions, write_table};
-pub use title::{DEFAULT_LENS_COUNTS, Shown, Title};
+pub use title::{DEFAULT_LENS_COUNTS, Sharer, Shown, Title};
 pub use weval::{WevalRow, weval_paragraph};
 pub use why::write_why;
 

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use super::findings::{self, finding_lines};
-use super::instances::requested_note;
-use super::title::{FALLBACK_LABEL, explain_fallback, explain_stubs};
+use super::title::{FALLBACK_LABEL, explain_fallback, explain_stubs, requested_note};
 use super::without_numbers::WithoutNumbers;
 use crate::base::escape::code_span;
 use crate::base::wording::{grouped, grouped_quantity, quantity};
@@ -194,15 +193,15 @@ fn listed_findings(report: &Report, function: &FunctionRow) -> Vec<String> {
 pub(super) fn note(file: &File, function: &FunctionRow, has_other_files: bool) -> String {
     let state = match (function.state, &function.reason) {
         (StateKind::Measured, _) => None,
-        (StateKind::Unbuilt | StateKind::NotEmitted, Some(reason)) => Some(reason.to_string()),
-        (state, _) => Some(state.words().to_owned()),
+        (StateKind::Unbuilt, Some(reason)) => Some(reason.to_string()),
+        (state, _) => Some(function.state_words.as_deref().unwrap_or(state.words()).to_owned()),
     };
     let build = file.build.as_ref().filter(|_| function.counts.is_some());
     let notes = [
         // Its place in the source has taken the file's column.
         (has_other_files && function.origin.is_some()).then(|| format!("in {}", file.path)),
         state,
-        (function.instances.len() > 1).then(|| quantity(function.instances.len() as u64, "instance")),
+        function.bodies_words.as_deref().map(str::to_owned),
         (!function.standalone_instances.is_empty()).then(|| requested_note(function.standalone_instances.len())),
         function.incomplete.then(|| "incomplete".to_owned()),
         function.standalone.then(|| "standalone".to_owned()),

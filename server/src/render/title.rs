@@ -1,22 +1,23 @@
 //! The text of a lens.
 
+mod findings;
 mod mir;
+mod shared;
+
+pub use shared::Sharer;
 
 use std::fmt::{Display, Write};
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::finding_change::lens_changes;
-use super::instances::requested_note;
-use super::line_hint::lens_notes;
 use super::run::Ran;
 use crate::base::escape::{printable, shorten};
 use crate::base::wording::quantity;
 use crate::code::Metric;
 use crate::compare::{Caveat, Pair};
 use crate::language::SourceCounts;
-use crate::model::{Cause, Function, Outcome, Provenance, State};
+use crate::model::{Cause, Function, Provenance};
 
 pub const DEFAULT_LENS_COUNTS: [Metric; 4] = [Metric::Blocks, Metric::Insts, Metric::Calls, Metric::AddressOps];
 pub(super) const FALLBACK_LABEL: &str = "native fallback";
@@ -62,37 +63,37 @@ impl Title {
         pair: Option<&Pair>,
         ran: Option<Ran>,
     ) -> Self {
-        let mut title = Title { text: String::with_capacity(USUAL_TITLE_BYTES), parts: SmallVec::new() };
+        let mut title = Title::empty();
+        let outcome = function.outcome();
         if let Some(counts) = function.counts() {
             let compared = pair.filter(|pair| pair.old.is_some());
             for &metric in shown.counts {
-                let (number, noun) = (metric.of(&counts), metric.noun_for(&counts));
-                match compared.and_then(|pair| pair.delta(metric)) {
-                    None | Some(0) => title.say([format_args!("{number} {noun}")]),
-                    Some(delta) => title.say([format_args!("{number} {noun} ({delta:+})")]),
-                }
+                let delta = compared.and_then(|pair| pair.delta(metric));
+                title.say_count(metric.of(&counts), metric.noun_for(&counts), delta);
             }
             title.say(ran.into_iter().flat_map(Ran::counts));
-            if shown.findings {
-                title.say(lens_notes(function));
-                title.say(compared.into_iter().flat_map(|pair| lens_changes(function, pair)));
+            if shown.findings
+                && let Some(totals) = findings::totals_of(function)
+            {
+                title.say(findings::notes(totals, &findings::changes_of(function, pair)));
             }
-            title.say(notes_on_counts(function));
-            title.warn((!function.outcome().stubbed.is_empty()).then(|| "std stubbed".to_owned()));
+            title.say(function.bodies_words());
+            title.say((!outcome.requested.is_empty()).then(|| requested_note(outcome.requested.len())));
+            title.say(function.state_words().map(|words| plain(&words)));
+            title.warn((!outcome.stubbed.is_empty()).then(|| "std stubbed".to_owned()));
             title.warn(provenance.into_iter().flat_map(doubts));
         } else {
-            title.say([function
-                .source()
-                .map_or_else(|| "no counts".to_owned(), |source| source_counts(&source.counts))]);
+            // Numbers on code that the compiler never sees would only look like a measurement.
+            if !outcome.cause.as_ref().is_some_and(Cause::is_left_out) {
+                title.say([function.source().map_or("no counts".to_owned(), |source| source_counts(&source.counts))]);
+            }
             title.say(ran.into_iter().flat_map(Ran::counts));
-            title.warn(state_note(function.outcome()));
+            title.warn(why_no_counts(function));
         }
-        title.warn((!function.outcome().gaps.is_empty()).then(|| "incomplete".to_owned()));
+        title.warn_of_gaps(!outcome.gaps.is_empty());
         title.say(pair.and_then(note_on_change));
         title.warn(ran.into_iter().flat_map(Ran::notes));
-        title.say(function.code().filter(|code| !code.is_wasm()));
-        title.warn(function.is_stale().then(|| "stale".to_owned()));
-        title.warn(function.is_preview().then(|| "preview".to_owned()));
+        title.end(&[function], function.is_stale());
         title
     }
 
@@ -110,6 +111,28 @@ impl Title {
     /// The whole text, for a hint that may not show all of it.
     pub fn for_tooltip(&self) -> Option<String> {
         Some(self.for_hint()).filter(|text| text.chars().count() > MAX_HINT_CHARACTERS)
+    }
+
+    fn empty() -> Self {
+        Self { text: String::with_capacity(USUAL_TITLE_BYTES), parts: SmallVec::new() }
+    }
+
+    fn say_count(&mut self, number: u64, noun: &str, delta: Option<i64>) {
+        match delta {
+            None | Some(0) => self.say([format_args!("{number} {noun}")]),
+            Some(delta) => self.say([format_args!("{number} {noun} ({delta:+})")]),
+        }
+    }
+
+    fn warn_of_gaps(&mut self, has_gaps: bool) {
+        self.warn(has_gaps.then(|| "incomplete".to_owned()));
+    }
+
+    /// The last notes of a lens, whose numbers are of these functions.
+    fn end(&mut self, functions: &[&Function], is_stale: bool) {
+        self.say(functions.first().and_then(|function| function.code()).filter(|code| !code.is_wasm()));
+        self.warn(is_stale.then(|| "stale".to_owned()));
+        self.warn(functions.iter().any(|function| function.is_preview()).then(|| "preview".to_owned()));
     }
 
     fn say(&mut self, texts: impl IntoIterator<Item = impl Display>) {
@@ -136,31 +159,26 @@ impl Title {
     }
 }
 
-pub(super) fn source_counts(counts: &SourceCounts) -> String {
-    let branches = if counts.branches == 1 { "1 branch".to_owned() } else { format!("{} branches", counts.branches) };
+fn source_counts(counts: &SourceCounts) -> String {
     let [ops, calls, addresses] =
         [(counts.ops, "op"), (counts.call_exprs, "call expr"), (counts.address_exprs, "address expr")]
             .map(|(count, noun)| quantity(count.into(), noun));
-    format!("source: {ops} · {calls} · {branches} · {addresses}")
+    format!("source: {ops} · {calls} · {} · {addresses}", branches(counts))
 }
 
-fn notes_on_counts(function: &Function) -> Vec<String> {
-    let mut notes = Vec::new();
-    if function.instances().len() > 1 {
-        notes.push(quantity(function.instances().len() as u64, "instance"));
-    }
-    if function.outcome().has_only_closures() {
-        notes.push("closures only".to_owned());
-    }
-    let outcome = function.outcome();
-    notes.extend((!outcome.requested.is_empty()).then(|| requested_note(outcome.requested.len())));
-    match &outcome.state {
-        _ if outcome.cause == Some(Cause::NoInstance) => notes.push("standalone".to_owned()),
-        state if state.is_bodiless() => notes.extend(state_note(outcome).map(|note| format!("standalone, {note}"))),
-        State::Merged { .. } => notes.extend(state_note(outcome)),
-        _ => {}
-    }
-    notes
+/// The source counts of a lens, without its short words.
+pub(super) fn source_phrases(counts: &SourceCounts) -> [String; 4] {
+    let addresses = quantity(counts.address_exprs.into(), "address expression");
+    [quantity(counts.ops.into(), "operator"), quantity(counts.call_exprs.into(), "call"), branches(counts), addresses]
+}
+
+fn branches(counts: &SourceCounts) -> String {
+    if counts.branches == 1 { "1 branch".to_owned() } else { format!("{} branches", counts.branches) }
+}
+
+/// For a generic whose counts leave out some instances that the user has asked for.
+pub(super) fn requested_note(count: usize) -> String {
+    format!("{} not counted", quantity(count as u64, "standalone instance"))
 }
 
 fn doubts(provenance: &Provenance) -> Vec<String> {
@@ -195,22 +213,18 @@ fn note_on_change(pair: &Pair) -> Option<String> {
         Some(Caveat::Unmeasured(_) | Caveat::NowIncomplete) => None,
         Some(Caveat::WasIncomplete) => Some("was incomplete".to_owned()),
         // The lens has said what it is now.
-        Some(Caveat::State { old, .. }) => Some(format!("was {}", old.words())),
+        Some(Caveat::State { old, .. }) => Some(old.past_words().to_owned()),
         Some(Caveat::Code(codes)) => Some(format!("was {}", codes.old)),
         Some(caveat) => Some(plain(&caveat.to_string())),
         None => pair.old.is_none().then(|| "new".to_owned()),
     }
 }
 
-fn state_note(outcome: &Outcome) -> Option<String> {
-    let note = match &outcome.state {
-        State::Measured => return None,
-        State::Merged { same_as } => format!("merged with {same_as}"),
-        State::Inlined { into } => format!("inlined into {}", into.len()),
-        State::NotEmitted => outcome.cause.as_ref().map_or_else(|| "not emitted".to_owned(), Cause::words),
-        State::Unbuilt { reason } | State::Failed { reason } => reason.to_string(),
-    };
-    Some(plain(&note))
+fn why_no_counts(function: &Function) -> Option<String> {
+    match function.state().obstacle() {
+        Some(reason) => Some(plain(reason)),
+        None => function.state_words().map(|words| plain(&words)),
+    }
 }
 
 /// A note may quote the user's text, and VS Code would draw `$(name)` as an icon.

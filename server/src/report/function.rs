@@ -75,6 +75,12 @@ pub struct FunctionRow {
     pub(super) mir: Option<Box<MirKey>>,
     #[serde(flatten)]
     pub explanation: Option<Box<Explanation>>,
+    /// Why it has no code of its own, as a lens says it.
+    #[serde(skip)]
+    pub state_words: Option<Box<str>>,
+    /// What its counts are the sum of, as a lens says it.
+    #[serde(skip)]
+    pub bodies_words: Option<Box<str>>,
 }
 
 #[derive(Serialize)]
@@ -132,8 +138,10 @@ impl FunctionRow {
         row.reason = function.note_on_macro().map(Arc::from);
         if let Some(cause) = &outcome.cause {
             (row.cause, row.condition) = (Some(cause.key()), cause.condition().cloned());
-            row.reason = row.counts.is_none().then(|| cause.words().into());
+            row.reason = row.counts.is_none().then(|| cause.reason().into());
         }
+        row.state_words = function.state_words().map(Box::from);
+        row.bodies_words = function.bodies_words().map(Box::from);
         row.incomplete = !outcome.gaps.is_empty();
         row.standalone_instances = outcome.requested.iter().map(InstanceRow::new).collect();
         if row.counts.is_some() {
@@ -185,6 +193,8 @@ impl FunctionRow {
             instances: Vec::new(),
             mir: None,
             standalone_instances: Vec::new(),
+            state_words: None,
+            bodies_words: None,
             explanation: None,
         }
     }

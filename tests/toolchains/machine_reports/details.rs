@@ -278,7 +278,7 @@ fn a_lens_and_a_hover_name_the_kind_of_code() {
     let titles = settled(&mut client, &uri);
     assert!(titles[0].ends_with("1 call · 0 addr ops · aarch64"), "{titles:?}");
     let hover = client.hover(&uri, (1, 4)).unwrap();
-    for part in ["aarch64 instructions", "Frame: 16 bytes, 1 load, 1 store"] {
+    for part in ["Built for `aarch64", "stack frame: 16 bytes"] {
         assert!(hover.contains(part) && !hover.contains("SSA"), "{hover}");
     }
 }

@@ -12,7 +12,7 @@ maker!(one); maker!(two); maker!(three); maker!(four);
 #[derive(Clone)] pub struct Wrapper<T>(pub T);
 pub async fn later() {}
 ";
-const FIRST: &str = "0: MIR: 1 block · 2 insts · 0 calls · 1 addr op · generic, no instance";
+const FIRST: &str = "0: MIR: 1 block · 2 insts · 0 calls · 1 addr op · no code until instantiated";
 /// It reads both fields and joins them.
 const GROWN: &str = "0: MIR: 1 block · 4 insts (+2) · 0 calls · 2 addr ops (+1) · ";
 
@@ -26,11 +26,11 @@ fn a_function_without_compiled_counts_has_a_lens_of_mir_with_deltas_and_stale_ma
     let (mut client, uri) = (trusted(&project, json!({ "log": { "level": "info" } })), project.uri("lib.rs"));
     client.open(&uri, GENERIC);
     let titles = client.titles_when(&uri, |titles| titles[0].starts_with(FIRST));
-    let made = "2: MIR: 1 block · 1 inst · 0 calls · 0 addr ops · from a macro, no code of its own";
-    let starts = [FIRST, "1: 2 blocks · ", made, made, made, "5: MIR: "];
+    let made = "2: MIR: 3 blocks · 3 insts · 0 calls · 0 addr ops · sum of 3 generated functions, with no code";
+    let starts = [FIRST, "1: 2 blocks · ", made, "5: MIR: "];
     assert_eq!(titles.len(), starts.len(), "{titles:?}");
     assert!(titles.iter().zip(starts).all(|(title, start)| title.starts_with(start)), "{titles:?}");
-    assert!(titles[5].ends_with(" · async body not emitted"), "{titles:?}");
+    assert!(titles[3].ends_with(" · async, compiled where it is awaited"), "{titles:?}");
 
     let grown = GENERIC.replace("p.0", "p.0 ^ p.1");
     client.set_text(&uri, &grown);
@@ -77,7 +77,6 @@ fn mir_is_built_for_a_file_with_compiled_counts_only_when_the_user_asks() {
     let (mut client, uri) = (trusted(&project, json!({ "log": { "level": "info" } })), project.uri("lib.rs"));
     client.open(&uri, text);
     let titles = settled(&mut client, &uri);
-    assert!(client.hover(&uri, (0, 26)).unwrap().contains("**MIR:** The code action *Show MIR*"));
 
     let at = json!({ "line": 0, "character": 26 });
     let request = json!({ "textDocument": { "uri": uri }, "range": { "start": at, "end": at }, "context": { "diagnostics": [] } });
@@ -90,5 +89,4 @@ fn mir_is_built_for_a_file_with_compiled_counts_only_when_the_user_asks() {
     let read = lines.iter().position(|line| line.starts_with("  _0 = copy ((*_1).1: u32)")).unwrap();
     assert!(view["sources"].as_array().unwrap().contains(&json!({ "line": read, "uri": uri, "sourceLine": 0 })));
     assert_eq!(client.titles(&uri), titles);
-    assert!(client.hover(&uri, (0, 26)).unwrap().contains("**MIR:** 1 block · 2 insts"));
 }

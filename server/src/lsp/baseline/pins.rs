@@ -41,8 +41,8 @@ pub async fn pin(session: &SessionHandle, argument: Value) -> Result<Value> {
                 pins.push(pin);
                 continue;
             }
-            Some(None) => "has an error and no earlier numbers, so there is nothing to pin",
-            None => "is not open",
+            Some(None) => "must compile first: it has an error and no earlier numbers, so there is nothing to pin",
+            None => "is not open; open it in the editor first",
         };
         if named.is_some() {
             return Err(Error::invalid_params(format!("{} {refusal}", uri.as_str())));

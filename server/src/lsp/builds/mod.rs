@@ -18,6 +18,7 @@ use std::time::Instant;
 
 use indexmap::IndexMap;
 
+pub use results::explain_wait;
 pub use task::{Delivery, Job, Outcome, Side, Task};
 
 use super::document::Document;

@@ -137,6 +137,20 @@ impl Builds {
     }
 }
 
+/// What a document's numbers are waiting for, and what the user can do about it.
+pub fn explain_wait(no_build: Option<&NoBuild>, is_building: bool) -> Option<&'static str> {
+    Some(match no_build {
+        Some(reason) if *reason == NoBuild::NotTried(NOT_TRUSTED) => {
+            "Building runs the project's own code, so irlens waits until you trust this workspace. \
+             In VS Code, run *Manage Workspace Trust*; in Neovim, `:Irlens trust`."
+        }
+        Some(reason) if *reason == AWAITING_SAVE => "Save the file to build it, since `build.trigger` is `save`.",
+        Some(reason) if *reason == NOT_COMPILABLE => "Save it as a Rust, C or C++ file, so that irlens can compile it.",
+        _ if is_building || no_build == Some(&BUILDING) => "It is being compiled now.",
+        _ => return None,
+    })
+}
+
 fn note_on_includers(units: &Units) -> Option<String> {
     (!units.others_left_out.is_empty()).then(|| {
         format!(

@@ -165,11 +165,12 @@ impl Task {
         match (self, outcome) {
             (Task::FindRevision { name, .. }, Outcome::Revision(Err(error)))
             | (Task::MeasureRevision(OldFile { name, .. }), Outcome::Baseline(Err(error))) => {
-                Some(format!("No deltas against `{name}`: {error}"))
+                Some(format!("The lenses cannot compare with `{name}`, which the setting `delta.base` names: {error}"))
             }
-            (Task::MeasureRevision(OldFile { name, .. }), Outcome::Baseline(Ok(old))) => {
-                Some(format!("No deltas against `{name}`, which does not build: {}", old.failure.as_ref()?))
-            }
+            (Task::MeasureRevision(OldFile { name, .. }), Outcome::Baseline(Ok(old))) => Some(format!(
+                "The lenses cannot compare with `{name}`, which does not build. Set `delta.base` to another revision. {}",
+                old.failure.as_ref()?
+            )),
             _ => match outcome.error()? {
                 BuildError::Unavailable(missing) if self.side() == Side::Buffers => Some(missing.message.clone()),
                 _ => None,

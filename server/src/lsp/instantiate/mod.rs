@@ -118,7 +118,7 @@ impl Addition {
                 let reason = answer.failure_reason.as_deref().unwrap_or("the editor refused");
                 Err(format!("irlens.toml was not written: {reason}"))
             }
-            Err(_) => Err("The editor applies no edits.".to_owned()),
+            Err(_) => Err("This editor does not let irlens edit files.".to_owned()),
         }
     }
 

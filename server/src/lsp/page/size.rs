@@ -30,7 +30,8 @@ struct Options {
 
 pub async fn size_page(handle: &SessionHandle, argument: Value, token: Option<ProgressToken>) -> Result<Box<RawValue>> {
     let Options { uri } = parse(argument)?;
-    let path = file_path(&uri).ok_or_else(|| Error::invalid_params(format!("{} is not a file", uri.as_str())))?;
+    let path = file_path(&uri)
+        .ok_or_else(|| Error::invalid_params(format!("{} is not a file; save it first", uri.as_str())))?;
     let session = handle.snapshot().await?;
     let guard = progress::start(handle, token, "Linking the project");
     let progress = guard.progress();
@@ -62,7 +63,9 @@ fn ship(path: PathBuf, session: &Snapshot, cancel: &Cancel) -> Result<Shipment> 
         return Ok(Shipment { files: vec![file], ..Shipment::default() });
     }
     if !session.is_trusted {
-        return Err(Error::invalid_params("linking runs the workspace's code, so it needs a trusted workspace"));
+        return Err(Error::invalid_params(
+            "linking runs the workspace's code, so it needs a trusted workspace; trust it first",
+        ));
     }
     session.builder.ship(&path, Detail::Owners, cancel).map_err(|error| match error {
         BuildError::Cancelled => Error::request_cancelled(),

@@ -109,7 +109,7 @@ async fn make_run(
     let (session, progress) = (handle.snapshot().await?, guard.progress());
     let made = in_background(move || {
         if !session.is_trusted {
-            return Err(failure(anyhow::anyhow!("runs and profiles need a trusted workspace")));
+            return Err(failure(anyhow::anyhow!("runs and profiles need a trusted workspace; trust it first")));
         }
         let output = Output::default();
         let made = make(&session, &session.workspace(&HashMap::new(), &*progress), &output);

@@ -263,7 +263,7 @@ impl Session {
             && !self.snapshot.is_trusted
             && self.documents().any(|document| document.file.is_some())
         {
-            self.updates.say_once(format!("Deltas against `{name}` need git, which runs only in a trusted workspace."));
+            self.updates.say_once(format!("Comparing with `{name}` needs git, which runs only in a trusted workspace. Trust it to see what has changed."));
         }
     }
 }

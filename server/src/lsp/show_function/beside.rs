@@ -26,7 +26,7 @@ pub(super) async fn write_view(
     };
     let (session, last_good) = handle.ask(|session| (session.snapshot().clone(), session.builds.last_good())).await?;
     if !session.is_trusted {
-        return Err(Error::invalid_params("a build for another target needs a trusted workspace"));
+        return Err(Error::invalid_params("a build for another target needs a trusted workspace; trust it first"));
     }
     let progress = guard.progress();
     let write = move || {
@@ -43,7 +43,8 @@ pub(super) async fn write_view(
             TargetView { function, file: &left.analysis },
             TargetView { function: counterpart, file: &right.analysis },
         ];
-        let view = FunctionView::side_by_side(sides, &mut SourceTexts::new(&left.text, &session.overlay), None);
+        let mut view = FunctionView::side_by_side(sides, &mut SourceTexts::new(&left.text, &session.overlay), None);
+        view.add_glossary();
         Written::of_view(&view, function, &FunctionAt::new(&at.uri, &left.analysis, &left.text, position))
     };
     in_background(write).await?

@@ -21,7 +21,7 @@ pub const CHANGES_COMMAND: &str = "irlens.showChanges";
 pub async fn show_changes(handle: &SessionHandle, argument: Value) -> Result<Value> {
     let at = parse_function(&argument)?;
     let open = handle.read(&at.uri, |view| (Subject::of_view(view), baseline_of(view))).await?;
-    let (subject, baseline) = open.ok_or_else(|| Error::invalid_params("that document is not open"))?;
+    let (subject, baseline) = open.ok_or_else(|| Error::invalid_params(super::NOT_OPEN))?;
     let (baseline, session) = (baseline?, handle.snapshot().await?);
     let written = in_background(move || write(&subject, &baseline, &at, &session)).await??;
     hand_over(handle, written).await
@@ -30,11 +30,17 @@ pub async fn show_changes(handle: &SessionHandle, argument: Value) -> Result<Val
 fn baseline_of(view: &DocumentView) -> Result<Arc<Baseline>> {
     view.baseline().ok_or_else(|| {
         let cause = match &view.session.settings.delta_base {
-            DeltaBase::Off => "the setting `delta.base` is `off`, and nothing is pinned",
-            _ if !view.document.path().is_some_and(|path| path.exists()) => "the file has not been saved",
-            _ if !view.session.is_trusted => "it needs a trusted workspace",
-            DeltaBase::Save => "the saved file is still being built, or does not build",
-            DeltaBase::Revision(_) => "the revision is still being built, or cannot be read",
+            DeltaBase::Off => "the setting `delta.base` is `off`; set it to `save`, or pin a baseline",
+            _ if !view.document.path().is_some_and(|path| path.exists()) => {
+                "the file has never been saved; save it first"
+            }
+            _ if !view.session.is_trusted => "building it needs a trusted workspace; trust it first",
+            DeltaBase::Save => {
+                "the saved file is still being built, or has an error; wait, or save a version that compiles"
+            }
+            DeltaBase::Revision(_) => {
+                "the revision is still being built, or cannot be read; wait, or check the setting `delta.base`"
+            }
         };
         Error::invalid_params(format!("there is no baseline to compare with: {cause}"))
     })

@@ -78,8 +78,10 @@ impl FunctionAt {
 
     pub(super) fn position_in(&self, analysis: &FileAnalysis, text: &Text) -> Result<usize> {
         self.find(analysis, text).ok_or_else(|| match &self.name {
-            Some(name) => Error::invalid_params(format!("there is no function `{name}` any more")),
-            None => Error::invalid_params("there is no function on or above this line"),
+            Some(name) => {
+                Error::invalid_params(format!("there is no function `{name}` any more; it was renamed or removed"))
+            }
+            None => Error::invalid_params("there is no function on or above this line; put the cursor in one"),
         })
     }
 

@@ -27,7 +27,9 @@ pub(super) async fn ask(handle: &SessionHandle, at: &FunctionAt, token: Option<P
             return Err(Error::invalid_params(message));
         }
         if !view.session.is_trusted {
-            return Err(Error::invalid_params("MIR needs rustc, which runs only in a trusted workspace"));
+            return Err(Error::invalid_params(
+                "MIR needs rustc, which runs only in a trusted workspace; trust it first",
+            ));
         }
         Ok(wanted.find(view.analysis, view.text).is_some_and(|found| view.analysis.functions[found].mir.is_some()))
     });
@@ -52,7 +54,10 @@ pub(super) fn write_view(
 ) -> Result<Written> {
     let Subject { text, analysis, .. } = subject;
     let function = &analysis.functions[position];
-    let view = FunctionView::of_mir(function, analysis, &mut subject.mir_texts(function, session), extent);
+    let mut view = FunctionView::of_mir(function, analysis, &mut subject.mir_texts(function, session), extent);
+    if extent == Extent::Everything {
+        view.add_glossary();
+    }
     let mut written = Written::of_view(&view, function, &FunctionAt::new(&at.uri, analysis, text, position))?;
     written.result["stale"] = has_stale_mir(function).into();
     Ok(written)
@@ -73,10 +78,7 @@ fn has_stale_mir(function: &Function) -> bool {
 
 /// It is offered on the name of a function, where its hover is.
 pub fn code_action(view: &DocumentView, position: Position) -> Option<CodeActionOrCommand> {
-    let offset = view.encoding().offset(view.text, position);
-    let mut functions = view.analysis.functions.iter().filter(|_| view.is_rust());
-    let function = functions
-        .find(|function| function.place.range().is_some_and(|name| (name.start..=name.end).contains(&offset)))?;
+    let function = &view.analysis.functions[view.function_named_at(position).filter(|_| view.is_rust())?];
     let mut argument = json!(Argument::new(&view.document.uri, function, position.line));
     argument["mir"] = true.into();
     Some(Command::new(SHOW_MIR.to_owned(), COMMAND.to_owned(), Some(vec![argument])).into())

@@ -36,6 +36,7 @@ pub const COMMAND: &str = "irlens.showFunction";
 pub const LOCATE_COMMAND: &str = "irlens.functionAt";
 /// A client may ask for a view again after each edit.
 const MAX_KEPT_VIEWS: usize = 32;
+const NOT_OPEN: &str = "that document is not open; open it in the editor first";
 const MAX_FILE_STEM: usize = 60;
 
 #[derive(Deserialize)]
@@ -163,7 +164,7 @@ impl Subject {
     fn read(uri: &Uri, session: &Snapshot) -> Result<Self> {
         let input = file_path(uri).filter(|path| path.is_file()).and_then(|path| find_inputs(&[path]).pop());
         let input = input.filter(|input| input.kind != Ok(InputKind::Source));
-        let input = input.ok_or_else(|| Error::invalid_params("that document is not open"))?;
+        let input = input.ok_or_else(|| Error::invalid_params(NOT_OPEN))?;
         let (text, analysis) = analyse_webassembly(&input);
         let run = DocumentRun::of_closed(&input.path, &analysis, &session.runs);
         Ok(Self { text, analysis, run, builds: FileBuilds::default(), real_path: real_path(&input.path) })
@@ -187,6 +188,9 @@ impl Subject {
         let mut view = FunctionView::new(shown, file, &mut self.texts(shown, session), extent, ran);
         if let Some(path) = file_path(&at.uri).filter(|_| extent == Extent::Everything) {
             view.add_weval_log(&path, &self.text, &self.analysis, function);
+        }
+        if extent == Extent::Everything {
+            view.add_glossary();
         }
         Written::of_view(&view, function, &FunctionAt::new(&at.uri, &self.analysis, &self.text, position))
     }

@@ -67,9 +67,11 @@ impl Offer {
         let folder = folder_of(&self.file);
         let project = printable(&folder.file_name().unwrap_or(folder.as_os_str()).to_string_lossy()).into_owned();
         let question = if self.is_fallback {
-            format!("WebAssembly gives no numbers for {project}, so native code stands in. Always measure that?")
+            format!(
+                "WebAssembly gave no counts for {project}, so the lenses show native code. Always measure native code?"
+            )
         } else {
-            format!("The numbers for {project} are WebAssembly's. Measure its native code instead?")
+            format!("The lenses in {project} count WebAssembly code. Measure its native code instead?")
         };
         format!("irlens: {question} This writes {} to {FILE_NAME}.", line_for(&Target::Native))
     }

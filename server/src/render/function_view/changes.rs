@@ -118,11 +118,11 @@ fn introduce(heading: &str, function: Option<&Function>) -> FunctionView {
         (Some(counts), _) => {
             let mut parts = Vec::from(DEFAULT_LENS_COUNTS.map(|metric| metric.phrase(&counts)));
             parts.extend(function.code().filter(|code| !code.is_wasm()).map(|code| code.to_string()));
-            parts.extend(function.outcome().standalone.then(|| "standalone".to_owned()));
+            parts.extend(function.outcome().standalone.then(|| "compiled on its own".to_owned()));
             view.comment(parts.join(" · "));
         }
         (None, Some(reason)) => view.comment(format!("Its code is not known: {reason}.")),
-        (None, None) => view.comment(format!("It has no body: {}.", function.state().kind().words())),
+        (None, None) => view.comment(format!("It has no code: {}.", function.state_words().unwrap_or_default())),
     }
     if function.is_stale() {
         view.comment("This listing is from an older text.");

@@ -59,7 +59,7 @@ pub fn why_no_mir(function: &Function, file: &FileAnalysis) -> String {
     match (&file.mir, &file.obstacle, left_out) {
         (MirStatus::Failed { message }, _, _) | (_, Some(message), _) => message.clone(),
         (_, None, Some(cause)) => cause.words(),
-        (MirStatus::Asked, None, None) => "rustc printed none that is this function's.".to_owned(),
+        (MirStatus::Asked, None, None) => "rustc's output has no MIR for this function.".to_owned(),
         (MirStatus::NotAsked, None, None) => "MIR needs a build of this text, and there is none.".to_owned(),
     }
 }

@@ -61,7 +61,7 @@ fn shape(details: &Details) -> Vec<String> {
         .map(|(ready, steps)| format!("{ready} at {}", quantity(*steps, "step")));
     let pressure = types_in_use(details).into_iter().map(|ty| format!("{} {}", ssa.pressure.of(ty), ty.name()));
     vec![
-        format!("waffle SSA: {}, {}", quantity(ssa.blocks, "block"), quantity(ssa.insts, "inst")),
+        format!("SSA form: {}, {}", quantity(ssa.blocks, "block"), quantity(ssa.insts, "inst")),
         format!("  blocks once chains are merged: {}; extended blocks: {}", ssa.merged_blocks, ssa.extended_blocks),
         format!("  data-flow edges: {}; phis: {}; selects: {}", ssa.dataflow_edges, ssa.phis, details.tables.selects),
         format!(
@@ -84,12 +84,12 @@ fn optimized(full: &FullDetails) -> Vec<String> {
         return full
             .optimize_reason
             .iter()
-            .map(|reason| format!("waffle's optimiser was not run, since {reason}."))
+            .map(|reason| format!("It was not optimised once more, since {reason}."))
             .collect();
     };
     let changes = optimized.opcodes.iter().chain([(&"all insts", &optimized.total)]);
     let rows = changes.map(|(name, change)| row(format!("  {name}"), [change.before, change.after]));
-    grid(&["waffle's optimiser", "before", "after"], rows)
+    grid(&["Optimised once more", "before", "after"], rows)
 }
 
 fn blocks(details: &Details) -> Vec<String> {

@@ -16,14 +16,13 @@ use crate::model::{FileAnalysis, Function, MirStatus};
 /// The title of the code action that opens a function's MIR.
 pub const SHOW_MIR: &str = "Show MIR";
 
-/// Markdown for the hover of a Rust function. `change` is its pair with a baseline, and that baseline's name.
-pub fn mir_paragraph(function: &Function, file: &FileAnalysis, change: Option<(&Pair, &str)>) -> String {
-    let way = format!("The code action *{SHOW_MIR}* opens its listing.");
-    let Some(mir) = &function.mir else {
-        return match &file.mir {
-            MirStatus::Failed { message } => format!("**No MIR:** {}", code_span(message.lines().next().unwrap_or(""))),
-            MirStatus::Asked | MirStatus::NotAsked => format!("**MIR:** {way}"),
-        };
+/// Markdown for the hover of a Rust function that has no compiled counts, or none that speak for it. `change` is
+/// its pair with a baseline, and that baseline's name.
+pub fn mir_paragraph(function: &Function, file: &FileAnalysis, change: Option<(&Pair, &str)>) -> Option<String> {
+    let Some(mir) = function.mir_for_lens() else {
+        let MirStatus::Failed { message } = &file.mir else { return None };
+        let error = code_span(message.lines().next().unwrap_or_default());
+        return function.instances().is_empty().then(|| format!("**No MIR** (rustc's intermediate code): {error}"));
     };
     let mut lines = vec![format!("**MIR:** {}{}", counts_phrase(mir.tally()), if mir.stale { " · stale" } else { "" })];
     if let Some((pair, since)) = change {
@@ -37,12 +36,12 @@ pub fn mir_paragraph(function: &Function, file: &FileAnalysis, change: Option<(&
     }
     lines.extend(notes(mir.tally()));
     if mir.replaces_stub {
-        lines.push(
-            "The compiled counts are only of the stub that makes its future, so the lens shows these.".to_owned(),
-        );
+        lines.push("Its compiled code only makes the future. The body is compiled where that is awaited.".to_owned());
     }
-    lines.push(format!("This is rustc's own form of it, and cannot be compared with compiled code. {way}"));
-    lines.join("  \n")
+    lines.push(
+        "MIR is rustc's intermediate code. Its counts cannot be compared with those of compiled code.".to_owned(),
+    );
+    Some(lines.join("  \n"))
 }
 
 /// Such as `5 blocks · 9 insts · 1 call · 0 addr ops`.

@@ -46,6 +46,11 @@ impl<'a> Ran<'a> {
         own.chain(self.inline_insts().map(|insts| format!("{insts} executed inline"))).collect()
     }
 
+    /// How many insts its own bodies executed.
+    pub fn insts(self) -> u64 {
+        self.executed().map_or(0, |executed| executed.work.insts)
+    }
+
     pub fn notes(self) -> impl Iterator<Item = String> {
         let label = |applies: bool, label: &str| applies.then(|| label.to_owned());
         let within = self.run.within.as_ref().map(|name| plain(&format!("during {name}")));
@@ -57,7 +62,7 @@ impl<'a> Ran<'a> {
         let own = self.executed().map(|Executed { entries, work }| {
             let ran = work.rows().filter(|&(_, count)| count > 0);
             let counts: Vec<String> =
-                ran.map(|(key, count)| format!("{} {}", grouped(count), key.replace("address_", "addr "))).collect();
+                ran.map(|(key, count)| format!("{} {}", grouped(count), work_noun(key))).collect();
             let counts = if counts.is_empty() { String::new() } else { format!(": {}", counts.join(", ")) };
             format!("**Ran {}×**{counts}", grouped(entries))
         });
@@ -102,7 +107,7 @@ impl<'a> Ran<'a> {
         let instances = self.analysed_function().instances();
         let own =
             self.run.lines.iter().filter(|line| instances.iter().any(|instance| instance.wasm_index() == line.body));
-        self.executed().map_or(0, |executed| executed.work.insts) - own.map(|line| line.work.insts).sum::<u64>()
+        self.insts() - own.map(|line| line.work.insts).sum::<u64>()
     }
 
     fn executed(self) -> Option<Executed> {
@@ -111,5 +116,18 @@ impl<'a> Ran<'a> {
 
     fn inline_insts(self) -> Option<u64> {
         self.run.inline_insts(self.file, self.function)
+    }
+}
+
+/// `key` is as JSON spells it.
+fn work_noun(key: &str) -> &str {
+    match key {
+        "address_ops" => "addr ops",
+        "iops_32" => "i32 ops",
+        "iops_64" => "i64 ops",
+        "flops_32" => "f32 ops",
+        "flops_64" => "f64 ops",
+        "simd_128" => "SIMD ops",
+        _ => key,
     }
 }

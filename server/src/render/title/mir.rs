@@ -1,8 +1,6 @@
 //! The lens of a function that shows its MIR.
 
-use smallvec::SmallVec;
-
-use super::{Title, note_on_change, state_note};
+use super::{Title, note_on_change, why_no_counts};
 use crate::base::wording::quantity;
 use crate::code::{Metric, mir};
 use crate::compare::{Caveat, Pair};
@@ -18,23 +16,18 @@ impl Title {
         pair: Option<&Pair>,
         ran: Option<Ran>,
     ) -> Self {
-        let mut title = Title { text: String::new(), parts: SmallVec::new() };
-        let shown = if shown == [Metric::Bytes] { &mir::Counts::METRICS[..] } else { shown };
-        for &metric in shown {
-            let Some(number) = mir.tally().counts.of(metric) else { continue };
-            let label = if title.parts.is_empty() { "MIR: " } else { "" };
-            let delta = pair.and_then(|pair| pair.mir_delta(metric)).filter(|&delta| delta != 0);
-            let delta = delta.map(|delta| format!(" ({delta:+})")).unwrap_or_default();
-            title.say([format!("{label}{}{delta}", quantity(number, metric.singular()))]);
+        let mut title = Title::empty();
+        for &metric in metrics(shown) {
+            if let Some(number) = mir.tally().counts.of(metric) {
+                title.say_mir_count(number, metric, pair.and_then(|pair| pair.mir_delta(metric)));
+            }
         }
         title.say(ran.into_iter().flat_map(Ran::counts));
         if mir.replaces_stub {
-            title.say(["async body not emitted"]);
-        } else if let Some(note) = function.note_on_macro() {
-            title.say([note]);
+            title.say(["async, compiled where it is awaited"]);
         } else if function.instances().is_empty() {
-            title.say(state_note(function.outcome()));
-            title.warn((!function.outcome().gaps.is_empty()).then(|| "incomplete".to_owned()));
+            title.say(why_no_counts(function));
+            title.warn_of_gaps(!function.outcome().gaps.is_empty());
         }
         // The baseline knows what a macro wrote only once its own MIR is there.
         let is_telling = |pair: &&Pair| match pair.caveat {
@@ -44,8 +37,19 @@ impl Title {
         title.say(pair.filter(is_telling).and_then(note_on_change));
         title.warn(ran.into_iter().flat_map(Ran::notes));
         let unknown = mir.tally().unknown();
-        title.warn((unknown > 0).then(|| quantity(unknown, "unknown node")));
+        title.warn((unknown > 0).then(|| quantity(unknown, "unrecognised MIR node")));
         title.warn(mir.stale.then(|| "stale".to_owned()));
         title
     }
+
+    pub(super) fn say_mir_count(&mut self, number: u64, metric: Metric, delta: Option<i64>) {
+        let label = if self.parts.is_empty() { "MIR: " } else { "" };
+        let delta = delta.filter(|&delta| delta != 0).map(|delta| format!(" ({delta:+})")).unwrap_or_default();
+        self.say([format!("{label}{}{delta}", quantity(number, metric.singular()))]);
+    }
+}
+
+/// MIR has no bytes, so a lens that is to show only those shows the other counts.
+pub(super) fn metrics(shown: &[Metric]) -> &[Metric] {
+    if shown == [Metric::Bytes] { &mir::Counts::METRICS } else { shown }
 }
