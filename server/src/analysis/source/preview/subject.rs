@@ -14,7 +14,7 @@ use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
 use crate::base::text::Text;
 use crate::inputs::{Checker, Recorder};
-use crate::model::Outcome;
+use crate::model::{Outcome, Provenance};
 use crate::toolchain::{Build, BuildError, Toolchains, Unit, Variant};
 
 /// Texts by the real paths of their files.
@@ -142,6 +142,11 @@ impl<'a> Subject<'a> {
             Measurement::of_texts(&build, Some(self.unit), |path| Some(Arc::clone(&self.file(path)?.source)))
         });
         compiled.value.inspect_err(|error| tracing::debug!("a partial build has failed: {error}")).ok()
+    }
+
+    /// How the last real build was made.
+    pub fn provenance(&self) -> Option<&'a Provenance> {
+        Some(&self.last.real.files.values().next()?.provenance)
     }
 
     pub fn toolchains(&self) -> Option<&'a Toolchains> {

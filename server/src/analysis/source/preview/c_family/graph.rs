@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::source::preview::subject::{FunctionId, Subject};
-use crate::code::details::{Member, Root};
+use crate::code::details::{CallGraph, Member, Root};
 use crate::debuginfo::dwarf::{Declaration, SourceLine};
 use crate::language::skeleton::{FunctionShape, Scope};
 use crate::language::{Language, SourceFunction};
@@ -149,15 +149,10 @@ impl<'a> Graph<'a> {
                 }
             }
         }
-        let mut referenced = FxHashSet::default();
-        if let Some(member) = self.functions.iter().flat_map(Function::members).next() {
-            let bodies = member.program.call_graph().nodes.iter().filter_map(|node| node.body.as_ref());
-            referenced.extend(bodies.flat_map(|body| &body.references).copied());
-        }
+        let any_member = self.functions.iter().flat_map(Function::members).next();
+        let addressed = any_member.map(|member| addressed_nodes(member.program.call_graph())).unwrap_or_default();
         for function in &mut self.functions {
-            function.is_address_taken = function.bodies.iter().any(|body| {
-                matches!(root_of(body), Some(Root::Table | Root::Data)) || referenced.contains(&body.body.member().node)
-            });
+            function.is_address_taken = function.members().any(|member| addressed.contains(&member.node));
             // The way to a callee may lead through the library's templates.
             let mut pending: Vec<Member> = function.members().collect();
             let mut seen = FxHashSet::default();
@@ -182,8 +177,7 @@ impl<'a> Graph<'a> {
         let mut by_name: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
         for (index, function) in self.functions.iter().enumerate() {
             if is_c || function.bodies.is_empty() || function.may_leave_no_trace() {
-                let name = &function.source.name;
-                by_name.entry(name.rsplit("::").next().unwrap_or(name)).or_default().push(index);
+                by_name.entry(function.last_name()).or_default().push(index);
             }
         }
         for index in 0..self.functions.len() {
@@ -200,6 +194,11 @@ impl<'a> Function<'a> {
         self.shape.cut.is_some() && !self.is_inline && !self.real_bodies.is_empty()
     }
 
+    /// Without its scopes.
+    pub fn last_name(&self) -> &'a str {
+        self.source.name.rsplit("::").next().unwrap_or_default()
+    }
+
     pub fn insts(&self) -> u64 {
         self.bodies.iter().map(|body| body.body.counts().insts).sum()
     }
@@ -212,7 +211,18 @@ impl<'a> Function<'a> {
 
     /// Whether gcc has made a special copy of it for its callers.
     pub fn has_clones(&self) -> bool {
-        self.symbols().any(|name| name.contains(".isra") || name.contains(".constprop"))
+        self.symbols().any(|name| [".isra", ".constprop", ".part"].iter().any(|suffix| name.contains(suffix)))
+    }
+
+    /// The nodes of the bodies that it calls, and that would go if nothing called them. Most are the library's.
+    pub fn removable_callees(&self) -> Vec<usize> {
+        let mut removable = Vec::new();
+        for member in self.members() {
+            let nodes = &member.program.call_graph().nodes;
+            let callees = nodes[member.node].callees().iter().map(|callee| callee.node);
+            removable.extend(callees.filter(|&node| nodes[node].body.is_some() && nodes[node].root.is_none()));
+        }
+        removable
     }
 
     fn members(&self) -> impl Iterator<Item = Member<'a>> + use<'a> {
@@ -222,6 +232,22 @@ impl<'a> Function<'a> {
     fn may_leave_no_trace(&self) -> bool {
         self.insts() <= TRACELESS_INSTS && self.bodies.iter().all(|body| body.body.counts().calls == 0)
     }
+}
+
+/// The functions whose address is in data, or in code that does not call them.
+fn addressed_nodes(graph: &CallGraph) -> FxHashSet<usize> {
+    let mut addressed = FxHashSet::default();
+    for (index, node) in graph.nodes.iter().enumerate() {
+        if matches!(node.root, Some(Root::Table | Root::Data)) {
+            addressed.insert(index);
+        }
+        // A part that was split off jumps back into its function.
+        for body in node.body.iter().filter(|body| !body.is_split) {
+            addressed
+                .extend(body.references.iter().filter(|&&other| body.callees.iter().all(|call| call.node != other)));
+        }
+    }
+    addressed
 }
 
 fn root_of(body: &Instance) -> Option<Root> {

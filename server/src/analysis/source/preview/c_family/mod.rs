@@ -25,7 +25,7 @@ const MAX_ATTEMPTS: usize = 3;
 /// `None` if it would not pay, if it fails, or if a wanted function reaches code that was cut out.
 pub fn build_partial(subject: &Subject) -> Option<Measurement> {
     let graph = Graph::new(subject);
-    let note = subject.last.real.files.values().next()?.provenance.note.as_deref();
+    let note = subject.provenance()?.note.as_deref();
     let unit = PartialUnit { unit: subject.unit, note };
     let mut selection = Selection::new(&graph, subject, &[]);
     if !selection.pays() {

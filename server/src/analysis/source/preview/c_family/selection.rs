@@ -5,9 +5,12 @@
 //! one caller left is inlined, and a variable that nothing writes becomes a constant. A narrow build only marks
 //! these as used. A wide build keeps their users.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rustc_hash::FxHashSet;
 
 use super::graph::{Function, Graph, Linkage};
+use crate::analysis::source::preview::edit::positions_in;
 use crate::analysis::source::preview::subject::{Subject, Width};
 use crate::language::skeleton::{Replacement, Scope, Variable};
 use crate::toolchain::Variant;
@@ -45,6 +48,7 @@ impl<'a> Selection<'a> {
         selection.keep_with_callees([&wanted[..], also_needed].concat());
         for index in wanted {
             selection.roles[index] = Role::Wanted;
+            selection.keep_rivals_for_new_callees(index);
         }
         if subject.width == Width::Wide {
             selection.keep_users_of_variables();
@@ -53,6 +57,9 @@ impl<'a> Selection<'a> {
             if selection.depends_on_callers(index) {
                 selection.keep_callers_of(index);
             }
+        }
+        if subject.provenance().and_then(|build| build.compiler.as_ref()).is_some_and(|name| name.starts_with("gcc")) {
+            selection.keep_rivals_for_calls();
         }
         let lost = selection.functions_where(|role| role == Role::Unneeded);
         selection.lost_words = graph.expand(lost.flat_map(|function| &function.shape.words));
@@ -91,6 +98,49 @@ impl<'a> Selection<'a> {
             if self.roles[index] < Role::Needed {
                 self.roles[index] = Role::Needed;
                 pending.extend(&self.graph.functions[index].callees);
+            }
+        }
+    }
+
+    /// A large static function is inlined only while it has one caller. If an edit gives it another, the first must
+    /// stay. No control can show that.
+    fn keep_rivals_for_new_callees(&mut self, edited: usize) {
+        let (graph, function) = (self.graph, &self.graph.functions[edited]);
+        let file = &self.subject.files[function.file];
+        let Some(built) = self.subject.last.real.files.get(file.path).map(|built| &built.source) else { return };
+        let Some(position) = positions_in(built, &file.source)[function.position] else { return };
+        let words_before = graph.expand(&built.skeleton().functions[position].words);
+        for &index in &function.callees {
+            let callee = &graph.functions[index];
+            if callee.linkage == Linkage::Local
+                && callee.bodies.is_empty()
+                && !words_before.contains(callee.last_name())
+            {
+                self.keep_callers_of(index);
+            }
+        }
+    }
+
+    /// gcc inlines a function if that lets it drop the body, and the library's functions cannot be marked as used. So
+    /// a call stays a call only while the callee has another caller. The smallest ones serve.
+    fn keep_rivals_for_calls(&mut self) {
+        let functions = &self.graph.functions;
+        let (least_role, enough) =
+            if self.subject.width == Width::Wide { (Role::Needed, 4) } else { (Role::Wanted, 2) };
+        let mut callers_of: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
+        for (index, function) in functions.iter().enumerate() {
+            for node in function.removable_callees() {
+                callers_of.entry(node).or_default().insert(index);
+            }
+        }
+        for callers in callers_of.into_values() {
+            if callers.iter().all(|&caller| self.roles[caller] < least_role) {
+                continue;
+            }
+            let mut callers = Vec::from_iter(callers.into_iter().filter(|&caller| self.can_stand_alone(caller)));
+            callers.sort_by_key(|&caller| (self.roles[caller] == Role::Unneeded, functions[caller].insts()));
+            for caller in callers.into_iter().take(enough) {
+                self.roles[caller] = self.roles[caller].max(Role::User);
             }
         }
     }
