@@ -75,3 +75,9 @@ pub fn searched_folders(text: &str) -> Vec<PathBuf> {
         .map(PathBuf::from)
         .collect()
 }
+
+/// The folders that would be among those if they existed, from the same text.
+pub fn missing_folders(text: &str) -> impl Iterator<Item = &Path> {
+    let quoted = text.lines().filter_map(|line| line.strip_prefix("ignoring nonexistent directory "));
+    quoted.map(|quoted| Path::new(quoted.trim_matches('"')))
+}

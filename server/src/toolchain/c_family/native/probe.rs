@@ -12,7 +12,9 @@ use crate::base::digest::Digest;
 use crate::inputs::Aspect;
 use crate::toolchain::Job;
 use crate::toolchain::c_family::Language;
-use crate::toolchain::c_family::compiler::{Compiler, Family, INCLUDE_VARIABLES, command_in, searched_folders};
+use crate::toolchain::c_family::compiler::{
+    Compiler, Family, INCLUDE_VARIABLES, command_in, missing_folders, searched_folders,
+};
 use crate::toolchain::c_family::confine::confine;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
@@ -93,8 +95,8 @@ impl Setup {
         let (family, version) = identity(&macros).ok_or_else(unknown)?;
         let target = target_in(&said, &macros).ok_or_else(unknown)?;
         // Installing a library can add a folder.
-        for quoted in said.lines().filter_map(|line| line.strip_prefix("ignoring nonexistent directory ")) {
-            job.inputs.observe(Path::new(quoted.trim_matches('"')), Aspect::Presence);
+        for folder in missing_folders(&said) {
+            job.inputs.observe(folder, Aspect::Presence);
         }
         let backend = backend_in(&said).and_then(|backend| job.inputs.stamp(backend));
         Ok(Compiler {

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use super::named_target;
 use crate::inputs::Aspect;
-use crate::toolchain::c_family::compiler::{Compiler, Family, INCLUDE_VARIABLES, searched_folders};
+use crate::toolchain::c_family::compiler::{Compiler, Family, INCLUDE_VARIABLES, missing_folders, searched_folders};
 use crate::toolchain::c_family::discover::{identify, installed_programs, newest};
 use crate::toolchain::c_family::{Language, flags};
 use crate::toolchain::cache::Record;
@@ -125,9 +125,7 @@ fn system_folders(
         let text = String::from_utf8_lossy(&output.stderr);
         let folders = searched_folders(&text);
         // Installing or removing a library changes the answer.
-        let ignored = text.lines().filter_map(|line| line.strip_prefix("ignoring nonexistent directory "));
-        let ignored = ignored.map(|quoted| Path::new(quoted.trim_matches('"')));
-        for folder in folders.iter().map(PathBuf::as_path).chain(ignored) {
+        for folder in folders.iter().map(PathBuf::as_path).chain(missing_folders(&text)) {
             for header in ["wasi/api.h", "vector", "c++/v1/vector"] {
                 job.inputs.observe(&folder.join(header), Aspect::Presence);
             }
