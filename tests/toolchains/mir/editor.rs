@@ -26,7 +26,7 @@ fn a_function_without_compiled_counts_has_a_lens_of_mir_with_deltas_and_stale_ma
     let (mut client, uri) = (trusted(&project, json!({ "log": { "level": "info" } })), project.uri("lib.rs"));
     client.open(&uri, GENERIC);
     let titles = client.titles_when(&uri, |titles| titles[0].starts_with(FIRST));
-    let made = "2: MIR: 3 blocks · 3 insts · 0 calls · 0 addr ops · sum of 3 generated functions, with no code";
+    let made = "2: MIR: 4 blocks · 4 insts · 0 calls · 0 addr ops · sum of 4 generated functions, with no code";
     let starts = [FIRST, "1: 2 blocks · ", made, "5: MIR: "];
     assert_eq!(titles.len(), starts.len(), "{titles:?}");
     assert!(titles.iter().zip(starts).all(|(title, start)| title.starts_with(start)), "{titles:?}");

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::names::last_part;
 use super::{MirBuild, MirFile};
@@ -18,9 +18,6 @@ use crate::model::{
     Definition, FileAnalysis, Function, FunctionMir, Groups, Location, Matcher, MeasuredMir, MirStatus, Outcome, Place,
     Problem, Side, State,
 };
-
-/// A macro that is called for each of many types would push its lenses off the screen.
-const MAX_LENSES_ON_A_LINE: usize = 3;
 
 /// A function that a macro wrote, as either the debug information or the MIR knows it.
 struct Generated<'a> {
@@ -103,16 +100,14 @@ fn add_generated(
     let in_doubt: FxHashSet<_> = single.map(|(function, _)| function.site()).collect();
 
     let (mut joined, mut added) = (Vec::new(), Vec::new());
-    let mut lenses_by_line = FxHashMap::default();
     for (found, partner) in in_mir.iter().zip(matcher.partners(Side::New)) {
         let generated = &file.generated[found.position];
         let mir = Some(carried(&generated.mir));
         if let Some(partner) = *partner {
             joined.push((compiled[partner].position, mir));
         } else if !in_doubt.contains(&found.site()) {
-            let on_line = lenses_by_line.entry(generated.line).or_insert(0);
-            *on_line += usize::from(generated.is_spelled_out);
-            if !build.is_for_report && (!generated.is_spelled_out || *on_line > MAX_LENSES_ON_A_LINE) {
+            // Nobody reads what a `derive` writes, so it gets a lens only once it has compiled code.
+            if !build.is_for_report && !generated.is_spelled_out {
                 continue;
             }
             let outcome = Outcome::new(analysis.code.unwrap_or_default(), State::NotEmitted, Vec::new());
