@@ -58,10 +58,15 @@ impl WatModule {
                 Arc::new(Context::new(&declarations))
             }
         };
-        // With other declarations every body must be validated again.
+        let mut due = Vec::new();
         let functions = entries.iter_mut().enumerate().filter(|(_, entry)| entry.declaration.defines_function);
-        let due = functions.zip(&context.functions).filter(|((_, entry), _)| kept.is_none() || entry.result.is_none());
-        for_each(due.collect(), |((position, entry), function)| {
+        for ((position, entry), function) in functions.zip(&context.functions) {
+            // With other declarations every body must be validated again.
+            if kept.is_none() || entry.result.is_none() {
+                due.push((position, entry, function));
+            }
+        }
+        for_each(due, |(position, entry, function)| {
             entry.result = Some(entry.measure(text, position, &context, function));
         });
         let bodies = entries.iter().filter(|entry| entry.result.is_some()).map(Entry::body).collect();

@@ -22,6 +22,11 @@ impl Cause {
         matches!(self, Self::ConfiguredOut { .. } | Self::Test)
     }
 
+    /// Whether it is a test, or is compiled only with the tests.
+    pub fn is_test_code(&self) -> bool {
+        *self == Self::Test || self.condition().is_some_and(|condition| &**condition == "cfg(test)")
+    }
+
     pub fn condition(&self) -> Option<&Arc<str>> {
         match self {
             Self::ConfiguredOut { condition } => condition.as_ref(),

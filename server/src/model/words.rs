@@ -86,7 +86,7 @@ impl Instance {
 impl Cause {
     pub fn words(&self) -> String {
         match self {
-            Self::ConfiguredOut { condition: Some(condition) } if &**condition != "cfg(test)" => {
+            Self::ConfiguredOut { condition: Some(condition) } if !self.is_test_code() => {
                 format!("not compiled: {condition} is false")
             }
             Self::ConfiguredOut { condition: None } => "not compiled: this build leaves out its module".to_owned(),

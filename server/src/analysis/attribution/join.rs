@@ -54,6 +54,12 @@ struct Uses<'a> {
     hosts: Vec<BodyIndex>,
 }
 
+/// A body whose symbol names a function.
+struct Claim<'a> {
+    instance: MatchedBody,
+    symbol: &'a str,
+}
+
 impl<'a> Join<'a> {
     fn match_declarations(&mut self) {
         let mut uses = self.uses();
@@ -152,7 +158,7 @@ impl<'a> Join<'a> {
         // The `main` that clang wraps around the user's has no place, and is no other file's.
         let located = self.bodies.iter().filter_map(located_declaration);
         let taken: FxHashSet<&str> = located.filter_map(|found| found.name.as_deref()).collect();
-        let mut claims: FxHashMap<Target, Vec<(MatchedBody, &str)>> = FxHashMap::default();
+        let mut claims: FxHashMap<Target, Vec<Claim>> = FxHashMap::default();
         for (body, compiled) in self.visible_bodies() {
             if located_declaration(compiled).is_some() {
                 continue;
@@ -164,9 +170,9 @@ impl<'a> Join<'a> {
                 // A thunk or an exception handler may have no debug information. Its symbol names its function.
                 let is_named_after = symbol.starts_with("_ZT") || Funclet::of_symbol(symbol).is_some();
                 targets.retain(|target| is_named_after || !self.has_debug_information[target.file]);
-                if let (true, Some(&target)) = (is_unique, targets.first()) {
+                if is_unique && let Some(&target) = targets.first() {
                     let instance = MatchedBody { body, name: demangle(symbol).to_string(), kind: name.kind };
-                    claims.entry(target).or_default().push((instance, symbol));
+                    claims.entry(target).or_default().push(Claim { instance, symbol });
                     break;
                 }
                 self.doubt(targets);
@@ -174,7 +180,9 @@ impl<'a> Join<'a> {
         }
         for (target, claims) in claims {
             if self.can_own_all(target, &claims) {
-                claims.into_iter().for_each(|(instance, _)| self.add_own(target, instance));
+                for claim in claims {
+                    self.add_own(target, claim.instance);
+                }
             } else {
                 self.doubt(vec![target]);
             }
@@ -182,20 +190,20 @@ impl<'a> Join<'a> {
     }
 
     /// Several bodies of one name may as well be the `static` functions of several files.
-    fn can_own_all(&self, target: Target, claims: &[(MatchedBody, &str)]) -> bool {
+    fn can_own_all(&self, target: Target, claims: &[Claim]) -> bool {
         let candidate = &self.functions.by_file[target.file][target.function];
-        let functions =
-            claims.iter().filter(|(instance, _)| instance.kind == InstanceKind::Function && !instance.is_clone());
-        let functions: Vec<_> = functions.collect();
+        let is_function = |claim: &&Claim| claim.instance.kind == InstanceKind::Function && !claim.instance.is_clone();
+        let functions = Vec::from_iter(claims.iter().filter(is_function));
+        // A constructor or a destructor has variants, and clang wraps `main` in another.
         let has_variants = match &candidate.path[..] {
             [.., class, last] if last.trim_start_matches('~') == class => {
-                functions.iter().all(|(instance, _)| instance.name == functions[0].0.name)
+                functions.iter().all(|claim| claim.instance.name == functions[0].instance.name)
             }
             path => path == ["main"],
         };
         // rustc copies an inline function into each object that calls it.
         let are_copies = candidate.file.outline.language == Language::Rust
-            && functions.iter().all(|(_, symbol)| *symbol == functions[0].1);
+            && functions.iter().all(|claim| claim.symbol == functions[0].symbol);
         functions.len() <= 1 || candidate.function.is_generic || has_variants || are_copies
     }
 

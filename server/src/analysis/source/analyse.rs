@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::builds::{FileBuilds, Measurements, NoBuild};
+use super::builds::{FileBuilds, NoBuild};
 use super::carry::CarriedFile;
 use super::text::SourceText;
 use crate::base::wording::quantity;
@@ -18,16 +18,12 @@ impl FileBuilds {
         let mut known = CarriedFile::empty(source);
         let mut problems: Vec<Problem> = line_end_warning(source).into_iter().chain(nesting_error(source)).collect();
         let mut is_current = !self.is_superseded;
-        for Measurements { real, standalone } in &self.measurements {
-            is_current &= real.is_current(path, checker);
-            let Some(mut carried) = CarriedFile::new(real, path, source, checker) else { continue };
-            if let Some(standalone) = standalone
-                && let Some(standalone) = CarriedFile::new(standalone, path, source, checker)
-            {
-                carried.fill_from_standalone(&standalone);
+        for builds in &self.measurements {
+            is_current &= builds.real.is_current(path, checker);
+            if let Some(carried) = CarriedFile::of_builds(builds, path, source, checker) {
+                known.add(carried);
+                problems.extend(builds.real.warnings.iter().cloned());
             }
-            known.add(carried);
-            problems.extend(real.warnings.iter().cloned());
         }
         // Any one of a header's builds can change what all of them add up to.
         if !is_current {

@@ -100,11 +100,12 @@ fn spellings(recorded: &[&Path], root: &Path, sources: &[PathBuf]) -> HashMap<Pa
             spellings.entry(real).or_default().push(path.to_owned());
         }
     }
-    if !spellings.is_empty() {
-        return spellings;
-    }
-    // Built in another folder or on another machine: the project's root was then the folder that explains
-    // most of its files. A tie is refused, and so are libraries, which all have a `src/lib.rs`.
+    if spellings.is_empty() { spellings_of_moved_project(recorded, root, sources) } else { spellings }
+}
+
+/// For a build that was made in another folder or on another machine. The project's root was then the folder that
+/// explains most of its files. A tie is refused, and so are libraries, which all have a `src/lib.rs`.
+fn spellings_of_moved_project(recorded: &[&Path], root: &Path, sources: &[PathBuf]) -> HashMap<PathBuf, Vec<PathBuf>> {
     let is_library = |path: &Path| {
         path.iter().any(|part| part == "rustc" || part == "rustlib" || part == ".cargo" || part == "registry")
     };
@@ -118,7 +119,9 @@ fn spellings(recorded: &[&Path], root: &Path, sources: &[PathBuf]) -> HashMap<Pa
     }
     let mut ranked: Vec<_> = by_root.into_values().collect();
     ranked.sort_by_key(HashMap::len);
-    ranked.pop().filter(|best| ranked.last().is_none_or(|next| next.len() < best.len())).unwrap_or_default()
+    let best = ranked.pop().unwrap_or_default();
+    let is_tied = ranked.last().is_some_and(|second| second.len() == best.len());
+    if is_tied { HashMap::new() } else { best }
 }
 
 /// As symbols spell it, from the nearest manifest.

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::builds::Measurements;
 use super::measurement::{GeneratedFunction, Measurement};
 use super::text::SourceText;
 use crate::base::text::{Change, Text};
@@ -74,6 +75,17 @@ impl CarriedFile {
             }
         }
         Some(Self { outlined, others })
+    }
+
+    /// Likewise for a real build together with its standalone one.
+    pub fn of_builds(builds: &Measurements, path: &Path, source: &SourceText, checker: &Checker) -> Option<Self> {
+        let mut carried = Self::new(&builds.real, path, source, checker)?;
+        if let Some(standalone) = &builds.standalone
+            && let Some(standalone) = Self::new(standalone, path, source, checker)
+        {
+            carried.fill_from_standalone(&standalone);
+        }
+        Some(carried)
     }
 
     /// Gives each function without a body the bodies that the standalone build has for it.

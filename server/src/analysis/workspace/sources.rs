@@ -118,9 +118,12 @@ impl<'a> Sources<'a> {
         let mut seen = HashSet::new();
         for measurement in self.artifacts.values().chain(built) {
             let first_new = external.len();
-            let drawn = measurement.external(|path| self.files.contains_key(path));
-            external
-                .extend(drawn.filter(|instance| !seen.contains(&(measurement.kind(), instance.name.clone()))).cloned());
+            for instance in measurement.external(|path| self.files.contains_key(path)) {
+                if !seen.contains(&(measurement.kind(), instance.name.clone())) {
+                    external.push(instance.clone());
+                }
+            }
+            // Namesakes within one build are different functions, so they count as seen only afterwards.
             seen.extend(external[first_new..].iter().map(|instance| (measurement.kind(), instance.name.clone())));
         }
         external.sort_by(|a, b| (&a.name, a.body.counts().bytes).cmp(&(&b.name, b.body.counts().bytes)));

@@ -96,7 +96,7 @@ impl Hover<'_> {
 
     fn explain_cause(&self) -> String {
         let sentence = match &self.function.outcome().cause {
-            Some(Cause::ConfiguredOut { condition: Some(condition) }) if &**condition != "cfg(test)" => {
+            Some(cause @ Cause::ConfiguredOut { condition: Some(condition) }) if !cause.is_test_code() => {
                 return format!("Not compiled, because {} is false. {}", code_span(condition), self.advice(condition));
             }
             Some(Cause::ConfiguredOut { condition: None }) => {
@@ -132,7 +132,7 @@ impl Hover<'_> {
 }
 
 /// In the order of a lens, whose short words it thereby explains.
-pub(super) fn spelled_out(counts: &Counts) -> String {
+fn spelled_out(counts: &Counts) -> String {
     let phrases = [
         quantity(counts.blocks, "basic block"),
         quantity(counts.insts, "instruction"),

@@ -3,7 +3,6 @@
 use std::path::Path;
 
 use super::{Causes, Extra, ExtraBuilds, FileExtra, is_unexplained, may_be_test_code, may_have_instances};
-use crate::analysis::source::builds::Measurements;
 use crate::analysis::source::carry::CarriedFile;
 use crate::analysis::source::text::SourceText;
 use crate::inputs::Checker;
@@ -29,11 +28,8 @@ impl FileExtra {
             return for_each(known, &concerned, |_, outcome| self.extra.mark_as_awaited(outcome));
         };
         let is_stale = !checker.is_current(&builds.inputs);
-        for Measurements { real, standalone } in &builds.measurements {
-            let Some(mut found) = CarriedFile::new(real, path, source, checker) else { continue };
-            if let Some(alone) = standalone.as_ref().and_then(|alone| CarriedFile::new(alone, path, source, checker)) {
-                found.fill_from_standalone(&alone);
-            }
+        for measurements in &builds.measurements {
+            let Some(mut found) = CarriedFile::of_builds(measurements, path, source, checker) else { continue };
             for_each(known, &concerned, |position, outcome| {
                 if let Some(function) = &found.outlined[position] {
                     self.extra.add(outcome, function.outcome().clone());
@@ -115,14 +111,12 @@ impl Extra {
     }
 
     fn mark_failures(&self, outcome: &mut Outcome, builds: &ExtraBuilds) {
-        match self {
-            _ if builds.failures.is_empty() => {}
-            Extra::Branches(_) => {}
-            Extra::UnitTests if is_test_code(outcome) => {
-                outcome.gaps.extend(builds.failures.iter().map(|failure| failure.message()));
-                (outcome.state, outcome.cause) = (State::Unbuilt { reason: "tests did not build".into() }, None);
-            }
-            _ => outcome.gaps.extend(builds.failures.iter().map(|failure| failure.message())),
+        if builds.failures.is_empty() || matches!(self, Extra::Branches(_)) {
+            return;
+        }
+        outcome.gaps.extend(builds.failures.iter().map(|failure| failure.message()));
+        if *self == Extra::UnitTests && is_test_code(outcome) {
+            (outcome.state, outcome.cause) = (State::Unbuilt { reason: "tests did not build".into() }, None);
         }
     }
 }
