@@ -52,7 +52,7 @@ fn a_narrow_terminal_cuts_no_note_and_no_sentence() {
     project.variables = vec![("COLUMNS".to_owned(), "44".to_owned())];
     let table = printed(&project, "report --no-build --all --filter f|one");
     assert!(table.lines().all(|line| line.chars().count() <= 44), "{table}");
-    assert!(table.contains("(not built)") && !table.contains('…'), "{table}");
+    assert!(table.contains("one (not built)") && !table.contains('…'), "{table}");
 
     project.write("b.c", "int a_name_of_twenty_two(void) { return 1; }");
     let table = printed(&project, "report --no-build --all");

@@ -6,28 +6,34 @@ use std::time::Duration;
 
 /// Ends the work that it was given to. Clones share the flag.
 #[derive(Debug, Clone, Default)]
-pub struct Cancel(Arc<(Mutex<bool>, Condvar)>);
+pub struct Cancel(Arc<Shared>);
+
+#[derive(Debug, Default)]
+struct Shared {
+    is_cancelled: Mutex<bool>,
+    changed: Condvar,
+}
 
 impl Cancel {
     pub fn cancel(&self) {
-        *self.0.0.lock().unwrap() = true;
-        self.0.1.notify_all();
+        *self.0.is_cancelled.lock().unwrap() = true;
+        self.0.changed.notify_all();
     }
 
     pub fn is_cancelled(&self) -> bool {
-        *self.0.0.lock().unwrap()
+        *self.0.is_cancelled.lock().unwrap()
     }
 
     /// Sleeps until cancelled, until `finish` sets `done`, or for the duration.
     pub fn wait(&self, duration: Duration, done: &AtomicBool) {
-        let (cancelled, changed) = &*self.0;
-        let goes_on = |cancelled: &mut bool| !*cancelled && !done.load(Ordering::Relaxed);
-        drop(changed.wait_timeout_while(cancelled.lock().unwrap(), duration, goes_on));
+        let goes_on = |is_cancelled: &mut bool| !*is_cancelled && !done.load(Ordering::Relaxed);
+        drop(self.0.changed.wait_timeout_while(self.0.is_cancelled.lock().unwrap(), duration, goes_on));
     }
 
     pub fn finish(&self, done: &AtomicBool) {
-        let _no_lost_wakeup = self.0.0.lock().unwrap();
+        // With the lock held, no waiter can be between its look at `done` and its sleep.
+        let _lock = self.0.is_cancelled.lock().unwrap();
         done.store(true, Ordering::Relaxed);
-        self.0.1.notify_all();
+        self.0.changed.notify_all();
     }
 }

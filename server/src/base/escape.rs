@@ -1,6 +1,7 @@
 //! Keeps users' names and paths text wherever we write them.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 pub const MAX_SOURCE_WIDTH: usize = 100;
 
@@ -16,6 +17,15 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         if is_unsafe(character) { character.escape_default().to_string() } else { character.to_string() }
     };
     text.chars().map(spell).collect::<String>().into()
+}
+
+/// Likewise for a message of several lines, such as a linker's error.
+pub fn printable_lines(text: &str) -> String {
+    Vec::from_iter(text.lines().map(printable)).join("\n")
+}
+
+pub fn printable_path(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into_owned()
 }
 
 /// A Markdown code span, in which nothing is markup.

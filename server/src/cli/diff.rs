@@ -134,7 +134,7 @@ impl Sides {
             }
             (None, [old_path, new_path]) => {
                 let (mut old, mut new) = (load(old_path, options)?, load(new_path, options)?);
-                align([(old_path, &mut old.version.files), (new_path, &mut new.version.files)]);
+                align(old_path, &mut old.version.files, new_path, &mut new.version.files);
                 (old, new)
             }
             (None, [_]) if matches!(arguments.listing, Some(Some(_))) => {
@@ -178,25 +178,36 @@ fn load(path: &Path, options: &Inputs) -> anyhow::Result<Side> {
 }
 
 /// Gives the same key to the files that stand for each other.
-fn align(mut sides: [(&PathBuf, &mut Vec<FileVersion>); 2]) {
-    let [(old_path, old), (new_path, new)] = &mut sides;
-    let are_folders = old_path.is_dir() && new_path.is_dir();
-    if let ([old], [new], false) = (&mut old[..], &mut new[..], are_folders) {
-        return old.key.clone_from(&new.key);
-    }
-    let old_keys: HashSet<&String> = old.iter().map(|file| &file.key).collect();
-    if !are_folders && new.iter().any(|file| old_keys.contains(&file.key)) {
+fn align(old_path: &Path, old: &mut [FileVersion], new_path: &Path, new: &mut [FileVersion]) {
+    if old_path.is_dir() && new_path.is_dir() {
+        start_keys_at(&real_path(old_path), old);
+        start_keys_at(&real_path(new_path), new);
         return;
     }
-    // They lie in different places, so each side's paths start at its own root.
-    for (path, files) in sides {
-        let is_common = |folder: &&Path| files.iter().all(|file| Path::new(&file.key).starts_with(folder));
-        let common = || Some(Path::new(&files.first()?.key).ancestors().skip(1).find(is_common)?.to_owned());
-        let root = if are_folders { real_path(path) } else { common().unwrap_or_default() };
-        for file in files.iter_mut() {
-            if let Ok(relative) = Path::new(&file.key).strip_prefix(&root) {
-                file.key = relative.to_string_lossy().into_owned();
-            }
+    // Two single files are compared whatever their names.
+    if let ([old], [new]) = (&mut *old, &*new) {
+        old.key.clone_from(&new.key);
+        return;
+    }
+    let old_keys: HashSet<&String> = old.iter().map(|file| &file.key).collect();
+    let are_in_one_place = new.iter().any(|file| old_keys.contains(&file.key));
+    if !are_in_one_place {
+        start_keys_at(&common_folder(old), old);
+        start_keys_at(&common_folder(new), new);
+    }
+}
+
+/// The deepest folder that holds all the files.
+fn common_folder(files: &[FileVersion]) -> PathBuf {
+    let Some(first) = files.first() else { return PathBuf::new() };
+    let holds_all = |folder: &&Path| files.iter().all(|file| Path::new(&file.key).starts_with(folder));
+    Path::new(&first.key).ancestors().skip(1).find(holds_all).map(Path::to_owned).unwrap_or_default()
+}
+
+fn start_keys_at(root: &Path, files: &mut [FileVersion]) {
+    for file in files {
+        if let Ok(relative) = Path::new(&file.key).strip_prefix(root) {
+            file.key = relative.to_string_lossy().into_owned();
         }
     }
 }

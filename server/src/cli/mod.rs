@@ -27,7 +27,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use console::style;
 
-use crate::base::escape::printable;
+use crate::base::escape::printable_lines;
 use crate::base::log::{Level, Log};
 
 /// Wrong usage, or an input that could not be measured. clap uses the same status.
@@ -80,7 +80,7 @@ pub fn main() -> ExitCode {
         return status;
     }
     perform(Arguments::parse().command).unwrap_or_else(|error| {
-        print_error(format!("{error:#}").lines().map(printable).collect::<Vec<_>>().join("\n"));
+        print_error(printable_lines(&format!("{error:#}")));
         ExitCode::from(FAILURE)
     })
 }

@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::analysis::Monitor;
 use crate::base::cancel::Cancel;
-use crate::base::escape::printable;
+use crate::base::escape::{printable, printable_path};
 
 const DELAY: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);
@@ -54,7 +54,7 @@ struct Shown<'a> {
 
 impl Monitor for Shown<'_> {
     fn started(&self, path: &Path) {
-        self.bar.set_message(printable(&path.to_string_lossy()).into_owned());
+        self.bar.set_message(printable_path(path));
     }
 
     fn finished(&self, files: usize) {

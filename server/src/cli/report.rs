@@ -55,24 +55,46 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         })?;
         return print_run(&run, &arguments.rows, order);
     }
+    arguments.refuse_conflicts()?;
+    let report = measure(arguments)?;
+    let mut messages = Messages::of(&report.files);
+    if arguments.group_by.is_some() || arguments.rows.format == Format::Csv {
+        messages = messages.with_caveats(&report.files);
+    }
+    if arguments.rows.format == Format::Html {
+        let page = page(report, arguments)?;
+        write_results(|out| out.write_all(page.html().as_bytes()))?;
+        return Ok(messages.print());
+    }
+    write_results(|out| write(out, report, arguments))?;
+    Ok(messages.print())
+}
+
+impl Arguments {
+    /// Those that depend on an option's value, which clap cannot tell.
+    fn refuse_conflicts(&self) -> anyhow::Result<()> {
+        if let (Some(sort), Some(_)) = (self.rows.sort, self.group_by) {
+            ensure!(
+                sort != Sort::Retained,
+                "retained bytes overlap, so groups cannot be sorted by them; use --sort bytes, or leave out --group-by"
+            );
+            ensure!(
+                !sort.needs_findings(),
+                "groups have no findings, so they cannot be sorted by them; leave out --group-by"
+            );
+        }
+        ensure!(!self.mir || self.rows.format != Format::Html, "the page has no MIR; use another format with --mir");
+        Ok(())
+    }
+}
+
+/// Keeps the functions' bodies only if an option needs them, since they take most of the memory.
+fn measure(arguments: &Arguments) -> anyhow::Result<Report> {
     let by_retained = arguments.rows.sort == Some(Sort::Retained);
-    ensure!(
-        !by_retained || arguments.group_by.is_none(),
-        "retained bytes overlap, so groups cannot be sorted by them; use --sort bytes, or leave out --group-by"
-    );
-    ensure!(
-        !arguments.mir || arguments.rows.format != Format::Html,
-        "the page has no MIR; use another format with --mir"
-    );
-    let inputs = Inputs { with_mir: arguments.mir, ..arguments.inputs.clone() };
     let by_findings = arguments.rows.sort.is_some_and(Sort::needs_findings);
-    ensure!(
-        !by_findings || arguments.group_by.is_none(),
-        "groups have no findings, so they cannot be sorted by them; leave out --group-by"
-    );
     let with_findings = arguments.findings || by_findings || !arguments.with.is_empty();
+    let inputs = Inputs { with_mir: arguments.mir, with_remarks: with_findings, ..arguments.inputs.clone() };
     let analysed = if with_findings {
-        let inputs = Inputs { with_remarks: true, ..inputs };
         let Analysed { files, external, inputs } = analyse(&inputs, |file, listed| (file, listed))?;
         let complete = |(file, listed): (AnalysedFile, File)| {
             listed.with_bodies(&file.analysis).with_findings(&file.analysis, &file.text)
@@ -90,17 +112,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if by_retained {
         report.add_retained_bytes();
     }
-    let mut messages = Messages::of(&report.files);
-    if arguments.group_by.is_some() || arguments.rows.format == Format::Csv {
-        messages = messages.with_caveats(&report.files);
-    }
-    if arguments.rows.format == Format::Html {
-        let page = page(report, arguments)?;
-        write_results(|out| out.write_all(page.html().as_bytes()))?;
-        return Ok(messages.print());
-    }
-    write_results(|out| write(out, report, arguments))?;
-    Ok(messages.print())
+    Ok(report)
 }
 
 fn page(mut report: Report, arguments: &Arguments) -> anyhow::Result<Page> {

@@ -7,7 +7,7 @@ use super::inputs::{Messages, working_paths};
 use super::progress::while_linking;
 use crate::analysis::{Builder, Detail, InputKind, Shipment, ShippedFile, Wanted};
 use crate::base::cancel::Cancel;
-use crate::base::escape::printable;
+use crate::base::escape::{printable, printable_lines};
 use crate::base::paths::real_path;
 use crate::compare::FileSize;
 use crate::config::Target;
@@ -105,9 +105,4 @@ impl Shipped {
 
 pub fn is_binary(path: &Path) -> bool {
     path.is_file() && InputKind::of_named(path) == Ok(InputKind::Binary)
-}
-
-/// A linker's error has several.
-fn printable_lines(text: &str) -> String {
-    Vec::from_iter(text.lines().map(printable)).join("\n")
 }

@@ -12,7 +12,7 @@ use super::inputs::{Inputs, Messages, TARGET_HELP, analyse, working_paths};
 use super::rows::terminal_width;
 use super::{FAILURE, help, print_error, write_json, write_results};
 use crate::analysis::{AnalysedFile, InputKind, SourceTexts, findings_of};
-use crate::base::escape::printable;
+use crate::base::escape::{printable, printable_path};
 use crate::base::overlay::Overlay;
 use crate::code::Cost;
 use crate::config::Target;
@@ -89,7 +89,7 @@ struct LineCost<'a> {
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.file.is_dir() {
-        bail!("{} is a folder; name the file that holds the function", printable(&arguments.file.to_string_lossy()));
+        bail!("{} is a folder; name the file that holds the function", printable_path(&arguments.file));
     }
     if arguments.beside.is_some() && InputKind::of_named(&arguments.file).is_ok_and(|kind| kind != InputKind::Source) {
         bail!("--beside needs Rust, C or C++ source, since only that can be compiled for another target");

@@ -9,7 +9,7 @@ use anyhow::{anyhow, bail};
 use super::inputs::{Inputs, Messages, analyse, analyse_with, list};
 use super::{write_json, write_results};
 use crate::analysis::{StandalonePolicy, WevalLog};
-use crate::base::escape::printable;
+use crate::base::escape::{printable, printable_path};
 use crate::code::wasm::Program;
 use crate::render::{
     MirStats, StatsDocument, WevalRow, write_generics_csv, write_generics_text, write_stats_csv, write_stats_text,
@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     if arguments.generics {
         return rank_generics(arguments);
     }
-    let read = |path| WevalLog::read(path).map_err(|fault| anyhow!("{}: {fault}", shown(path)));
+    let read = |path| WevalLog::read(path).map_err(|fault| anyhow!("{}: {fault}", printable_path(path)));
     let log = arguments.weval_log.as_deref().map(|path| read(path).map(|log| (path, log))).transpose()?;
     let analysed = analyse(&arguments.inputs, |file, listed| {
         let programs = file.analysis.wasm_programs.iter().map(|program| (file.path.clone(), Arc::clone(program)));
@@ -104,10 +104,6 @@ fn weval_rows(path: &Path, log: &WevalLog, programs: &[(PathBuf, Arc<Program>)])
     let rows: Result<_, String> = log.join(&modules).iter().map(WevalRow::new).collect();
     rows.map_err(|cause| {
         let advice = "name the module that weval read, or run weval again";
-        anyhow!("{} does not fit the module: {}; {advice}", shown(path), printable(&cause))
+        anyhow!("{} does not fit the module: {}; {advice}", printable_path(path), printable(&cause))
     })
-}
-
-fn shown(path: &Path) -> String {
-    printable(&path.to_string_lossy()).into_owned()
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, anyhow};
 use super::inputs::{Inputs, Messages, analyse_with, with_workspace, working_paths};
 use crate::analysis::{AnalysedFile, StandalonePolicy, cannot_read};
 use crate::base::cancel::Cancel;
-use crate::base::escape::printable;
+use crate::base::escape::{printable, printable_path};
 use crate::base::paths::{in_real_folder, real_path};
 use crate::compare::{Entry, FileVersion, SavedReport, Version};
 use crate::inputs::Recorder;
@@ -33,7 +33,7 @@ impl Side {
 
     /// Its paths are taken to start at the working directory.
     pub fn read(path: &Path, content: &[u8]) -> anyhow::Result<Self> {
-        let name = printable(&path.to_string_lossy()).into_owned();
+        let name = printable_path(path);
         let SavedReport { mut version, errors } = SavedReport::parse(content).with_context(|| name.clone())?;
         version.files.iter_mut().for_each(|file| file.key = key_of(Path::new(&file.path)));
         Ok(Self { version, messages: Messages { errors, ..Messages::default() }.about(&name) })
@@ -78,9 +78,10 @@ impl<'a> Revisions<'a> {
         // What is named may have been deleted since.
         let was_there = |path: &Path| files.iter().any(|file| file.path.starts_with(in_real_folder(path)));
         let left = Vec::from_iter(inputs.paths.iter().filter(|path| path.exists() || !was_there(path)).cloned());
-        let new = match left.is_empty() {
-            true => Side::of(Vec::new()),
-            false => Side::measure(&Inputs { paths: left, ..inputs.clone() }, StandalonePolicy::Always)?,
+        let new = if left.is_empty() {
+            Side::of(Vec::new())
+        } else {
+            Side::measure(&Inputs { paths: left, ..inputs.clone() }, StandalonePolicy::Always)?
         };
         let with_version = |file: &AnalysedFile| {
             let listed = File::new(paths.show(&file.path), &file.analysis, &file.text, &paths);
@@ -92,7 +93,7 @@ impl<'a> Revisions<'a> {
 }
 
 pub fn read_file(path: &Path) -> anyhow::Result<Vec<u8>> {
-    std::fs::read(path).map_err(|error| anyhow!("{}: {}", printable(&path.to_string_lossy()), cannot_read(&error)))
+    std::fs::read(path).map_err(|error| anyhow!("{}: {}", printable_path(path), cannot_read(&error)))
 }
 
 /// The absolute path, however it was spelled.

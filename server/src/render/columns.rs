@@ -40,7 +40,7 @@ impl Columns<'_> {
 
     /// A row's note follows its name, or stands below the row if it does not fit there. It is never shortened.
     pub fn write_with_notes(mut self, out: &mut impl Write, notes: &[&str], width: Option<usize>) -> io::Result<()> {
-        let room = width.map_or(usize::MAX, |width| self.fit(width));
+        let room = width.map_or(usize::MAX, |width| self.fit(width, notes));
         let widths: Vec<usize> = self.columns.iter().map(|column| widest(&column.cells)).collect();
         let total_line = self.has_total.then(|| self.names.len() - 1);
         for (line, name) in self.names.iter().enumerate() {
@@ -73,13 +73,15 @@ impl Columns<'_> {
         Ok(())
     }
 
-    /// Gives the room that is left for names.
-    fn fit(&mut self, width: usize) -> usize {
+    /// Gives the room that is left for names and their notes.
+    fn fit(&mut self, width: usize, notes: &[&str]) -> usize {
+        let has_notes = notes.iter().any(|note| !note.is_empty());
+        let wanted = if has_notes { MIN_NAME_WIDTH } else { MIN_NAME_WIDTH.min(widest(&self.names)) };
         let columns = &mut self.columns;
         let room = |columns: &[Column]| {
             width.saturating_sub(columns.iter().map(|column| widest(&column.cells) + GAP.len()).sum())
         };
-        while room(columns) < MIN_NAME_WIDTH.min(widest(&self.names))
+        while room(columns) < wanted
             && let Some(next) =
                 (0..columns.len()).filter(|&at| columns[at].expendable > 0).max_by_key(|&at| columns[at].expendable)
         {

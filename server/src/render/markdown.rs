@@ -30,37 +30,34 @@ pub fn write_markdown(mut out: impl Write, listing: &ReportRows, sort: Sort, who
 }
 
 fn write_section(out: &mut impl Write, subject: &str, section: &Section, sort: Sort) -> io::Result<()> {
-    let is_shown = [
-        section.rows.iter().any(|row| row.location.is_some()),
-        section.rows.iter().any(|row| row.figures.retained_bytes.is_some()),
-        section.rows.iter().any(|row| !row.details.is_empty()),
-    ];
-    let mut write = |name: &str, counts: &str, optional: [&str; 3]| {
-        let [place, retained, details] =
-            std::array::from_fn(|at| if is_shown[at] { format!(" {} |", optional[at]) } else { String::new() });
-        writeln!(out, "| {name} |{place} {counts} |{retained}{details}")
-    };
+    let has_places = section.rows.iter().any(|row| row.location.is_some());
+    let has_details = section.rows.iter().any(|row| !row.details.is_empty());
     let mut columns = Vec::from(Metric::ALL.map(|metric| (metric.plural(), Sort::Count(metric))));
     columns.extend(section.finding_columns(sort));
-    let count_cells = |figures: &Figures| {
-        let cell = |(_, by): &(&str, Sort)| by.of(figures).map_or_else(|| "-".to_owned(), |number| number.to_string());
-        Vec::from_iter(columns.iter().map(cell)).join(" | ")
+    if section.rows.iter().any(|row| row.figures.retained_bytes.is_some()) {
+        columns.push(("retained", Sort::Retained));
+    }
+
+    let mut write_row = |name: &str, place: &str, numbers: Vec<String>, details: &str| {
+        let place = if has_places { format!(" {place} |") } else { String::new() };
+        let details = if has_details { format!(" {details} |") } else { String::new() };
+        writeln!(out, "| {name} |{place} {} |{details}", numbers.join(" | "))
     };
-    write(
-        subject,
-        &Vec::from_iter(columns.iter().map(|&(heading, _)| heading)).join(" | "),
-        ["file", "retained", "details"],
-    )?;
-    write("---", &vec!["--:"; columns.len()].join(" | "), ["---", "--:", "---"])?;
+    let numbers = |figures: &Figures| -> Vec<String> {
+        let number =
+            |(_, by): &(&str, Sort)| by.of(figures).map_or_else(|| "-".to_owned(), |number| number.to_string());
+        columns.iter().map(number).collect()
+    };
+    write_row(subject, "file", columns.iter().map(|&(heading, _)| heading.to_owned()).collect(), "details")?;
+    write_row("---", "---", vec!["--:".to_owned(); columns.len()], "---")?;
     for row in &section.rows {
         let note = if row.note.is_empty() { String::new() } else { format!(" {}", cell(&row.note)) };
         let place = row.location.as_deref().map(cell).unwrap_or_default();
-        let retained = row.figures.retained_bytes.map_or_else(|| "-".to_owned(), |bytes| bytes.to_string());
-        let details = row.details.iter().map(|line| cell(line.trim_start())).collect::<Vec<_>>().join("<br>");
-        write(&format!("{}{note}", cell(row.name)), &count_cells(&row.figures), [&place, &retained, &details])?;
+        let details = Vec::from_iter(row.details.iter().map(|line| cell(line.trim_start()))).join("<br>");
+        write_row(&format!("{}{note}", cell(row.name)), &place, numbers(&row.figures), &details)?;
     }
-    let functions = quantity(section.totals.functions, "function");
-    write(&format!("**total**, {functions}{}", section.code_suffix()), &count_cells(&section.total()), [""; 3])
+    let total = format!("**total**, {}{}", quantity(section.totals.functions, "function"), section.code_suffix());
+    write_row(&total, "", numbers(&section.total()), "")
 }
 
 /// In a table, a bar ends the cell even inside a code span.

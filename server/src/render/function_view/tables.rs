@@ -31,6 +31,10 @@ pub fn calls(full: &FullDetails) -> Vec<String> {
         lines.extend(table.into_iter().take(1 + NAMES.limit));
         lines.extend((more > 0).then(|| format!("        and {more} more")));
     }
+    let indirect = full.own().indirect_calls();
+    if indirect > 0 {
+        lines.push(format!("It makes {} through a pointer.", quantity(indirect, "call")));
+    }
     lines
 }
 
