@@ -13,7 +13,7 @@ use crate::base::wording::quantity;
 use crate::compare::{Breach, BreachKind};
 use crate::model::JSON_VERSION;
 
-/// Its JSON form is public: see `docs/changes.md`.
+/// Its JSON form is public: see `docs/budgets.md`.
 #[derive(Serialize)]
 pub struct Check {
     version: u32,

@@ -1,4 +1,4 @@
-//! The report, which is serialised as it stands. Its JSON form is public: see `docs/report.md`.
+//! The report, which is serialised as it stands. Its JSON form is public: see `docs/report-json.md`.
 
 mod document;
 mod explanation;
