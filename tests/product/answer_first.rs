@@ -108,6 +108,13 @@ fn show_leaves_a_long_listing_and_the_statistics_for_a_flag_that_it_names() {
 }
 
 #[test]
+fn stats_explain_their_terms_and_no_others() {
+    let stats = printed(&Project::new(&[("a.wat", &sized("f", 1))]), "stats");
+    let (_, glossary) = stats.split_once("\nGlossary\n").unwrap();
+    assert!(glossary.contains("a leaf_caller calls only leaves") && !glossary.contains("iops"), "{stats}");
+}
+
+#[test]
 fn a_run_starts_with_its_result() {
     let project = Project::new(&[("a.wat", r#"(func (export "f") (result i32) (i32.const 7))"#)]);
     let table = printed(&project, "run a.wat --invoke f");

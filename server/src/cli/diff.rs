@@ -89,8 +89,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         summary.take_rows_without_numbers(&mut diff);
     }
     diff.truncate(table_rows(diff.functions.len(), arguments.top, arguments.all || !is_for_people));
-    let has_listings = old.has_instructions() && new.has_instructions();
-    let table = DiffTableOptions { with_opcodes: arguments.opcodes, has_listings, width: terminal_width() };
+    let can_list = !arguments.size && old.has_instructions() && new.has_instructions();
+    let table = DiffTableOptions { with_opcodes: arguments.opcodes, can_list, width: terminal_width() };
     let mut of_functions = old.messages.and(new.messages);
     let of_links = if arguments.size {
         let (files, messages) = files::link_and_compare(arguments)?;

@@ -44,8 +44,8 @@ const MAX_NAME_WIDTH: usize = 120;
 /// What the table has beside the functions.
 pub struct DiffTableOptions {
     pub with_opcodes: bool,
-    /// Both sides have their instructions, which a saved report does not.
-    pub has_listings: bool,
+    /// Whether to offer `--listing`. A saved report has no instructions for it.
+    pub can_list: bool,
     /// The terminal's, if there is one.
     pub width: Option<usize>,
 }
@@ -75,7 +75,7 @@ pub fn write_diff_table(
     }
 
     let mut flags = Vec::new();
-    if options.has_listings && diff.has_rows() {
+    if options.can_list && diff.has_rows() {
         flags.push("--listing for the changed instructions");
     }
     if !options.with_opcodes && !opcodes.is_empty() {

@@ -8,7 +8,6 @@ mod changes;
 mod code;
 mod dot;
 mod findings;
-mod glossary;
 mod heat;
 mod mir;
 mod numbering;
@@ -25,6 +24,7 @@ pub use side_by_side::TargetView;
 use std::cmp::Reverse;
 use std::path::Path;
 
+use super::glossary::glossary;
 use super::run::Ran;
 use super::title::{Shown, Title, source_phrases};
 use super::weval::weval_lines;
@@ -109,6 +109,11 @@ impl FunctionView {
     pub fn add_weval_log(&mut self, path: &Path, text: &Text, file: &FileAnalysis, function: &Function) {
         let log = ConfiguredLog::find(path, text, file, function);
         log.iter().flat_map(|log| log.notes(file, function)).for_each(|note| self.section(weval_lines(&note)));
+    }
+
+    /// Explains the terms that its lines have so far.
+    pub fn add_glossary(&mut self) {
+        self.section(glossary(&self.text()));
     }
 
     pub fn text(&self) -> String {

@@ -11,6 +11,7 @@ mod finding_change;
 mod findings;
 mod function_view;
 mod generics;
+mod glossary;
 mod grid;
 mod hover;
 mod html;

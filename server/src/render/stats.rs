@@ -11,6 +11,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::digest::sentence;
+use super::glossary::glossary;
 use super::grid::{Tally, grid, kinds_grid, row};
 use super::weval::{self, WevalRow};
 use crate::base::escape::printable;
@@ -105,6 +106,7 @@ pub fn write_stats_text(out: &mut dyn Write, document: &StatsDocument) -> io::Re
         };
         tables.push(stats.without_details().iter().map(omitted).collect());
     }
+    tables.push(glossary(&tables.concat().join("\n")));
     for (position, lines) in tables.iter().filter(|lines| !lines.is_empty()).enumerate() {
         if position > 0 {
             writeln!(out)?;
@@ -180,7 +182,7 @@ fn wasm_tallies(stats: &wasm::details::Stats) -> Vec<Tally> {
         Tally::new("calls", "Calls", stats.calls.rows()),
         flag_tally(&stats.flags),
         Tally::new("address_ops", "Address ops and offsets", ops),
-        Tally::new("address_classes", "Accesses by class (a heuristic)", address.classes()),
+        Tally::new("address_classes", "Accesses by class (a guess)", address.classes()),
         Tally::new("ops", "Arithmetic", stats.ops.rows()),
         Tally::new("net_ops", "Net of addresses and loop control", stats.net_ops.rows()),
         Tally::new("weval", "weval's intrinsics", stats.weval.iter().flat_map(|intrinsics| intrinsics.rows())),

@@ -41,7 +41,7 @@ impl FunctionView {
             last.push(format!("Not shown: {}.", grouped_quantity(left_out, "smaller instance")));
         }
         let listing = if is_short { "" } else { "--ir for the instructions, or " };
-        last.push(format!("Add {listing}--details for all the statistics."));
+        last.push(format!("Add {listing}--details for all the statistics, and a glossary."));
         self.section(last);
     }
 }

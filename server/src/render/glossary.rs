@@ -1,9 +1,7 @@
-//! The end of a view: what each of its terms means.
-
-use super::FunctionView;
+//! What the terms mean, for the end of a function's view and of `irlens stats`.
 
 struct Term {
-    /// The term is explained if one of the view's lines has this text.
+    /// The term is explained if a line above the glossary has this text.
     sign: &'static str,
     lines: &'static [&'static str],
 }
@@ -36,11 +34,26 @@ const TERMS: &[Term] = &[
     Term { sign: "Source text: ", lines: &[
         "source text: counted in the text, with no compiler. Address expressions are a[i], *p, p->f and &x.",
     ] },
-    Term { sign: "mean bytes", lines: &["Kinds: the function's bytes, by instruction and by family of instructions."] },
+    Term { sign: "mean bytes", lines: &["Kinds: the bytes of the code, by instruction and by family of instructions."] },
     Term { sign: "const_arg", lines: &[
         "Calls: const_arg has a constant argument, all_const_args has no other kind, local_address_arg passes",
         "  a pointer into the stack, effect_free goes to a function with no side effects, and self_tail is",
         "  a recursive call whose result is returned at once.",
+    ] },
+    Term { sign: "leaf_caller", lines: &[
+        "flags: a leaf makes no calls, and a leaf_caller calls only leaves. A recursive function calls itself,",
+        "  one in_cycle is called back by what it calls, and a chain_call cannot return without making all its calls.",
+    ] },
+    Term { sign: "folded_offsets", lines: &[
+        "pure, mixed: a pure addr op serves only addresses, and the result of a mixed one has other uses too.",
+        "folded offset: a constant that a load or store adds to its address for free.",
+    ] },
+    Term { sign: "Accesses by class", lines: &[
+        "class: what the address of a load or store is based on. global is static data, local is the stack,",
+        "  this is `this` or `self`, param is another parameter, and other is a loaded value or a call's result.",
+    ] },
+    Term { sign: "largest_bytes", lines: &[
+        "frame: a function's own part of the stack. A dynamic one grows by an amount that is known only at run time.",
     ] },
     Term { sign: "iops_32", lines: &[
         "iops, flops, simd: arithmetic on integers, floats and vectors, with the width in bits.",
@@ -66,16 +79,14 @@ const TERMS: &[Term] = &[
     Term { sign: "weval", lines: &["weval: a tool that specialises a WebAssembly interpreter to the program that it runs."] },
 ];
 
-impl FunctionView {
-    /// Explains the terms that its lines have so far, and no others.
-    pub fn add_glossary(&mut self) {
-        let text = self.text();
-        let mut lines = vec!["Glossary".to_owned()];
-        for term in TERMS.iter().filter(|term| text.contains(term.sign)) {
-            lines.extend(term.lines.iter().map(|line| format!("  {line}")));
-        }
-        if lines.len() > 1 {
-            self.section(lines);
-        }
+/// Explains the terms that a text has, and no others. It has no lines if there are none.
+pub(super) fn glossary(text: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    for term in TERMS.iter().filter(|term| text.contains(term.sign)) {
+        lines.extend(term.lines.iter().map(|line| format!("  {line}")));
     }
+    if !lines.is_empty() {
+        lines.insert(0, "Glossary".to_owned());
+    }
+    lines
 }
