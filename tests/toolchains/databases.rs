@@ -114,3 +114,19 @@ fn a_clang_whose_default_target_is_webassembly_finds_the_hosts_headers() {
     assert_eq!(report["totals"], with_usual_clang["totals"]);
     assert!(report["files"][0]["build"]["note"].as_str().unwrap().contains("the host's headers"));
 }
+
+#[test]
+fn a_header_that_is_missing_for_want_of_a_database_gets_the_step_that_mends_it() {
+    let project = Project::new(&[("src/a.c", NEEDS_FLAGS), (".git/HEAD", "")]);
+    project.assert_refused(&["report", "src"], "as in `clang.flags = [\"-Iinclude\"]`");
+    project.write("Makefile", "");
+    project.assert_refused(&["report", "src", "--target", "native"], "run `bear -- make -B`");
+    project.write("CMakeLists.txt", "");
+    let command = "cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON";
+    project.assert_refused(&["report", "src"], command);
+    assert!(project.run(&["doctor"]).stdout.contains(command));
+
+    project.write("build/compile_commands.json", "[]");
+    let said = project.run(&["report", "src"]).stderr;
+    assert!(said.contains("k.h") && !said.contains("compile_commands.json"), "{said}");
+}

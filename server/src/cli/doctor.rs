@@ -56,7 +56,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 fn write_text(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
     writeln!(
         out,
-        "irlens {}. WebAssembly text and binaries, and source counts, need no other tool.\n",
+        "irlens {}. You need only the tools for your own languages. Binaries and WebAssembly text need none.\n",
         env!("CARGO_PKG_VERSION")
     )?;
     let width = findings.iter().map(|finding| finding.tool.len()).max().unwrap_or(0);
@@ -69,9 +69,9 @@ fn write_text(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
             }
             Status::Missing { problem, install } => {
                 writeln!(out, "{}  {tool:width$}  {}", style("missing").red(), printable(problem))?;
-                install
-                    .iter()
-                    .try_for_each(|command| writeln!(out, "         {:width$}  {}", "", style(command).bold()))?;
+                if let Some(command) = install {
+                    writeln!(out, "         {:width$}  to get it: {}", "", style(command).bold())?;
+                }
             }
         }
     }

@@ -22,7 +22,7 @@ pub struct Finding {
 pub enum Status {
     /// `detail` is the version of a program, the target of headers or the size of the cache.
     Found { path: PathBuf, detail: Option<String> },
-    /// `install` is absent where `problem` itself says what to do.
+    /// `install` is the command that mends it, if there is one.
     Missing { problem: String, install: Option<String> },
 }
 
@@ -38,6 +38,7 @@ pub(super) fn examine(toolchains: &Toolchains, folder: &Path, job: &Job) -> Vec<
     });
     let job = &Job { cache: temporary.as_ref().map_or(job.cache, |(cache, _)| cache), ..*job };
     let mut findings = examine_clang(&toolchains.clang, job);
+    findings.push(finding("compile_commands.json", examine_database(&toolchains.clang, folder, job)));
     findings.extend(examine_rust(&toolchains.rust, folder, job));
     findings.push(finding("cache", cache.unwrap_or_else(|error| explained(error.into()))));
     findings
@@ -55,9 +56,10 @@ fn examine_clang(driver: &c_family::Driver, job: &Job) -> Vec<Finding> {
                 "clang",
                 match &compiler {
                     Ok(clang) => found(&clang.path, Some(clang.version.clone())),
-                    Err(BuildError::Unavailable(error)) if *error == c_family::none_found() => {
-                        missing("none found that can target wasm32", install::command_for(Package::Clang, None))
-                    }
+                    Err(BuildError::Unavailable(error)) if *error == c_family::none_found() => missing(
+                        "needed to compile C and C++ to WebAssembly",
+                        install::command_for(Package::Clang, None),
+                    ),
                     Err(error) => explained(error.clone()),
                 },
             ));
@@ -67,17 +69,34 @@ fn examine_clang(driver: &c_family::Driver, job: &Job) -> Vec<Finding> {
             match compiler {
                 Ok(clang) => match &clang.wasi_headers {
                     Some(folder) => found(folder, Some(clang.target.clone())),
-                    None => missing("the host's headers stand in", install::command_for(package, Some(&clang.version))),
+                    None => missing(
+                        "this machine's own headers are used instead, so counts are approximate",
+                        install::command_for(package, Some(&clang.version)),
+                    ),
                 },
-                Err(_) => missing("needs clang", install::command_for(package, None)),
+                Err(_) => missing("install clang first", install::command_for(package, None)),
             },
         ));
     }
     findings
 }
 
+fn examine_database(driver: &c_family::Driver, folder: &Path, job: &Job) -> Status {
+    match driver.database_path(&folder.join("any.c"), job) {
+        Some(path) if job.inputs.kind(&path).is_file() => found(&path, None),
+        Some(path) => Status::Missing {
+            problem: format!("`clang.compile_commands` in irlens.toml names {}, which is not a file", path.display()),
+            install: None,
+        },
+        None => Status::Missing {
+            problem: "without one, C and C++ get only the flags in `clang.flags` of irlens.toml".to_owned(),
+            install: c_family::command_that_writes_database(folder, job.inputs).map(str::to_owned),
+        },
+    }
+}
+
 fn examine_rust(driver: &rust::Driver, folder: &Path, job: &Job) -> Vec<Finding> {
-    let absent = || missing("not found", install::command_for_rust());
+    let absent = || missing("needed for Rust", install::command_for_rust());
     let cargo = match rust::cargo(folder, job.inputs) {
         Ok(mut command) => match job.run(command.arg("--version")) {
             Ok(output) if output.status.success() => {
@@ -95,15 +114,16 @@ fn examine_rust(driver: &rust::Driver, folder: &Path, job: &Job) -> Vec<Finding>
             found(&rustc.path, Some(rustc.version.clone())),
             match driver.discovery.library(folder, &rustc, &target, job) {
                 Ok(library) => found(&library, None),
-                Err(BuildError::Unavailable(error)) if error.reason == rust::NO_TARGET => {
-                    missing("not installed", install::command_for_target(&target, &rustc.sysroot))
-                }
+                Err(BuildError::Unavailable(error)) if error.reason == rust::NO_TARGET => missing(
+                    "needed to compile Rust to WebAssembly",
+                    install::command_for_target(&target, &rustc.sysroot),
+                ),
                 Err(error) => explained(error),
             },
         ),
         Err(error) => (
             if rust::has_rustc(job.inputs) { explained(error) } else { absent() },
-            missing("needs rustc", install::command_for_target(&target, Path::new(""))),
+            missing("install Rust first", install::command_for_target(&target, Path::new(""))),
         ),
     };
     vec![finding("cargo", cargo), finding("rustc", rustc), finding(&target, library)]

@@ -15,7 +15,6 @@ pub enum Package {
 /// A command for the system's package manager, or where to get the WASI SDK, which has them all.
 /// Debian's C++ library must be of the same major version as the compiler.
 pub fn command_for(package: Package, clang_version: Option<&str>) -> String {
-    let has = |program| which::which(program).is_ok();
     let major = clang_version.and_then(|version| version.split('.').next());
     let suffix = major.map(|major| format!("-{major}")).unwrap_or_default();
     match package {
@@ -28,8 +27,25 @@ pub fn command_for(package: Package, clang_version: Option<&str>) -> String {
         Package::Clang if has("dnf") => "sudo dnf install clang".into(),
         Package::Clang if has("pacman") => "sudo pacman -S clang".into(),
         Package::Clang if OS == "macos" => "brew install llvm".into(),
-        _ => "unpack https://github.com/WebAssembly/wasi-sdk/releases and set WASI_SDK_PATH".into(),
+        _ => "unpack the WASI SDK from https://github.com/WebAssembly/wasi-sdk/releases and set WASI_SDK_PATH to its folder"
+            .into(),
     }
+}
+
+/// For C and C++ alike.
+pub fn command_for_native_compiler() -> &'static str {
+    match OS {
+        "macos" => "xcode-select --install",
+        "windows" => "winget install LLVM.LLVM",
+        _ if has("apt-get") => "sudo apt-get install gcc g++",
+        _ if has("dnf") => "sudo dnf install gcc gcc-c++",
+        _ if has("pacman") => "sudo pacman -S gcc",
+        _ => "get gcc or clang from your system's package manager",
+    }
+}
+
+fn has(program: &str) -> bool {
+    which::which(program).is_ok()
 }
 
 pub fn command_for_rust() -> String {

@@ -67,9 +67,7 @@ impl LanguageTarget {
                 let sign = toolchains.and_then(|toolchains| toolchains.sign_of_wasm(source, recorder, cancel).ok()?);
                 ("meant_for_wasm", sign.unwrap_or("the project is meant for WebAssembly").to_owned())
             }
-            TargetOrigin::Default => {
-                ("default", "no target is named; what compiles only natively falls back".to_owned())
-            }
+            TargetOrigin::Default => ("default", "no target is named".to_owned()),
             TargetOrigin::Fallback { reason } => ("fallback", format!("no target is named, and {reason}")),
         };
         Self { target: Some(target), origin: Some(origin), reason: Some(reason), ..found }

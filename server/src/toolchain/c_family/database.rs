@@ -61,7 +61,7 @@ impl Databases {
         database.map(Some)
     }
 
-    fn locate(&self, source: &Path, job: &Job) -> Option<PathBuf> {
+    pub fn locate(&self, source: &Path, job: &Job) -> Option<PathBuf> {
         let original =
             |path: &Path| self.relocation.as_ref().map_or_else(|| path.to_owned(), |moved| moved.to_original(path));
         if let Some(configured) = job.config.clang.compile_commands.as_deref().map(original) {

@@ -22,7 +22,11 @@ pub struct Identity {
 /// The program that the settings name. `reason` is what a lens says if there is none.
 pub fn chosen_program(name: &Path, reason: &'static str, job: &Job) -> Result<PathBuf, BuildError> {
     programs::find(name, job.inputs).ok_or_else(|| {
-        let message = format!("the settings name the compiler {}, which is not a program", name.display());
+        let message = format!(
+            "`clang.path` names the compiler {}, which is not a program. \
+             Correct or remove it, in irlens.toml or in the editor's settings",
+            name.display()
+        );
         Unavailable::new(reason, message).into()
     })
 }

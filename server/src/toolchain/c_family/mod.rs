@@ -18,6 +18,7 @@ mod language;
 mod mirror;
 mod msvc;
 mod native;
+mod no_database;
 mod partial;
 mod search;
 mod source_paths;
@@ -28,6 +29,7 @@ mod wasm;
 use std::path::{Path, PathBuf};
 
 pub use language::Language;
+pub use no_database::command_that_writes_database;
 pub use partial::{PartialUnit, Preamble};
 pub use wasm::none_found;
 
@@ -91,7 +93,18 @@ impl Driver {
     }
 
     pub(super) fn build(&self, root: &Path, variant: Variant, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
-        self.invocation(root, job)?.compile_once(variant, job)
+        let mut built = self.invocation(root, job)?.compile_once(variant, job);
+        if let Err(BuildError::Failed(failure)) = &mut built
+            && no_database::is_missing_header(failure)
+            && self.database_path(root, job).is_none()
+        {
+            no_database::add_advice(failure, folder_of(root), job.inputs);
+        }
+        built
+    }
+
+    pub(super) fn database_path(&self, source: &Path, job: &Job) -> Option<PathBuf> {
+        self.databases.locate(source, job)
     }
 
     /// Whether `irlens.toml` or the compile database names a compiler or a target for WebAssembly. Starts no process.

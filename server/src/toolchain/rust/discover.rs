@@ -250,7 +250,10 @@ impl Rustc {
             return Ok(library);
         }
         let install = install::command_for_target(target, &self.sysroot);
-        let message = format!("rustc {} has no library for {target}. To install it: {install}", self.version);
+        let mut message = format!("rustc {} has no library for {target}. To install it: {install}", self.version);
+        if !install::is_managed_by_rustup(&self.sysroot) {
+            message += " (or, without rustup, use the package manager that installed this Rust)";
+        }
         Err(Unavailable::new(if is_wasm(target) { NO_TARGET } else { "target not installed" }, message))
     }
 

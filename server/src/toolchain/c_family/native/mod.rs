@@ -15,6 +15,7 @@ use crate::base::paths::in_real_folder;
 use crate::config::Target;
 use crate::inputs::{FileKind, Memo};
 use crate::toolchain::error::{BuildError, Unavailable};
+use crate::toolchain::install::{self, Package};
 use crate::toolchain::{Job, programs};
 use own_flags::{Omission, OwnFlags};
 use probe::Setup;
@@ -182,15 +183,25 @@ impl Sought {
         let missing = |message: String| BuildError::from(Unavailable::new(NO_COMPILER, message));
         match self {
             Sought::Listed(name) => programs::find(name, job.inputs).ok_or_else(|| {
-                missing(format!("compile_commands.json names the compiler {}, which is not installed", name.display()))
+                missing(format!(
+                    "compile_commands.json names the compiler {}, which is not installed. \
+                     Install it, or have your build system write that file again",
+                    name.display()
+                ))
             }),
             Sought::Chosen(name) => discover::chosen_program(name, NO_COMPILER, job),
             Sought::NewestClang => discover::newest(discover::installed_programs(job.inputs), |_| true, job)?
-                .ok_or_else(|| missing(format!("the target `{}` needs clang here, and none was found", job.target))),
+                .ok_or_else(|| {
+                    let (target, install) = (job.target, install::command_for(Package::Clang, None));
+                    missing(format!("the target `{target}` needs clang, and none was found. To install it: {install}"))
+                }),
             Sought::SystemDefault(language) => {
                 let names = if *language == Language::C { ["cc", "gcc", "clang"] } else { ["c++", "g++", "clang++"] };
                 let found = names.iter().find_map(|name| programs::find(Path::new(name), job.inputs));
-                found.ok_or_else(|| missing(format!("no `{}` was found on PATH; install gcc or clang", names[0])))
+                found.ok_or_else(|| {
+                    let (names, install) = (names.join(", "), install::command_for_native_compiler());
+                    missing(format!("no compiler was found on PATH ({names}). To install one: {install}"))
+                })
             }
         }
     }
