@@ -28,9 +28,10 @@ const out = options.out ? fromCaller(options.out) : path.join(extension, "irlens
 // A folder of its own holds exactly what is to be shipped.
 const stage = fs.mkdtempSync(path.join(os.tmpdir(), "irlens-vsix-"));
 try {
-  for (const name of ["package.json", "README.md", "languages"]) {
+  for (const name of ["package.json", "README.md", "languages", "walkthrough"]) {
     fs.cpSync(path.join(extension, name), path.join(stage, name), { recursive: true });
   }
+  fs.cpSync(path.join(extension, "../samples"), path.join(stage, "samples"), { recursive: true });
   const program = path.join(stage, "server", target.startsWith("win32") ? "irlens.exe" : "irlens");
   fs.cpSync(server, program, { dereference: true });
   fs.chmodSync(program, 0o755);

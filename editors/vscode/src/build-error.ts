@@ -3,15 +3,15 @@
 import * as vscode from "vscode";
 
 import { statusOfFile } from "./file-status";
-import { showError, showInformation } from "./messages";
+import { SHOW_LOG, showError, showInformation } from "./messages";
 import type { BuildProblem } from "./protocol";
-import { SHOW_LOG, type Server } from "./server";
+import type { Server } from "./server";
 
 export function showBuildError({ state }: Server): void {
   const file = vscode.window.activeTextEditor?.document.uri;
   const problem = file && state.kind === "running" ? statusOfFile(state.status, file).problem : undefined;
   if (!problem) {
-    showInformation("irlens knows of no failed build of this file.");
+    showInformation("This file has no build error.");
     return;
   }
   showError(problem.message, problem.location ? [goToError(problem.location), SHOW_LOG] : [SHOW_LOG]);

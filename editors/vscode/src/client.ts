@@ -5,10 +5,12 @@ import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
 import { withLinks } from "./hover-links";
+import { SHOW_LOG, showError, showInformation, showWarning } from "./messages";
 import { copyServerLog } from "./server-log";
 import { allSettings } from "./settings";
 import { applyAndSave } from "./settings-file";
 import { labelText, notificationText } from "./text";
+import { noteLenses } from "./walkthrough";
 
 /** Other schemes, such as `git:`, show old copies of a file, which no build knows. */
 export const DOCUMENTS = ["file", "untitled"].flatMap((scheme) => [
@@ -45,11 +47,20 @@ export class Client extends lsp.LanguageClient {
             // A handler of ours would take the place of the library's.
             if (lsp.Message.isRequest(message) && message.method === lsp.CodeLensRefreshRequest.method)
               events.lensesChanged();
+            if (lsp.Message.isNotification(message) && message.method === lsp.ShowMessageNotification.method) {
+              showInFull(message.params as lsp.ShowMessageParams);
+              return;
+            }
             return next(withoutLinks(message));
           },
         },
       },
       middleware: {
+        provideCodeLenses: async (document, token, next) => {
+          const lenses = await next(document, token);
+          noteLenses(lenses ?? []);
+          return lenses;
+        },
         provideHover: async (document, position, token, next) => {
           const hover = await next(document, position, token);
           return hover && withLinks(hover, document);
@@ -97,11 +108,18 @@ export class Client extends lsp.LanguageClient {
   }
 }
 
-/** Done here and not in a handler, since the library takes ours only after `initialize`. */
+/**
+ * VS Code cuts a notification to one line unless it has a button, and a message ends with what to do.
+ * This is not a handler, since the library takes ours only after `initialize`.
+ */
+function showInFull({ type, message }: lsp.ShowMessageParams): void {
+  if (type === lsp.MessageType.Error) showError(message, [SHOW_LOG]);
+  else if (type === lsp.MessageType.Warning) showWarning(message, [SHOW_LOG]);
+  else showInformation(message, [SHOW_LOG]);
+}
+
 function withoutLinks(message: lsp.Message): lsp.Message {
-  const isMessage = lsp.Message.isNotification(message) && message.method === lsp.ShowMessageNotification.method;
-  const isQuestion = lsp.Message.isRequest(message) && message.method === lsp.ShowMessageRequest.method;
-  if (isMessage || isQuestion) {
+  if (lsp.Message.isRequest(message) && message.method === lsp.ShowMessageRequest.method) {
     const params = message.params as lsp.ShowMessageParams;
     params.message = notificationText(params.message);
   }

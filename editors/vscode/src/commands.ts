@@ -128,15 +128,15 @@ async function showGraph(server: Server, panel: GraphPanel, listing?: vscode.Uri
   }
   const view = viewOf(editor.document.uri);
   if (view) await panel.show(view, instanceAt(editor), editor.viewColumn ?? vscode.ViewColumn.Active);
-  else showInformation("This listing is no longer known. Click the function's lens for a new one.");
+  else showInformation("This listing has expired. Click the function's lens for a new one.");
 }
 
 async function pinBaseline(server: Server): Promise<void> {
   const { uris } = await server.execute("irlens.pinBaseline", []);
-  if (uris.length === 0) showInformation("No open file has numbers to pin.");
+  if (uris.length === 0) showInformation("There is nothing to pin, since no open file has compiled counts.");
   else
     showInformation(
-      `Pinned the baseline of ${counted(uris.length, "file")}. Deltas count from here until you unpin it.`,
+      `Pinned the baseline of ${counted(uris.length, "file")}. Lenses now show changes from this point, even after a save.`,
     );
 }
 

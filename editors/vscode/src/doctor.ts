@@ -7,7 +7,8 @@ import * as path from "node:path";
 import * as vscode from "vscode";
 
 import { MANAGE_TRUST, showError, showInformation } from "./messages";
-import { configuredClang } from "./settings";
+import { SERVER_PATH, configuredClang } from "./settings";
+import { noteSeen } from "./walkthrough";
 
 export class Doctor implements vscode.Disposable {
   #output: vscode.OutputChannel | undefined;
@@ -21,12 +22,13 @@ export class Doctor implements vscode.Disposable {
     const progress = { location: vscode.ProgressLocation.Window, title: "irlens: looking for compilers" };
     const { text, error } = await vscode.window.withProgress(progress, () => examine(program));
     if (error && text === "") {
-      showError(`The irlens doctor could not run: ${error.message}`);
+      showError(`The irlens doctor could not run: ${error.message}. Check the setting ${SERVER_PATH}.`);
       return;
     }
     this.#output ??= vscode.window.createOutputChannel("irlens Doctor");
     this.#output.replace(text);
     this.#output.show(true);
+    noteSeen("Doctor");
   }
 
   dispose(): void {

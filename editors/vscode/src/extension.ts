@@ -14,6 +14,7 @@ import { RunCommands } from "./run/commands";
 import { Server } from "./server";
 import { createStatusBarItem } from "./status-bar";
 import { createTargetItem } from "./target";
+import { registerWalkthrough } from "./walkthrough";
 
 let server: Server | undefined;
 
@@ -25,6 +26,7 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     server,
     registerCommands(server, log),
+    registerWalkthrough(context),
     registerBinaryEditor(server),
     registerListingTexts(),
     registerListingLinks(),

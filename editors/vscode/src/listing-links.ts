@@ -53,5 +53,5 @@ async function goToSource(): Promise<void> {
   const view = viewOf(editor.document.uri);
   const source = view && sourceOf(view, editor.selection.active.line);
   if (source) await showSource(source.uri, source.line, editor.viewColumn);
-  else vscode.window.setStatusBarMessage("irlens knows no source for this line", NOTICE_MS);
+  else vscode.window.setStatusBarMessage("irlens: this line of the listing has no source line", NOTICE_MS);
 }

@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 import type { FunctionTarget, FunctionView, SourceLine } from "./protocol";
 import type { Server } from "./server";
 import { fileName, labelText } from "./text";
+import { noteSeen } from "./walkthrough";
 
 export const LISTING_LANGUAGE = "irlens";
 /** A listing is no file, so that its text can be replaced where it stands. */
@@ -98,7 +99,11 @@ export function listingsInUse(): Listing[] {
 }
 
 export async function fetchView(server: Server, target: FunctionTarget): Promise<ListedView> {
-  if (!target.changes) return server.execute("irlens.showFunction", [target]);
+  if (!target.changes) {
+    const view = await server.execute("irlens.showFunction", [target]);
+    if (view.graph.length > 0) noteSeen("Listing");
+    return view;
+  }
   const { after, ...changes } = await server.execute("irlens.showChanges", [target]);
   return { ...changes, text: after, graph: [] };
 }

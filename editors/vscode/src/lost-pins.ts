@@ -18,7 +18,7 @@ export function warnOfLostPins(server: Server, memory: vscode.Memento): vscode.D
     if (state.kind === "running") return;
     showWarning(
       `The pinned baseline of ${counted(before, "file")} was lost when the irlens server ended. ` +
-        "Deltas follow the setting irlens.delta.base again.",
+        "Lenses again show changes from the baseline that irlens.delta.base names.",
     );
   });
 }

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 
 import { notificationText } from "./text";
 
+export const SHOW_LOG = { title: "Show Log", command: "irlens.showLog" };
 export const MANAGE_TRUST = { title: "Manage Workspace Trust", command: "workbench.trust.manage" };
 
 /** Returns at once, since a notification may stay unanswered for ever. Each button runs a command. */

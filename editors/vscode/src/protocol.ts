@@ -2,6 +2,9 @@
 
 import { NotificationType } from "vscode-languageclient/node";
 
+/** The languages that need a compiler, and so need trust. */
+export const COMPILED_LANGUAGES = ["rust", "c", "cpp"];
+
 /** Why a document's latest build gave no numbers. */
 export interface BuildProblem {
   uri: string;
@@ -125,6 +128,8 @@ export interface FunctionView {
   function?: KnownFunction;
   /** It is from an older text. */
   stale?: boolean;
+  /** It is from a partial build, and the full one is under way. */
+  preview?: boolean;
 }
 
 /** The `sources` are those of `after`. */

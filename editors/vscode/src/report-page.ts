@@ -28,7 +28,7 @@ export interface PageSource {
   fetch(token: vscode.CancellationToken, findings: boolean): Promise<string>;
 }
 
-const EDITED = "Files have changed since.";
+const EDITED = "Files have changed since this was measured.";
 
 /** Without a file, it reports the workspace. */
 export function reportSource(server: Server, file?: vscode.Uri): PageSource {

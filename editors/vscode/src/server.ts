@@ -7,7 +7,7 @@ import * as vscode from "vscode";
 import * as lsp from "vscode-languageclient/node";
 
 import { Client } from "./client";
-import { showError } from "./messages";
+import { SHOW_LOG, showError } from "./messages";
 import { type Commands, STATUS_NOTIFICATION, type Status } from "./protocol";
 import { SERVER_PATH, allSettings, configuredProgram } from "./settings";
 import { errorText } from "./text";
@@ -18,8 +18,7 @@ export type ServerState =
 /** A request had no server to answer it. */
 export class ServerDown extends Error {}
 
-export const RESTART = { title: "Restart Server", command: "irlens.restart" };
-export const SHOW_LOG = { title: "Show Log", command: "irlens.showLog" };
+const RESTART = { title: "Restart Server", command: "irlens.restart" };
 const OPEN_SETTING = { title: "Open Setting", command: "workbench.action.openSettings", arguments: [SERVER_PATH] };
 const IDLE: Status = {
   building: 0,

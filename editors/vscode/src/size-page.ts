@@ -3,11 +3,10 @@
 import * as vscode from "vscode";
 
 import { MANAGE_TRUST, showError, showInformation } from "./messages";
+import { COMPILED_LANGUAGES } from "./protocol";
 import { PagePanels } from "./report-page";
 import type { Server } from "./server";
 import { fileName } from "./text";
-
-const SOURCE_LANGUAGES = ["rust", "c", "cpp"];
 
 export function showSize(server: Server): () => Promise<void> {
   const panels = new PagePanels(server, "irlens.size");
@@ -32,7 +31,7 @@ export function showSize(server: Server): () => Promise<void> {
 async function chooseFolder(): Promise<vscode.Uri | undefined> {
   const active = vscode.window.activeTextEditor?.document;
   const home = active && vscode.workspace.getWorkspaceFolder(active.uri);
-  if (home && SOURCE_LANGUAGES.includes(active.languageId)) return projectAbove(active.uri, home.uri);
+  if (home && COMPILED_LANGUAGES.includes(active.languageId)) return projectAbove(active.uri, home.uri);
   const folders = vscode.workspace.workspaceFolders ?? [];
   if (folders.length === 0) showInformation("Open the project's folder to see its size.");
   if (folders.length < 2) return folders[0]?.uri;

@@ -4,7 +4,7 @@ import * as vscode from "vscode";
 
 import { DOCUMENTS } from "./client";
 import { type FileStatus, statusOfFile } from "./file-status";
-import type { BuildProblem } from "./protocol";
+import { type BuildProblem, COMPILED_LANGUAGES } from "./protocol";
 import type { Server, ServerState } from "./server";
 import { lensesEnabled } from "./settings";
 import { labelText, printableText } from "./text";
@@ -17,8 +17,6 @@ interface Look {
   command: string;
   background?: "warning" | "error";
 }
-
-const COMPILED_LANGUAGES = ["rust", "c", "cpp"];
 
 export function createStatusBarItem(server: Server): vscode.Disposable {
   const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
@@ -59,8 +57,8 @@ function lookOf(state: ServerState, document: vscode.TextDocument): Look {
   }
   const isCompiled = COMPILED_LANGUAGES.includes(document.languageId);
   if (state.status.needsTrust && isCompiled) {
-    const tooltip = "No compiler runs in Restricted Mode, so only source counts are shown.\nClick to manage trust.";
-    return { icon: "shield", label: "source counts only", tooltip, command: "workbench.trust.manage" };
+    const tooltip = "irlens starts no compiler until you trust this workspace.\nClick to manage trust.";
+    return { icon: "shield", label: "not trusted", tooltip, command: "workbench.trust.manage" };
   }
   const file = statusOfFile(state.status, document.uri);
   const look = lookOfFile(file, isCompiled);
@@ -69,27 +67,32 @@ function lookOf(state: ServerState, document: vscode.TextDocument): Look {
 
 function lookOfFile(file: FileStatus, isCompiled: boolean): Look {
   if (file.isBuilding) {
-    const tooltip = "This file's build is under way or due.\nClick for the log.";
+    const tooltip = "irlens is compiling this file, or is about to.\nClick for the log.";
     return { icon: "sync~spin", label: "building", tooltip, command: "irlens.showLog" };
   }
   if (file.problem) return lookOfProblem(file.problem, file);
   if (file.isStale && isCompiled) {
-    const tooltip = "Some numbers are from an earlier text, since this one is not built yet.\nClick for the log.";
+    const tooltip = "Some counts are from before your latest edit, which is not compiled yet.\nClick for the log.";
     return { icon: "history", label: "stale", tooltip, command: "irlens.showLog" };
   }
   if (file.isStale) {
-    const tooltip = "Some numbers are from an earlier text, since this one has an error.\nClick for the problems.";
+    const tooltip =
+      "Some counts are from before your latest edit, since the file now has an error.\nClick for the problems.";
     return { icon: "history", label: "stale", tooltip, command: "workbench.actions.view.problems" };
   }
   if (!lensesEnabled()) {
     return { icon: "eye-closed", label: "lenses off", tooltip: "Click to show them.", command: "irlens.toggleLenses" };
   }
-  return { icon: "graph", tooltip: "Click for the workspace's metrics.", command: "irlens.workspaceMetrics" };
+  return {
+    icon: "graph",
+    tooltip: "Click to see all the functions of the workspace, largest first.",
+    command: "irlens.workspaceMetrics",
+  };
 }
 
 function lookOfProblem({ kind, reason, message }: BuildProblem, file: FileStatus): Look {
   if (kind === "missing") {
-    const tooltip = `${message}\nClick to run the doctor.`;
+    const tooltip = `${message}\nClick to see which compilers irlens has found.`;
     return { icon: "warning", label: reason, tooltip, command: "irlens.doctor", background: "warning" };
   }
   const look: Look = {
@@ -103,7 +106,7 @@ function lookOfProblem({ kind, reason, message }: BuildProblem, file: FileStatus
 }
 
 function withPin(look: Look): Look {
-  const tooltip = `Deltas count from the pinned baseline, until you run "irlens: Unpin Baseline".\n${look.tooltip}`;
+  const tooltip = `Lenses show changes from the pinned baseline, until you run "irlens: Unpin Baseline".\n${look.tooltip}`;
   if (look.label) return { ...look, label: `${look.label}, pinned`, tooltip };
   return { ...look, icon: "pinned", label: "pinned", tooltip };
 }

@@ -12,22 +12,22 @@ import { labelText, printableText } from "./text";
 export const CHANGE_TARGET = "irlens.changeTarget";
 
 const SUGGESTED: readonly vscode.QuickPickItem[] = [
-  { label: "native", description: "What the project's own build makes" },
+  { label: "native", description: "The machine code that your project's own build makes" },
   { label: "wasm", description: "WebAssembly" },
-  { label: "Through clang or rustc", kind: vscode.QuickPickItemKind.Separator },
+  { label: "Other machines, through clang or rustc", kind: vscode.QuickPickItemKind.Separator },
   { label: "aarch64-apple-darwin" },
   { label: "aarch64-unknown-linux-gnu" },
   { label: "thumbv7em-none-eabihf" },
   { label: "x86_64-unknown-linux-gnu" },
 ];
-const ANOTHER: vscode.QuickPickItem = { label: "Another triple…", alwaysShow: true };
+const ANOTHER: vscode.QuickPickItem = { label: "Another target triple…", alwaysShow: true };
 
 const ORIGINS: Record<TargetStatus["origin"], string> = {
-  setting: "The setting irlens.target names it, and comes before irlens.toml.",
+  setting: "The setting irlens.target names it, and overrides irlens.toml.",
   file: "irlens.toml names it.",
   default: "It is the default, since irlens.toml names no target.",
   fallback: "No target is named, and WebAssembly gives no numbers:",
-  artifact: "The numbers are read from an artifact that irlens.toml names.",
+  artifact: "irlens compiles nothing. It reads a file that you have built, which irlens.toml names.",
 };
 
 export function createTargetItem(server: Server): vscode.Disposable {
@@ -61,7 +61,7 @@ export function createTargetItem(server: Server): vscode.Disposable {
 export async function changeTarget(server: Server): Promise<void> {
   const place = await placeInProject();
   if (!place) return;
-  const target = await chooseTarget("The target to write to irlens.toml");
+  const target = await chooseTarget("What should irlens compile for? Your choice is saved in irlens.toml");
   if (!target) return;
   await attempt(server, "change the target", async () => {
     await server.execute("irlens.setTarget", [{ uri: place.toString(), target }]);
@@ -77,7 +77,9 @@ export async function chooseTarget(placeHolder: string, omitted?: string): Promi
   const items = SUGGESTED.filter(({ label }) => label !== omitted);
   const chosen = await vscode.window.showQuickPick([...items, ANOTHER], { placeHolder });
   if (chosen !== ANOTHER) return chosen?.label;
-  const triple = await vscode.window.showInputBox({ prompt: "A target triple, as clang or rustc spells it" });
+  const triple = await vscode.window.showInputBox({
+    prompt: "A target triple that clang or rustc knows, such as riscv32imac-unknown-none-elf",
+  });
   return triple?.trim();
 }
 

@@ -30,7 +30,7 @@ async function save(): Promise<void> {
 async function runAndExpect(command: string, message: RegExp): Promise<void> {
   await editor.run(command);
   await expectMatch(editor.notifications, message);
-  await editor.run("Notifications: Clear All Notifications");
+  await editor.clearNotifications();
 }
 
 export function deltaScenarios(): void {
@@ -75,6 +75,6 @@ export function deltaScenarios(): void {
       editor.page.locator(".markers-panel .marker-message-line"),
       /combine.* 2 insts, over the limit of 1/,
     );
-    await editor.run("View: Toggle Panel Visibility");
+    await editor.closePanel();
   });
 }

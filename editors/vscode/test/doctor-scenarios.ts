@@ -17,17 +17,17 @@ export function doctorScenarios(): void {
   scenario("doctor: runs without an open file", async () => {
     await editor.run("irlens: Run Doctor");
     await expectFinding(/^found +clang /m);
-    await editor.run("View: Toggle Panel Visibility");
+    await editor.closePanel();
   });
 
   scenario("doctor: reads the irlens.toml of the active file", async () => {
     writeFiles(editor.workspace, { "part/irlens.toml": 'clang.path = "/absent/part-clang"\n', "part/one.c": C });
-    await editor.openPath("part/one.c");
+    await editor.open("part/one.c");
     await expectMatch(editor.lenses, /no clang$/);
-    await editor.run("Notifications: Clear All Notifications");
+    await editor.clearNotifications();
     await editor.status.click();
     await expectFinding(/^missing +clang .*\/absent\/part-clang/m);
-    await editor.run("View: Toggle Panel Visibility");
+    await editor.closePanel();
   });
 
   scenario("doctor: sees a bad irlens.clang.path", async () => {
@@ -35,10 +35,12 @@ export function doctorScenarios(): void {
     await expectMatch(editor.lenses, /^2 blocks/);
     editor.setMachineSettings({ "irlens.clang.path": "/absent/own-clang" });
     await expectMatch(editor.status, /^irlens: no clang$/);
-    await editor.run("Notifications: Clear All Notifications");
+    // Without a button, VS Code would cut off what to do.
+    await editor.button("Show Log").waitFor();
+    await editor.clearNotifications();
     await editor.status.click();
     await expectFinding(/^missing +clang .*\/absent\/own-clang/m);
-    await editor.run("View: Toggle Panel Visibility");
+    await editor.closePanel();
     editor.setMachineSettings({});
     await expectMatch(editor.status, /^irlens$/);
   });

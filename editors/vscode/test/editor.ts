@@ -11,8 +11,14 @@ import type { Browser, FrameLocator, Locator, Page } from "playwright-core";
 
 import { PATIENCE_MS, environment, eventually, expectMatch, launchBrowser, writeFiles } from "./support";
 
-const WHEEL_TURNS_EACH_WAY = 12;
-const MOST_WHEEL_TURNS = 300;
+/** For the commands that tidy up after each scenario. The palette takes many times as long as a key. */
+const TIDYING_KEYS = {
+  "workbench.action.revertAndCloseActiveEditor": "F6",
+  "notifications.clearAll": "F7",
+  "workbench.action.closePanel": "F8",
+};
+/** A key is lost while a webview takes the focus, so it is pressed again after this long. */
+const KEY_MS = 2000;
 
 const QUIET_SETTINGS = {
   "workbench.startupEditor": "none",
@@ -26,6 +32,12 @@ const QUIET_SETTINGS = {
   "editor.minimap.enabled": false,
   "editor.scrollBeyondLastLine": false,
   "editor.quickSuggestions": { other: false },
+  // Whether a build is slow enough for one would depend on the load of the machine.
+  "irlens.build.preview": false,
+  // The browser draws without a GPU, so each of these costs time.
+  "editor.cursorBlinking": "solid",
+  "breadcrumbs.enabled": false,
+  "explorer.autoReveal": false,
 };
 
 export class Editor {
@@ -73,6 +85,8 @@ export class Editor {
   async start(files: Record<string, string | Uint8Array>, settings: object = {}): Promise<void> {
     writeFiles(this.workspace, files);
     writeFiles(this.home, { "data/User/settings.json": JSON.stringify({ ...QUIET_SETTINGS, ...settings }) });
+    const keys = Object.entries(TIDYING_KEYS).map(([command, key]) => ({ command, key }));
+    writeFiles(this.home, { "data/User/keybindings.json": JSON.stringify(keys) });
     this.setMachineSettings({});
     const origin = await this.#startCodeServer();
     this.#browser = await launchBrowser();
@@ -111,34 +125,20 @@ export class Editor {
     writeFiles(this.home, { "data/Machine/settings.json": JSON.stringify(settings) });
   }
 
-  async open(name: string): Promise<void> {
-    const explorer = this.page.locator(".explorer-folders-view");
-    const item = explorer.getByRole("treeitem", { name });
-    // Only the rows in sight exist, so a long list is searched by turning the wheel down and up again.
-    for (let turn = 0; turn < MOST_WHEEL_TURNS && !(await item.first().isVisible()); turn++) {
-      await explorer.hover();
-      await this.page.mouse.wheel(0, Math.floor(turn / WHEEL_TURNS_EACH_WAY) % 2 === 0 ? 400 : -400);
-      await this.page.waitForTimeout(100);
-    }
-    await item.dblclick();
-    await this.activeTab.getByText(name).waitFor();
+  /** By its path in the workspace. */
+  async open(file: string): Promise<void> {
+    const name = path.basename(file);
+    // A webview that is loading may take the focus back.
+    await eventually(async () => {
+      await this.#pick(path.join(this.workspace, file), name);
+      await this.activeTab.getByText(name).waitFor({ timeout: 5000 });
+    });
   }
 
   /** Writes a file into the workspace, and opens it. */
-  async create(name: string, text: string): Promise<void> {
-    writeFiles(this.workspace, { [name]: text });
-    // The watcher may not be ready yet.
-    await this.page.locator(".explorer-folders-view").hover();
-    await this.page.getByRole("button", { name: "Refresh Explorer" }).click();
-    await this.open(name);
-  }
-
-  /** Opens a file of any folder, by its path in the workspace. */
-  async openPath(file: string): Promise<void> {
-    await this.run("Go to File...");
-    await this.page.locator(".quick-input-box input").fill(path.join(this.workspace, file));
-    await this.choose(path.basename(file));
-    await this.activeTab.getByText(path.basename(file)).waitFor();
+  async create(file: string, text: string): Promise<void> {
+    writeFiles(this.workspace, { [file]: text });
+    await this.open(file);
   }
 
   /** Clicks a row of the list that a command has opened. */
@@ -146,17 +146,16 @@ export class Editor {
     await this.page.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first().click();
   }
 
-  async run(command: string): Promise<void> {
-    const input = this.page.locator(".quick-input-box input");
-    const row = this.page.locator(".quick-input-list .label-name").getByText(command, { exact: true });
-    // An editor or a webview that is still loading may take the focus, which closes the palette.
-    await eventually(async () => {
-      // An open palette does not learn of new commands.
-      if (await input.isVisible()) await this.page.keyboard.press("Escape");
-      await this.page.keyboard.press("F1");
-      await input.fill(`>${command}`, { timeout: 5000 });
-      await row.click({ timeout: 5000 });
-    });
+  run(command: string): Promise<void> {
+    return this.#pick(`>${command}`, command);
+  }
+
+  clearNotifications(): Promise<void> {
+    return this.#pressUntilGone(TIDYING_KEYS["notifications.clearAll"], this.notifications.first());
+  }
+
+  closePanel(): Promise<void> {
+    return this.#pressUntilGone(TIDYING_KEYS["workbench.action.closePanel"], this.page.locator(".part.panel"));
   }
 
   /** Of a notification. */
@@ -224,11 +223,35 @@ export class Editor {
   async closeEditors(): Promise<void> {
     await this.page.keyboard.press("Escape");
     const tabs = this.page.locator(".tabs-container .tab");
-    for (let open = await tabs.count(); open > 0; open--) {
-      await tabs.last().click();
-      await this.run("View: Revert and Close Editor");
-      await eventually(async () => assert.equal(await tabs.count(), open - 1));
-    }
+    await eventually(async () => {
+      for (let open = await tabs.count(); open > 0; open--) {
+        await tabs.last().click({ timeout: KEY_MS });
+        await this.page.keyboard.press(TIDYING_KEYS["workbench.action.revertAndCloseActiveEditor"]);
+        await tabs.nth(open - 1).waitFor({ state: "detached", timeout: KEY_MS });
+      }
+    });
+  }
+
+  /** Types into the palette, which finds a file unless the text starts with `>`, and clicks a row. */
+  async #pick(text: string, label: string): Promise<void> {
+    const input = this.page.locator(".quick-input-box input");
+    const row = this.page.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first();
+    // An editor or a webview that is still loading may take the focus, which closes the palette.
+    await eventually(async () => {
+      // An open palette does not learn of new commands.
+      if (await input.isVisible()) await this.page.keyboard.press("Escape");
+      // It opens with a list of recent files, which is quicker to draw than that of all commands.
+      await this.page.keyboard.press("ControlOrMeta+p");
+      await input.fill(text, { timeout: 5000 });
+      await row.click({ timeout: 5000 });
+    });
+  }
+
+  #pressUntilGone(key: string, element: Locator): Promise<void> {
+    return eventually(async () => {
+      await this.page.keyboard.press(key);
+      await element.waitFor({ state: "hidden", timeout: KEY_MS });
+    });
   }
 
   /** Returns its address. */

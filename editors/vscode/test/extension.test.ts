@@ -19,6 +19,7 @@ import { statusScenarios } from "./status-scenarios";
 import { binaryExporting, environment, eventually, expectMatch, expectTexts, textsOf, writeFiles } from "./support";
 import { targetScenarios } from "./target-scenarios";
 import { viewScenarios } from "./view-scenarios";
+import { walkthroughScenario } from "./walkthrough-scenario";
 
 const FILES = {
   "cells.wat": `(module
@@ -48,6 +49,9 @@ const WAT_LENSES = ["2 blocks · 0 insts · 0 calls · 0 addr ops", "2 blocks ·
 describe("the extension", () => {
   before(() => editor.start(FILES));
   after(() => editor.stop());
+
+  // First, since the others would tick off its steps.
+  walkthroughScenario();
 
   scenario("measures WAT in Restricted Mode, and follows typing", async () => {
     await editor.open("cells.wat");
@@ -86,14 +90,14 @@ describe("the extension", () => {
   scenario("gives C source counts until the workspace is trusted", async () => {
     await editor.open("scale.c");
     await expectMatch(editor.lenses, /^source: \d+ ops? · 0 call exprs/);
-    await expectTexts(editor.status, ["irlens: source counts only"]);
+    await expectTexts(editor.status, ["irlens: not trusted"]);
     await editor.run("irlens: Run Doctor");
     await expectMatch(editor.notifications, /only in a trusted workspace/);
-    await editor.run("Notifications: Clear All Notifications");
+    await editor.clearNotifications();
     await expectRunRefused();
     await editor.run("irlens: Show Size of Project");
     await expectMatch(editor.notifications, /links a project only in a trusted workspace/);
-    await editor.run("Notifications: Clear All Notifications");
+    await editor.clearNotifications();
     await editor.run("irlens: Workspace Metrics");
     await expectTexts(editor.webview.locator("#notices li"), ["The totals lack 1 function: not trusted."]);
 
@@ -170,7 +174,7 @@ describe("the extension", () => {
     assert.equal(await editor.notifications.locator("a").count(), 0);
     await expectTexts(editor.lenses, WAT_LENSES);
     editor.setWorkspaceSettings({});
-    await editor.run("Notifications: Clear All Notifications");
+    await editor.clearNotifications();
   });
 
   viewScenarios();
@@ -197,7 +201,7 @@ describe("the extension", () => {
       await expectTexts(editor.status, ["irlens: stopped"]);
       await expectTexts(editor.lenses, []);
       assert.equal(await editor.notifications.count(), 1);
-      await editor.run("Notifications: Clear All Notifications");
+      await editor.clearNotifications();
     }
   });
 

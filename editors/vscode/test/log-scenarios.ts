@@ -43,7 +43,7 @@ export function logScenarios(): void {
     await editor.run("irlens: Show Log");
     await expectMatch(editor.output, /loud/);
     editor.setWorkspaceSettings({});
-    await editor.run("View: Toggle Panel Visibility");
+    await editor.closePanel();
   });
 
   scenario("log: the server starts with a compact trace", async () => {
@@ -61,6 +61,6 @@ export function logScenarios(): void {
     await expectMatch(editor.output, /Received response 'textDocument\//);
     await setChannelLevel("Info");
     editor.setWorkspaceSettings({});
-    await editor.run("View: Toggle Panel Visibility");
+    await editor.closePanel();
   });
 }

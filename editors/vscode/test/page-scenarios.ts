@@ -35,7 +35,7 @@ export function pageScenarios(): void {
     await expectMatch(cursor(), /^Ln 3,/);
 
     await editor.typeAfter("module", "\n(func $added)\n");
-    await expectTexts(editor.webview.locator("#status"), ["Files have changed since."]);
+    await expectTexts(editor.webview.locator("#status"), ["Files have changed since this was measured."]);
     await names().getByText("lower").click();
     await expectMatch(cursor(), /^Ln 5,/);
 
@@ -54,7 +54,7 @@ export function pageScenarios(): void {
     const project = path.join(editor.workspace, "shipped");
     const settings = 'target = "native"\n[link]\ncommand = "sh link.sh"\noutputs = ["app"]\n';
     writeFiles(project, { "irlens.toml": settings, "link.sh": "cc -O1 -g program.c -o app", "program.c": MAIN });
-    await editor.openPath("shipped/program.c");
+    await editor.open("shipped/program.c");
     await editor.run("irlens: Show Size of Project");
     await expectTexts(editor.activeTab, ["Size of shipped"]);
     await names().getByText("table", { exact: true }).click();

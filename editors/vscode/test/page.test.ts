@@ -178,7 +178,7 @@ describe("the report page", () => {
     await expectTexts(names(), ["app::io::read", "app::io::write"]);
     await expectTexts(page.locator("#matches"), ["2 of 5 · 60 insts (60.0%)"]);
     await page.getByRole("searchbox").fill("pad");
-    await expectTexts(page.locator("#table-empty"), ["None here, and 1 higher up."]);
+    await expectTexts(page.locator("#table-empty"), ["None in this group. Zoom out to see 1 elsewhere."]);
     await crumbs().getByRole("button", { name: "a.wat" }).click();
     await expectTexts(names(), ["core::fmt::pad"]);
 
@@ -290,6 +290,9 @@ describe("the report page", () => {
 
   it("says so when there is nothing to show", async () => {
     await openReport({ "empty.wat": "(module)" });
-    await expectTexts(page.locator(".empty:visible"), ["Nothing that counts towards the totals.", "No functions."]);
+    await expectTexts(page.locator(".empty:visible"), [
+      "There is nothing to draw, since nothing here counts towards the totals.",
+      "No functions.",
+    ]);
   });
 });

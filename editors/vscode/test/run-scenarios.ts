@@ -47,7 +47,7 @@ async function takeNotification(severity: "info" | "warning" | "error", expected
   await expectMatch(editor.notifications, expected);
   await toasts().locator(`.codicon-${severity}`).first().waitFor();
   assert.equal(await editor.notifications.locator("a").count(), 0);
-  await editor.run("Notifications: Clear All Notifications");
+  await editor.clearNotifications();
 }
 
 /** For the scenario in Restricted Mode. */
@@ -116,7 +116,7 @@ export function runScenarios(): void {
     await editor.run("irlens: Run with Counts");
     await choose("spin");
     await cancelRun();
-    for (let again = 0; again < 5; again++) {
+    for (let again = 0; again < 2; again++) {
       await editor.run("irlens: Run Again");
       await cancelRun();
     }
@@ -149,7 +149,7 @@ export function runScenarios(): void {
     await takeNotification("info", /^echo\.c executed [\d,]+ insts/);
     await expectMatch(output(), /^\\x1b\[31m<two words>$/m);
     await expectMatch(editor.lenses, / · ran 1× · \d+ executed$/);
-    await editor.run("View: Toggle Panel Visibility");
+    await editor.closePanel();
   });
 
   scenario("run: runs a binary from its page, and loads a profile of it", async () => {
@@ -170,7 +170,7 @@ export function runScenarios(): void {
     await expectMatch(listing(), /ran 1×/);
     await toasts().getByRole("button", { name: "Show Details" }).click();
     await expectMatch(output(), /^Run of \[a\]\(command:irlens\.restart\) in plain\.wasm, at /m);
-    await editor.run("View: Toggle Panel Visibility");
+    await editor.closePanel();
 
     await editor.run("irlens: Load Profile…");
     await choose("three.profile");

@@ -21,10 +21,6 @@ function expectColour(colour: "none" | "warning" | "error"): Promise<void> {
   });
 }
 
-function clearNotifications(): Promise<void> {
-  return editor.run("Notifications: Clear All Notifications");
-}
-
 /** Writes a C file into a folder whose compiler never answers. */
 function writeHangingProject(folder: string, timeoutSeconds: number): void {
   const compiler = path.join(editor.home, "hanging-clang");
@@ -36,7 +32,7 @@ function writeHangingProject(folder: string, timeoutSeconds: number): void {
 async function pin(): Promise<void> {
   await editor.run("irlens: Pin Baseline");
   await expectStatus("irlens: pinned");
-  await clearNotifications();
+  await editor.clearNotifications();
 }
 
 export function statusScenarios(): void {
@@ -62,17 +58,17 @@ export function statusScenarios(): void {
     await expectColour("none");
     await editor.status.click();
     await expectMatch(editor.notifications, /typing\.c:2: use of undeclared identifier 'x'/);
-    await clearNotifications();
+    await editor.clearNotifications();
   });
 
   scenario("status: says that a first build timed out", async () => {
     writeHangingProject("slow", 1);
-    await editor.openPath("slow/slow.c");
+    await editor.open("slow/slow.c");
     await expectStatus("irlens: build timed out");
     await expectColour("error");
     await editor.status.click();
     await expectMatch(editor.notifications, /`build_timeout` in irlens\.toml/);
-    await clearNotifications();
+    await editor.clearNotifications();
   });
 
   scenario("status: is the active file's while a Rust tab lacks its target", async () => {
@@ -82,12 +78,10 @@ export function statusScenarios(): void {
       "crate/irlens.toml": 'cargo.target = "wasm64-unknown-unknown"\n',
       "crate/src/lib.rs": "pub fn one() -> i32 {\n    1\n}\n",
     });
-    await editor.openPath("crate/src/lib.rs");
+    await editor.open("crate/src/lib.rs");
     await expectMatch(editor.status, /^irlens: no .*target$/);
     await expectColour("warning");
-    // A preview would give up its tab to the next file.
-    await editor.run("View: Keep Editor");
-    await clearNotifications();
+    await editor.clearNotifications();
 
     await editor.create("healthy.c", C);
     await expectMatch(editor.lenses, /^2 blocks/);
@@ -99,9 +93,8 @@ export function statusScenarios(): void {
 
   scenario("status: is the active file's while another one builds", async () => {
     writeHangingProject("held", 600);
-    await editor.openPath("held/held.c");
+    await editor.open("held/held.c");
     await expectStatus("irlens: building");
-    await editor.run("View: Keep Editor");
     await editor.create("idle.wat", "(module (func $idle))\n");
     await expectMatch(editor.lenses, /^2 blocks/);
     await expectStatus("irlens");
@@ -114,7 +107,7 @@ export function statusScenarios(): void {
     await editor.run("irlens: Restart Server");
     await expectMatch(editor.notifications, LOST_PIN);
     await expectStatus("irlens");
-    await clearNotifications();
+    await editor.clearNotifications();
 
     await pin();
     await editor.reload();
@@ -124,7 +117,7 @@ export function statusScenarios(): void {
     await pin();
     await editor.run("irlens: Unpin Baseline");
     await expectStatus("irlens");
-    await clearNotifications();
+    await editor.clearNotifications();
     await editor.run("irlens: Restart Server");
     await editor.typeAfter("$kept", " (func $later)");
     await expectMatch(editor.lenses, /· new$/);

@@ -29,7 +29,7 @@ export function targetScenarios(): void {
     fs.rmSync(path.join(editor.workspace, "irlens.toml"), { force: true });
     const folder = "[x](command:irlens.restart)";
     writeFiles(editor.workspace, { [`${folder}/.git/HEAD`]: "", [`${folder}/offered.c`]: C });
-    await editor.openPath(`${folder}/offered.c`);
+    await editor.open(`${folder}/offered.c`);
     await expectTexts(editor.target, ["wasm"]);
     await expectMatch(editor.notifications, /Measure its native code instead\?/);
     assert.equal(await editor.notifications.locator("a").count(), 0);
@@ -44,7 +44,7 @@ export function targetScenarios(): void {
   scenario("target: a click in the status bar changes one word of the file", async () => {
     const settings = (target: string) => `\ufeff# Café\r\ntarget = '${target}' # why\r\n\r\n[clang]\r\nflags = []`;
     writeFiles(editor.workspace, { "board/irlens.toml": settings("wasm"), "board/board.c": C });
-    await editor.openPath("board/board.c");
+    await editor.open("board/board.c");
     await expectTexts(editor.lenses, [WASM_LENS]);
     await changeTarget(THUMB);
     await expectSettings("board", settings(THUMB));
@@ -54,30 +54,30 @@ export function targetScenarios(): void {
 
   scenario("target: the setting comes first, and unsaved changes stay unsaved", async () => {
     writeFiles(editor.workspace, { "set/irlens.toml": 'target = "native"\n', "set/set.c": C });
-    await editor.openPath("set/set.c");
+    await editor.open("set/set.c");
     editor.setWorkspaceSettings({ "irlens.target": THUMB });
     await expectTexts(editor.lenses, [THUMB_LENS]);
     await changeTarget("wasm");
     await expectMatch(editor.notifications, /setting `irlens.target` comes first/);
     editor.setWorkspaceSettings({});
     await expectTexts(editor.lenses, [WASM_LENS]);
-    await editor.run("Notifications: Clear All Notifications");
+    await editor.clearNotifications();
 
-    await editor.openPath("set/irlens.toml");
+    await editor.open("set/irlens.toml");
     await editor.typeAfter("target", " # unsaved");
     await editor.run("irlens: Change Target…");
     await editor.choose("native");
     await expectMatch(editor.notifications, /it has unsaved changes/);
     await expectSettings("set", 'target = "wasm"\n');
-    await editor.run("Notifications: Clear All Notifications");
+    await editor.clearNotifications();
   });
 
   scenario("target: machine code has a graph, stands beside WebAssembly, and does not run", async () => {
-    await editor.openPath("board/board.c");
+    await editor.open("board/board.c");
     await expectTexts(editor.lenses, [THUMB_LENS]);
     await editor.run("irlens: Run with Counts");
     await expectMatch(editor.notifications, /for WebAssembly only/);
-    await editor.run("Notifications: Clear All Notifications");
+    await editor.clearNotifications();
     await editor.run("irlens: Show Function on Two Targets…");
     await editor.choose("wasm");
     await expectTexts(editor.activeTab, ["combine.irlens"]);
@@ -91,7 +91,7 @@ export function targetScenarios(): void {
   scenario("target: a native object opens as its page, which leads to a listing", async () => {
     const object = path.join(editor.workspace, "native.o");
     execFileSync("cc", ["-O2", "-x", "c", "-c", "-", "-o", object], { input: C });
-    await editor.openPath("native.o");
+    await editor.open("native.o");
     await editor.webview.locator("#table-body .name").getByText("combine").click();
     await expectTexts(editor.activeTab, ["combine.irlens"]);
     await expectMatch(editor.page.locator(".editor-group-container.active .view-line"), /\bret\b/);

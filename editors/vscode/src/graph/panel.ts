@@ -20,6 +20,7 @@ const MAX_TITLE_LENGTH = 40;
 /** The last drawing stays this long while its successor is laid out, so that an edit does not make it blink. */
 const RENEWAL_MS = 500;
 const STALE = "This graph is from an older text.";
+const PREVIEW = "This graph is a preview from a partial build. The full build will replace it.";
 const CAVEATS: Record<MarkedRun, string> = {
   none: "",
   current: "",
@@ -100,8 +101,7 @@ export class GraphPanel implements vscode.Disposable {
       return `${name} · ${counted(blocks.length, "block")} · ${counted(insts, "inst")}`;
     });
     const subject = JSON.stringify([view.uri, graph.name, withInstructions]);
-    const caveat = view.stale ? STALE : CAVEATS[runMarkedIn(view)];
-    const state = { instances, instance, withInstructions, subject, caveat };
+    const state = { instances, instance, withInstructions, subject, caveat: caveatOf(view) };
     const wait = () => {
       if (!signal.aborted) this.#post(view, { ...state, content: "Laying out…" });
     };
@@ -137,6 +137,11 @@ export class GraphPanel implements vscode.Disposable {
       }
     }
   }
+}
+
+function caveatOf(view: FunctionView): string {
+  if (view.stale) return STALE;
+  return view.preview ? PREVIEW : CAVEATS[runMarkedIn(view)];
 }
 
 /** It holds nothing of the user's: names arrive in messages, and are set as text. */

@@ -144,7 +144,9 @@ function whyOf(item, surroundings) {
   const parts = [element("h3", "", "Why it is there")];
   if (!isNameless) {
     const retained = element("strong", "", quantity(own.retained_bytes, "byte"));
-    parts.push(element("p", "retained", "It retains ", retained, ": its own, and all that only it keeps in the file."));
+    parts.push(
+      element("p", "retained", "It retains ", retained, ": its own, and those of everything that only it needs."),
+    );
   }
   const root = PAGE.vertices[chain[0] ?? vertex]?.root;
   if (!root) parts.push(element("p", "muted", "No chain of references from an export or the entry was found."));

@@ -102,7 +102,7 @@ class Page {
     byId("list-groups").ariaPressed = String(choices.listsGroups);
     byId("table-empty").hidden = this.#rows.length > 0;
     byId("table-empty").textContent =
-      elsewhere > 0 ? `None here, and ${grouped(elsewhere)} higher up.` : `No ${view.noun}s.`;
+      elsewhere > 0 ? `None in this group. Zoom out to see ${grouped(elsewhere)} elsewhere.` : `No ${view.noun}s.`;
     this.#table.show({ view, rows: this.#rows, peers, subject, sort: choices.sort, metric: scene.metric });
     this.#treemap.show(scene);
     this.#select(this.#model.selected);

@@ -11,6 +11,8 @@ const GROUPING_TITLES = {
   section: "by section",
   symbol: "not grouped",
 };
+/** What joins the name of a group to that of one inside it, where names nest. @type {Partial<Record<Grouping, string>>} */
+const JOINTS = { module: "::", file: "/" };
 /** For the bytes that belong to no function and no variable. @type {Record<ByteKind, string>} */
 const UNOWNED_GROUPS = {
   code: "[no owner]",
@@ -48,7 +50,7 @@ class Tree {
       item.parent = group;
       group.children.push(item);
     }
-    joinOnlyChildren(this.root, grouping === "module" ? "::" : grouping === "file" ? "/" : " › ");
+    joinOnlyChildren(this.root, JOINTS[grouping]);
     this.root.name = this.root.label = view.title;
     this.count(items);
     colour(
@@ -123,7 +125,8 @@ function levelsOf({ json, path }, grouping) {
   if (grouping === "symbol") return [];
   if (grouping === "cause" || grouping === "section") {
     const top = plain(textOf(json.groups[grouping]));
-    return hasCrate ? [top, plain(crate)] : json.source ? [top, file] : [top];
+    if (hasCrate) return [top, plain(crate)];
+    return json.source ? [top, file] : [top];
   }
   if (crate === "") return [plain(json.kind ? UNOWNED_GROUPS[json.kind] : "[outside the inputs]")];
   if (grouping === "generic") return [plain(textOf(json.groups.generic))];
@@ -145,12 +148,12 @@ function nested(name, separator) {
   return levels;
 }
 
-/** A group that holds nothing but another would cost a click and show nothing. @param {Group} group @param {string} joint */
+/** A group that holds nothing but another would cost a click and show nothing. @param {Group} group @param {string | undefined} joint */
 function joinOnlyChildren(group, joint) {
   for (let [only] = group.children; only?.children && group.children.length === 1; [only] = group.children) {
     const isNested = only.name.startsWith(group.name);
     // A crate or a cause keeps its name, whatever is in it.
-    if (isNested && joint !== " › ") [group.name, group.label] = [only.name, group.label + joint + only.label];
+    if (isNested && joint) [group.name, group.label] = [only.name, group.label + joint + only.label];
     group.children = only.children;
     for (const child of group.children) child.parent = group;
   }
