@@ -1,4 +1,4 @@
-vim.keymap.set('n', 'q', '<Cmd>quit<CR>', { buffer = true, nowait = true, desc = 'Close the view' })
+vim.keymap.set('n', 'q', '<Cmd>quit<CR>', { buffer = true, nowait = true, desc = 'Close the listing' })
 vim.keymap.set('n', '<CR>', function()
   require('irlens.source').go_from_cursor()
 end, { buffer = true, desc = 'Go to the source line' })

@@ -1,7 +1,7 @@
 local Case = require('case')
 
-local SUBCOMMANDS = 'beside|cancel|clear|diff|hints|listing|log|mir|page|pin|profile|report|rerun|restart|run|show|'
-  .. 'size|target|toggle|trust|unpin|why'
+local SUBCOMMANDS = 'beside|cancel|clear|diff|hints|listing|log|mir|page|pin|profile|report|rerun|restart|run|sample|'
+  .. 'show|size|target|toggle|trust|unpin|why'
 
 ---@param test fun(name: string, body: fun(case: test.Case))
 return function(test)
@@ -27,7 +27,7 @@ return function(test)
   test('answers wrong use with the right one', function(case)
     local editor = case:start()
     for line, expected in pairs({
-      ['Irlens'] = SUBCOMMANDS,
+      ['Irlens'] = SUBCOMMANDS .. '. See :help irlens-start.',
       ['Irlens report size'] = 'report [blocks|insts|calls|address_ops|bytes] [FILE]',
       ['Irlens target a b'] = 'target [wasm|native|TRIPLE]',
       ['Irlens run f 1'] = 'run [FUNCTION] [-- ARG...]',

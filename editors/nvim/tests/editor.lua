@@ -37,7 +37,6 @@ function Editor.start(home, folder, options)
   local env = vim.tbl_extend('force', {
     IRLENS_PLUGIN = PLUGIN,
     IRLENS_TEST_CONFIG = options.config or 'return',
-    IRLENS_CACHE_DIR = home .. '/builds',
     XDG_CACHE_HOME = home .. '/cache',
     XDG_CONFIG_HOME = home .. '/config',
     XDG_DATA_HOME = home .. '/data',

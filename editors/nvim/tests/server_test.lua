@@ -22,12 +22,16 @@ end
 ---@param test fun(name: string, body: fun(case: test.Case))
 return function(test)
   test('that is missing gets one message, and health says how to install it', function(case)
-    local editor = case:edit('a.wat', Case.WAT, { env = { PATH = case.home } })
+    local editor = case:edit('a.wat', Case.WAT, { env = { PATH = case.home, CARGO_HOME = case.home } })
     editor:open(case:write('b.c', Case.C))
     local warning = editor:take_warning()
     Case.contains(warning, 'cannot find the program `irlens`')
-    Case.contains(warning, 'cargo install')
-    Case.contains(health(editor), 'ERROR cannot find the program')
+    local source = warning:match("cargo install %-%-locked %-%-path '(.*)'")
+    Case.equal(vim.fn.filereadable(source .. '/Cargo.toml'), 1)
+    vim.fn.setfperm(case:write('../bin/irlens', ''), 'rwx------')
+    local text = health(editor)
+    Case.contains(text, 'ERROR cannot find the program')
+    Case.contains(text, '/bin to your PATH')
 
     editor:open('a.wat')
     editor:lua([[require('irlens').configure({ server = { path = ... } })]], vim.fn.exepath('irlens'))
@@ -73,7 +77,7 @@ return function(test)
     local editor = case:edit('a.c', Case.C)
     editor:await_status('irlens: not trusted')
     local text = health(editor)
-    for _, part in ipairs({ 'OK enabled', 'OK irlens ', case.folder .. '` is not trusted', 'clang' }) do
+    for _, part in ipairs({ 'OK enabled', 'OK irlens ', case.folder .. '` is not trusted', 'OK C is compiled for' }) do
       Case.contains(text, part)
     end
     Case.lacks(text, 'ERROR')

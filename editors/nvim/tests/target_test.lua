@@ -32,19 +32,22 @@ return function(test)
   end)
 
   test('is offered once, and not used up by a Neovim without a UI', function(case)
-    local headless = case:edit('a.c', Case.C, HEADLESS)
+    -- The other tests leave their offers in the cache that they share.
+    local own_cache = { env = { IRLENS_CACHE_DIR = case.home .. '/builds' } }
+    local with_ui = vim.tbl_extend('force', WITH_UI, own_cache)
+    local headless = case:edit('a.c', Case.C, vim.tbl_extend('force', HEADLESS, own_cache))
     headless:await_status('irlens: wasm')
     headless:await_that('the offer to be given back', function()
       local offers = case.home .. '/builds/offers'
       return vim.fn.isdirectory(offers) == 1 and #vim.fn.readdir(offers) == 0
     end)
 
-    local editor = case:edit('a.c', Case.C, WITH_UI)
+    local editor = case:edit('a.c', Case.C, with_ui)
     editor:await_text(OFFER)
     editor:type('2<CR>')
     editor:await_text(':Irlens target changes')
 
-    local later = case:edit('a.c', Case.C, WITH_UI)
+    local later = case:edit('a.c', Case.C, with_ui)
     later:await_text(WASM)
     later:type('2Gf;i ^ a<Esc>')
     later:await_text('2 insts')

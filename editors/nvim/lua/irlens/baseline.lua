@@ -21,7 +21,7 @@ end
 function M.pin()
   execute('irlens.pinBaseline', function(files)
     return ('pinned the baseline of %s.'):format(files)
-  end, 'no open file has numbers to pin.')
+  end, 'there is nothing to pin, since no open file has compiled counts.')
 end
 
 function M.unpin()

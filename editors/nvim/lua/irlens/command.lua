@@ -5,6 +5,7 @@ local message = require('irlens.message')
 local page = require('irlens.page')
 local report = require('irlens.report')
 local run = require('irlens.run')
+local sample = require('irlens.sample')
 local target = require('irlens.target')
 local trust = require('irlens.trust')
 local view = require('irlens.view')
@@ -100,6 +101,7 @@ local SUBCOMMANDS = {
   },
   page = taking_a_path(page.report),
   size = taking_a_path(page.size),
+  sample = { arguments = sample.LANGUAGES, run = sample.open },
   show = { run = view.show_at_cursor },
   listing = { run = view.show_live },
   diff = { run = view.show_changes },
@@ -154,7 +156,7 @@ local NAMES = vim.fn.sort(vim.tbl_keys(SUBCOMMANDS)) --[[@as string[] ]]
 local function dispatch(name, given)
   local subcommand = SUBCOMMANDS[name]
   if not subcommand then
-    return message.warn(('usage: :Irlens %s'):format(table.concat(NAMES, '|')))
+    return message.warn(('usage: :Irlens %s. See :help irlens-start.'):format(table.concat(NAMES, '|')))
   end
   local choices = subcommand.arguments or {}
   local is_choice = #given == 0 or #given == 1 and vim.list_contains(choices, given[1])

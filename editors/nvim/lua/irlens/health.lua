@@ -37,12 +37,12 @@ local function check_program()
   local name = type(command) == 'table' and command[1] or server.program()
   local program = vim.fn.exepath(name)
   if program == '' then
-    health.error(('cannot find the program `%s`'):format(message.printable(name)), server.HOW_TO_INSTALL)
+    health.error(('cannot find the program `%s`'):format(message.printable(name)), server.how_to_install())
     return nil
   end
   local version, has_succeeded = run({ program, '--version' })
   if not has_succeeded then
-    health.error(('`%s` does not run: %s'):format(message.path(program), version), server.HOW_TO_INSTALL)
+    health.error(('`%s` does not run: %s'):format(message.path(program), version), server.how_to_install())
     return nil
   end
   health.ok(('%s at `%s`'):format(version, message.path(program)))
@@ -64,12 +64,13 @@ local function check_workspace(client)
   local folder, current = client.root_dir or vim.fn.getcwd(), status.of(client)
   local shown = ('`%s`'):format(message.path(folder))
   if current.needsTrust then
-    health.warn(shown .. ' is not trusted, so Rust, C and C++ show source counts only', 'Run `:Irlens trust` there')
+    health.warn(shown .. ' is not trusted, so its Rust, C and C++ are not compiled', 'Run `:Irlens trust` there')
   else
     health.ok(shown .. (trust.is_trusted(folder) and ' is trusted' or ' has not needed trust'))
   end
-  for _, missing in ipairs(current.missing) do
-    health.warn(missing.reason, missing.message)
+  for _, problem in ipairs(current.problems) do
+    local lines = vim.tbl_map(message.printable, vim.split(problem.message, '\n'))
+    health.warn(('`%s`: %s'):format(message.path(vim.uri_to_fname(problem.uri)), problem.reason), lines)
   end
 end
 
@@ -86,9 +87,34 @@ local function trusted_folder()
   return vim.fn.isdirectory(folder) == 1 and folder or nil
 end
 
+---What `irlens doctor` prints as JSON.
+---@class irlens.Doctor
+---@field targets { language: string, target?: string, triple?: string, compiler?: string, problem?: string }[]
+---@field tools { tool: string, path?: string, problem?: string, install?: string }[]
+
+---A missing tool is a warning only where it leaves a language without counts, since few users need all the tools.
+---@param doctor irlens.Doctor
+local function report_toolchains(doctor)
+  for _, found in ipairs(doctor.targets) do
+    if found.problem then
+      health.warn(('%s cannot be measured'):format(found.language), message.printable(found.problem))
+    else
+      health.ok(('%s is compiled for %s (%s) by %s'):format(found.language, found.target, found.triple, found.compiler))
+    end
+  end
+  for _, tool in ipairs(doctor.tools) do
+    if tool.problem then
+      local step = tool.install and ('\nTo get it: `%s`'):format(tool.install) or ''
+      health.info(('Missing %s: %s%s'):format(tool.tool, message.printable(tool.problem), step))
+    else
+      health.info(('Found %s at `%s`'):format(tool.tool, message.path(tool.path)))
+    end
+  end
+end
+
 ---@param program string
 local function check_toolchains(program)
-  local command, clang = { program, 'doctor' }, settings.get('clang', 'path')
+  local command, clang = { program, 'doctor', '--format=json' }, settings.get('clang', 'path')
   if type(clang) == 'string' and clang ~= '' then
     -- A relative path starts where Neovim is, and the doctor runs elsewhere.
     table.insert(command, '--clang=' .. (vim.fs.basename(clang) == clang and clang or vim.fs.abspath(clang)))
@@ -98,32 +124,41 @@ local function check_toolchains(program)
     health.info(('For the files in `%s`'):format(message.path(folder)))
   else
     health.info(
-      'Without any `irlens.toml`. Run `:checkhealth irlens` from a file in a trusted folder to include its own'
+      "This ignores your project's settings. To include them, run `:checkhealth irlens` from a file in a trusted folder"
     )
   end
   local output, has_succeeded = run(command, folder)
-  local say = has_succeeded and health.info or health.warn
-  say(output)
+  local is_json, doctor = pcall(vim.json.decode, output, { luanil = { object = true } })
+  if has_succeeded and is_json then
+    report_toolchains(doctor)
+  else
+    health.warn('`irlens doctor` failed', output)
+  end
 end
 
 function M.check()
   health.start('Set-up')
   check_enabled()
   local program = check_program()
-  health.info(('`:Irlens log` shows the log, which is in `%s`'):format(message.path(log.path())))
-  health.info(('A server that dies leaves its last words in `%s`'):format(message.path(vim.lsp.log.get_filename())))
+
+  if program then
+    health.start('Compilers')
+    check_toolchains(program)
+  end
 
   health.start('Workspaces')
   if #clients.all() == 0 then
-    health.info('No server is running. Open a WAT, Rust, C or C++ file, or run `:Irlens restart`')
+    health.info('No server is running. One starts when you open a Rust, C, C++ or WAT file')
   end
   vim.iter(clients.all()):each(check_workspace)
-  health.info(('Answers about trust are kept in `%s`'):format(message.path(store.path())))
 
-  if program then
-    health.start('Toolchains (irlens doctor)')
-    check_toolchains(program)
-  end
+  health.start('First steps')
+  health.info('`:Irlens sample` opens a small file to try irlens on, and `:help irlens-start` takes you through it')
+
+  health.start('Files')
+  health.info(('The log, which `:Irlens log` shows: `%s`'):format(message.path(log.path())))
+  health.info(('The last messages of a server that crashed: `%s`'):format(message.path(vim.lsp.log.get_filename())))
+  health.info(('Your answers about trust: `%s`'):format(message.path(store.path())))
 end
 
 return M

@@ -1,15 +1,14 @@
 -- Draws the hints at the ends of lines, and shows their tooltips.
 --
 -- They are inlay hints, but vim.lsp.inlay_hint switches on those of all servers at once, and shows no tooltip.
+local Extmarks = require('irlens.extmarks')
 local message = require('irlens.message')
 
 local M = {}
 
-local namespace = vim.api.nvim_create_namespace('irlens.hints')
-
----The Markdown of each extmark's tooltip, by buffer and id.
----@type table<integer, table<integer, string>>
-local tooltips = {}
+---The text of each is the Markdown of its tooltip.
+M.extmarks = Extmarks.new('irlens.hints')
+local namespace, tooltips = M.extmarks.namespace, M.extmarks.texts
 
 ---The server's other inlay hints are copies of the lenses.
 ---@param hint lsp.InlayHint
@@ -19,17 +18,9 @@ local function is_line_hint(hint)
 end
 
 ---@param buffer integer
-function M.clear(buffer)
-  tooltips[buffer] = nil
-  if vim.api.nvim_buf_is_valid(buffer) then
-    vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
-  end
-end
-
----@param buffer integer
 ---@param hints lsp.InlayHint[]
 function M.draw(buffer, hints)
-  M.clear(buffer)
+  M.extmarks:clear(buffer)
   tooltips[buffer] = {}
   for _, hint in ipairs(hints) do
     if is_line_hint(hint) and hint.position.line < vim.api.nvim_buf_line_count(buffer) then

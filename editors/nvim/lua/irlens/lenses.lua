@@ -101,8 +101,8 @@ end
 function M.detach(client, buffer)
   if states[buffer] and states[buffer].client == client then
     states[buffer] = nil
-    marks.clear(buffer)
-    hints.clear(buffer)
+    marks.extmarks:clear(buffer)
+    hints.extmarks:clear(buffer)
     builtin_lenses.detach(buffer)
     view_updates.renew_all()
   end

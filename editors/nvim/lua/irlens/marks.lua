@@ -1,13 +1,12 @@
 -- Draws lenses as extmarks, in the place that Neovim gives to any lens.
+local Extmarks = require('irlens.extmarks')
 local message = require('irlens.message')
 
 local M = {}
 
-local namespace = vim.api.nvim_create_namespace('irlens.lenses')
-
----What each extmark shows, by buffer and id.
----@type table<integer, table<integer, string>>
-local drawn = {}
+---The text of each is what it shows.
+M.extmarks = Extmarks.new('irlens.lenses')
+local namespace, drawn = M.extmarks.namespace, M.extmarks.texts
 
 ---Tells our own link from one that the user has made.
 ---@type string?
@@ -106,14 +105,6 @@ function M.draw(buffer, lenses)
     vim.api.nvim_buf_del_extmark(buffer, namespace, id)
   end
   drawn[buffer] = texts
-end
-
----@param buffer integer
-function M.clear(buffer)
-  drawn[buffer] = nil
-  if vim.api.nvim_buf_is_valid(buffer) then
-    vim.api.nvim_buf_clear_namespace(buffer, namespace, 0, -1)
-  end
 end
 
 define_highlight()

@@ -38,6 +38,24 @@ function M.warn(text)
   vim.notify('irlens: ' .. M.printable(text), vim.log.levels.WARN)
 end
 
+---As `vim.ui.select`, but it clears the list, or the next message would end in a prompt to press Enter.
+---@generic T
+---@param choices T[]
+---@param options table
+---@param on_choice fun(choice?: T)
+function M.select(choices, options, on_choice)
+  vim.ui.select(choices, options, function(choice)
+    vim.cmd.redraw()
+    on_choice(choice)
+  end)
+end
+
+---Whether a question or a new window would interrupt no typing.
+---@return boolean
+function M.is_user_idle()
+  return vim.api.nvim_get_mode().mode == 'n' and vim.fn.getcmdwintype() == ''
+end
+
 ---The server speaks only of what needs attention. 0.11 would print that past vim.notify, as plain output.
 ---@type lsp.Handler
 function M.on_show_message(_, params)

@@ -105,11 +105,6 @@ local function quickfix_item(row)
   return item
 end
 
----@return boolean
-local function is_user_idle()
-  return vim.api.nvim_get_mode().mode == 'n' and vim.fn.getcmdwintype() == ''
-end
-
 ---@return any[] something that changes when the user does anything
 local function whereabouts()
   return { vim.api.nvim_get_current_win(), vim.api.nvim_get_current_buf(), vim.b.changedtick, vim.fn.getcurpos() }
@@ -134,11 +129,11 @@ end
 local function show(report, order, may_take_cursor)
   local items = vim.tbl_map(quickfix_item, sorted_rows(report.files, order))
   if #items == 0 then
-    return message.info('no functions in this workspace')
+    return message.info('found no functions in this workspace.')
   end
   local totals = describe_totals(report, order)
   vim.fn.setqflist({}, ' ', { title = 'irlens: ' .. totals, items = items })
-  if is_user_idle() then
+  if message.is_user_idle() then
     local window = vim.api.nvim_get_current_win()
     vim.cmd('botright copen')
     vim.wo[0][0].wrap = false
@@ -160,7 +155,7 @@ local function echo_progress(client)
       if event.data.client_id ~= client.id or progress.title ~= PROGRESS_TITLE then
         return false
       end
-      if progress.kind == 'report' and progress.message and is_user_idle() and #vim.api.nvim_list_uis() > 0 then
+      if progress.kind == 'report' and progress.message and message.is_user_idle() and #vim.api.nvim_list_uis() > 0 then
         vim.api.nvim_echo({ { 'irlens: measuring, ' .. message.printable(progress.message) } }, false, {})
       end
       return progress.kind == 'end'

@@ -16,6 +16,14 @@ local function is_installed_library(path)
     end)
 end
 
+---The clone of irlens that this plugin is a part of.
+---@return string
+function M.of_irlens()
+  local this_file = vim.fs.abspath(debug.getinfo(1, 'S').source:sub(2))
+  local plugin = vim.fn.fnamemodify(this_file, ':h:h:h')
+  return vim.fn.fnamemodify(vim.fn.resolve(plugin), ':h:h')
+end
+
 ---@param folder string
 ---@return string
 function M.of_folder(folder)

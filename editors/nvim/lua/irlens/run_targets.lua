@@ -84,7 +84,10 @@ local function settle_arguments(file, target, given, use)
     answers[key] = text
     local line = words.split(text)
     if line.open_quote or line.next_command then
-      return message.warn(line.open_quote and ('the quote %s is not closed.'):format(line.open_quote) or 'quote the |.')
+      return message.warn(
+        line.open_quote and ('the quote %s is not closed.'):format(line.open_quote)
+          or 'put quotes around an argument that has a |.'
+      )
     end
     use_if_all_there(line.words)
   end)
@@ -119,8 +122,7 @@ function M.settle(client, subject, name, arguments, use)
       return message.warn(('nothing to run in %s: %s.'):format(M.file_name(file), reason))
     end
     local options = { prompt = 'irlens: run which function?', kind = 'irlens.run', format_item = describe }
-    vim.ui.select(targets, options, function(chosen)
-      vim.cmd.redraw()
+    message.select(targets, options, function(chosen)
       if chosen then
         settle_arguments(file, chosen, arguments, use)
       end

@@ -1,11 +1,10 @@
 -- Starts the server's process, and says what to do when it is missing or has died.
 local log = require('irlens.log')
 local message = require('irlens.message')
+local root = require('irlens.root')
 local settings = require('irlens.settings')
 
 local M = {}
-
-M.HOW_TO_INSTALL = 'Run `cargo install --path .` in the irlens source, or set server.path'
 
 ---Every file that is opened tries to start the server again, and would repeat the message.
 ---@type table<string, true>
@@ -32,12 +31,28 @@ function M.program()
   return type(path) == 'string' and path ~= '' and vim.fs.normalize(path, { expand_env = false }) or 'irlens'
 end
 
+---The one step that gives Neovim a program to run.
+---@return string
+function M.how_to_install()
+  if M.program() ~= 'irlens' then
+    return 'Correct the setting server.path, or remove it'
+  end
+  -- Neovim often lacks this folder on its PATH when the desktop starts it.
+  local installed = vim.fs.joinpath(vim.fs.normalize(vim.env.CARGO_HOME or '~/.cargo'), 'bin', 'irlens')
+  if vim.fn.executable('irlens') == 0 and vim.fn.executable(installed) == 1 then
+    return ('Add %s to your PATH, or set server.path to the program in it'):format(
+      message.path(vim.fs.dirname(installed))
+    )
+  end
+  return ('Run `cargo install --locked --path %s`'):format(message.printable(vim.fn.shellescape(root.of_irlens())))
+end
+
 ---@return boolean
 function M.check_installed()
   if vim.lsp.config.irlens.cmd ~= M.start or vim.fn.executable(M.program()) == 1 then
     return true
   end
-  warn_once(('cannot find the program `%s`. %s; then :Irlens restart.'):format(M.program(), M.HOW_TO_INSTALL))
+  warn_once(('cannot find the program `%s`. %s. Then run :Irlens restart.'):format(M.program(), M.how_to_install()))
   return false
 end
 

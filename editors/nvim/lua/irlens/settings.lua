@@ -10,7 +10,7 @@ local M = {}
 ---@field inlayHints? { enabled?: boolean }
 ---@field delta? { base?: string }
 ---@field languages? ('wat'|'rust'|'c'|'cpp')[]
----@field build? { trigger?: 'change'|'save', debounceMs?: integer }
+---@field build? { trigger?: 'change'|'save', debounceMs?: integer, preview?: boolean, previewAboveMs?: integer }
 ---@field run? { fuel?: integer }
 ---@field clang? { path?: string }
 ---@field log? { level?: 'off'|'error'|'warn'|'info'|'debug'|'trace' }

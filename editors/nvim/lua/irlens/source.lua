@@ -60,7 +60,7 @@ function M.go_from_cursor()
   if source then
     show(source)
   else
-    message.info('no source is known for this line.')
+    message.info('this line of the listing has no source line.')
   end
 end
 

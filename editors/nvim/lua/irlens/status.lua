@@ -8,6 +8,8 @@ local M = {}
 ---@class irlens.BuildProblem
 ---@field uri string
 ---@field kind 'failed'|'timedOut'|'missing'
+---@field reason string a few words, as in the lens
+---@field message string
 
 ---What an open source file is measured for.
 ---@class irlens.TargetStatus
@@ -22,12 +24,10 @@ local M = {}
 ---@field pinned string[]
 ---@field problems irlens.BuildProblem[]
 ---@field needsTrust boolean
----@field missing { reason: string, message: string }[]
 ---@field targets irlens.TargetStatus[]
 
 ---@type irlens.Status
-local IDLE =
-  { buildingUris = {}, stale = {}, pinned = {}, problems = {}, needsTrust = false, missing = {}, targets = {} }
+local IDLE = { buildingUris = {}, stale = {}, pinned = {}, problems = {}, needsTrust = false, targets = {} }
 
 local PROBLEM_WORDS = { failed = 'build failed', timedOut = 'build timed out', missing = 'toolchain missing' }
 local ORIGIN_NAMES = { fallback = 'native fallback', artifact = 'artifact' }

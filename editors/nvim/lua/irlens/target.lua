@@ -22,9 +22,7 @@ function M.choose(question, omitted, use)
   local choices = vim.tbl_filter(function(target)
     return target ~= omitted
   end, M.SUGGESTED)
-  vim.ui.select(choices, { prompt = 'irlens: ' .. question, kind = 'irlens.target' }, function(choice)
-    -- Clears the list, or the next message would end in a prompt to press Enter.
-    vim.cmd.redraw()
+  message.select(choices, { prompt = 'irlens: ' .. question, kind = 'irlens.target' }, function(choice)
     if choice then
       use(choice)
     end
@@ -47,14 +45,14 @@ function M.set(target)
   if target then
     request(target)
   else
-    M.choose('write which target to irlens.toml?', nil, request)
+    M.choose('compile for which target? Your choice is saved in irlens.toml.', nil, request)
   end
 end
 
 ---Calls `use` in Normal mode, so that a question does not swallow what is being typed.
 ---@param use fun()
 local function when_idle(use)
-  if vim.api.nvim_get_mode().mode == 'n' and vim.fn.getcmdwintype() == '' then
+  if message.is_user_idle() then
     return use()
   end
   vim.api.nvim_create_autocmd('ModeChanged', {
@@ -82,8 +80,7 @@ function M.on_question(_, params)
   -- Neovim runs the handler of a request in a coroutine, and answers with what it returns.
   local handler = coroutine.running()
   local function ask()
-    vim.ui.select(params.actions, options, function(choice)
-      vim.cmd.redraw()
+    message.select(params.actions, options, function(choice)
       if choice ~= params.actions[1] then
         message.info(':Irlens target changes the target at any time.')
       end

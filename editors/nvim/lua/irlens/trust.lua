@@ -77,17 +77,18 @@ end
 local function ask(folder, question, on_granted)
   asked[folder] = true
   local prompt = 'irlens: ' .. question:format(message.path(folder))
-  vim.ui.select({ TRUST, NOT_NOW, NEVER }, { prompt = prompt, kind = 'irlens.trust' }, function(choice)
-    -- Clears the list, or the next message would end in a prompt to press Enter.
-    vim.cmd.redraw()
+  message.select({ TRUST, NOT_NOW, NEVER }, { prompt = prompt, kind = 'irlens.trust' }, function(choice)
     if choice == TRUST then
       M.grant(folder)
       if on_granted then
         on_granted()
       end
-    elseif choice == NEVER then
+      return
+    end
+    if choice == NEVER then
       store.set(folder, false)
     end
+    message.info('nothing is compiled here until you run :Irlens trust.')
   end)
 end
 
@@ -116,9 +117,9 @@ end
 local function ask_if_due()
   local client = clients.of_buffer(0)
   local folder = client and waiting[client.id] and client.root_dir
-  local can_answer = #vim.api.nvim_list_uis() > 0 and vim.api.nvim_get_mode().mode == 'n'
+  local can_answer = #vim.api.nvim_list_uis() > 0 and message.is_user_idle()
   if folder and can_answer and not asked[folder] and M.applies_to(0) and store.get(folder) == nil then
-    ask(folder, 'compile the code in %s? This runs its build scripts.')
+    ask(folder, 'compile the code in %s? A build can run code from that folder.')
   end
 end
 

@@ -9,14 +9,14 @@ local view_windows = require('irlens.view_windows')
 
 local M = {}
 
-local NOT_ATTACHED = 'no server is attached to this buffer. See :checkhealth irlens.'
+local NOT_ATTACHED = 'this command needs a Rust, C, C++ or WAT file that irlens measures. See :checkhealth irlens.'
 
 ---@param client vim.lsp.Client
 ---@param arguments any[]
 local function request(client, arguments)
   view_updates.fetch(client, arguments[1], function(view)
     if not pcall(view_windows.open, view, arguments[1], client.root_dir or vim.fn.getcwd()) then
-      message.warn(('cannot open a window for the view. It is in %s'):format(vim.uri_to_fname(view.uri)))
+      message.warn(('cannot open a window for the listing. It is in %s'):format(vim.uri_to_fname(view.uri)))
     end
   end)
 end
