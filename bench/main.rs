@@ -3,9 +3,13 @@
 mod binaries;
 mod builds;
 mod costs;
+#[path = "../tests/random/dice.rs"]
+#[expect(dead_code, reason = "the tests use more of it")]
+mod dice;
 mod findings;
 mod machine;
 mod mir;
+mod previews;
 mod projects;
 mod running;
 mod size;
@@ -29,12 +33,13 @@ fn main() {
     {
         return binaries::validate(path);
     }
-    let sections: [(&str, fn()); 11] = [
+    let sections: [(&str, fn()); 12] = [
         ("binaries", binaries::compare),
         ("machine", machine::compare),
         ("size", size::compare),
         ("text", text::compare),
         ("builds", builds::compare),
+        ("previews", previews::compare),
         ("findings", findings::compare),
         ("workspaces", workspaces::compare),
         ("costs", costs::compare),

@@ -17,3 +17,9 @@ fn edits_of_sources_and_headers() {
 fn edits_settings_and_changes_on_disk() {
     Plan { template: &c_project::C, changes: Changes::Everywhere, length: 30, seeds: 0..12, real_clang: None }.run();
 }
+
+#[test]
+fn previews_that_end_before_and_after_their_builds() {
+    let template = &c_project::LONG_FILES;
+    Plan { template, changes: Changes::Everywhere, length: 40, seeds: 0..3, real_clang: None }.run();
+}

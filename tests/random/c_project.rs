@@ -17,6 +17,7 @@ pub const C: Template = Template {
     absent_at_first: &["first/inner.h", "compile_commands.json"],
     removable: &["first/inner.h", "compile_commands.json", "vendor/deep/inner.h", "include/lone.h", "lib/c.c"],
     fixed: &[("include/tick.h", TICK_HEADER)],
+    has_previews: false,
     text: c_text,
 };
 
@@ -27,6 +28,7 @@ pub const CPP: Template = Template {
     absent_at_first: &[],
     removable: &["src/b.cpp"],
     fixed: &[("include/tick.h", TICK_HEADER)],
+    has_previews: false,
     text: cpp_text,
 };
 
@@ -37,7 +39,19 @@ pub const INDEPENDENT_FILES: Template = Template {
     absent_at_first: &[],
     removable: &[],
     fixed: &[("include/tick.h", TICK_HEADER)],
+    has_previews: false,
     text: c_text,
+};
+
+/// Files of many functions, of which an edit changes only a few, so that it gets a preview.
+pub const LONG_FILES: Template = Template {
+    sources: &["one.c", "two.c"],
+    settings_files: &["irlens.toml"],
+    absent_at_first: &[],
+    removable: &[],
+    fixed: &[("include/tick.h", TICK_HEADER)],
+    has_previews: true,
+    text: long_text,
 };
 
 const TICK_HEADER: &str = "#pragma once
@@ -97,6 +111,23 @@ fn c_source(path: &str, own: &str, dice: &mut Dice) -> String {
         text += &format!("static void {name}_unused(void) {{ {}{shared}}}\n", ticks(dice));
     }
     text + &format!("void {name}(void) {{ {shared}{own} }}\n")
+}
+
+fn long_text(path: &str, dice: &mut Dice, mistake: Mistake) -> String {
+    if path == "irlens.toml" {
+        return settings(dice);
+    }
+    let mut text = "#include \"tick.h\"\n".to_owned();
+    text += &format!("void edited(void) {{ {}{SETTINGS}{} }}\n", ticks(dice), mistake.as_statement());
+    if dice.one_in(2) {
+        text += "\n";
+    }
+    // Only the standalone build has this one.
+    text += &format!("static void unused(void) {{ {}}}\n", ticks(dice));
+    for number in 0..8 {
+        text += &format!("void same_{number}(void) {{ {}}}\n", "tick(); ".repeat(8));
+    }
+    text
 }
 
 fn cpp_text(path: &str, dice: &mut Dice, mistake: Mistake) -> String {

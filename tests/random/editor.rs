@@ -3,7 +3,7 @@
 //! The editor asks for a document's lenses when it opens or edits the document, and for all lenses when the server
 //! sends a refresh. It never asks otherwise, so a refresh that the server forgets fails the test.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ use super::compilers::COMPILERS;
 use super::dice::Dice;
 use super::gates::Gates;
 use super::oracle::{Oracle, with_compiler};
-use super::rules::{Lens, check_current, check_settled};
+use super::rules::{Lens, check_current, check_no_late_preview, check_settled};
 use super::world::{Files, Settings, Step, World};
 use crate::support::{Client, Project};
 
@@ -35,15 +35,25 @@ pub struct Editor {
     world: World,
     /// The lenses on the screen, for each open document.
     shown: BTreeMap<&'static str, Vec<Lens>>,
+    /// The documents whose lenses have been asked for since the last change of any kind.
+    asked_since_change: BTreeSet<&'static str>,
+    has_previews: bool,
     /// The `building` of the server's last status.
     building: u64,
-    /// How many lenses had current numbers when the server settled, over the whole series.
+    pub tally: Tally,
+}
+
+/// What a series has got to check.
+#[derive(Default, Clone, Copy)]
+pub struct Tally {
+    /// The lenses that had current numbers when the server settled.
     pub confirmed: usize,
+    pub previews: usize,
 }
 
 impl Editor {
     /// `variables` are for the server and the fresh reports alike.
-    pub fn start(files: &Files, variables: Vec<(String, String)>, gate_dice: Dice) -> Self {
+    pub fn start(files: &Files, has_previews: bool, variables: Vec<(String, String)>, gate_dice: Dice) -> Self {
         let mut project = Project::new(&[]);
         for (path, text) in files {
             write(&project, path, text);
@@ -53,7 +63,7 @@ impl Editor {
         project.variables.push(("STAND_IN_GATES".to_owned(), project.beside("gates").display().to_string()));
 
         let world = World { disk: files.clone(), ..World::default() };
-        let options = json!({ "trusted": true, "status": true, "settings": to_json(&world.settings) });
+        let options = json!({ "trusted": true, "status": true, "settings": to_json(&world.settings, has_previews) });
         Self {
             gates,
             client: Client::start_with(&project, json!({ "initializationOptions": options })),
@@ -61,8 +71,10 @@ impl Editor {
             oracle: Oracle::new(variables),
             world,
             shown: BTreeMap::new(),
+            asked_since_change: BTreeSet::new(),
+            has_previews,
             building: 0,
-            confirmed: 0,
+            tally: Tally::default(),
         }
     }
 
@@ -72,6 +84,9 @@ impl Editor {
 
     pub fn play(&mut self, step: &Step) -> Result<(), String> {
         self.world.apply(step);
+        if !matches!(step, Step::OpenGates(_) | Step::Settle) {
+            self.asked_since_change.clear();
+        }
         match step {
             Step::Open { path, text } => {
                 self.client.open(&self.project.uri(path), text);
@@ -89,7 +104,7 @@ impl Editor {
                 self.client.close(&self.project.uri(path));
                 self.shown.remove(path);
             }
-            Step::Configure(settings) => self.client.configure(to_json(settings)),
+            Step::Configure(settings) => self.client.configure(to_json(settings, self.has_previews)),
             Step::Write { path, text } => write(&self.project, path, text),
             Step::Delete { path } => fs::remove_file(self.project.root.join(path)).unwrap(),
             Step::OpenGates(count) => self.open_gates(*count)?,
@@ -102,6 +117,10 @@ impl Editor {
     fn ask_for_lenses(&mut self, path: &'static str) -> Result<(), String> {
         let lenses: Vec<Lens> = self.client.lenses(&self.project.uri(path)).iter().map(Lens::new).collect();
         check_current(path, &lenses, &self.world, &mut self.oracle)?;
+        if !self.asked_since_change.insert(path) {
+            check_no_late_preview(path, &self.shown[path], &lenses)?;
+        }
+        self.tally.previews += lenses.iter().filter(|lens| lens.is_preview()).count();
         self.shown.insert(path, lenses);
         Ok(())
     }
@@ -159,7 +178,7 @@ impl Editor {
                 return verdict.and(Err("the server does not come to rest".to_owned()));
             }
         }
-        self.confirmed += self.shown.values().flatten().filter(|lens| lens.has_current_numbers()).count();
+        self.tally.confirmed += self.shown.values().flatten().filter(|lens| lens.has_current_numbers()).count();
         Ok(())
     }
 
@@ -182,12 +201,14 @@ fn write(project: &Project, path: &str, text: &str) {
     }
 }
 
-fn to_json(settings: &Settings) -> Value {
+fn to_json(settings: &Settings, has_previews: bool) -> Value {
     json!({
         "lens": { "counts": ["blocks", "insts", "calls", "address_ops", "bytes"] },
         "build": {
             "trigger": if settings.builds_on_save { "save" } else { "change" },
             "debounceMs": settings.debounce_ms,
+            "preview": has_previews,
+            "previewAboveMs": 0,
         },
         "languages": if settings.serves_only_wat { vec!["wat"] } else { vec!["wat", "rust", "c", "cpp"] },
         "delta": { "base": if settings.hides_deltas { "off" } else { "save" } },

@@ -23,7 +23,7 @@ use std::sync::Mutex;
 use std::thread;
 
 use dice::Dice;
-use editor::Editor;
+use editor::{Editor, Tally};
 use series::Series;
 use template::Template;
 
@@ -70,27 +70,31 @@ impl Plan {
             }
         });
 
-        let mut confirmed = 0;
+        let (mut confirmed, mut previews) = (0, 0);
         let mut failures = Vec::new();
         for outcome in outcomes.into_inner().unwrap() {
             match outcome {
-                Ok(lenses) => confirmed += lenses,
+                Ok(tally) => {
+                    confirmed += tally.confirmed;
+                    previews += tally.previews;
+                }
                 Err(failure) => failures.push(failure),
             }
         }
         assert!(failures.is_empty(), "{} of {} seeds failed:\n{}", failures.len(), seeds.len(), failures.join("\n"));
-        println!("{confirmed} lenses had the numbers of a fresh report");
+        println!("{confirmed} lenses had the numbers of a fresh report, and {previews} were previews");
         assert!(confirmed > 0, "no lens ever had numbers, so nothing was compared");
+        assert_eq!(previews > 0, self.template.has_previews, "{previews} lenses were previews");
     }
 
-    /// Returns how many lenses were found right. On a failure, prints the steps and returns a summary.
-    fn run_seed(&self, seed: u64) -> Result<usize, String> {
+    /// On a failure, prints the steps and returns a summary.
+    fn run_seed(&self, seed: u64) -> Result<Tally, String> {
         let series = Series::new(self, seed);
         let mut variables = Vec::new();
         if let Some(clang) = &self.real_clang {
             variables.push(("STAND_IN_REAL_CLANG".to_owned(), clang.clone()));
         }
-        let mut editor = Editor::start(&series.first_files, variables, Dice::new(!seed));
+        let mut editor = Editor::start(&series.first_files, self.template.has_previews, variables, Dice::new(!seed));
 
         let mut story = format!("---- seed {seed} ----\n");
         for (path, text) in &series.first_files {
@@ -104,7 +108,7 @@ impl Plan {
                 return Err(format!("IRLENS_SEEDS={seed}, step {number}: {breach}"));
             }
         }
-        Ok(editor.confirmed)
+        Ok(editor.tally)
     }
 }
 

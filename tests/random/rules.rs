@@ -29,6 +29,10 @@ impl Lens {
         !self.numbers.stale && !self.numbers.counts.is_empty()
     }
 
+    pub fn is_preview(&self) -> bool {
+        self.numbers.preview
+    }
+
     fn function_in<'a>(&self, path: &str, report: &'a [Reported]) -> Option<&'a Reported> {
         report.iter().find(|function| function.path == path && self.is_on(function))
     }
@@ -59,8 +63,22 @@ pub fn check_current(path: &str, lenses: &[Lens], world: &World, oracle: &mut Or
         }
         let report = oracle.report(&world.present_files(), &world.settings);
         let function = lens.function_in(path, &report);
+        // A partial build does not see a mistake in a body that it has cut out.
+        if lens.is_preview() && function.is_some_and(Reported::did_not_build) {
+            continue;
+        }
         if !function.is_some_and(|function| lens.has_counts_of(function)) {
             return Err(lens.breach(path, "wrong numbers are not marked stale", function));
+        }
+    }
+    Ok(())
+}
+
+/// While nothing changes, a preview must not take the place of exact numbers.
+pub fn check_no_late_preview(path: &str, before: &[Lens], after: &[Lens]) -> Result<(), String> {
+    for lens in after.iter().filter(|lens| lens.is_preview()) {
+        if before.iter().any(|old| old.name == lens.name && old.has_current_numbers() && !old.is_preview()) {
+            return Err(lens.breach(path, "a preview has replaced exact numbers", None));
         }
     }
     Ok(())
@@ -84,6 +102,9 @@ pub fn check_settled(path: &str, lenses: &[Lens], world: &World, oracle: &mut Or
     let may_wait = world.may_await_save(path);
     for lens in lenses {
         let function = lens.function_in(path, &report);
+        if lens.is_preview() {
+            return Err(lens.breach(path, "a preview outlasts the real build", function));
+        }
         let may_lack_numbers = may_wait || function.is_some_and(Reported::did_not_build);
         if may_lack_numbers && !lens.has_current_numbers() {
             continue;

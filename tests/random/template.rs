@@ -12,6 +12,8 @@ pub struct Template {
     pub removable: &'static [&'static str],
     /// The paths and texts of the files that never change.
     pub fixed: &'static [(&'static str, &'static str)],
+    /// Whether the server is to make previews, however quick the builds are.
+    pub has_previews: bool,
     pub text: fn(path: &str, &mut Dice, Mistake) -> String,
 }
 

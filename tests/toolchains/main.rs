@@ -29,6 +29,7 @@ mod native_c;
 mod native_editor;
 mod native_rust;
 mod places;
+mod previews;
 mod previews_c;
 #[path = "../random/mod.rs"]
 mod random;
