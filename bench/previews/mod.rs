@@ -37,8 +37,18 @@ const CASES: [Case; 5] = [
         sources: "src/lib_json/json_value.cpp",
         settings: "target = 'native'\n[clang]\npath = 'clang-19'\nflags = ['-Iinclude']",
     },
-    Case { name: "regex-syntax, x86-64", package: "regex-syntax-0.8.12", sources: "src", settings: "target = 'native'" },
-    Case { name: "serde_json, WebAssembly", package: "serde_json-1.0.157", sources: "src", settings: "target = 'wasm'" },
+    Case {
+        name: "regex-syntax, x86-64",
+        package: "regex-syntax-0.8.12",
+        sources: "src",
+        settings: "target = 'native'",
+    },
+    Case {
+        name: "serde_json, WebAssembly",
+        package: "serde_json-1.0.157",
+        sources: "src",
+        settings: "target = 'wasm'",
+    },
 ];
 
 #[derive(Clone)]
@@ -60,7 +70,9 @@ struct Answer {
 
 /// `IRLENS_BENCH_CASE` chooses the rows whose names contain it.
 pub fn compare() {
-    println!("\n| Unit | Compiler alone | First numbers | Times as soon | Edits with a preview | Equal | Within 5% | Exact numbers | Previews off | Ratio |");
+    println!(
+        "\n| Unit | Compiler alone | First numbers | Times as soon | Edits with a preview | Equal | Within 5% | Exact numbers | Previews off | Ratio |"
+    );
     println!("|---|{}", "--:|".repeat(9));
     let chosen = std::env::var("IRLENS_BENCH_CASE").unwrap_or_default();
     for case in CASES.iter().filter(|case| case.name.contains(&chosen)) {
@@ -122,7 +134,11 @@ fn edit_at_random(project: &Project, report: &Value) -> (Vec<Edit>, Vec<Answer>)
                 let [preview, exact] = [answer.preview.as_ref(), Some(&answer.exact)]
                     .map(|numbers| numbers.map(|numbers| numbers.counts["insts"]));
                 let Answer { first_seconds, exact_seconds, .. } = answer;
-                eprintln!("{}:{}: {preview:?} at {first_seconds:.2} s, {exact:?} at {exact_seconds:.2} s", edit.path, line + 1);
+                eprintln!(
+                    "{}:{}: {preview:?} at {first_seconds:.2} s, {exact:?} at {exact_seconds:.2} s",
+                    edit.path,
+                    line + 1
+                );
                 before.clone_from(&edit.text);
                 edits.push(edit);
                 answers.push(answer);
@@ -186,7 +202,8 @@ fn apply(client: &mut Client, project: &Project, edit: &Edit) -> Option<Answer> 
             return None;
         }
         let is_idle = |message: &Value| message["params"]["building"] == 0 && Instant::now() > start;
-        has_ended = is_idle(&client.take(|message| message["method"] == "workspace/codeLens/refresh" || is_idle(message)));
+        has_ended =
+            is_idle(&client.take(|message| message["method"] == "workspace/codeLens/refresh" || is_idle(message)));
     }
 }
 

@@ -16,7 +16,8 @@ const PREVIEW: &str = "0: 2 blocks · 4 insts (+2) · 0 calls · 0 addr ops · p
 fn with_others(f: &str) -> String {
     let mut text = f.to_owned();
     for number in 2..12 {
-        text += &format!("int other_{number}(int x) {{ int not_cut_out = x * {number}; return not_cut_out / (x | 1); }}\n");
+        text +=
+            &format!("int other_{number}(int x) {{ int not_cut_out = x * {number}; return not_cut_out / (x | 1); }}\n");
     }
     text
 }

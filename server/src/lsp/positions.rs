@@ -13,6 +13,15 @@ pub enum Encoding {
     Utf32,
 }
 
+/// The start of a line, as far as it has been counted.
+#[derive(Default)]
+struct Counted {
+    line: usize,
+    bytes: usize,
+    /// Of the encoding.
+    units: usize,
+}
+
 impl Encoding {
     /// The first that the client offers, which is the one that it prefers.
     pub fn negotiate(client: &ClientCapabilities) -> Self {
@@ -53,20 +62,23 @@ impl Encoding {
 
     /// For many ranges in the order of the text. It goes on from the last, since one line can hold them all.
     pub fn ranges(self, text: &Text) -> impl FnMut(&Range<usize>) -> lsp::Range {
-        // A line, how many of its bytes have been counted, and their units.
-        let mut counted = (0, 0, 0);
-        let mut position = move |offset| {
-            let (line, before) = text.line_up_to(offset);
-            let (_, bytes, units) =
-                Some(counted).filter(|&(last, bytes, _)| last == line && bytes <= before.len()).unwrap_or_default();
-            counted = (
-                line,
-                before.len(),
-                units + before[bytes..].chars().map(|character| self.units(character)).sum::<usize>(),
-            );
-            Position::new(line as u32, counted.2 as u32)
-        };
-        move |range| lsp::Range::new(position(range.start), position(range.end))
+        let mut counted = Counted::default();
+        move |range| {
+            let start = self.count_up_to(range.start, text, &mut counted);
+            lsp::Range::new(start, self.count_up_to(range.end, text, &mut counted))
+        }
+    }
+
+    fn count_up_to(self, offset: usize, text: &Text, counted: &mut Counted) -> Position {
+        let (line, before) = text.line_up_to(offset);
+        if counted.line != line || counted.bytes > before.len() {
+            *counted = Counted { line, bytes: 0, units: 0 };
+        }
+        for character in before[counted.bytes..].chars() {
+            counted.units += self.units(character);
+        }
+        counted.bytes = before.len();
+        Position::new(line as u32, counted.units as u32)
     }
 
     fn units(self, character: char) -> usize {

@@ -51,6 +51,11 @@ impl Editor {
         }
     }
 
+    pub fn can_show_documents(&self) -> bool {
+        let show = self.capabilities.window.as_ref().and_then(|window| window.show_document.as_ref());
+        show.is_some_and(|show| show.support)
+    }
+
     pub fn can_refresh_hints(&self) -> bool {
         let hints = self.capabilities.workspace.as_ref().and_then(|workspace| workspace.inlay_hint.as_ref());
         hints.is_some_and(|hints| hints.refresh_support == Some(true))

@@ -162,7 +162,9 @@ async fn answer<E>(id: Option<Id>, handling: impl Future<Output = Result<Option<
         Ok(response) => response.ok().flatten(),
         Err(payload) => id.map(|id| Response::from_error(id, internal_error(Panic::from(payload)))),
     };
-    response.iter().for_each(|response| outbox.send(response));
+    if let Some(response) = response {
+        outbox.send(&response);
+    }
 }
 
 fn read_in_background(inbox: Sender<io::Result<Incoming>>) {
@@ -194,10 +196,9 @@ fn parse(content: &[u8]) -> Incoming {
     drop_trace(&mut message);
     let parsed = if message.get("method").is_some() {
         // Some clients send `"params": null` where the protocol has no parameters at all.
-        message
-            .as_object_mut()
-            .into_iter()
-            .for_each(|fields| fields.retain(|name, value| name != "params" || *value != Value::Null));
+        if let Some(fields) = message.as_object_mut() {
+            fields.retain(|name, value| name != "params" || !value.is_null());
+        }
         serde_json::from_value(message).map(Incoming::Request)
     } else {
         serde_json::from_value(message).map(Incoming::Response)
@@ -217,13 +218,13 @@ fn drop_trace(message: &mut Value) {
 
 impl Outbox {
     pub fn open() -> (Self, Writer) {
-        let (sender, outgoing) = mpsc::channel();
+        let (sender, outgoing) = mpsc::channel::<Option<Vec<u8>>>();
         let writer = std::thread::spawn(move || {
             let mut output = io::stdout().lock();
-            outgoing
-                .iter()
-                .map_while(|content| content)
-                .try_for_each(|content: Vec<u8>| wire::write_message(&mut output, &content))
+            while let Ok(Some(content)) = outgoing.recv() {
+                wire::write_message(&mut output, &content)?;
+            }
+            Ok(())
         });
         (Self(sender), writer)
     }

@@ -16,7 +16,7 @@ use super::main_loop::SessionHandle;
 use super::page::PagePaths;
 use super::progress::{self, Progress};
 use super::snapshot::Snapshot;
-use super::uri::file_path;
+use super::uri::{file_path, required_path};
 use super::{in_background, wire};
 use crate::analysis::{
     Analysed, AnalysedFile, InputFile, InputKind, Measurements, Monitor, Workspace, differs_from_file, find_inputs,
@@ -73,10 +73,7 @@ enum Membership {
 pub async fn run(handle: &SessionHandle, argument: Value, token: Option<ProgressToken>) -> Result<Box<RawValue>> {
     let options: Option<Options> = super::parse(argument)?;
     let Options { uris, format, findings } = options.unwrap_or_default();
-    let as_path = |uri: &Uri| {
-        file_path(uri).ok_or_else(|| Error::invalid_params(format!("{} is not a file; save it first", uri.as_str())))
-    };
-    let named = uris.map(|uris| uris.iter().map(as_path).collect::<Result<Vec<_>>>()).transpose()?;
+    let named = uris.map(|uris| uris.iter().map(required_path).collect::<Result<Vec<_>>>()).transpose()?;
 
     let guard = progress::start(handle, token, "Measuring the workspace");
     let contents = Contents::gather(handle, named.clone(), format, findings).await?;

@@ -1,11 +1,11 @@
 //! The tasks that the open documents need, and what has come of each.
 //!
-//! What is needed follows from the documents and from the outcomes so far: a choice leads to builds, and a revision
-//! to a baseline. [`Builds::plan`] works that out afresh, so a task that nothing needs any more simply goes.
+//! [`Builds::plan`] works out afresh what is needed, so a task that nothing needs any more simply goes.
 #![expect(clippy::mutable_key_type, reason = "a task hashes a measurement by its address")]
 
 mod extras;
 mod mir;
+mod needs;
 mod previews;
 mod remarks;
 mod results;
@@ -23,14 +23,13 @@ pub use task::{Delivery, Job, Outcome, Side, Task};
 
 use super::document::Document;
 use super::scheduler::{Priority, Scheduler, Start, State};
-use super::settings::{DeltaBase, Settings};
+use super::settings::Settings;
 use super::snapshot::Snapshot;
 use super::uri::DocumentKey;
-use crate::analysis::{Choice, Measurements, StandalonePolicy};
-use crate::base::paths::folder_of;
+use crate::analysis::Measurements;
 use crate::base::threads::cores;
 use crate::inputs::{Aspect, Inputs};
-use task::OldFile;
+use needs::Need;
 
 pub struct Builds {
     pub scheduler: Scheduler<Task>,
@@ -51,12 +50,6 @@ struct Entry {
     outcome_as_saved: Option<Outcome>,
     /// Of the last run that finished.
     inputs: Option<Arc<Inputs>>,
-}
-
-/// A task, and how much a document needs it.
-struct Need {
-    task: Task,
-    priority: Priority,
 }
 
 impl Builds {
@@ -228,87 +221,6 @@ impl Builds {
             }
         }
         building
-    }
-
-    fn needs_of(&self, document: &Document, session: &Snapshot) -> Vec<Need> {
-        let mut needs = Vec::new();
-        let has_numbers = self.add_builds(Side::Buffers, document, &mut needs);
-        match &session.settings.delta_base {
-            // While the buffers are saved, this finds their build and compiles nothing.
-            DeltaBase::Save if has_numbers => _ = self.add_builds(Side::Saved, document, &mut needs),
-            DeltaBase::Revision(name) if session.is_trusted => {
-                let tasks = self.revision_tasks(document, name).into_iter();
-                needs.extend(tasks.map(|task| Need { task, priority: Priority::Foreground }));
-            }
-            _ => {}
-        }
-        self.add_previews(document, &mut needs);
-        self.add_mir(document, session, &mut needs);
-        self.add_remarks(document, &mut needs);
-        if let Some(path) = document.path() {
-            needs.push(Need { task: Task::CheckSettings(folder_of(path).to_owned()), priority: Priority::Background });
-        }
-        needs
-    }
-
-    /// True if they have given the document numbers at any time.
-    fn add_builds(&self, side: Side, document: &Document, needs: &mut Vec<Need>) -> bool {
-        let Some(file) = document.compilable_file() else { return false };
-        let priority = if side == Side::Buffers { Priority::Foreground } else { Priority::Background };
-        needs.push(Need { task: Task::Choose(side, file.path.clone()), priority });
-        let units = match self.choice(side, file) {
-            Some(Ok(Choice::Units(units))) => units,
-            Some(Ok(Choice::Artifact(_))) => return true,
-            Some(Err(_)) | None => return false,
-        };
-        needs.push(Need { task: Task::Build(side, units.own.clone()), priority });
-        for other in self.others_to_build(side, file, units) {
-            needs.push(Need { task: Task::Build(side, other.clone()), priority: Priority::Background });
-        }
-        self.add_extras(side, file, units, needs);
-        self.unit_builds(side, &units.own).is_some_and(|own| own.measurements.is_some())
-    }
-
-    /// Finding the revision, and then measuring the file in it.
-    fn revision_tasks(&self, document: &Document, name: &str) -> Vec<Task> {
-        let Some(file) = &document.file else { return Vec::new() };
-        let is_source = document.is_source();
-        let path = if is_source { &file.path } else { &file.real_path };
-        let mut tasks = vec![Task::FindRevision { folder: folder_of(path).to_owned(), name: name.to_owned() }];
-        if let Some(Outcome::Revision(Ok(revision))) = self.outcome(&tasks[0]) {
-            let old = OldFile {
-                path: path.clone(),
-                is_source,
-                revision: revision.clone(),
-                name: name.to_owned(),
-                with_mir: false,
-            };
-            tasks.push(Task::MeasureRevision(old));
-        }
-        tasks
-    }
-
-    fn lacks_standalone(&self, task: &Task, entry: &Entry, session: &Snapshot) -> bool {
-        let Some(Outcome::Builds(builds)) = &entry.outcome else { return false };
-        let policy = self.standalone_policy(task, entry, session);
-        entry.clients.iter().filter_map(|client| client.real_path()).any(|path| builds.lacks_standalone(path, policy))
-    }
-
-    /// A function that has a body on one side of a delta only is compared in the two standalone builds. So if one side
-    /// has had that build, the other makes it too.
-    fn standalone_policy(&self, task: &Task, entry: &Entry, session: &Snapshot) -> StandalonePolicy {
-        let Task::Build(_, unit) = task else { return StandalonePolicy::IfNeeded };
-        let has_standalone = |side| {
-            self.unit_builds(side, unit).and_then(|builds| builds.measurements.as_ref()?.standalone.as_ref()).is_some()
-        };
-        let is_compared = match &session.settings.delta_base {
-            _ if has_standalone(Side::Buffers) || has_standalone(Side::Saved) => true,
-            DeltaBase::Revision(name) => entry.clients.iter().any(|client| {
-                self.revision_baseline(client, name).is_some_and(|baseline| baseline.has_standalone_functions())
-            }),
-            DeltaBase::Save | DeltaBase::Off => false,
-        };
-        if is_compared { StandalonePolicy::Always } else { StandalonePolicy::IfNeeded }
     }
 
     fn outcome(&self, task: &Task) -> Option<&Outcome> {

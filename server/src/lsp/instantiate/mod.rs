@@ -124,8 +124,6 @@ impl Addition {
 
     /// Whether the client has put the user at the entry.
     async fn show(&self, editor: &Editor) -> bool {
-        let window = editor.capabilities.window.as_ref();
-        let can_show = window.and_then(|window| window.show_document.as_ref()).is_some_and(|show| show.support);
-        can_show && editor.client.show_document(self.place.clone()).await.unwrap_or(false)
+        editor.can_show_documents() && editor.client.show_document(self.place.clone()).await.unwrap_or(false)
     }
 }

@@ -13,7 +13,7 @@ use crate::analysis::{Detail, InputKind, Monitor, Shipment, ShippedFile, Wanted,
 use crate::base::cancel::Cancel;
 use crate::lsp::main_loop::SessionHandle;
 use crate::lsp::snapshot::Snapshot;
-use crate::lsp::uri::file_path;
+use crate::lsp::uri::required_path;
 use crate::lsp::{in_background, internal_error, parse, progress, wire};
 use crate::model::TargetOrigin;
 use crate::render::Page;
@@ -30,8 +30,7 @@ struct Options {
 
 pub async fn size_page(handle: &SessionHandle, argument: Value, token: Option<ProgressToken>) -> Result<Box<RawValue>> {
     let Options { uri } = parse(argument)?;
-    let path = file_path(&uri)
-        .ok_or_else(|| Error::invalid_params(format!("{} is not a file; save it first", uri.as_str())))?;
+    let path = required_path(&uri)?;
     let session = handle.snapshot().await?;
     let guard = progress::start(handle, token, "Linking the project");
     let progress = guard.progress();

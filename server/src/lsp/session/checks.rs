@@ -144,7 +144,9 @@ impl Session {
 
     fn take_check(&mut self, check: Check, urgency: Urgency) {
         self.checks.watcher = Some(check.watcher);
-        check.message.into_iter().for_each(|message| self.updates.say_once(message));
+        if let Some(message) = check.message {
+            self.updates.say_once(message);
+        }
         let has_seen_every_edit = check.overlay.is_same(&self.snapshot.overlay);
         for Checked { subject, inputs, changes } in check.subjects {
             // Newer inputs are suspect already.

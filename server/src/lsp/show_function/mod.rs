@@ -249,10 +249,8 @@ fn sources(view: &FunctionView, own: &Uri) -> Vec<Value> {
 }
 
 async fn open_in_client(editor: Arc<Editor>, uri: Uri, path: PathBuf) {
-    let window = editor.capabilities.window.as_ref();
-    let can_show = window.and_then(|window| window.show_document.as_ref()).is_some_and(|show| show.support);
     let params = ShowDocumentParams { uri, external: Some(false), take_focus: Some(true), selection: None };
-    if !can_show || editor.client.show_document(params).await != Ok(true) {
+    if !editor.can_show_documents() || editor.client.show_document(params).await != Ok(true) {
         editor.client.show_message(MessageType::INFO, format!("irlens wrote the listing to {}", path.display())).await;
     }
 }

@@ -14,7 +14,7 @@ use crate::lsp::main_loop::SessionHandle;
 use crate::lsp::positions::Encoding;
 use crate::lsp::session::Session;
 use crate::lsp::settings_edit::SettingsFile;
-use crate::lsp::uri::file_path;
+use crate::lsp::uri::required_path;
 use crate::lsp::{in_background, parse};
 
 pub const SET_COMMAND: &str = "irlens.setTarget";
@@ -29,8 +29,7 @@ struct Options {
 /// Answers before the client has applied the edit. What goes wrong after that is told in a message.
 pub async fn set(handle: &SessionHandle, argument: Value) -> Result<Value> {
     let Options { uri, target } = parse(argument)?;
-    let path = file_path(&uri)
-        .ok_or_else(|| Error::invalid_params(format!("{} is not a file; save it first", uri.as_str())))?;
+    let path = required_path(&uri)?;
     let folders = handle.snapshot().await?.folders;
     let file = in_background(move || settings_file_for(&path, &folders)).await?;
     write_target(handle, &file, target).await?;
