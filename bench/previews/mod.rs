@@ -44,8 +44,8 @@ const CASES: [Case; 5] = [
         settings: "target = 'native'",
     },
     Case {
-        name: "serde_json, WebAssembly",
-        package: "serde_json-1.0.157",
+        name: "aho-corasick, WebAssembly",
+        package: "aho-corasick-1.1.5",
         sources: "src",
         settings: "target = 'wasm'",
     },
