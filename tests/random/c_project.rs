@@ -48,7 +48,7 @@ pub const LONG_FILES: Template = Template {
     sources: &["one.c", "two.c"],
     settings_files: &["irlens.toml"],
     absent_at_first: &[],
-    removable: &[],
+    removable: &["two.c"],
     fixed: &[("include/tick.h", TICK_HEADER)],
     has_previews: true,
     text: long_text,

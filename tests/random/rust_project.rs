@@ -9,6 +9,7 @@ pub const CRATE: Template = Template {
     absent_at_first: &[],
     removable: &["src/outer/inner.rs", "src/optional.rs"],
     fixed: &[("Cargo.toml", "[package]\nname = 'ticks'\nversion = '0.1.0'\nedition = '2021'\n[features]\nmore = []\n")],
+    has_previews: false,
     text,
 };
 

@@ -77,7 +77,10 @@ impl Builds {
         self.scheduler.retain(|task| wanted.contains_key(task) && !on_hold.contains(task));
         self.entries.retain(|task, _| wanted.contains_key(task));
         for (task, (priority, clients)) in wanted {
-            let reason = || format!("{} is open", clients[0]);
+            let reason = || match task {
+                Task::Control(_) | Task::Preview(_) => "its real build is slow".to_owned(),
+                _ => format!("{} is open", clients[0]),
+            };
             if !on_hold.contains(&task) {
                 self.scheduler.want(&task, task.placement(priority), reason, now);
             }

@@ -103,5 +103,5 @@ fn text_of<'a>(function: &SourceFunction, source: &'a SourceText) -> &'a str {
 }
 
 fn innermost_around(source: &SourceText, range: Range<usize>) -> Option<usize> {
-    source.functions.iter().rposition(|function| function.range.start <= range.start && range.end <= function.range.end)
+    source.functions.iter().rposition(|function| function.range.start < range.start && range.end < function.range.end)
 }
