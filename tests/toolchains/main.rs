@@ -31,6 +31,7 @@ mod native_rust;
 mod places;
 mod previews;
 mod previews_c;
+mod previews_rust;
 #[path = "../random/mod.rs"]
 mod random;
 mod random_series;

@@ -82,6 +82,8 @@ pub struct BodySymbols {
     /// Every symbol that names the body, mangled or not.
     pub symbols: Vec<String>,
     pub debug: Option<Subprogram>,
+    /// It is machine code that a shared library would not export, so its callers need no table to reach it.
+    pub is_hidden: bool,
 }
 
 /// Only the mapping of bodies to source needs [`BodySymbols`], and they are costly to gather.

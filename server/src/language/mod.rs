@@ -17,6 +17,7 @@ mod parser;
 mod placement;
 mod prepare;
 mod rust;
+pub mod rust_text;
 pub mod skeleton;
 mod table;
 #[cfg(test)]

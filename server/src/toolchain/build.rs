@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::PartialCrate;
 use super::cache::Record;
 use crate::base::digest::Digest;
 use crate::base::paths::real_path;
@@ -21,7 +22,7 @@ pub struct Build {
     sources: BTreeMap<PathBuf, Digest>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BuildInfo {
     /// Such as `clang 19.1.7`.
     pub compiler: String,
@@ -81,6 +82,12 @@ impl Build {
     /// Whether this is the content that the compiler saw at a real path, a byte-order mark aside.
     pub fn has_compiled(&self, real_path: &Path, content: Option<&[u8]>) -> bool {
         self.sources.get(real_path) == Some(&content.map_or(Digest::ABSENT, Digest::of))
+    }
+
+    /// It has no inputs, since it is used only once.
+    pub(super) fn of_partial_crate(record: Record<BuildInfo>, partial: &PartialCrate) -> Build {
+        let sources = partial.files.iter().map(|file| (file.path.clone(), Digest::of(&file.content))).collect();
+        Build { output: record.bytes, info: record.value, inputs: Arc::default(), sources }
     }
 
     pub(super) fn new(record: Record<BuildInfo>, inputs: Arc<Inputs>) -> Build {

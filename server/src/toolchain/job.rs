@@ -27,8 +27,6 @@ pub(super) struct Job<'a> {
     pub inputs: &'a Recorder<'a>,
     pub cancel: &'a Cancel,
     pub remarking: Remarking<'a>,
-    /// The buffers have bodies cut out, for a preview. Such a build is used once, so it is not worth storing.
-    pub is_partial: bool,
 }
 
 impl Job<'_> {
@@ -46,7 +44,7 @@ impl Job<'_> {
         mut work: impl FnMut(&Job) -> Result<Record<T>, BuildError>,
     ) -> Result<Record<T>, BuildError> {
         // What is stored under a key must not depend on who asked for it.
-        let job = Job { remarking: Remarking::No, is_partial: false, ..*self };
+        let job = Job { remarking: Remarking::No, ..*self };
         self.cache.remember(key, expected, self.inputs, |inputs| work(&Job { inputs, ..job }))
     }
 
@@ -57,9 +55,6 @@ impl Job<'_> {
         expected: &[Input],
         mut compile: impl FnMut(&Job) -> Result<Record<BuildInfo>, BuildError>,
     ) -> Result<Record<BuildInfo>, BuildError> {
-        if self.is_partial {
-            return compile(self);
-        }
         match self.remarking {
             Remarking::Wanted => self.cached(&(key, "remarks"), expected, |job| remarks::gather(job, &mut compile)),
             Remarking::No | Remarking::Into(_) => self.cached(key, expected, compile),

@@ -33,7 +33,7 @@ pub use doctor::{Finding, Status};
 pub use error::{BuildError, Failure, Unavailable};
 pub use git::{Checkout, Relocation, Revision};
 pub use project::{LinkOutput, LinkVariant, LinkedProject, Project, ProjectRequest, Stage};
-pub use rust::run_as_wrapper;
+pub use rust::{PartialCrate, PartialFile, Pin, run_as_wrapper};
 pub use target::{ChosenTarget, TargetCompiler};
 pub use unit::{Unit, Units, Variant};
 
@@ -153,20 +153,19 @@ impl Toolchains {
         Ok(Build::new(compiled.value?, compiled.inputs))
     }
 
-    /// Compiles a unit whose buffers have bodies cut out. This may run beside the unit's real build.
-    pub fn build_partial(
+    /// Compiles a Rust unit that has bodies cut out. This may run beside the unit's real build.
+    pub fn build_partial_crate(
         &self,
         unit: &Unit,
-        variant: Variant,
+        partial: &PartialCrate,
         recorder: &Recorder,
         cancel: &Cancel,
     ) -> Result<Build, BuildError> {
-        let compiled = recorder.part(|recorder| {
-            self.with_job(folder_of(&unit.root), &unit.chosen.target, recorder, cancel, |job| {
-                self.compile(unit, variant, &Job { is_partial: true, ..*job })
-            })
-        });
-        Ok(Build::new(compiled.value?, compiled.inputs))
+        let UnitKind::Rust(krate) = &unit.kind else { return Err(Failure::new("it is no Rust crate").into()) };
+        let record = self.with_job(folder_of(&unit.root), &unit.chosen.target, recorder, cancel, |job| {
+            self.rust.build_partial(&unit.root, krate, partial, job)
+        })?;
+        Ok(Build::of_partial_crate(record, partial))
     }
 
     /// Has rustc print the MIR of a Rust unit, unless the cache has it. That text is the build's output.
@@ -244,14 +243,6 @@ impl Toolchains {
     ) -> Result<T, BuildError> {
         cancel.check()?;
         let config = Config::of_folder(folder, inputs)?;
-        work(&Job {
-            cache: &self.cache,
-            config: &config,
-            target,
-            inputs,
-            cancel,
-            remarking: Remarking::No,
-            is_partial: false,
-        })
+        work(&Job { cache: &self.cache, config: &config, target, inputs, cancel, remarking: Remarking::No })
     }
 }

@@ -49,7 +49,7 @@ fn body(text: &str) -> BodySymbols {
         inlined: inlined.collect(),
         receiver: None,
     });
-    BodySymbols { symbols, debug }
+    BodySymbols { symbols, debug, is_hidden: false }
 }
 
 fn declaration(text: &str) -> Option<Arc<Declaration>> {

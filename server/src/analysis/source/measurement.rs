@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::causes::LeftOutModule;
 use super::freshness::Freshness;
-use super::preview::Controls;
+use super::preview::{Controls, CrateFacts};
 use super::remarks::BuiltAs;
 use super::text::{Outlines, SourceText};
 use crate::analysis::attribution::{self, Emission, FileAttribution, SourceFile};
@@ -40,6 +40,8 @@ pub struct Measurement {
     pub(super) compile_time: Duration,
     /// Which of its functions a partial build reproduces, as far as that has been tried.
     pub(super) controls: Controls,
+    /// What a partial build of a Rust unit needs to know beyond the bodies.
+    pub(super) crate_facts: CrateFacts,
 }
 
 pub(super) struct Artifact {
@@ -108,6 +110,7 @@ impl Measurement {
     ) -> Result<Self, BuildError> {
         let mut binary = code::read(&Arc::new(build.output.clone()), Symbols::Keep);
         check_readable(&binary, &build.info.target)?;
+        let crate_facts = CrateFacts::new(build.info.cfg.as_ref(), &binary.symbols);
         let bodies = attribution::Build::new(std::mem::take(&mut binary.symbols));
         let mut spellings: HashMap<PathBuf, Vec<PathBuf>> = HashMap::new();
         let recorded = bodies.source_paths();
@@ -150,6 +153,7 @@ impl Measurement {
         };
         let mut measurement = Self::new(&binary, &bodies, candidates, provenance);
         measurement.compile_time = info.compile_time;
+        measurement.crate_facts = crate_facts;
         if let Some(unit) = unit {
             measurement.explain(unit, info.cfg.as_ref());
         }
@@ -197,6 +201,7 @@ impl Measurement {
             built_as: None,
             compile_time: Duration::ZERO,
             controls: Controls::default(),
+            crate_facts: CrateFacts::default(),
         }
     }
 

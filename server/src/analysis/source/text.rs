@@ -9,6 +9,7 @@ use regex::Regex;
 use super::macro_functions::MacroFunctions;
 use crate::analysis::InputKind;
 use crate::base::text::Text;
+use crate::language::rust_text::Bulk;
 use crate::language::skeleton::Skeleton;
 use crate::language::{Branch, Gates, Language, Outline, Outliner, SourceFunction, branches_of};
 
@@ -22,6 +23,7 @@ pub struct SourceText {
     gates: OnceLock<Gates>,
     branches: OnceLock<Vec<Branch>>,
     skeleton: OnceLock<Skeleton>,
+    bulk: OnceLock<Bulk>,
 }
 
 /// The last outline of each file. Every build needs those of all its files, and an edit changes one.
@@ -42,6 +44,7 @@ impl SourceText {
             gates: OnceLock::new(),
             branches: OnceLock::new(),
             skeleton: OnceLock::new(),
+            bulk: OnceLock::new(),
         }
     }
 
@@ -52,6 +55,11 @@ impl SourceText {
 
     pub(super) fn gates(&self) -> &Gates {
         self.gates.get_or_init(|| Gates::of(self.text.as_str()))
+    }
+
+    /// Of a Rust text.
+    pub(super) fn bulk(&self) -> &Bulk {
+        self.bulk.get_or_init(|| Bulk::of(self.text.as_str(), &self.outline))
     }
 
     /// Of a C or C++ text.

@@ -45,6 +45,7 @@ impl Reader for MachineReader {
                 kept.extend(image.functions.iter().map(|function| BodySymbols {
                     symbols: function.symbols.clone(),
                     debug: debug.subprogram_at(function.address).cloned(),
+                    is_hidden: function.is_hidden,
                 }));
             }
         }

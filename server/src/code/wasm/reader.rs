@@ -110,6 +110,7 @@ impl<B: Send> Reading<B> {
             symbols.extend(module.functions.iter().map(|function| BodySymbols {
                 symbols: module.names.symbols_and_aliases(function.index),
                 debug: subprogram_of(function, &module, &debug).cloned(),
+                is_hidden: false,
             }));
         }
         info.problems.extend(functions[earlier_functions..].iter().filter_map(BinaryFunction::problem));

@@ -117,7 +117,7 @@ impl Cache {
 
     /// Waits for the folder of a key.
     pub fn lock(&self, key: &impl Debug, cancel: &Cancel) -> Result<LockedFolder, BuildError> {
-        let name = Digest::of_value(&(env!("CARGO_PKG_VERSION"), key)).to_string();
+        let name = folder_name(key);
         loop {
             cancel.check()?;
             match self.try_lock(&name).map_err(|error| self.unusable(error))? {
@@ -130,6 +130,11 @@ impl Cache {
                 None => thread::sleep(Duration::from_millis(5)),
             }
         }
+    }
+
+    /// Where the folder of a key is, for a reader that can do without its lock.
+    pub fn unlocked_folder(&self, key: &impl Debug) -> PathBuf {
+        self.root.join("folders").join(folder_name(key))
     }
 
     /// Replaces a file in the cache all at once.
@@ -223,6 +228,10 @@ impl Cache {
         let (value, bytes) = content.split_at(content.iter().position(|&byte| byte == b'\n')? + 1);
         Some((serde_json::from_slice(value).ok()?, bytes.to_vec()))
     }
+}
+
+fn folder_name(key: &impl Debug) -> String {
+    Digest::of_value(&(env!("CARGO_PKG_VERSION"), key)).to_string()
 }
 
 impl<T> Record<T> {

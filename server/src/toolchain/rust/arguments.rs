@@ -120,16 +120,21 @@ impl Arguments {
         arguments.into_iter().map(str::to_owned).collect()
     }
 
-    /// The same with the real linker. A library becomes a module of its exports, which takes the code of its
-    /// dependencies where cargo names only their metadata.
+    /// For a module, with the real linker.
     pub fn for_linking(&self) -> Vec<String> {
-        let linked = |argument: String| match argument.strip_suffix(".rmeta") {
+        let of_linker =
+            self.words.iter().filter(|argument| argument.starts_with("-Clink-") || argument.starts_with("-Clinker="));
+        self.for_measuring_as_module().into_iter().chain(of_linker.cloned()).collect()
+    }
+
+    /// A library becomes a module of its exports, which takes the code of its dependencies where cargo names only
+    /// their metadata.
+    pub fn for_measuring_as_module(&self) -> Vec<String> {
+        let for_module = |argument: String| match argument.strip_suffix(".rmeta") {
             Some(library) => format!("{library}.rlib"),
             None => argument.replace("--crate-type=rlib", "--crate-type=cdylib"),
         };
-        let of_linker =
-            self.words.iter().filter(|argument| argument.starts_with("-Clink-") || argument.starts_with("-Clinker="));
-        self.for_measuring().into_iter().map(linked).chain(of_linker.cloned()).collect()
+        self.for_measuring().into_iter().map(for_module).collect()
     }
 }
 

@@ -123,11 +123,8 @@ impl CargoBuild {
     /// The last capture if it still holds, or else a new one.
     pub fn capture(&self, mirror: &mut Mirror, job: &Job) -> Result<Capture, BuildError> {
         let unusable = |error| job.cache.unusable(error);
-        let file =
-            mirror.folder().path.join(format!("capture-{}", Digest::of_value(&(&self.manifest, &self.arguments))));
-        let saved = fs::read(&file).ok().and_then(|json| serde_json::from_slice::<SavedCapture>(&json).ok());
-        if let Some(SavedCapture { key, capture, inputs }) = saved
-            && key == self.key()
+        let file = self.capture_file(&mirror.folder().path);
+        if let Some(SavedCapture { capture, inputs, .. }) = self.read_capture(&file)
             && capture.products.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
             && job.inputs.checker().is_current(&inputs)
         {
@@ -144,6 +141,21 @@ impl CargoBuild {
             job.cache.write(&file, &json).map_err(unusable)?;
         }
         Ok(saved.capture)
+    }
+
+    /// The call that was last captured with these settings, for the mirror in a folder. This needs no lock, and does
+    /// not ask whether the dependencies have changed since.
+    pub fn last_call(&self, folder: &Path) -> Option<RustcCall> {
+        Some(self.read_capture(&self.capture_file(folder))?.capture.call)
+    }
+
+    fn capture_file(&self, folder: &Path) -> PathBuf {
+        folder.join(format!("capture-{}", Digest::of_value(&(&self.manifest, &self.arguments))))
+    }
+
+    fn read_capture(&self, file: &Path) -> Option<SavedCapture> {
+        let saved: SavedCapture = serde_json::from_slice(&fs::read(file).ok()?).ok()?;
+        (saved.key == self.key()).then_some(saved)
     }
 
     fn run_cargo(&self, mirror: &mut Mirror, job: &Job) -> Result<Capture, BuildError> {

@@ -19,17 +19,32 @@ pub struct Keeper {
     path: String,
 }
 
+/// How a static holds a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pin {
+    /// A library then exports the function.
+    Exporting,
+    /// The static holds a helper that returns the address. rustc exports that helper, and does not look into it.
+    Hiding,
+}
+
 /// The keepers for each text. One that cannot be parsed has none.
 pub fn find_all(texts: Vec<&str>) -> Vec<Vec<Keeper>> {
     syntax::examine_all(&texts, find)
 }
 
 /// `keepers` are in the order of the text.
-pub fn insert<'a>(text: &str, keepers: impl Iterator<Item = &'a Keeper>) -> String {
+pub fn insert<'a>(text: &str, keepers: impl Iterator<Item = (&'a Keeper, Pin)>) -> String {
     let (mut result, mut copied) = (String::new(), 0);
-    for Keeper { offset, path, .. } in keepers {
+    for (Keeper { offset, path, .. }, pin) in keepers {
         result += &text[copied..*offset];
-        result += &format!("#[used] static mut IRLENS_KEEP: *const () = {path} as *const ();");
+        result += &match pin {
+            Pin::Exporting => format!("#[used] static mut IRLENS_KEEP: *const () = {path} as *const ();"),
+            Pin::Hiding => format!(
+                "#[used] static IRLENS_KEEP: fn() -> *const () = irlens_address; \
+                 #[inline(never)] fn irlens_address() -> *const () {{ {path} as *const () }}"
+            ),
+        };
         copied = *offset;
     }
     result + &text[copied..]
@@ -147,7 +162,8 @@ mod tests {
         let plain: String = marked.split(['«', '»']).step_by(2).collect();
         let expected =
             marked.replace('«', "#[used] static mut IRLENS_KEEP: *const () = ").replace('»', " as *const ();");
-        assert_eq!(insert(&plain, find_all(vec![&plain])[0].iter()), expected);
+        let keepers = find_all(vec![&plain]).swap_remove(0);
+        assert_eq!(insert(&plain, keepers.iter().map(|keeper| (keeper, Pin::Exporting))), expected);
     }
 
     #[test]

@@ -19,6 +19,7 @@ mod link_packages;
 mod mir;
 mod mirror;
 mod modules;
+mod partial;
 mod replay;
 mod stubs;
 mod syntax;
@@ -34,8 +35,10 @@ use regex::Regex;
 
 pub(super) use capture::TIMEOUTS_FOR_DEPENDENCIES;
 pub(super) use discover::{NO_TARGET, cargo, has_rustc};
+pub use keep::Pin;
 pub(super) use link_packages::LinkedPackages;
 pub(super) use mirror::{Content, Reach, plan_copy, without_dots};
+pub use partial::{PartialCrate, PartialFile};
 pub use wrapper::run_as_wrapper;
 
 use super::build::BuildInfo;
@@ -165,6 +168,23 @@ impl Driver {
         callee: Option<&Callee>,
         job: &Job,
     ) -> Result<Record<BuildInfo>, BuildError> {
+        let plan = self.plan(root, krate, product, callee, job)?;
+        let Crate::Cargo(target) = krate else {
+            return job.compiled(&plan, &[], |job| self.build_lone(&plan, job));
+        };
+        let workspace = self.workspace(&target.manifest, job)?;
+        let cargo = self.cargo_build(&workspace, target, &plan, job)?;
+        job.compiled(&(&plan, cargo.key()), &[], |job| self.build_with_cargo(&plan, &cargo, &workspace, job))
+    }
+
+    fn plan<'a>(
+        &self,
+        root: &'a Path,
+        krate: &Crate,
+        product: Product,
+        callee: Option<&'a Callee>,
+        job: &Job,
+    ) -> Result<Plan<'a>, BuildError> {
         let folder = match krate {
             Crate::Lone => folder_of(root),
             Crate::Cargo(target) => folder_of(&target.manifest),
@@ -175,11 +195,17 @@ impl Driver {
             Product::Objects(_) | Product::Mir => self.discovery.target(folder, &rustc, job),
         };
         self.discovery.library(folder, &rustc, &target.name, job)?;
-        let plan = Plan { root, product, callee, rustc, target };
-        let Crate::Cargo(target) = krate else {
-            return job.compiled(&plan, &[], |job| self.build_lone(&plan, job));
-        };
-        let workspace = self.workspace(&target.manifest, job)?;
+        Ok(Plan { root, product, callee, rustc, target })
+    }
+
+    fn cargo_build(
+        &self,
+        workspace: &Workspace,
+        target: &CargoTarget,
+        plan: &Plan,
+        job: &Job,
+    ) -> Result<CargoBuild, BuildError> {
+        let folder = folder_of(&target.manifest);
         let settings = job.part(|job| {
             job.inputs.add(&workspace.manifests);
             for file in discover::toolchain_files(folder).chain([workspace.root.join("Cargo.lock")]) {
@@ -187,8 +213,7 @@ impl Driver {
             }
             self.discovery.config(folder, job)
         });
-        let cargo = CargoBuild::new(&workspace, target, &plan, settings, job)?;
-        job.compiled(&(&plan, cargo.key()), &[], |job| self.build_with_cargo(&plan, &cargo, &workspace, job))
+        CargoBuild::new(workspace, target, plan, settings, job)
     }
 
     fn workspace(&self, manifest: &Path, job: &Job) -> Result<Arc<Workspace>, BuildError> {
@@ -225,30 +250,38 @@ impl Driver {
     }
 
     fn build_lone(&self, plan: &Plan, job: &Job) -> Result<Record<BuildInfo>, BuildError> {
-        static MAIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^(pub\s+)?fn\s+main\s*\(\s*\)").unwrap());
         let folder = job.cache.lock(&plan.root, job.cancel)?;
         let files = Vec::from_iter(self.modules.files_of(plan.root, job.inputs).iter().cloned());
-        let has_main = MAIN.is_match(Text::without_mark(&job.inputs.source(plan.root)));
+        let mut command = plan.lone_command(job);
         let mut mirror = Mirror::open(folder, &files, job)?;
-        let copy = mirror.path_of(plan.root);
-        let mut command = vec![
-            plan.rustc.path.display().to_string(),
-            format!("--crate-name={}", Crate::Lone.name(plan.root)),
-            format!("--crate-type={}", if has_main { "bin" } else { "lib" }),
-            format!("--edition={LONE_EDITION}"),
-        ];
-        command.extend(plan.target.flag());
-        command.push("-Copt-level=3".to_owned());
-        let mut call = RustcCall {
-            command: command.clone(),
-            folder: folder_of(&copy).to_owned(),
-            variables: plan.rustc.variables(),
-        };
-        call.command.extend(["--emit=dep-info,link".to_owned(), copy.display().to_string()]);
+        let call = plan.lone_call(command.clone(), &mirror.path_of(plan.root));
         command.push(plan.root.display().to_string());
         mirror.build(job, |mirror, job| {
             Replay { plan, call: &call, command: command.clone(), modules: &self.modules }.run(mirror, job)
         })
+    }
+}
+
+impl Plan<'_> {
+    /// What a user would type before the name of a lone file.
+    fn lone_command(&self, job: &Job) -> Vec<String> {
+        static MAIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^(pub\s+)?fn\s+main\s*\(\s*\)").unwrap());
+        let has_main = MAIN.is_match(Text::without_mark(&job.inputs.source(self.root)));
+        let mut command = vec![
+            self.rustc.path.display().to_string(),
+            format!("--crate-name={}", Crate::Lone.name(self.root)),
+            format!("--crate-type={}", if has_main { "bin" } else { "lib" }),
+            format!("--edition={LONE_EDITION}"),
+        ];
+        command.extend(self.target.flag());
+        command.push("-Copt-level=3".to_owned());
+        command
+    }
+
+    /// Applies that command to a copy of the file.
+    fn lone_call(&self, mut command: Vec<String>, copy: &Path) -> RustcCall {
+        command.extend(["--emit=dep-info,link".to_owned(), copy.display().to_string()]);
+        RustcCall { command, folder: folder_of(copy).to_owned(), variables: self.rustc.variables() }
     }
 }
 

@@ -3,9 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
 use cargo_metadata::diagnostic::Diagnostic;
-use std::time::Instant;
 
 use super::arguments::{Arguments, CrateType};
 use super::diagnostic::failure_of;
@@ -131,7 +131,7 @@ impl Replay<'_> {
         loop {
             attempts += 1;
             for file in &files {
-                let text = keep::insert(&file.text, file.keepers.iter());
+                let text = keep::insert(&file.text, file.keepers.iter().map(|keeper| (keeper, keep::Pin::Exporting)));
                 mirror.disguise(&file.path, &text).map_err(|error| job.cache.unusable(error))?;
             }
             mirror.save(job)?;
@@ -165,15 +165,9 @@ impl Replay<'_> {
         if self.plan.callee.is_some() {
             command.arg("-Cdebuginfo=2");
         }
-        // Of two private functions with the same code, merging leaves no trace of the second, and a run would
-        // charge the first for both.
-        if self.plan.product != Product::Objects(Variant::Real) && self.plan.rustc.llvm_major_version() >= Some(22) {
-            command.arg("-Cllvm-args=-opt-disable=mergefunc");
-        }
+        command.args(self.plan.flag_against_merging());
         if !is_linked {
-            let role = Role::Linker { archive: scratch.path().join("objects.rlib") };
-            let linker = role.assign(&mut command).map_err(Failure::new)?;
-            command.arg(format!("-Clinker={}", linker.display()));
+            pack_in_place_of_linking(&mut command, scratch.path())?;
         }
         job.remarking.ask_rustc(&mut command, arguments.value_of("--crate-name=").unwrap_or_default());
         let output = job.run(&mut command)?;
@@ -192,17 +186,39 @@ impl Replay<'_> {
             read_product(scratch.path(), "wasm")?
         } else if self.plan.product == Product::Mir {
             mirror.with_original_paths(&String::from_utf8_lossy(&read_product(scratch.path(), "mir")?)).into_bytes()
-        } else if arguments.crate_type() == CrateType::StaticLibrary {
-            let library = read_product(scratch.path(), "lib").or_else(|_| read_product(scratch.path(), "a"))?;
-            own_objects(&library, &arguments.output_name()).map_err(Failure::new)?
         } else {
-            read_product(scratch.path(), "rlib")?
+            read_objects(scratch.path(), arguments)?
         };
         Ok(Outcome { objects: Ok(objects), dependency_list: list? })
     }
 }
 
-fn read_product(folder: &Path, extension: &str) -> Result<Vec<u8>, Failure> {
+impl Plan<'_> {
+    /// Of two private functions with the same code, merging leaves no trace of the second, and a run would charge the
+    /// first for both.
+    pub(super) fn flag_against_merging(&self) -> Option<&'static str> {
+        let is_wanted = self.product != Product::Objects(Variant::Real) && self.rustc.llvm_major_version() >= Some(22);
+        is_wanted.then_some("-Cllvm-args=-opt-disable=mergefunc")
+    }
+}
+
+/// Where rustc would link, it leaves an archive of the crate's objects in its output folder.
+pub fn pack_in_place_of_linking(command: &mut Command, folder: &Path) -> Result<(), Failure> {
+    let linker = Role::Linker { archive: folder.join("objects.rlib") }.assign(command).map_err(Failure::new)?;
+    command.arg(format!("-Clinker={}", linker.display()));
+    Ok(())
+}
+
+/// The archive of the crate's own objects, from rustc's output folder.
+pub fn read_objects(folder: &Path, arguments: &Arguments) -> Result<Vec<u8>, Failure> {
+    if arguments.crate_type() != CrateType::StaticLibrary {
+        return read_product(folder, "rlib");
+    }
+    let library = read_product(folder, "lib").or_else(|_| read_product(folder, "a"))?;
+    own_objects(&library, &arguments.output_name()).map_err(Failure::new)
+}
+
+pub fn read_product(folder: &Path, extension: &str) -> Result<Vec<u8>, Failure> {
     let mut files = entries_of(folder).into_iter().map(|entry| entry.path());
     let file = files.find(|file| file.extension().is_some_and(|found| found == extension));
     file.and_then(|file| fs::read(file).ok()).ok_or_else(|| {

@@ -19,6 +19,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(super) use control::Controls;
+pub(super) use rust::CrateFacts;
 
 use super::builder::Builder;
 use super::builds::Measurements;

@@ -15,7 +15,7 @@ use crate::base::overlay::Overlay;
 use crate::base::text::Text;
 use crate::inputs::{Checker, Recorder};
 use crate::model::{Outcome, Provenance};
-use crate::toolchain::{Build, BuildError, Toolchains, Unit, Variant};
+use crate::toolchain::{Build, BuildError, PartialCrate, Toolchains, Unit, Variant};
 
 /// Texts by the real paths of their files.
 pub type Texts = HashMap<PathBuf, Arc<SourceText>>;
@@ -115,13 +115,7 @@ impl<'a> Subject<'a> {
 
     /// Compiles the subject with some of its files cut. The bodies are given to the functions of the whole texts,
     /// so a [`FunctionId`] means the same in the result. `None` if that fails, which only the log is told.
-    pub fn compile(&self, cuts: Vec<CutText>) -> Option<Measurement> {
-        self.compile_by(cuts, |toolchains, recorder| {
-            toolchains.build_partial(self.unit, self.variant, recorder, self.cancel)
-        })
-    }
-
-    /// Likewise, where `compile` makes the build from the recorder's buffers.
+    /// `compile` makes the build from the recorder's buffers.
     pub fn compile_by(
         &self,
         cuts: Vec<CutText>,
@@ -137,11 +131,31 @@ impl<'a> Subject<'a> {
         for CutText { path, text } in cuts {
             overlay.insert(path, Arc::new(Text::new(text)));
         }
+        self.measure(overlay, compile)
+    }
+
+    fn measure(
+        &self,
+        overlay: Overlay,
+        compile: impl FnOnce(&Toolchains, &Recorder) -> Result<Build, BuildError>,
+    ) -> Option<Measurement> {
         let compiled = Recorder::record(&Checker::new(overlay), |recorder| {
             let build = compile(self.builder.toolchains()?, recorder)?;
             Measurement::of_texts(&build, Some(self.unit), |path| Some(Arc::clone(&self.file(path)?.source)))
         });
         compiled.value.inspect_err(|error| tracing::debug!("a partial build has failed: {error}")).ok()
+    }
+
+    /// Likewise for a Rust crate, whose files are all given.
+    pub fn compile_crate(&self, partial: &PartialCrate) -> Option<Measurement> {
+        self.measure(self.buffers.clone(), |toolchains, recorder| {
+            toolchains.build_partial_crate(self.unit, partial, recorder, self.cancel)
+        })
+    }
+
+    /// The buffer or the saved content of a file that is no source, such as one that `include_str!` names.
+    pub fn read(&self, path: &Path) -> Option<Vec<u8>> {
+        self.buffers.read(path).ok()
     }
 
     /// How the last real build was made.

@@ -13,6 +13,8 @@ pub struct FunctionSymbol {
     /// All that name the body, as they are mangled. There is at least one, and the most visible comes first.
     pub symbols: Vec<String>,
     pub binding: Binding,
+    /// Only the file that it is linked into can call it.
+    pub is_hidden: bool,
 }
 
 /// From the most visible to the least.
@@ -111,7 +113,8 @@ fn named_by<'a, S: ObjectSymbol<'a>>(
             (false, false) => Binding::Local,
         };
         let size = if file.format() == BinaryFormat::Elf { symbol.size() } else { 0 };
-        functions.push(FunctionSymbol { address, size, symbols: vec![name_of(&symbol, file)], binding });
+        let is_hidden = symbol.scope() != object::SymbolScope::Dynamic;
+        functions.push(FunctionSymbol { address, size, symbols: vec![name_of(&symbol, file)], binding, is_hidden });
     }
     functions
 }
@@ -137,7 +140,7 @@ fn exported_from_pe(image: &Image, file: &File) -> Vec<FunctionSymbol> {
             && image.section_at(address).is_some_and(|section| section.is_code)
         {
             let symbols = vec![String::from_utf8_lossy(name).into_owned()];
-            functions.push(FunctionSymbol { address, size: 0, symbols, binding: Binding::Global });
+            functions.push(FunctionSymbol { address, size: 0, symbols, binding: Binding::Global, is_hidden: false });
         }
     }
     functions

@@ -81,13 +81,18 @@ enum Kind {
 /// Each file that arrives can name the next.
 const MAX_ATTEMPTS: usize = 16;
 
+/// The stand-in for the root of the file system, in the folder that holds a mirror.
+pub fn tree_in(folder: &Path) -> PathBuf {
+    folder.join("tree")
+}
+
 impl Mirror {
     /// Brings the sources of the mirror in a folder up to date with `roots`, which are files or folders.
     pub fn open(folder: LockedFolder, roots: &[PathBuf], job: &Job) -> Result<Mirror, BuildError> {
         let saved = fs::read(folder.path.join("ledger")).ok().and_then(|json| serde_json::from_slice(&json).ok());
         let file_system_root = roots.iter().flat_map(|root| root.ancestors()).last().unwrap_or(Path::new("/"));
         let mut mirror = Mirror {
-            tree: folder.path.join("tree"),
+            tree: tree_in(&folder.path),
             folder,
             file_system_root: file_system_root.to_owned(),
             roots: roots.to_vec(),

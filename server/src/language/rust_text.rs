@@ -1,0 +1,147 @@
+//! What the tokens of a Rust text say about cutting it down: the names that code mentions, the functions that must
+//! keep their bodies, and the tables and comments that only cost the compiler time.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+
+use super::tokens::{Kind, Token, group_ends, scan_part};
+use super::{Language, Outline, SourceFunction};
+
+/// A word in code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Mention<'a> {
+    pub name: &'a str,
+    /// `Vec` for the `new` of `Vec::new`.
+    pub qualifier: Option<&'a str>,
+}
+
+/// What a text has outside its functions.
+#[derive(Default)]
+pub struct Bulk {
+    pub tables: Vec<Table>,
+    /// Each run of line comments, without its first line. A macro may insist that an item has documentation.
+    pub comments: Vec<Range<usize>>,
+    /// Those outside the tables too.
+    pub words: FxHashSet<String>,
+}
+
+/// A constant or a static that is a long slice: `const NAME: &[T] = &[...]`.
+pub struct Table {
+    pub name: String,
+    /// All between the brackets.
+    pub elements: Range<usize>,
+    /// Those in the elements, which may name other tables.
+    pub words: FxHashSet<String>,
+}
+
+/// What stands before a function's body.
+#[derive(Default, Debug, PartialEq, Eq)]
+pub struct Head {
+    /// Other code can depend on what the body says, as with `const fn` and `-> impl Trait`.
+    pub needs_body: bool,
+    pub has_inline_attribute: bool,
+}
+
+/// A shorter table costs the compiler next to nothing.
+const MIN_TABLE_TOKENS: usize = 32;
+
+/// The words in a range that starts and ends between tokens.
+pub fn mentions(text: &str, range: Range<usize>) -> Vec<Mention<'_>> {
+    let tokens = tokens_of(&text[range]);
+    let mut mentions = Vec::new();
+    for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Word) {
+        let qualifier = match &tokens[..index] {
+            [.., word, colons] if word.kind == Kind::Word && colons.text == "::" => Some(word.text),
+            _ => None,
+        };
+        mentions.push(Mention { name: token.text, qualifier });
+    }
+    mentions
+}
+
+impl Head {
+    pub fn of(text: &str, function: &SourceFunction) -> Self {
+        let before_name = tokens_of(&text[function.range.start..function.name_range.start]);
+        let has = |word| before_name.iter().any(|token| token.text == word);
+        let after_name = tokens_of(&text[function.name_range.end..function.body_start]);
+        let mut result = after_name.windows(2).skip_while(|pair| [pair[0].text, pair[1].text] != ["-", ">"]);
+        Self {
+            needs_body: has("const") || has("naked") || result.any(|pair| pair[1].text == "impl"),
+            has_inline_attribute: has("inline"),
+        }
+    }
+}
+
+impl Bulk {
+    pub fn of(text: &str, outline: &Outline) -> Self {
+        let mut bulk = Self::default();
+        let mut start = 0;
+        for function in &outline.functions {
+            // A function within another has been passed already.
+            if function.range.start >= start {
+                bulk.add_part(text, start..function.range.start);
+                start = function.range.end;
+            }
+        }
+        bulk.add_part(text, start..text.len());
+        bulk
+    }
+
+    fn add_part(&mut self, text: &str, part: Range<usize>) {
+        let tokens = tokens_of(&text[part.clone()]);
+        let ends = group_ends(&tokens);
+        let (mut index, mut gap_start) = (0, part.start);
+        while let Some(token) = tokens.get(index) {
+            self.add_comments(text, gap_start..part.start + token.start);
+            if let Some(opening) = table_at(&tokens, &ends, index) {
+                let closing = ends[opening] - 1;
+                let words = tokens[opening..closing].iter().filter(|token| token.kind == Kind::Word);
+                self.tables.push(Table {
+                    name: token.text.to_owned(),
+                    elements: part.start + tokens[opening].end()..part.start + tokens[closing].start,
+                    words: words.map(|token| token.text.to_owned()).collect(),
+                });
+                index = closing;
+            } else if token.kind == Kind::Word && !self.words.contains(token.text) {
+                self.words.insert(token.text.to_owned());
+            }
+            gap_start = part.start + tokens[index].end();
+            index += 1;
+        }
+        self.add_comments(text, gap_start..part.end);
+    }
+
+    /// `gap` lies between two tokens.
+    fn add_comments(&mut self, text: &str, gap: Range<usize>) {
+        let between = &text[gap.clone()];
+        if let Some(first) = between.find("//")
+            && let Some(length) = between[first..].find('\n')
+            && between.lines().map(str::trim_start).all(|line| line.is_empty() || line.starts_with("//"))
+        {
+            self.comments.push(gap.start + first + length..gap.end);
+        }
+    }
+}
+
+/// The bracket that opens the elements, if the token at `name` names a table.
+fn table_at(tokens: &[Token], ends: &[usize], name: usize) -> Option<usize> {
+    let text_at = |index: usize| tokens.get(index).map_or("", |token| token.text);
+    if !["const", "static"].contains(&text_at(name.checked_sub(1)?)) || [1, 2].map(|n| text_at(name + n)) != [":", "&"]
+    {
+        return None;
+    }
+    // The type may have a lifetime, which is two tokens.
+    let of_type = [name + 3, name + 5].into_iter().find(|&index| text_at(index) == "[")?;
+    let after_type = ends[of_type];
+    let is_array = tokens[of_type..after_type].iter().any(|token| token.text == ";");
+    if is_array || [0, 1, 2].map(|n| text_at(after_type + n)) != ["=", "&", "["] {
+        return None;
+    }
+    let opening = after_type + 2;
+    (ends[opening] - opening >= MIN_TABLE_TOKENS && text_at(ends[opening]) == ";").then_some(opening)
+}
+
+fn tokens_of(text: &str) -> Vec<Token<'_>> {
+    scan_part(text, 0..text.len(), Language::Rust)
+}
