@@ -82,3 +82,21 @@ fn variables_are_told_from_constants_types_and_functions() {
     let names = skeleton_of(text, Language::C).variables.into_iter().flat_map(|variable| variable.names);
     assert_eq!(Vec::from_iter(names), ["a", "b", "c", "d", "e"]);
 }
+
+#[test]
+fn no_line_moves_in_a_half_typed_text() {
+    let whole = "#include <a>\nstatic int é = 1;\nnamespace n {\nA::A() : a{1} {\n#if X\n  f(\"}\");\n#endif\n}\n\
+                 template <class T> [[x]] T g() { struct L { void h() {} }; }\n}\nint k(a) int a; {\n}\n";
+    for (offset, character) in whole.char_indices() {
+        let (before, after) = (&whole[..offset], &whole[offset + character.len_utf8()..]);
+        for text in [before.to_owned(), format!("{before}{after}")] {
+            let skeleton = skeleton_of(&text, Language::Cpp);
+            let mut replacements = Vec::new();
+            for function in &skeleton.functions {
+                replacements.extend(function.cut.clone());
+                replacements.push(Replacement::mark_as_used(function.attribute_place));
+            }
+            assert_eq!(skeleton.replace(&text, replacements).matches('\n').count(), text.matches('\n').count());
+        }
+    }
+}

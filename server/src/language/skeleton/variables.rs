@@ -44,6 +44,7 @@ fn positions_of_names(tokens: &[Token]) -> Vec<usize> {
     let mut positions = Vec::new();
     let (mut depth, mut is_in_value) = (0usize, false);
     for (position, token) in tokens.iter().enumerate() {
+        let is_last_word = matches!(text(position + 1), "=" | "," | "[" | "{" | ";");
         match token.text {
             "(" if depth == 0 && !is_in_value => {
                 // This is a pointer to a function, or else a function.
@@ -56,11 +57,7 @@ fn positions_of_names(tokens: &[Token]) -> Vec<usize> {
             ")" | "]" => depth = depth.saturating_sub(1),
             "=" | "," if depth == 0 => is_in_value = token.text == "=",
             "struct" | "union" | "enum" => {}
-            _ if token.kind == Kind::Word && depth == 0 && !is_in_value => {
-                if matches!(text(position + 1), "=" | "," | "[" | "{" | ";") {
-                    positions.push(position);
-                }
-            }
+            _ if token.kind == Kind::Word && is_last_word && depth == 0 && !is_in_value => positions.push(position),
             _ => {}
         }
     }

@@ -3,7 +3,10 @@
 //! The preamble ends before the first `#include` that leads to a file whose text a partial build changes. It then
 //! goes on with the directives at the start of that file, so an edit to a header does not cost its own includes.
 
+use std::ffi::OsStr;
 use std::path::Path;
+
+use rustc_hash::FxHashMap;
 
 use super::graph::{Graph, Linkage};
 use crate::analysis::source::preview::subject::{Subject, SubjectFile};
@@ -41,7 +44,7 @@ impl Precompiled {
         for function in &graph.functions {
             changes[function.file] |= function.linkage == Linkage::Global && function.is_worth_cutting();
         }
-        let mut gathering = Gathering::new(&subject.files, changes.clone());
+        let mut gathering = Gathering::new(&subject.files, &changes);
         gathering.add_start_of(root);
         if !gathering.text.contains("#include") {
             return None;
@@ -60,25 +63,14 @@ impl Precompiled {
 }
 
 impl<'a> Gathering<'a> {
-    fn new(files: &'a [SubjectFile<'a>], changes: Vec<bool>) -> Self {
-        let mut gathering = Gathering {
+    fn new(files: &'a [SubjectFile<'a>], changes: &[bool]) -> Self {
+        Gathering {
             files,
-            is_open: changes,
+            is_open: with_includers(files, changes),
             is_entered: vec![false; files.len()],
             text: String::new(),
             removals: vec![Vec::new(); files.len()],
-        };
-        let mut pending: Vec<usize> = (0..files.len()).filter(|&index| gathering.is_open[index]).collect();
-        while let Some(open) = pending.pop() {
-            for (index, file) in files.iter().enumerate() {
-                let directives = &file.source.skeleton().directives;
-                if !gathering.is_open[index] && directives.iter().any(|line| may_include(line, files[open].path)) {
-                    gathering.is_open[index] = true;
-                    pending.push(index);
-                }
-            }
         }
-        gathering
     }
 
     fn add_start_of(&mut self, file: usize) {
@@ -127,6 +119,30 @@ impl<'a> Gathering<'a> {
             .filter(|&index| self.is_open[index] && may_include(line, self.files[index].path))
             .collect()
     }
+}
+
+/// For each file, whether it is chosen or may include one that is, directly or not.
+fn with_includers(files: &[SubjectFile], chosen: &[bool]) -> Vec<bool> {
+    let mut by_file_name: FxHashMap<Option<&OsStr>, Vec<(usize, &DirectiveLine)>> = FxHashMap::default();
+    for (includer, file) in files.iter().enumerate() {
+        for line in &file.source.skeleton().directives {
+            if let Some(name) = included_name(line) {
+                by_file_name.entry(Path::new(name).file_name()).or_default().push((includer, line));
+            }
+        }
+    }
+    let mut found = chosen.to_vec();
+    let mut pending: Vec<usize> = (0..files.len()).filter(|&index| chosen[index]).collect();
+    while let Some(index) = pending.pop() {
+        let path = files[index].path;
+        for &(includer, line) in by_file_name.get(&path.file_name()).into_iter().flatten() {
+            if !found[includer] && may_include(line, path) {
+                found[includer] = true;
+                pending.push(includer);
+            }
+        }
+    }
+    found
 }
 
 /// For each `#if` that does not end among the lines, its own index and those of its other branches.
