@@ -113,7 +113,7 @@ fn the_offer_is_made_once_and_only_where_it_fits() {
         settled(&mut client, &project.uri(path));
     }
     let message = client.next_request(OFFER)["params"]["message"].take();
-    assert!(message.as_str().unwrap().contains("for last "), "{message}");
+    assert!(message.as_str().unwrap().contains("in last "), "{message}");
 }
 
 #[test]

@@ -30,6 +30,7 @@ export function mirScenarios(): void {
 
     await clickInHover("second", "Show Details");
     await expectMatch(listing(), /i32\.load/);
+    await editor.run("View: Focus First Editor Group");
     await clickInHover("second", "Show MIR");
     await expectMatch(listing(), /_0 = copy \(\(\*_1\)\.1: u32\)/);
 

@@ -1,4 +1,4 @@
-//! What costs most in a function: its lines, and its instructions and calls or else its largest bodies.
+//! What costs most in a function: its lines, its bodies, its instructions and its calls.
 
 use std::cmp::Reverse;
 
@@ -18,14 +18,8 @@ const MAX_BODIES: usize = 3;
 pub(super) fn paragraphs(function: &Function, findings: Option<&Findings>) -> Vec<String> {
     let mut lines = Vec::from_iter(findings.and_then(costliest_lines));
     match function.instances() {
-        [] => {}
-        [only] => {
-            lines.extend(commonest_instructions(only));
-            lines.extend(calls(only));
-            if !only.made_by.is_empty() {
-                lines.push(format!("Its only instance is {}", body_item(only, function)));
-            }
-        }
+        [only] if !only.made_by.is_empty() => lines.push(format!("Its only instance is {}", body_item(only, function))),
+        [] | [_] => {}
         several => lines.push(body_list("The counts are the sum of", several, function)),
     }
     let mut paragraphs = Vec::from_iter((!lines.is_empty()).then(|| lines.join(LINE_BREAK)));
@@ -34,6 +28,12 @@ pub(super) fn paragraphs(function: &Function, findings: Option<&Findings>) -> Ve
         paragraphs.push(body_list("Not in the counts, and compiled only for `irlens.toml`:", requested, function));
     }
     paragraphs
+}
+
+/// What a function with one body is made of.
+pub(super) fn contents(function: &Function) -> Vec<String> {
+    let [only] = function.instances() else { return Vec::new() };
+    commonest_instructions(only).into_iter().chain(calls(only)).collect()
 }
 
 /// Nothing if all its code is on one line.

@@ -57,8 +57,10 @@ impl Hover<'_> {
         [above, below].concat().join("\n\n")
     }
 
+    /// VS Code shows only a dozen rows until the hover is scrolled, so these lines follow the findings.
     fn footer(&self) -> Option<String> {
-        let mut lines = Vec::from_iter(self.file.provenance.as_deref().map(build_line));
+        let mut lines = cost::contents(self.function);
+        lines.extend(self.file.provenance.as_deref().map(build_line));
         if self.function.has_listing() {
             lines.push(format!(
                 "Listing, statistics and glossary: click the lens, or use the code action *{SHOW_DETAILS}*."

@@ -37,7 +37,7 @@ impl Title {
         }
         let executed: u64 = all.iter().filter_map(|sharer| sharer.ran).map(Ran::insts).sum();
         title.say((executed > 0).then(|| format!("{executed} executed")));
-        title.say([words_for_sum(basis, summed.len(), all.len())]);
+        title.say([words_for_sum(basis, &summed, all.len())]);
 
         let is_new = |sharer: &&&Sharer| sharer.pair.is_some_and(|pair| pair.old.is_none() && pair.caveat.is_none());
         let new = summed.iter().filter(is_new).count();
@@ -94,14 +94,16 @@ fn sum_of_deltas(summed: &[&Sharer], delta: impl Fn(&Pair) -> Option<i64>) -> Op
     summed.iter().map(|sharer| delta(sharer.pair.filter(|pair| pair.old.is_some())?)).sum()
 }
 
-fn words_for_sum(basis: Basis, summed: usize, all: usize) -> String {
+fn words_for_sum(basis: Basis, summed: &[&Sharer], all: usize) -> String {
+    let are_inlined = summed.iter().all(|sharer| matches!(sharer.function.state(), State::Inlined { .. }));
     let functions = match basis {
         Basis::Nothing => format!("{all} generated functions"),
-        _ if summed == all => format!("sum of {all} generated functions"),
-        _ => format!("{summed} of {all} generated functions"),
+        _ if summed.len() == all => format!("sum of {all} generated functions"),
+        _ => format!("{} of {all} generated functions", summed.len()),
     };
     match basis {
         Basis::OwnCode => functions,
+        _ if are_inlined => format!("{functions}, inlined into their callers"),
         Basis::OtherCode | Basis::Mir => format!("{functions}, with no code of their own"),
         Basis::Nothing => format!("{functions}, with no counts"),
     }
