@@ -45,7 +45,7 @@ fn a_truncated_binary_keeps_the_functions_before_the_cut() {
     let bytes = assemble(THREE);
     let cut = bytes.windows(2).position(|window| window == b"\x41\x02").unwrap();
     let (message, states) = check("a.wasm", &bytes[..cut]);
-    assert!(message.contains("truncated") && message.ends_with("in the body of func[2]"), "{message}");
+    assert!(message.contains("truncated") && message.contains("in the body of func[2]; build"), "{message}");
     assert_eq!(states, ["measured", "measured", "failed"]);
 }
 
@@ -62,8 +62,8 @@ fn a_binary_cut_anywhere_never_crashes() {
 
 #[test]
 fn what_is_not_webassembly() {
-    assert!(check("a.wasm", "<html>").0.ends_with("not a WebAssembly binary: it does not start with `\\0asm`"));
-    assert!(check("a.wasm", "").0.ends_with("it is empty"));
+    assert!(check("a.wasm", "<html>").0.contains("not a WebAssembly binary: it does not start with `\\0asm`"));
+    assert!(check("a.wasm", "").0.ends_with("it is empty; build or download it again"));
     assert!(check("a.txt", "hello").0.starts_with("error: a.txt: not WebAssembly"));
     assert!(check("a.wat", "hello, world").0.starts_with("error: a.wat:1:1: "));
 }

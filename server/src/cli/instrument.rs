@@ -27,6 +27,7 @@ pub fn run(Arguments { program, output }: &Arguments) -> anyhow::Result<ExitCode
     subject.warnings(within).iter().for_each(|warning| super::print_warning(printable(warning)));
     let module =
         instrument(&subject.blocks, within, Host::Other).with_context(|| subject.path.display().to_string())?;
-    std::fs::write(output, module).with_context(|| format!("cannot write {}", output.display()))?;
+    std::fs::write(output, module)
+        .with_context(|| format!("cannot write {}; name a file in a folder that you can write to", output.display()))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -103,7 +103,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     arguments.stdout.iter().try_for_each(|output| check_output(output, &subject))?;
     let messages = GuestMessages::default();
     let stdout: Box<dyn Write + Send + Sync> = match &arguments.stdout {
-        Some(path) => Box::new(File::create(path).with_context(|| format!("cannot write {}", path.display()))?),
+        Some(path) => Box::new(File::create(path).with_context(|| {
+            format!("cannot write {}; name a file in a folder that you can write to", path.display())
+        })?),
         None => Box::new(messages.clone()),
     };
     let grants = Grants {

@@ -29,7 +29,10 @@ impl Binary {
         let mut binary = Self::default();
         if !bytes.starts_with(Self::MAGIC) {
             let cause = if bytes.is_empty() { "it is empty" } else { "it does not start with `\\0asm`" };
-            binary.errors.push(BinaryError { offset: 0, message: format!("not a WebAssembly binary: {cause}") });
+            binary.errors.push(BinaryError {
+                offset: 0,
+                message: format!("not a WebAssembly binary: {cause}; build or download it again"),
+            });
             return binary;
         }
 
@@ -76,11 +79,15 @@ impl Binary {
     }
 
     fn add_parse_error(&mut self, mut error: BinaryError, length: usize, function: Option<u32>) {
-        if error.message.starts_with("unexpected end-of-file") {
+        let is_cut_short = error.message.starts_with("unexpected end-of-file");
+        if is_cut_short {
             error.message = format!("the file is truncated or a size in it is wrong: it ends after {length} bytes");
         }
         if let Some(index) = function {
             error.message.push_str(&format!(", in the body of func[{index}]"));
+        }
+        if is_cut_short {
+            error.message.push_str("; build or download it again");
         }
         self.errors.push(error);
     }

@@ -60,7 +60,7 @@ impl Context {
             };
             let Some((id, offset)) = skeleton.blame(fault.offset, suspect) else { break Err(fault.message) };
             if passes_left == 0 {
-                break Err("its declarations have too many errors".to_owned());
+                break Err("its declarations have too many errors; fix some of them".to_owned());
             }
             passes_left -= 1;
             if skeleton.demote(id) {

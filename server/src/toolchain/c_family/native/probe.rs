@@ -86,7 +86,11 @@ impl Setup {
         if !output.status.success() {
             let first_error = said.lines().find(|line| line.contains("error: ")).map(str::to_owned);
             let cause = first_error.unwrap_or_else(|| Failure::from_output("it", &output).message);
-            return Err(Unavailable::new(REFUSED, format!("{program} cannot compile an empty file: {cause}")).into());
+            return Err(Unavailable::new(
+                REFUSED,
+                format!("{program} cannot compile an empty file, so check the target and the flags: {cause}"),
+            )
+            .into());
         }
 
         let macros: Macros =
