@@ -21,5 +21,5 @@ fn edits_settings_and_changes_on_disk() {
 #[test]
 fn previews_that_end_before_and_after_their_builds() {
     let template = &c_project::LONG_FILES;
-    Plan { template, changes: Changes::Everywhere, length: 40, seeds: 0..3, real_clang: None }.run();
+    Plan { template, changes: Changes::Everywhere, length: 18, seeds: 0..3, real_clang: None }.run();
 }

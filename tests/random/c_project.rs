@@ -123,7 +123,10 @@ fn long_text(path: &str, dice: &mut Dice, mistake: Mistake) -> String {
         text += "\n";
     }
     // Only the standalone build has this one.
-    text += &format!("static void unused(void) {{ {}}}\n", ticks(dice));
+    text += &format!(
+        "static void unused(void) {{ {}}}\n",
+        if dice.one_in(4) { ticks(dice) } else { "tick(); ".to_owned() }
+    );
     for number in 0..8 {
         text += &format!("void same_{number}(void) {{ {}}}\n", "tick(); ".repeat(8));
     }

@@ -25,6 +25,8 @@ const LONGEST_SETTLING: Duration = Duration::from_secs(180);
 const POLL: Duration = Duration::from_millis(4);
 /// How long `Step::OpenGates` waits for a compile, since there may be none. No check depends on this time.
 const WAIT_FOR_A_COMPILE: Duration = Duration::from_millis(150);
+/// Likewise for `Step::OpenPartialGates`, which has the debounce to wait for too.
+const WAIT_FOR_A_PREVIEW: Duration = Duration::from_millis(500);
 
 pub struct Editor {
     // The gates are dropped first, so that no compile holds up the server's exit.
@@ -84,7 +86,7 @@ impl Editor {
 
     pub fn play(&mut self, step: &Step) -> Result<(), String> {
         self.world.apply(step);
-        if !matches!(step, Step::OpenGates(_) | Step::Settle) {
+        if !matches!(step, Step::OpenGates(_) | Step::OpenPartialGates | Step::Settle) {
             self.asked_since_change.clear();
         }
         match step {
@@ -108,6 +110,7 @@ impl Editor {
             Step::Write { path, text } => write(&self.project, path, text),
             Step::Delete { path } => fs::remove_file(self.project.root.join(path)).unwrap(),
             Step::OpenGates(count) => self.open_gates(*count)?,
+            Step::OpenPartialGates => self.open_partial_gates()?,
             Step::Settle => self.settle()?,
         }
         self.listen()?;
@@ -155,6 +158,17 @@ impl Editor {
                 }
                 self.listen()?;
             }
+        }
+        Ok(())
+    }
+
+    fn open_partial_gates(&mut self) -> Result<(), String> {
+        let (previews_before, mut deadline) = (self.tally.previews, Instant::now() + WAIT_FOR_A_PREVIEW);
+        while self.tally.previews == previews_before && Instant::now() < deadline {
+            if self.gates.open_one_partial() {
+                deadline = Instant::now() + WAIT_FOR_A_PREVIEW;
+            }
+            self.listen()?;
         }
         Ok(())
     }

@@ -18,9 +18,21 @@ impl Gates {
 
     /// Lets one waiting compile go on. Returns false if none waits.
     pub fn open_one(&mut self) -> bool {
+        self.open_one_named("")
+    }
+
+    /// Likewise for the partial builds of previews alone.
+    pub fn open_one_partial(&mut self) -> bool {
+        self.open_one_named("-partial-")
+    }
+
+    fn open_one_named(&mut self, part: &str) -> bool {
         let mut waiting = Vec::new();
         for entry in fs::read_dir(&self.folder).unwrap() {
-            waiting.push(entry.unwrap().path());
+            let entry = entry.unwrap();
+            if entry.file_name().to_str().unwrap().contains(part) {
+                waiting.push(entry.path());
+            }
         }
         if waiting.is_empty() {
             return false;

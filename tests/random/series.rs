@@ -26,6 +26,9 @@ impl Series {
         for _ in 0..plan.length {
             generator.add_change(plan.changes);
             generator.add_pause();
+            if plan.template.has_previews && generator.dice.one_in(4) {
+                generator.add_previewed_edit();
+            }
         }
         generator.add(Step::Settle);
         // Many series end in a project that does not build, where most lenses pass by having no numbers.
@@ -68,6 +71,16 @@ impl Generator<'_> {
                 self.add(Step::OpenGates(gates));
             }
             _ => {}
+        }
+    }
+
+    /// A preview needs an earlier build, which the other steps seldom leave time for.
+    fn add_previewed_edit(&mut self) {
+        let Some(&path) = self.world.buffers.keys().next() else { return };
+        self.add(Step::Settle);
+        self.edit(path);
+        if !self.dice.one_in(4) {
+            self.add(Step::OpenPartialGates);
         }
     }
 

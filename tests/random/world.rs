@@ -50,6 +50,8 @@ pub enum Step {
     },
     /// Lets compiles pass this many gates, so that the next step meets builds that are half done.
     OpenGates(usize),
+    /// Lets the partial builds end and holds the others, so that a preview comes first.
+    OpenPartialGates,
     /// Lets all builds end, and checks every lens.
     Settle,
 }
@@ -63,7 +65,7 @@ impl World {
             Step::Configure(settings) => self.settings = settings,
             Step::Write { path, text } => _ = self.disk.insert(path, text),
             Step::Delete { path } => _ = self.disk.remove(path),
-            Step::OpenGates(_) | Step::Settle => {}
+            Step::OpenGates(_) | Step::OpenPartialGates | Step::Settle => {}
         }
     }
 

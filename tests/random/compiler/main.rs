@@ -43,9 +43,11 @@ fn main() -> ExitCode {
         arguments.push("-DFROM_COMPILER=tick();tick();tick();".to_owned());
     }
     let input = Options::parse(&arguments).input;
-    gate::wait(&input, "start");
+    // Only the partial builds of previews have this flag.
+    let kind = if has(&arguments, "-Wno-everything") { "partial" } else { "whole" };
+    gate::wait(&input, &format!("{kind}-start"));
     let status = run(&arguments);
-    gate::wait(&input, "end");
+    gate::wait(&input, &format!("{kind}-end"));
     status
 }
 
