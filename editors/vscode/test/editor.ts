@@ -127,10 +127,10 @@ export class Editor {
 
   /** By its path in the workspace. */
   async open(file: string): Promise<void> {
-    const name = path.basename(file);
+    const { base: name, dir: folder } = path.parse(file);
     // A webview that is loading may take the focus back.
     await eventually(async () => {
-      await this.#pick(path.join(this.workspace, file), name);
+      await this.#pick(path.join(this.workspace, file), name, folder);
       await this.activeTab.getByText(name).waitFor({ timeout: 5000 });
     });
   }
@@ -232,10 +232,14 @@ export class Editor {
     });
   }
 
-  /** Types into the palette, which finds a file unless the text starts with `>`, and clicks a row. */
-  async #pick(text: string, label: string): Promise<void> {
+  /**
+   * Types into the palette, which finds a file unless the text starts with `>`, and clicks a row.
+   * A file's folder tells it from a recent file of the same name.
+   */
+  async #pick(text: string, label: string, folder = ""): Promise<void> {
     const input = this.page.locator(".quick-input-box input");
-    const row = this.page.locator(".quick-input-list .label-name").getByText(label, { exact: true }).first();
+    const rows = this.page.locator(".quick-input-list .monaco-list-row", { hasText: folder });
+    const row = rows.locator(".label-name").getByText(label, { exact: true }).first();
     // An editor or a webview that is still loading may take the focus, which closes the palette.
     await eventually(async () => {
       // An open palette does not learn of new commands.

@@ -11,7 +11,7 @@ const doneSteps = () => editor.page.locator(".getting-started-step:has(.complete
 export function walkthroughScenario(): void {
   scenario("walkthrough: ticks off a first lens, a first delta and the listing as they appear", async () => {
     const files = fs.readdirSync(editor.workspace);
-    // A new window learns of the command a moment before it learns of the walkthrough.
+    // In the very first session of a profile, VS Code may show its own walkthrough the first time.
     await eventually(async () => {
       await editor.run("irlens: Get Started");
       await editor.page.getByText("See your first lens").click({ timeout: 3000 });

@@ -9,13 +9,21 @@ M.COUNTS = { 'blocks', 'insts', 'calls', 'address_ops', 'bytes' }
 
 local UNITS = { blocks = 'block', insts = 'inst', calls = 'call', address_ops = 'addr op', bytes = 'byte' }
 local PROGRESS_TITLE = 'Measuring the workspace'
-local STATE_NOTES = { merged = 'merged', inlined = 'inlined', not_emitted = 'not emitted' }
+local STATE_NOTES = { merged = 'shares its code', inlined = 'inlined', not_emitted = 'no code in this build' }
+local CAUSE_NOTES = {
+  configured_out = 'not compiled',
+  test = 'test code, not measured',
+  no_instance = 'no code until instantiated',
+  left_to_callers = 'compiled into its callers',
+  no_calls = 'unused or optimised away',
+}
 
 ---@class irlens.Function
 ---@field name string
 ---@field line? integer
 ---@field state string
 ---@field reason? string
+---@field cause? string why it has no code
 ---@field standalone boolean
 ---@field stale boolean
 ---@field counts? table<irlens.Count, integer>
@@ -62,7 +70,7 @@ local function describe(entry, code, order)
     table.insert(parts, count == order and 1 or #parts + 1, quantity(entry.counts[count], UNITS[count]))
   end
   parts[#parts + 1] = entry.standalone and 'standalone' or nil
-  parts[#parts + 1] = entry.reason or STATE_NOTES[entry.state]
+  parts[#parts + 1] = entry.reason or CAUSE_NOTES[entry.cause] or STATE_NOTES[entry.state]
   parts[#parts + 1] = entry.counts and label(code)
   parts[#parts + 1] = entry.stale and 'stale' or nil
   return entry.name .. ': ' .. table.concat(parts, ' · ')
