@@ -75,6 +75,7 @@ fn the_walk_leaves_out_what_is_ignored_or_generated() {
     let project = Project::new(&files.map(|path| (path, "(module (func))")));
     project.write(".gitignore", "ignored/\n");
     project.write("target/CACHEDIR.TAG", "");
+    project.write("build/CMakeFiles/3.25.1/CompilerIdC/CMakeCCompilerId.c", "int main(void) { return 0; }");
     #[cfg(unix)]
     std::os::unix::fs::symlink(&project.root, project.root.join("loop")).unwrap();
     assert_eq!(paths(&project.report(&[])), [".hidden/b.wat", "UPPER.WAT", "a.wat"]);

@@ -175,5 +175,9 @@ fn walk(folder: &Path) -> impl Iterator<Item = InputFile> {
 }
 
 fn is_left_out(entry: &DirEntry) -> bool {
-    entry.file_type().is_some_and(|kind| kind.is_dir()) && is_foreign(entry.path()) || entry.file_name() == ".git"
+    // CMake keeps the programs with which it tests the compiler in `CMakeFiles`.
+    if entry.file_name() == ".git" || entry.file_name() == "CMakeFiles" {
+        return true;
+    }
+    entry.file_type().is_some_and(|kind| kind.is_dir()) && is_foreign(entry.path())
 }
