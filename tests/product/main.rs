@@ -18,6 +18,7 @@ mod layers;
 mod limits;
 mod listing_changes;
 mod live_editing;
+mod manual;
 mod page;
 mod protocol;
 #[path = "../random/mod.rs"]

@@ -13,6 +13,7 @@ mod finding_changes;
 mod findings;
 mod git_filters;
 mod growth;
+mod guide;
 mod headers;
 mod inputs;
 mod instances;
