@@ -60,6 +60,14 @@ pub fn mentions(text: &str, range: Range<usize>) -> Vec<Mention<'_>> {
     mentions
 }
 
+impl<'a> Mention<'a> {
+    /// The qualifier, if it is the name of a type or a trait. One letter is a type parameter, and a module's name
+    /// starts in lower case.
+    pub fn named_type(self) -> Option<&'a str> {
+        self.qualifier.filter(|word| word.len() > 1 && word.starts_with(char::is_uppercase) && *word != "Self")
+    }
+}
+
 impl Head {
     pub fn of(text: &str, function: &SourceFunction) -> Self {
         let before_name = tokens_of(&text[function.range.start..function.name_range.start]);

@@ -27,3 +27,8 @@ pub fn below(tree: &Path, original: &Path) -> PathBuf {
     path.extend(original.components().skip_while(|part| matches!(part, Prefix(_) | RootDir)));
     path
 }
+
+/// The root of the file system that an absolute path lies in.
+pub fn root_of(path: &Path) -> &Path {
+    path.ancestors().last().unwrap_or(path)
+}

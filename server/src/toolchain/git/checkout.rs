@@ -18,7 +18,7 @@ use crate::base::paths::{entries_of, folder_of, real_path};
 use crate::inputs::{Aspect, Input, Inputs, Recorder};
 use crate::toolchain::cache::{Cache, LockedFolder};
 use crate::toolchain::error::BuildError;
-use crate::toolchain::links::{below, remove, symlink};
+use crate::toolchain::links::{below, remove, root_of, symlink};
 
 /// It stays as it is until this is dropped.
 pub struct Checkout {
@@ -94,7 +94,7 @@ impl Checkout {
     /// Records what work in the checkout took from the user's side. The commit's own files never change, and the
     /// checkout's paths mean nothing once it is dropped.
     pub fn record_users_side(&self, records: &[Arc<Inputs>], recorder: &Recorder) {
-        let file_system_root = self.relocation.original.ancestors().last().unwrap_or(Path::new("/"));
+        let file_system_root = root_of(&self.relocation.original);
         let mut inputs = Vec::new();
         Inputs::visit(records.iter().map(Arc::as_ref), |input, digest| inputs.push((input, digest)));
         for (input, digest) in inputs {

@@ -162,9 +162,7 @@ impl CargoBuild {
         let scratch = job.cache.scratch()?;
         let captured = scratch.path().join("call");
         let mut command = cargo_command::for_mirror(folder_of(&self.manifest), &self.config, &self.rustc, mirror, job)?;
-        for script in &self.build_scripts {
-            mirror.request_those_in_script(&job.inputs.source(&script.file), &mirror.path_of(&script.package));
-        }
+        mirror.request_those_in_scripts(&self.build_scripts, job.inputs);
         // A build script may look for a file and go on without it, so it is not left to fail first.
         mirror.sync(if self.build_scripts.is_empty() { Reach::Workspace } else { Reach::Repository }, job)?;
         mirror.fence_workspace(&self.workspace_root).map_err(|error| job.cache.unusable(error))?;

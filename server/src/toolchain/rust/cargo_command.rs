@@ -9,6 +9,7 @@ use super::mirror::Mirror;
 use crate::base::paths::folder_of;
 use crate::toolchain::Job;
 use crate::toolchain::error::BuildError;
+use crate::toolchain::links::root_of;
 
 /// A command with the configuration of the package in `folder`. The mirror must be synced before it runs.
 pub fn for_mirror(
@@ -58,7 +59,7 @@ fn for_checkout(
     let above_cache = CargoConfig::read(folder_of(job.cache.root()), None, job);
     if !above_cache.project_files.is_empty() {
         // Cargo would find the configuration above the cache, so it runs where there is none and is given the files.
-        command.current_dir(package.ancestors().last().unwrap_or(&package));
+        command.current_dir(root_of(&package));
         for file in config.project_files.iter().rev() {
             command.arg("--config").arg(mirror.path_of(file));
         }

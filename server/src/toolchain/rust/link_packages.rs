@@ -22,6 +22,7 @@ use super::wrapper::Role;
 use super::{Driver, cargo_command};
 use crate::base::paths::{folder_of, real_path};
 use crate::toolchain::error::{BuildError, Failure, Unavailable};
+use crate::toolchain::links::root_of;
 use crate::toolchain::project::{LinkVariant, nothing_to_link};
 use crate::toolchain::{Job, Relocation};
 
@@ -95,9 +96,7 @@ impl CargoLink<'_> {
         let unusable = |error| job.cache.unusable(error);
         let target_folder = mirror.folder().path.join(format!("target-{}", self.variant as u8));
         let mut command = self.command(&target_folder, mirror, job)?;
-        for script in &self.workspace.build_scripts {
-            mirror.request_those_in_script(&job.inputs.source(&script.file), &mirror.path_of(&script.package));
-        }
+        mirror.request_those_in_scripts(&self.workspace.build_scripts, job.inputs);
         mirror.sync(Reach::Repository, job)?;
         mirror.fence_workspace(&self.workspace.root).map_err(unusable)?;
         self.relink_if_other_files_changed(mirror).map_err(unusable)?;
@@ -155,7 +154,7 @@ impl CargoLink<'_> {
         }
 
         let mut flags = LinkFlags::new(self.variant, &self.triple.name, mirror.detour(job));
-        let file_system_root = self.folder.ancestors().last().unwrap_or(self.folder);
+        let file_system_root = root_of(self.folder);
         flags.remap(&mirror.path_of(file_system_root), file_system_root);
         if let Some(relocation) = self.relocation {
             flags.remap(&mirror.path_of(relocation.file_system_root()), file_system_root);

@@ -20,7 +20,7 @@ use crate::base::paths::{folder_of, real_path};
 use crate::toolchain::build::BuildInfo;
 use crate::toolchain::cache::Record;
 use crate::toolchain::error::{BuildError, Failure};
-use crate::toolchain::links::below;
+use crate::toolchain::links::{below, root_of};
 use crate::toolchain::{Job, Variant, depfile};
 
 pub struct PartialCrate {
@@ -56,8 +56,8 @@ enum Form {
 /// A module needs an allocator and a panic handler, even if the library is `no_std`.
 const LINK_TO_STD: &str = "\nextern crate std as irlens_std;\n";
 
-/// It lies where rustc runs, since `-Cllvm-args` would split a path at its spaces.
-const ATTRIBUTES_FILE: &str = "irlens-attributes.csv";
+/// The flags against inlining, which may be too many for a command line.
+const FLAGS_FILE: &str = "flags";
 
 impl Driver {
     pub(in crate::toolchain) fn build_partial(
@@ -123,7 +123,7 @@ impl PartialBuild<'_> {
         if !output.status.success() {
             return Err(Failure::from_output("rustc", &output).into());
         }
-        self.refuse_sources_from_mirror()?;
+        self.refuse_other_sources(job)?;
         let value = BuildInfo {
             compiler: format!("rustc {}", self.plan.rustc.version),
             target: arguments.target.clone(),
@@ -144,9 +144,9 @@ impl PartialBuild<'_> {
             fs::create_dir_all(folder_of(&copy))?;
             fs::write(copy, content)?;
         }
-        let attributes = self.partial.never_inlined.iter().map(|symbol| format!("{symbol},noinline\n"));
-        fs::create_dir_all(&self.call.folder)?;
-        fs::write(self.call.folder.join(ATTRIBUTES_FILE), String::from_iter(attributes))
+        let flag = |symbol| format!("-Cllvm-args=-force-attribute={symbol}:noinline\n");
+        fs::write(self.folder.join(FLAGS_FILE), String::from_iter(self.partial.never_inlined.iter().map(flag)))?;
+        fs::create_dir_all(&self.call.folder)
     }
 
     fn command(&self, arguments: &Arguments, form: Form) -> Result<Command, Failure> {
@@ -164,8 +164,8 @@ impl PartialBuild<'_> {
         if self.partial.keeps_modules_apart && arguments.value_of("-Ccodegen-units=").is_none() {
             words.push("-Ccodegen-units=256".to_owned());
         }
-        words.push(format!("-Cllvm-args=-forceattrs-csv-path={ATTRIBUTES_FILE}"));
-        let file_system_root = self.plan.root.ancestors().last().unwrap_or(self.plan.root);
+        words.push(format!("@{}", self.folder.join(FLAGS_FILE).display()));
+        let file_system_root = root_of(self.plan.root);
         for tree in self.mirror_tree.iter().chain([&tree_in(self.folder)]) {
             words.push(format!("--remap-path-prefix={}={}", tree.display(), file_system_root.display()));
         }
@@ -176,12 +176,13 @@ impl PartialBuild<'_> {
         Ok(command)
     }
 
-    /// `CARGO_MANIFEST_DIR` leads into the mirror, for the procedural macros that read files there. A source that is
-    /// included by that way may be of an older text.
-    fn refuse_sources_from_mirror(&self) -> Result<(), Failure> {
-        let Some(mirror_tree) = &self.mirror_tree else { return Ok(()) };
+    /// A source that is named by its full path is not our copy, and may hold an older text. Such a path leads into the
+    /// mirror if it starts at `CARGO_MANIFEST_DIR`, which stays as it is for the procedural macros that read files there.
+    fn refuse_other_sources(&self, job: &Job) -> Result<(), Failure> {
         for file in depfile::files(&String::from_utf8_lossy(&read_product(self.folder, "d")?)) {
-            if file.starts_with(mirror_tree) && file.extension().is_some_and(|extension| extension == "rs") {
+            let is_users = file.is_absolute() && !file.starts_with(job.cache.root());
+            let is_in_mirror = self.mirror_tree.as_ref().is_some_and(|tree| file.starts_with(tree));
+            if (is_users || is_in_mirror) && file.extension().is_some_and(|extension| extension == "rs") {
                 return Err(Failure::in_file(&file, "it is included by its full path"));
             }
         }

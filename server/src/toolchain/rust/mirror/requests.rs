@@ -5,6 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use super::layout::Reach;
 use super::{Kind, Mirror};
 use crate::base::paths::folder_of;
+use crate::inputs::Recorder;
+use crate::toolchain::rust::workspace::BuildScript;
 
 impl Mirror {
     /// From the next sync on, keeps up to date the file or folder at a path in the mirror.
@@ -47,9 +49,15 @@ impl Mirror {
         }
     }
 
-    /// Requests the missing files that the strings of a build script name. A script that cannot open a file
+    /// Requests the missing files that the strings of build scripts name. A script that cannot open a file
     /// seldom says which one it was.
-    pub fn request_those_in_script(&mut self, script: &str, package: &Path) {
+    pub fn request_those_in_scripts(&mut self, scripts: &[BuildScript], recorder: &Recorder) {
+        for script in scripts {
+            self.request_those_in_script(&recorder.source(&script.file), &self.path_of(&script.package));
+        }
+    }
+
+    fn request_those_in_script(&mut self, script: &str, package: &Path) {
         for line in script.lines() {
             for string in line.split('"').skip(1).step_by(2) {
                 // The string may go on from the package's folder, as in `format!("{root}/../data")`.

@@ -67,9 +67,7 @@ impl<'a> Functions<'a> {
     /// The functions that a word may stand for. Without types, a method's name stands for all that have it.
     pub fn meant_by(&self, mention: Mention) -> Vec<FunctionNumber> {
         let mut meant = self.namesakes.get(mention.name).cloned().unwrap_or_default();
-        // One letter is a type parameter, and a module's name starts in lower case.
-        let is_type = |word: &&str| word.len() > 1 && word.starts_with(char::is_uppercase) && *word != "Self";
-        if let Some(named_type) = mention.qualifier.filter(is_type) {
+        if let Some(named_type) = mention.named_type() {
             meant.retain(|&function| {
                 let SourceFunction { name, trait_name, .. } = self.all[function].definition;
                 name.rsplit("::").nth(1) == Some(named_type)

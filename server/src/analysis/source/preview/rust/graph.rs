@@ -1,6 +1,6 @@
 //! The bodies of one build, with the source functions that went into each.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -93,6 +93,13 @@ impl<'a> Graph<'a> {
 
     pub fn is_hidden(&self, node: usize) -> bool {
         self.bodies[node].symbol.is_some_and(|symbol| self.facts.hidden_symbols.contains(symbol))
+    }
+
+    /// The symbols of those nodes of which none of the hosts has a copy inlined.
+    pub fn symbols_not_inlined(&self, nodes: Vec<usize>, hosts: impl Iterator<Item = usize>) -> BTreeSet<String> {
+        let inlined: FxHashSet<&str> = hosts.flat_map(|host| &self.bodies[host].inlined_symbols).copied().collect();
+        let symbols = nodes.into_iter().filter_map(|node| self.bodies[node].symbol);
+        symbols.filter(|symbol| !inlined.contains(symbol)).map(str::to_owned).collect()
     }
 
     /// These nodes and all that they call, at any depth.

@@ -104,7 +104,8 @@ fn partial_crate(subject: &Subject, functions: &Functions, selection: &Selection
         variant: subject.variant,
         files,
         never_inlined: selection.never_inlined(),
-        keeps_modules_apart: subject.width == Width::Wide,
+        // In one unit with its callers, a function would be fitted to them even if it was not in the whole crate.
+        keeps_modules_apart: subject.width == Width::Wide || selection.has_callers(),
         may_be_module: subject.width == Width::Narrow,
     })
 }

@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 use super::functions::{FunctionNumber, Functions};
 use super::graph::Graph;
 use crate::analysis::source::preview::subject::Width;
+use crate::language::rust_text::Mention;
 use crate::model::State;
 use crate::toolchain::{Pin, Variant};
 
@@ -77,6 +78,10 @@ impl<'a> Selection<'a> {
         self.pinned.contains(&function).then_some(pin)
     }
 
+    pub fn has_callers(&self) -> bool {
+        !self.callers.is_empty()
+    }
+
     pub fn pays(&self) -> bool {
         let all: u64 = (0..self.graph.bodies.len()).map(|node| self.graph.bytes(node)).sum();
         let kept: u64 = self.callees.union(&self.callers).map(|&node| self.graph.bytes(node)).sum();
@@ -94,22 +99,16 @@ impl<'a> Selection<'a> {
 
     pub fn never_inlined(&self) -> BTreeSet<String> {
         let Graph { bodies, calls, .. } = self.graph;
-        let is_inlined_in = |host: usize, node: usize| {
-            bodies[node].symbol.is_some_and(|symbol| bodies[host].inlined_symbols.contains(symbol))
-        };
-        let mut nodes = self.wanted_nodes();
-        nodes.extend(&self.callers);
+        let mut called = self.wanted_nodes();
+        called.extend(&self.callers);
         for &caller in &self.callees {
-            nodes.extend(calls.nodes[caller].callees().iter().map(|callee| callee.node));
+            called.extend(calls.nodes[caller].callees().iter().map(|callee| callee.node));
         }
+        let mut symbols = self.graph.symbols_not_inlined(called, self.callees.iter().copied());
         // An edit may add the only call of a function that has many in the whole crate.
-        for node in (0..bodies.len()).filter(|&node| calls.callers[node].len() > 1) {
-            if !(0..bodies.len()).any(|host| is_inlined_in(host, node)) {
-                nodes.push(node);
-            }
-        }
-        nodes.retain(|&node| !self.callees.iter().any(|&host| is_inlined_in(host, node)));
-        nodes.into_iter().filter_map(|node| bodies[node].symbol).map(str::to_owned).collect()
+        let much_called = (0..bodies.len()).filter(|&node| calls.callers[node].len() > 1).collect();
+        symbols.append(&mut self.graph.symbols_not_inlined(much_called, 0..bodies.len()));
+        symbols
     }
 
     fn wanted_nodes(&self) -> Vec<usize> {
@@ -126,16 +125,21 @@ impl<'a> Selection<'a> {
             }
             for mention in self.functions.all[outermost].mentions() {
                 let mut meant = self.functions.meant_by(mention);
-                meant.retain(|&other| self.may_leave_no_trace(other));
+                meant.retain(|&other| self.may_leave_no_trace(other, mention));
                 pending.extend(meant);
             }
         }
     }
 
     /// Whether the last build may lack all signs of a call to it. A call of a merged function names the other one.
-    fn may_leave_no_trace(&self, function: FunctionNumber) -> bool {
+    /// A larger function that was inlined rarely leaves none, so it is kept only if the mention says which one it is.
+    fn may_leave_no_trace(&self, function: FunctionNumber, mention: Mention) -> bool {
         let function = &self.functions.all[function];
-        function.is_small() || function.real.is_some_and(|real| matches!(real.state, State::Merged { .. }))
+        match function.real.map(|real| &real.state) {
+            Some(State::Merged { .. }) => true,
+            Some(State::NotEmitted | State::Inlined { .. }) if mention.named_type().is_some() => true,
+            _ => function.is_small(),
+        }
     }
 
     fn keep_with_callees(&mut self, function: FunctionNumber) {
