@@ -144,8 +144,13 @@ impl PartialBuild<'_> {
             fs::create_dir_all(folder_of(&copy))?;
             fs::write(copy, content)?;
         }
-        let flag = |symbol| format!("-Cllvm-args=-force-attribute={symbol}:noinline\n");
-        fs::write(self.folder.join(FLAGS_FILE), String::from_iter(self.partial.never_inlined.iter().map(flag)))?;
+        let mut flags = String::new();
+        for symbol in &self.partial.never_inlined {
+            flags += &format!("-Cllvm-args=-force-attribute={symbol}:noinline\n");
+            // LLVM aborts at a function that has both.
+            flags += &format!("-Cllvm-args=-force-remove-attribute={symbol}:alwaysinline\n");
+        }
+        fs::write(self.folder.join(FLAGS_FILE), flags)?;
         fs::create_dir_all(&self.call.folder)
     }
 

@@ -104,8 +104,8 @@ fn partial_crate(subject: &Subject, functions: &Functions, selection: &Selection
         variant: subject.variant,
         files,
         never_inlined: selection.never_inlined(),
-        // In one unit with its callers, a function would be fitted to them even if it was not in the whole crate.
-        keeps_modules_apart: subject.width == Width::Wide || selection.has_callers(),
+        // In one unit with all its callers, a function is fitted to them. The standalone build's pins prevent that.
+        keeps_modules_apart: subject.variant == Variant::Real || subject.width == Width::Wide,
         may_be_module: subject.width == Width::Narrow,
     })
 }

@@ -78,10 +78,6 @@ impl<'a> Selection<'a> {
         self.pinned.contains(&function).then_some(pin)
     }
 
-    pub fn has_callers(&self) -> bool {
-        !self.callers.is_empty()
-    }
-
     pub fn pays(&self) -> bool {
         let all: u64 = (0..self.graph.bodies.len()).map(|node| self.graph.bytes(node)).sum();
         let kept: u64 = self.callees.union(&self.callers).map(|&node| self.graph.bytes(node)).sum();
