@@ -1,5 +1,6 @@
 //! Findings, from real compilers.
 
+mod moved_code;
 mod outputs;
 mod pairs;
 mod trails;

@@ -101,7 +101,7 @@ fn findings_show_on_their_lines_move_with_edits_and_obey_the_settings() {
     let copies = labels(&mut client, &uri);
     assert!(copies.len() == 2 && copies.iter().all(|label| label.contains(" addr op")), "{copies:?}");
     client.configure(json!({ "lineHints": "all" }));
-    assert!(client.next("window/showMessage")["message"].as_str().unwrap().contains("`findings`, `costs`, `off`"));
+    assert!(client.next("window/showMessage")["message"].as_str().unwrap().contains("`findings`, `costs` or `off`"));
 }
 
 #[test]

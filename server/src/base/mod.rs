@@ -4,6 +4,7 @@ pub mod cancel;
 pub mod digest;
 pub mod escape;
 pub mod log;
+pub mod name_table;
 pub mod overlay;
 pub mod panics;
 pub mod parts;

@@ -21,6 +21,7 @@ mod metric;
 pub mod mir;
 mod name;
 pub mod references;
+mod scratch;
 pub mod wasm;
 
 pub use binary::{
@@ -36,3 +37,4 @@ pub use kinds::{Family, FamilyRows, Kind, Kinds};
 pub use listing::{Cost, EdgeKind, Listing, ListingBlock, ListingEdge};
 pub use metric::Metric;
 pub use name::FunctionName;
+pub use scratch::ScratchProgram;

@@ -69,6 +69,15 @@ pub(super) enum Subject<'a> {
     Total(CodeKind),
 }
 
+/// How much a subject has of one thing that a budget can limit.
+pub(super) struct Amount {
+    /// As the budget spells it.
+    pub key: &'static str,
+    pub value: u64,
+    /// Such as `12 insts`.
+    pub phrase: String,
+}
+
 const MAX_NAMES: usize = 5;
 
 impl<'a> Verdict<'a> {
@@ -119,11 +128,10 @@ impl<'a> Verdict<'a> {
 
     fn check_limits(&mut self, subject: Subject<'a>, counts: Option<Counts>, limits: &Limits<u64>) {
         let Some(counts) = counts else { return };
-        for (metric, limit) in each_limit(limits).filter(|&(metric, limit)| metric.of(&counts) > limit) {
-            let message = format!("{} has {}, over the limit of {limit}", subject.name(), metric.phrase(&counts));
-            let kind = if subject.entry().is_some() { BreachKind::Function } else { BreachKind::Total };
-            let breach = Breach::new(kind, subject, metric.key(), metric.of(&counts), limit, message);
-            self.breaches.push((subject.entry(), breach));
+        for (metric, limit) in each_limit(limits) {
+            if let Some(breach) = Amount::of(metric, &counts).over_limit(subject, limit) {
+                self.breaches.push((subject.entry(), breach));
+            }
         }
     }
 
@@ -178,14 +186,9 @@ impl<'a> Verdict<'a> {
 
     fn check_growth(&mut self, subject: Subject<'a>, counts: Both<Counts>, limits: &Limits<Growth>, base: &str) {
         for (metric, growth) in each_limit(limits) {
-            let (old, new) = (metric.of(&counts.old), metric.of(&counts.new));
-            let limit = old.saturating_add(growth.allowance(old));
-            if new > limit {
-                let (name, now, rise) = (subject.name(), metric.phrase(&counts.new), new - old);
-                let message = format!("{name} has {now} (+{rise} since {base}), over the growth limit of {growth}");
-                let kind = if subject.entry().is_some() { BreachKind::Growth } else { BreachKind::TotalGrowth };
-                let breach = Breach::new(kind, subject, metric.key(), new, limit, message);
-                self.breaches.push((subject.entry(), Breach { old: Some(old), ..breach }));
+            let (old, new) = (metric.of(&counts.old), Amount::of(metric, &counts.new));
+            if let Some(breach) = new.over_growth(subject, old, growth, base) {
+                self.breaches.push((subject.entry(), breach));
             }
         }
     }
@@ -209,25 +212,43 @@ impl<'a> Verdict<'a> {
     }
 }
 
-impl Breach {
-    pub(super) fn new(
-        kind: BreachKind,
-        subject: Subject,
-        count: &'static str,
-        value: u64,
-        limit: u64,
-        message: String,
-    ) -> Self {
+impl Amount {
+    fn of(metric: Metric, counts: &Counts) -> Self {
+        Self { key: metric.key(), value: metric.of(counts), phrase: metric.phrase(counts) }
+    }
+
+    pub(super) fn over_limit(&self, subject: Subject, limit: u64) -> Option<Breach> {
+        if self.value <= limit {
+            return None;
+        }
+        let message = format!("{} has {}, over the limit of {limit}", subject.name(), self.phrase);
+        let kind = if subject.entry().is_some() { BreachKind::Function } else { BreachKind::Total };
+        Some(self.breach(kind, subject, limit, message))
+    }
+
+    /// `old` is its value in the version that is called `base`.
+    pub(super) fn over_growth(&self, subject: Subject, old: u64, growth: Growth, base: &str) -> Option<Breach> {
+        let limit = old.saturating_add(growth.allowance(old));
+        if self.value <= limit {
+            return None;
+        }
+        let (name, now, rise) = (subject.name(), &self.phrase, self.value - old);
+        let message = format!("{name} has {now} (+{rise} since {base}), over the growth limit of {growth}");
+        let kind = if subject.entry().is_some() { BreachKind::Growth } else { BreachKind::TotalGrowth };
+        Some(Breach { old: Some(old), ..self.breach(kind, subject, limit, message) })
+    }
+
+    fn breach(&self, kind: BreachKind, subject: Subject, limit: u64, message: String) -> Breach {
         let entry = subject.entry();
-        Self {
+        Breach {
             kind,
             path: entry.map(|entry| entry.file.path.clone()),
             name: entry.map(|entry| entry.function.name.clone()),
             line: entry.and_then(|entry| entry.function.line),
             code: Some(subject.code()),
             lines: Vec::new(),
-            count,
-            value,
+            count: self.key,
+            value: self.value,
             old: None,
             limit,
             message,
@@ -254,7 +275,7 @@ impl<'a> Subject<'a> {
         }
     }
 
-    pub(super) fn name(self) -> String {
+    fn name(self) -> String {
         let name = match self {
             Self::Function(entry) if entry.function.standalone => format!("`{}` (standalone)", entry.function.name),
             Self::Function(entry) => format!("`{}`", entry.function.name),

@@ -1,8 +1,8 @@
 //! Holds functions against a budget's limits on findings and on the size of a frame.
 
-use super::budget::{Subject, names};
+use super::budget::{Amount, Subject, names};
 use super::findings::STACK_BYTES;
-use super::{Both, Breach, BreachKind, Entry, Pair, Verdict};
+use super::{Both, Breach, Entry, Pair, Verdict};
 use crate::base::wording::quantity;
 use crate::code::CodeKind;
 use crate::code::findings::{FindingKind, FindingTotals};
@@ -68,22 +68,13 @@ impl<'a> Verdict<'a> {
     }
 
     fn check_finding_limit(&mut self, subject: Subject<'a>, limited: Limited, value: u64, limit: u64) {
-        if value > limit {
-            let message = format!("{} has {}, over the limit of {limit}", subject.name(), limited.phrase(value));
-            let kind = if subject.entry().is_some() { BreachKind::Function } else { BreachKind::Total };
-            let breach = Breach::new(kind, subject, limited.key(), value, limit, message);
+        if let Some(breach) = limited.amount(value).over_limit(subject, limit) {
             self.breaches.push((subject.entry(), limited.place(breach, subject)));
         }
     }
 
     fn check_rise(&mut self, subject: Subject<'a>, limited: Limited, values: Both<u64>, growth: Growth, base: &str) {
-        let Both { old, new } = values;
-        let limit = old.saturating_add(growth.allowance(old));
-        if new > limit {
-            let (name, now, rise) = (subject.name(), limited.phrase(new), new - old);
-            let message = format!("{name} has {now} (+{rise} since {base}), over the growth limit of {growth}");
-            let kind = if subject.entry().is_some() { BreachKind::Growth } else { BreachKind::TotalGrowth };
-            let breach = Breach { old: Some(old), ..Breach::new(kind, subject, limited.key(), new, limit, message) };
+        if let Some(breach) = limited.amount(values.new).over_growth(subject, values.old, growth, base) {
             self.breaches.push((subject.entry(), limited.place(breach, subject)));
         }
     }
@@ -130,11 +121,12 @@ impl Limited {
         }
     }
 
-    fn phrase(self, value: u64) -> String {
-        match self {
+    fn amount(self, value: u64) -> Amount {
+        let phrase = match self {
             Self::Findings(kind) => kind.phrase(value),
             Self::Frame => format!("a stack frame of {}", quantity(value, "byte")),
-        }
+        };
+        Amount { key: self.key(), value, phrase }
     }
 
     fn of(self, entry: Entry) -> Option<u64> {

@@ -124,6 +124,10 @@ pub fn without_clone_suffix(name: &str) -> &str {
     if let Some(funclet) = Funclet::of_symbol(name) {
         return funclet.function;
     }
+    // Few names have a dot, and the pattern takes memory on each thread that uses it.
+    if !name.contains('.') {
+        return name;
+    }
     SUFFIX.find(name).map_or(name, |suffix| &name[..suffix.start()])
 }
 

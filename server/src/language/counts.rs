@@ -2,6 +2,8 @@
 //!
 //! One table serves the three grammars, since the node kinds that they share mean the same.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use tree_sitter::Node;
 
@@ -95,6 +97,16 @@ pub(super) fn is_loop_header(site: &Site) -> bool {
 pub(super) fn is_loop(kind: &str) -> bool {
     matches!(kind, "for_statement" | "for_range_loop" | "while_statement" | "do_statement")
         || matches!(kind, "for_expression" | "while_expression" | "loop_expression")
+}
+
+/// Whether the node calls the function whose name stands at `name`. A method counts only on its own object or type.
+pub(super) fn is_call_of(site: &Site, name: &Range<usize>) -> bool {
+    if site.kind != "call_expression" {
+        return false;
+    }
+    let Some(callee) = site.node.child_by_field_name("function") else { return false };
+    let before_name = site.prepared[callee.byte_range()].strip_suffix(&site.prepared[name.clone()]);
+    matches!(before_name, Some(b"" | b"self." | b"Self::" | b"this->"))
 }
 
 fn is_operation(operator: &str) -> bool {

@@ -84,6 +84,8 @@ pub struct SourceFunction {
     pub closures: Vec<Closure>,
     /// Each comes before those inside it.
     pub loops: Vec<Range<usize>>,
+    /// The calls in its body that name the function itself.
+    pub self_calls: u32,
 }
 
 /// The facts of a method's signature that decide where its `self` arrives in compiled code.

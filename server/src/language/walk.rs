@@ -171,10 +171,12 @@ impl Walk {
                 self.found.functions[owner].closures.push(Closure { kind, range: site.node.byte_range() });
             }
             (Role::Other, Some(owner)) => {
-                self.found.functions[owner].counts.add(site, context.in_loop_header);
+                let function = &mut self.found.functions[owner];
+                function.counts.add(site, context.in_loop_header);
                 if counts::is_loop(site.kind) {
-                    self.found.functions[owner].loops.push(site.node.byte_range());
+                    function.loops.push(site.node.byte_range());
                 }
+                function.self_calls += u32::from(counts::is_call_of(site, &function.name_range));
             }
             (Role::Closure(_) | Role::Other, None) => {}
         }
@@ -212,6 +214,7 @@ impl Walk {
             counts: SourceCounts::default(),
             closures: Vec::new(),
             loops: Vec::new(),
+            self_calls: 0,
         });
         let (kind, name) = (ScopeKind::Function, header.name);
         self.scopes.push(Scope { kind, name, is_generic, ..Scope::default() });

@@ -8,9 +8,9 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::Uri;
 
 use super::analyser::{DocumentView, Reader};
-use super::internal_error;
 use super::session::Session;
 use super::snapshot::Snapshot;
+use super::{internal_error, workers};
 use crate::base::panics::{Panic, contain};
 
 /// A change to the session. It must not block.
@@ -78,6 +78,16 @@ impl SessionHandle {
             let result = contain(work);
             handle.send(|session| apply(session, result));
         });
+    }
+
+    /// Likewise for a build, or other work that takes much memory for a while.
+    pub fn spawn_build<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> T + Send + 'static,
+        apply: impl FnOnce(&mut Session, std::result::Result<T, Panic>) + Send + 'static,
+    ) {
+        let handle = self.clone();
+        workers::spawn(|| contain(work), move |result| handle.send(|session| apply(session, result)));
     }
 }
 

@@ -35,6 +35,7 @@ mod transport;
 mod updates;
 mod uri;
 mod wire;
+mod workers;
 mod workspace_metrics;
 
 #[cfg(any(test, fuzzing))]

@@ -18,6 +18,7 @@ pub struct CompiledSource {
     pub name_line: u32,
     /// The lines of each of its loops, which comes before those inside it.
     pub loops: Vec<RangeInclusive<u32>>,
+    pub self_calls: u32,
     /// How the debug information spells the file. Empty if its lines are not those of `text`, as after `#line`.
     pub spellings: Arc<[PathBuf]>,
     /// With the compiler's lines. `analysis` fills it when it is first asked.
@@ -33,6 +34,7 @@ impl CompiledSource {
             lines: self.lines.clone(),
             name_line: self.name_line,
             loops: &self.loops,
+            self_calls: self.self_calls,
         }
     }
 }

@@ -3,14 +3,15 @@
 use super::line_moves::LineMoves;
 use crate::base::panics::contain;
 use crate::base::text::Text;
+use crate::code::ScratchProgram;
 use crate::code::findings::remarks::Remarks;
 use crate::code::findings::{Finding, FindingKind, Findings, explain};
 use crate::model::{CompiledSource, Function, Instance};
 
 /// Keeps with an instance what some remarks say of it. They must be of exactly the text that it was compiled from.
-pub fn keep_explanations(instance: &Instance, remarks: &Remarks) {
+pub fn keep_explanations(instance: &Instance, remarks: &Remarks, scratch: &mut ScratchProgram) {
     let Some(source) = &instance.source else { return };
-    let items = contain(|| explain(&instance.body, &source.own_lines(), remarks)).ok().flatten();
+    let items = contain(|| explain(&scratch.body(&instance.body), &source.own_lines(), remarks)).ok().flatten();
     let mut findings = Findings { items: items.unwrap_or_default(), ..Findings::default() };
     findings.merge_lines();
     _ = source.explanations.set(findings.items);

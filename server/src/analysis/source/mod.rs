@@ -13,6 +13,7 @@ mod causes;
 mod compiled_source;
 mod extras;
 mod fallback;
+mod findings;
 mod freshness;
 mod macro_functions;
 mod measurement;

@@ -12,6 +12,7 @@ use super::measurement::{MeasuredFile, Measurement};
 use crate::analysis::findings::keep_explanations;
 use crate::base::cancel::Cancel;
 use crate::base::overlay::Overlay;
+use crate::code::ScratchProgram;
 use crate::code::findings::remarks::Remarks;
 use crate::inputs::{Checker, Recorder};
 use crate::model::Instance;
@@ -55,8 +56,9 @@ impl Builder {
             tracing::warn!("the compiler gave no remarks on {}: {error}", unit.root().display());
             Remarks::default()
         });
+        let mut scratch = ScratchProgram::default();
         for instance in measurement.files.values().flat_map(MeasuredFile::instances) {
-            keep_explanations(instance, &remarks);
+            keep_explanations(instance, &remarks, &mut scratch);
         }
     }
 }

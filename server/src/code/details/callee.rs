@@ -7,10 +7,10 @@
 use std::cmp::Reverse;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use regex::RegexSet;
 use serde::{Serialize, Serializer};
 
 use super::Member;
+use crate::base::name_table::NameTable;
 use crate::code::findings::Memo;
 
 #[derive(Serialize)]
@@ -137,10 +137,8 @@ impl Member<'_> {
 impl Identity {
     /// `imported_as` is the name under which it is imported, if it is. A text module gives its imports other names.
     pub fn new(name: Arc<str>, imported_as: Option<&str>) -> Self {
-        static PATTERNS: LazyLock<RegexSet> =
-            LazyLock::new(|| RegexSet::new(KNOWN_NAMES.map(|(_, pattern)| pattern)).expect("valid patterns"));
-        let known = imported_as.into_iter().chain([&*name]).find_map(|name| PATTERNS.matches(name).into_iter().next());
-        let named_mark = known.map(|position| KNOWN_NAMES[position].0);
+        static MARKS: LazyLock<NameTable<Mark>> = LazyLock::new(|| NameTable::new(&KNOWN_NAMES));
+        let named_mark = imported_as.and_then(|imported| MARKS.get(imported)).or_else(|| MARKS.get(&name));
         Self { name, is_import: imported_as.is_some(), named_mark, findings: OnceLock::new() }
     }
 }

@@ -1,6 +1,7 @@
 //! What a kind of code must say of its functions, and what follows from it for each of them.
 
 use std::cmp::Reverse;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -9,7 +10,7 @@ use super::inlining::InlineHosts;
 use super::reach::PathFromRoot;
 use super::{CallGraph, Identity, Limit, Node};
 use crate::code::references::{Contents, References};
-use crate::debuginfo::dwarf::Subprogram;
+use crate::debuginfo::dwarf::{SourceMap, Subprogram};
 
 /// The functions of one linked file, or of all the objects of one build, by their nodes in its call graph.
 pub trait Program {
@@ -23,6 +24,8 @@ pub trait Program {
 
     /// What the debug information says of a function with a body.
     fn subprogram(&self, node: usize) -> Option<&Subprogram>;
+
+    fn source_map(&self, node: usize) -> Option<SourceMap<'_>>;
 
     fn inline_hosts(&self) -> &InlineHosts;
 
@@ -145,5 +148,13 @@ impl<'p> Member<'p> {
 impl PartialEq for Member<'_> {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::addr_eq(self.program, other.program) && self.node == other.node
+    }
+}
+
+impl Eq for Member<'_> {}
+
+impl Hash for Member<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.node.hash(state);
     }
 }

@@ -9,6 +9,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
+use super::Finding;
 use super::names::Name;
 use super::runtime::Effect;
 use super::stack::Outgoing;
@@ -23,6 +24,8 @@ const INDEXERS: [&str; 8] =
     ["index", "index_mut", "split_at", "split_at_mut", "at", "operator[]", "_M_range_check", "_M_check"];
 /// Those that take a value out of its wrapper, and fail if there is none.
 const UNWRAPPERS: [&str; 5] = ["unwrap", "expect", "unwrap_err", "expect_err", "value"];
+/// Those that fail if two lengths do not fit each other.
+const LENGTH_CHECKERS: [&str; 4] = ["copy_from_slice", "clone_from_slice", "swap_with_slice", "copy_within"];
 
 const MAX_NAME_WIDTH: usize = 60;
 const MAX_NAMES_IN_CHAIN: usize = 6;
@@ -57,6 +60,15 @@ impl<'p> Member<'p> {
     pub(super) fn short_name(self) -> &'p str {
         let name = &self.memo().name;
         if FunctionName::index_in(self.name()).is_some() || name.is_anonymous() { self.name() } else { name.short() }
+    }
+
+    pub(super) fn is_library(self) -> bool {
+        self.memo().name.is_library
+    }
+
+    /// Its name without arguments, which its instances and parts share.
+    pub(super) fn path(self) -> &'p str {
+        &self.memo().name.path
     }
 
     /// The functions that were inlined at an offset of its body, the outermost first.
@@ -97,18 +109,26 @@ impl<'p> Member<'p> {
         if body.grows_memory {
             return Some(Effect::Allocation);
         }
-        if !name.is_library {
-            return None;
-        }
-        let is_library = |callee: Member| callee.memo().name.is_library;
-        let mut found = None;
+        if name.is_library { self.effect_in_library(name) } else { None }
+    }
+
+    /// Of a library function that can return.
+    fn effect_in_library(self, name: &Name) -> Option<Effect> {
+        let reaches = |is_wanted: fn(Effect) -> bool| self.search(|callee| callee.is_library(), is_wanted);
+        let allocation = || reaches(|effect| effect == Effect::Allocation);
         if is_indexer(name) {
-            found = self.search(is_library, |effect| matches!(effect, Effect::BadIndex | Effect::Assertion));
-            found = found.map(|_| Effect::BadIndex);
+            let check = reaches(|effect| matches!(effect, Effect::BadIndex | Effect::Assertion));
+            check.map(|_| Effect::BadIndex).or_else(allocation)
         } else if UNWRAPPERS.contains(&name.last()) || INDEXERS.contains(&name.last()) {
-            found = self.search(is_library, Effect::is_failure);
+            reaches(Effect::is_failure).or_else(allocation)
+        } else if LENGTH_CHECKERS.contains(&name.last()) {
+            allocation().or_else(|| reaches(Effect::is_failure))
+        } else if name.last() == "swap" {
+            // Only that of a slice takes indices.
+            reaches(|effect| effect == Effect::BadIndex).or_else(allocation)
+        } else {
+            allocation()
         }
-        found.or_else(|| self.search(is_library, |effect| effect == Effect::Allocation))
     }
 
     /// The nearest wanted effect among the runtime's functions that it reaches through those that `may_pass`.
@@ -181,15 +201,16 @@ impl Site<'_> {
         Some(if is_indexing && matches!(effect, Effect::Panic | Effect::Assertion) { Effect::BadIndex } else { effect })
     }
 
-    pub fn message(self, effect: Effect) -> String {
+    /// Without its line.
+    pub fn finding(self) -> Option<Finding> {
+        let effect = self.effect()?;
         let mut chain = Chain::default();
         chain.add(self);
         chain.end_with(self);
-        let (before, after) = effect.words();
-        format!("{before} through {}{after}", chain.text())
+        Some(Finding::of_call(effect, &chain.text()))
     }
 
-    fn callee_name(&self) -> &str {
+    pub fn callee_name(&self) -> &str {
         match self.target {
             Target::Function(node) => self.caller.other(node).short_name(),
             Target::Indirect => "an indirect call",

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use indexmap::IndexMap;
 
 use super::places::Places;
-use super::{Finding, FindingKind, InnerLoop, Survey};
+use super::{Finding, FindingKind, InnerLoop, Survey, Target};
 use crate::code::details::Member;
 use crate::debuginfo::dwarf::InlinedCalls;
 
@@ -68,6 +68,8 @@ pub struct SourceLoop {
     pub width: Option<Width>,
     /// Those of all of them.
     pub steps: Vec<usize>,
+    /// The compiler has made it from the function's call of itself.
+    pub is_recursion: bool,
 }
 
 impl LoopWork {
@@ -127,11 +129,14 @@ fn wider(one: Option<Width>, other: Option<Width>) -> Option<Width> {
 /// In the order of their lines.
 pub fn source_loops(member: Member, survey: &Survey, places: &Places) -> Vec<SourceLoop> {
     let inlined = member.program.subprogram(member.node).map(InlinedCalls::new);
+    let has_lost_self_call = places.self_calls > 0 && self_calls(member, survey) < places.self_calls as usize;
     let mut compiled = Vec::new();
     for found in survey.loops.iter().filter(|found| !is_housekeeping(member, survey, found)) {
         let lines: BTreeSet<u32> = found.steps.iter().filter_map(|&step| places.stated(step)).collect();
         let line = places.line_of_loop(found, inlined.as_ref());
-        compiled.push(SourceLoop { line, lines, width: found.work.width(), steps: found.steps.clone() });
+        let is_recursion = has_lost_self_call && is_unwritten(member, survey, places, found);
+        let (width, steps) = (found.work.width(), found.steps.clone());
+        compiled.push(SourceLoop { line, lines, width, steps, is_recursion });
     }
     // Without lines, nothing tells a remainder from another loop.
     if compiled.iter().any(|found| found.width.is_some()) {
@@ -144,6 +149,7 @@ pub fn source_loops(member: Member, survey: &Survey, places: &Places) -> Vec<Sou
         match written.iter_mut().rev().find(|known| known.is_same_as(&found)) {
             Some(known) => {
                 known.width = wider(known.width, found.width);
+                known.is_recursion &= found.is_recursion;
                 known.steps.extend(found.steps);
             }
             None => written.push(found),
@@ -158,6 +164,8 @@ impl SourceLoop {
             Some(width) => (FindingKind::Vectorized, width.message()),
             None => (FindingKind::NotVectorized, "not vectorized".to_owned()),
         };
+        let message =
+            if self.is_recursion { format!("{message} (the compiler made it from recursion)") } else { message };
         Finding {
             kind,
             line: self.line.or(places.fallback),
@@ -171,6 +179,23 @@ impl SourceLoop {
         let starts_in = |one: &Self, other: &Self| one.line.is_some_and(|line| other.lines.contains(&line));
         self.line.is_some() && self.line == other.line || starts_in(self, other) || starts_in(other, self)
     }
+}
+
+/// The calls of itself that a body still has.
+fn self_calls(member: Member, survey: &Survey) -> usize {
+    let is_self = |target| matches!(target, Target::Function(node) if member.other(node).path() == member.path());
+    survey.calls.iter().filter(|call| is_self(call.target)).count()
+}
+
+/// Whether the function's own code ends a loop, although its source has no loop there.
+fn is_unwritten(member: Member, survey: &Survey, places: &Places, found: &InnerLoop) -> bool {
+    let is_own = |step: usize| {
+        // gcc inlines a recursive function into itself.
+        member.inlined_at(survey.steps[step].offset).iter().all(|name| name.path == member.path())
+            && places.stated(step).is_some()
+    };
+    let is_in_written_loop = |step: usize| places.stated(step).is_some_and(|line| places.is_in_loop(line));
+    found.branches.iter().any(|&step| is_own(step)) && !found.branches.iter().any(|&step| is_in_written_loop(step))
 }
 
 /// Nobody asks whether dropping a container or probing a hash table is vectorized.

@@ -3,10 +3,12 @@
 //!
 //! A kind of code describes a body in a [`Survey`], and nothing else here knows a kind. `runtime` knows the
 //! libraries' functions by name, `calls` says what one call does, `loops` judges the loops, and `places` finds the
-//! lines. `trails` and `stack` follow the calls through the whole program, and so are only made on demand.
-//! `explanations` joins a compiler's `remarks` to the loops and the calls.
+//! lines. `closures` finds the function's code inside the library's. `trails` and `stack` follow the calls through
+//! the whole program, and so are only made on demand. `explanations` joins a compiler's `remarks` to the loops and
+//! the calls.
 
 mod calls;
+mod closures;
 mod explanations;
 mod kind;
 mod loops;
@@ -19,6 +21,7 @@ mod survey;
 mod trails;
 
 pub use calls::Memo;
+pub use closures::Searched;
 pub use explanations::explain;
 pub use kind::{FindingKind, FindingTotals};
 pub use loops::{Lane, LoopWork, Width, Work};
@@ -90,6 +93,16 @@ impl Findings {
         contain(|| Self::find(body, own)).ok().flatten()
     }
 
+    /// Like [`Self::of`], with the findings of the function's closures that the library has inlined.
+    pub fn with_closures<'p>(body: &'p Body, own: &OwnLines, searched: &mut Searched<'p>) -> Option<Self> {
+        let mut findings = Self::of(body, own)?;
+        findings.items.extend(contain(|| searched.findings_below(body, own)).ok()?);
+        findings.merge_lines();
+        // The server keeps them.
+        findings.items.shrink_to_fit();
+        Some(findings)
+    }
+
     fn find(body: &Body, own: &OwnLines) -> Option<Self> {
         let member = body.member();
         let survey = body.survey(member.node)?;
@@ -107,10 +120,8 @@ impl Findings {
                 findings.unnamed_callees |= FunctionName::index_in(member.other(node).name()).is_some();
             }
             let site = calls::Site { caller: member, offset: survey.steps[call.step].offset, target: call.target };
-            if let Some(effect) = site.effect() {
-                let (line, message) = (places.line_of_call(call.step), site.message(effect).into());
-                let is_routine = matches!(effect, Effect::OutOfMemory | Effect::SmashedStack);
-                findings.items.push(Finding { kind: effect.kind(), line, count: 1, message, is_routine });
+            if let Some(finding) = site.finding() {
+                findings.items.push(Finding { line: places.line_of_call(call.step), ..finding });
             }
         }
         findings.merge_lines();
@@ -157,6 +168,14 @@ impl Findings {
 }
 
 impl Finding {
+    /// Without its line. `names` are those of the functions that lead to the effect.
+    fn of_call(effect: Effect, names: &str) -> Self {
+        let (before, after) = effect.words();
+        let is_routine = matches!(effect, Effect::OutOfMemory | Effect::SmashedStack);
+        let message = format!("{before} through {names}{after}").into();
+        Self { kind: effect.kind(), line: None, count: 1, message, is_routine }
+    }
+
     fn absorb(&mut self, other: &Self) {
         self.count += other.count;
         self.is_routine &= other.is_routine;

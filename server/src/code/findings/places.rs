@@ -11,10 +11,13 @@ use rustc_hash::FxHashSet;
 
 use super::{InnerLoop, LineCost, Survey};
 use crate::code::Body;
-use crate::debuginfo::dwarf::{InlinedCalls, SourceLine, Subprogram};
+use crate::debuginfo::dwarf::{InlinedCalls, SourceLine, SourceMap, Subprogram};
 
 /// What tells the line of a call or a loop is found within a few blocks, or not at all.
 const MAX_BLOCKS_SEARCHED: usize = 16;
+
+/// Stands for any line that is not the function's own. Real ones count from 1.
+const OTHER_LINE: u32 = 0;
 
 /// Which lines are the function's own. All count from 1.
 pub enum OwnLines<'a> {
@@ -26,6 +29,8 @@ pub enum OwnLines<'a> {
         name_line: u32,
         /// The lines of each of its loops, which comes before those inside it.
         loops: &'a [RangeInclusive<u32>],
+        /// How many calls of itself its source has.
+        self_calls: u32,
     },
     /// Any line of the file in which the debug information declares it. Inlined code goes to the line of its call.
     Declared,
@@ -43,6 +48,8 @@ pub struct Places<'a> {
     pub fallback: Option<u32>,
     /// As the source has them, where that is known.
     loops: Vec<RangeInclusive<u32>>,
+    /// Likewise.
+    pub self_calls: u32,
 }
 
 /// What a step was compiled from, as its function's author sees it.
@@ -52,19 +59,25 @@ enum Origin {
     Line(Option<u32>),
 }
 
+impl OwnLines<'_> {
+    /// False unless its source is known.
+    fn contains(&self, place: &SourceLine) -> bool {
+        let Self::Within { files, lines, .. } = self else { return false };
+        lines.contains(&place.line) && files.iter().any(|file| file.as_os_str() == place.file.as_os_str())
+    }
+}
+
 impl<'a> Places<'a> {
     pub fn new(body: &Body, survey: &'a Survey, own: &OwnLines) -> Self {
         let offsets: Vec<u32> = survey.steps.iter().map(|step| step.offset).collect();
         let mut stated = vec![None; offsets.len()];
-        let mut loops = Vec::new();
+        let (mut loops, mut self_calls) = (Vec::new(), 0);
         let fallback = match own {
-            OwnLines::Within { files, lines, name_line, loops: written } => {
-                loops = written.to_vec();
-                let is_own = |place: &SourceLine| {
-                    lines.contains(&place.line) && files.iter().any(|file| file.as_os_str() == place.file.as_os_str())
-                };
+            OwnLines::Within { name_line, loops: written, self_calls: calls, .. } => {
+                (loops, self_calls) = (written.to_vec(), *calls);
                 if let Some(map) = body.source_map() {
-                    stated = map.innermost(&offsets, is_own).into_iter().map(|place| Some(place?.line)).collect();
+                    let places = map.innermost(&offsets, |place| own.contains(place));
+                    stated = places.into_iter().map(|place| Some(place?.line)).collect();
                 }
                 Some(*name_line)
             }
@@ -81,7 +94,18 @@ impl<'a> Places<'a> {
                 None
             }
         };
-        Self { survey, filled: fill_blocks(survey, &stated), stated, fallback, loops }
+        Self { survey, filled: fill_blocks(survey, &stated), stated, fallback, loops, self_calls }
+    }
+
+    /// For a library function into which some of the `own` lines were inlined. It answers [`Self::own_line_of_call`].
+    pub fn in_library(map: &SourceMap, survey: &'a Survey, own: &OwnLines) -> Self {
+        let offsets: Vec<u32> = survey.steps.iter().map(|step| step.offset).collect();
+        let own_lines = map.innermost(&offsets, |place| own.contains(place));
+        let mut stated = Vec::new();
+        for (&offset, own_line) in offsets.iter().zip(own_lines) {
+            stated.push(own_line.map(|place| place.line).or(map.written_at(offset).map(|_| OTHER_LINE)));
+        }
+        Self { survey, filled: fill_blocks(survey, &stated), stated, fallback: None, loops: Vec::new(), self_calls: 0 }
     }
 
     pub fn stated(&self, step: usize) -> Option<u32> {
@@ -90,6 +114,16 @@ impl<'a> Places<'a> {
 
     /// A call that serves several lines has none of its own, and goes to the first of them.
     pub fn line_of_call(&self, step: usize) -> Option<u32> {
+        self.lines_leading_to(step).into_iter().min().or(self.fallback)
+    }
+
+    /// Nothing for a call that serves only the library's lines.
+    pub fn own_line_of_call(&self, step: usize) -> Option<u32> {
+        self.lines_leading_to(step).into_iter().filter(|&line| line != OTHER_LINE).min()
+    }
+
+    /// The line of a step, or else those of the blocks before it.
+    fn lines_leading_to(&self, step: usize) -> Vec<u32> {
         let (steps, ways) = (&self.survey.steps, &self.survey.ways);
         let mut lines = Vec::new();
         let mut seen = FxHashSet::default();
@@ -105,7 +139,12 @@ impl<'a> Places<'a> {
                 pending.extend(ways_in.take_while(|way| way.to == start).map(|way| way.from));
             }
         }
-        lines.into_iter().min().or(self.fallback)
+        lines
+    }
+
+    /// Whether a line is a part of a loop in the source.
+    pub fn is_in_loop(&self, line: u32) -> bool {
+        self.loops.iter().any(|written| written.contains(&line))
     }
 
     /// Whether the source has a loop that starts on a line.

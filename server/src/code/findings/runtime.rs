@@ -5,10 +5,9 @@
 
 use std::sync::LazyLock;
 
-use regex::RegexSet;
-
 use super::FindingKind;
 use super::names::Name;
+use crate::base::name_table::NameTable;
 use crate::code::details::{Identity, Mark};
 
 /// What a call can do.
@@ -31,7 +30,7 @@ pub enum Effect {
 }
 
 /// The first that matches a name's path counts. The name of a WebAssembly import starts with its module's.
-const KNOWN_PATHS: [(Effect, &str); 22] = [
+const KNOWN_PATHS: [(Effect, &str); 24] = [
     (Effect::Unwinding, r"^core::panicking::(panic_in_cleanup|panic_cannot_unwind)$"),
     (
         Effect::Unwinding,
@@ -44,6 +43,9 @@ const KNOWN_PATHS: [(Effect, &str); 22] = [
         Effect::BadIndex,
         r"^(std::(.*::)?(__throw_out_of_range(_fmt)?|_Xran|_Xout_of_range)$|__ubsan_handle_out_of_bounds)",
     ),
+    // These two hold a check, and an unoptimized build takes them from the library's own binary.
+    (Effect::BadIndex, r"^std::(\w+::)?(basic_)?string::at$"),
+    (Effect::Panic, r"^core::slice::copy_from_slice_impl$"),
     (Effect::DivisionByZero, r"^core::panicking::panic_const::panic_const_(div|rem)_by_zero$"),
     (Effect::Overflow, r"^(core::panicking::panic_const::panic_const_\w+_overflow|__(add|sub|mul|neg)v[sdt]i[23])$"),
     (Effect::OutOfMemory, r"^(alloc|hashbrown)::.*::(capacity_overflow|handle_error|handle_alloc_error)$"),
@@ -92,12 +94,8 @@ impl Effect {
     }
 
     pub fn of_path(path: &str) -> Option<Self> {
-        static PATTERNS: LazyLock<RegexSet> = LazyLock::new(|| {
-            // Unicode's classes would take most of the time and the memory.
-            let patterns = KNOWN_PATHS.map(|(_, pattern)| pattern.replace(r"\w", "[[:word:]]"));
-            RegexSet::new(patterns).expect("valid patterns")
-        });
-        PATTERNS.matches(path).into_iter().next().map(|position| KNOWN_PATHS[position].0)
+        static EFFECTS: LazyLock<NameTable<Effect>> = LazyLock::new(|| NameTable::new(&KNOWN_PATHS));
+        EFFECTS.get(path)
     }
 
     pub fn kind(self) -> FindingKind {

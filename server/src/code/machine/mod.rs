@@ -24,5 +24,5 @@ mod values;
 mod vectors;
 
 pub(super) use image::debug_link;
-pub use program::ProgramBody;
+pub use program::{Program, ProgramBody};
 pub use reader::MachineReader;

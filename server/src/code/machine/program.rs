@@ -20,7 +20,7 @@ use crate::debuginfo::dwarf::{DebugInfo, LineTable, Receiver, SourceMap, Subprog
 
 /// A linked file, an object, or the objects of one archive or build.
 pub struct Program {
-    pub(super) objects: Vec<ProgramObject>,
+    pub(super) objects: Arc<[ProgramObject]>,
     /// Made when details are first asked for, and so never for a lens or a plain report.
     analysis: OnceLock<Analysis>,
 }
@@ -34,7 +34,7 @@ pub(super) struct ProgramObject {
 /// A body that decodes, at its place in a program. It keeps no instructions, since decoding again is cheap.
 #[derive(Clone)]
 pub struct ProgramBody {
-    pub(super) program: Arc<Program>,
+    pub(in crate::code) program: Arc<Program>,
     /// The position of its object in the program.
     pub(super) object: usize,
     /// Its position among the functions of that object.
@@ -46,7 +46,12 @@ pub struct ProgramBody {
 
 impl Program {
     pub(super) fn new(objects: Vec<ProgramObject>) -> Self {
-        Self { objects, analysis: OnceLock::new() }
+        Self { objects: objects.into(), analysis: OnceLock::new() }
+    }
+
+    /// The same code, of which nothing has been worked out yet.
+    pub(in crate::code) fn unanalysed(&self) -> Self {
+        Self { objects: Arc::clone(&self.objects), analysis: OnceLock::new() }
     }
 
     pub(super) fn analysis(&self) -> &Analysis {

@@ -27,6 +27,7 @@ pub struct Program {
 }
 
 /// A module with its current bodies. Those of a text are not the ones that `module` has.
+#[derive(Clone)]
 pub struct ModuleBodies {
     pub module: Arc<Module>,
     pub bodies: BodyList,
@@ -77,6 +78,11 @@ impl MeasuredBody {
 impl Program {
     pub fn new(modules: Vec<ModuleBodies>) -> Arc<Self> {
         Arc::new(Self { modules, analysis: OnceLock::new() })
+    }
+
+    /// The same code, of which nothing has been worked out yet.
+    pub(in crate::code) fn unanalysed(&self) -> Self {
+        Self { modules: self.modules.clone(), analysis: OnceLock::new() }
     }
 
     pub fn analysis(&self) -> &ProgramAnalysis {

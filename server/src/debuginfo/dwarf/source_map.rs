@@ -118,8 +118,13 @@ impl<'a> SourceMap<'a> {
                 let call = inlined.outermost[position];
                 InstructionSource { line: call.site.as_ref(), inlined_from: Some(&call.declaration) }
             }
-            None => InstructionSource { line: self.lines.at(self.address_of(offset)), inlined_from: None },
+            None => InstructionSource { line: self.written_at(offset), inlined_from: None },
         }
+    }
+
+    /// The line on which the code at an offset was written, which may be in a function that was inlined.
+    pub fn written_at(&self, offset: u32) -> Option<&'a SourceLine> {
+        self.lines.at(self.address_of(offset))
     }
 
     /// For each of some ascending offsets, the innermost line that led to it and for which `is_wanted` holds.
@@ -138,7 +143,7 @@ impl<'a> SourceMap<'a> {
             }
         }
         for (found, &offset) in found.iter_mut().zip(offsets) {
-            if let Some(line) = self.lines.at(self.address_of(offset))
+            if let Some(line) = self.written_at(offset)
                 && is_wanted(line)
             {
                 *found = Some(line);

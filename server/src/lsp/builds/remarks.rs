@@ -29,6 +29,10 @@ impl Builds {
         self.entries.keys().any(|task| matches!(task, Task::Remarks(_)))
     }
 
+    pub fn wants_remarks(&self, key: &DocumentKey) -> bool {
+        self.wanting_remarks.contains(key)
+    }
+
     pub fn is_fetching_remarks(&self, key: &DocumentKey) -> bool {
         let mut fetches = self.entries.iter().filter(|(task, _)| matches!(task, Task::Remarks(_)));
         fetches.any(|(task, entry)| {
@@ -36,13 +40,16 @@ impl Builds {
         })
     }
 
-    /// `needs` has the document's builds.
+    /// `needs` has the document's builds and its MIR.
     pub(super) fn add_remarks(&self, document: &Document, needs: &mut Vec<Need>) {
-        let Some(file) = document.compilable_file().filter(|_| self.wanting_remarks.contains(&document.key)) else {
+        let Some(file) = document.compilable_file().filter(|_| self.wants_remarks(&document.key)) else {
             return;
         };
-        let is_pending =
-            |need: &Need| matches!(need.task, Task::Build(..)) && self.scheduler.state(&need.task) != State::Idle;
+        let is_pending = |need: &Need| match need.task {
+            Task::Build(..) => self.scheduler.state(&need.task) != State::Idle,
+            Task::Mir(Side::Buffers, _) => !self.scheduler.has_ended(&need.task),
+            _ => false,
+        };
         let builds = self.of_file(Side::Buffers, file);
         if builds.no_build.is_some() || needs.iter().any(is_pending) {
             return;

@@ -18,6 +18,7 @@ use crate::inputs::{Checker, Inputs, Recorded, Recorder};
 use crate::language::Driver;
 use crate::lsp::baseline::Baseline;
 use crate::lsp::scheduler::{Placement, Pool, Priority};
+use crate::lsp::settings::LineHints;
 use crate::lsp::snapshot::Snapshot;
 use crate::toolchain::{BuildError, Failure, Revision, Unit};
 
@@ -230,6 +231,12 @@ impl Job {
     }
 
     fn deliver(&self, outcome: Outcome, inputs: Option<&Arc<Inputs>>) -> Delivery {
+        let settings = &self.session.settings;
+        if let Outcome::Builds(builds) = &outcome
+            && (settings.lens_findings || settings.line_hints != LineHints::Off)
+        {
+            builds.prepare_findings(&self.files);
+        }
         let saved = Checker::of_saved_files();
         let is_true_of_saved_files = self.task.side() == Side::Buffers
             && match &outcome {

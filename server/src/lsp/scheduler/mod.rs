@@ -135,6 +135,11 @@ impl<Task: Clone + Eq + Hash> Scheduler<Task> {
         }
     }
 
+    /// False for a task that has yet to be planned.
+    pub fn has_ended(&self, task: &Task) -> bool {
+        self.tasks.get(task).is_some_and(|entry| entry.state == State::Idle)
+    }
+
     pub fn state(&self, task: &Task) -> State {
         self.tasks.get(task).map_or(State::Idle, |entry| entry.state)
     }

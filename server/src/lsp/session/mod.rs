@@ -235,9 +235,12 @@ impl Session {
             return;
         }
         let (building, compiling) = (self.builds.building(), self.builds.compiling());
-        let is_awaited = |key: &DocumentKey| compiling.contains(key) || self.builds.is_fetching_remarks(key);
-        self.awaiting_build.retain(|(key, sender)| is_awaited(key) && !sender.is_closed());
         let building_own_unit = self.builds.building_own_unit();
+        let is_awaited = |key: &DocumentKey| {
+            let remarks_follow_mir = self.builds.wants_remarks(key) && building_own_unit.contains(key);
+            compiling.contains(key) || remarks_follow_mir || self.builds.is_fetching_remarks(key)
+        };
+        self.awaiting_build.retain(|(key, sender)| is_awaited(key) && !sender.is_closed());
         self.awaiting_mir.retain(|(key, sender)| building_own_unit.contains(key) && !sender.is_closed());
         if self.updates.needs_status() {
             let mut status = Status::new(self.pins.values().map(|pin| pin.uri.clone()));

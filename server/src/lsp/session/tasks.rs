@@ -55,7 +55,7 @@ impl Session {
                 });
             })
         };
-        self.handle.spawn(work, move |session, result| {
+        self.handle.spawn_build(work, move |session, result| {
             let recorded = result.unwrap_or_else(|panic| Recorded {
                 value: Delivery {
                     outcome: task.outcome_of_panic(panic, last_good.as_ref()),

@@ -8,9 +8,6 @@
 //! ```
 
 use std::path::Path;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::reasons::{self, Complaint};
 use crate::code::findings::remarks::{CallRemark, Host, LoopRemark, RemarkPlace, Remarks};
@@ -22,22 +19,21 @@ struct Loop {
     complaints: Vec<Complaint>,
 }
 
-static LINE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(.+?):([0-9]+):[0-9]+: (missed|optimized|note): +(.*)").expect("a valid pattern"));
-static NOT_INLINABLE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^not inlinable: .*?/[0-9]+ -> (.*)/[0-9]+, (.*)").expect("a valid pattern"));
-static OF_OUTER_LOOP: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("nested loops|inner.loop|outerloop").expect("a valid pattern"));
+/// One line of the compiler's.
+struct Message<'a> {
+    place: RemarkPlace,
+    is_missed: bool,
+    text: &'a str,
+}
+
+const OF_OUTER_LOOP: [&str; 4] = ["nested loops", "inner loop", "inner-loop", "outerloop"];
 
 pub fn read(lines: impl Iterator<Item = String>, info: &BuildInfo) -> Remarks {
     let mut remarks = Remarks::default();
     let mut loops: Vec<Loop> = Vec::new();
     for line in lines {
-        let Some(found) = LINE.captures(&line) else { continue };
-        let (_, [file, number, kind, text]) = found.extract();
-        let place = RemarkPlace::new(Path::new(file), number.parse().unwrap_or(0));
-        if let Some(call) = NOT_INLINABLE.captures(text) {
-            let (_, [callee, why]) = call.extract();
+        let Some(Message { place, is_missed, text }) = Message::parse(&line) else { continue };
+        if let Some((callee, why)) = not_inlinable(text) {
             if why != "function body not available" && why != "unreachable" {
                 let (callee, reason) = (callee.to_owned(), reasons::of_call(why));
                 remarks.calls.push(CallRemark { host: None, place, callee, reason, was_inlined: false });
@@ -47,17 +43,46 @@ pub fn read(lines: impl Iterator<Item = String>, info: &BuildInfo) -> Remarks {
         } else if text.starts_with("vectorized ") && text.ends_with(" loops in function.") {
             let host = Host { declared: place, name: None };
             remarks.loops.extend(loops.drain(..).filter_map(|found| found.into_remark(&host, info)));
-        } else if let Some(last) = loops.last_mut().filter(|_| kind == "missed") {
+        } else if let Some(last) = loops.last_mut().filter(|_| is_missed) {
             last.complaints.push(Complaint { text: text.to_owned(), place: Some(place) });
         }
     }
     remarks
 }
 
+/// The callee and the reason in `not inlinable: CALLER/8 -> CALLEE/1, REASON`.
+fn not_inlinable(text: &str) -> Option<(&str, &str)> {
+    let (_, from_callee) = split_at_number(text.strip_prefix("not inlinable: ")?, " -> ")?;
+    split_at_number(from_callee, ", ")
+}
+
+/// Splits a text around a function's number, such as `/8`, and the `separator` that follows it.
+fn split_at_number<'a>(text: &'a str, separator: &str) -> Option<(&'a str, &'a str)> {
+    text.match_indices('/').find_map(|(slash, _)| {
+        let from_number = &text[slash + 1..];
+        let after = from_number.trim_start_matches(|letter: char| letter.is_ascii_digit());
+        let rest = after.strip_prefix(separator).filter(|_| after.len() < from_number.len())?;
+        Some((&text[..slash], rest))
+    })
+}
+
+impl<'a> Message<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let (kind, (place, text)) = [": missed: ", ": optimized: ", ": note: "]
+            .into_iter()
+            .find_map(|kind| Some((kind, line.split_once(kind)?)))?;
+        let (file_and_line, _column) = place.rsplit_once(':')?;
+        let (file, number) = file_and_line.rsplit_once(':')?;
+        let place = RemarkPlace::new(Path::new(file), number.parse().ok()?);
+        Some(Self { place, is_missed: kind == ": missed: ", text: text.trim_start() })
+    }
+}
+
 impl Loop {
     fn into_remark(self, host: &Host, info: &BuildInfo) -> Option<LoopRemark> {
         // It is the loop inside that matters.
-        if self.complaints.iter().any(|complaint| OF_OUTER_LOOP.is_match(&complaint.text)) {
+        let is_of_outer_loop = |text: &str| OF_OUTER_LOOP.iter().any(|phrase| text.contains(phrase));
+        if self.complaints.iter().any(|complaint| is_of_outer_loop(&complaint.text)) {
             return None;
         }
         let verdict = reasons::of_loop(&self.complaints, info)?;

@@ -16,9 +16,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
-
-use regex::Regex;
+use std::sync::Arc;
 
 use super::reasons::{self, Complaint};
 use crate::code::findings::remarks::{CallRemark, Host, LoopRemark, RemarkPlace, Remarks};
@@ -102,10 +100,11 @@ impl Record {
     }
 
     fn place(&self) -> Option<RemarkPlace> {
-        static LOCATION: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"File: (.*), +Line: ([0-9]+),").expect("a valid pattern"));
-        let found = LOCATION.captures(&self.location)?;
-        Some(RemarkPlace::new(Path::new(&unquoted(&found[1])), found[2].parse().ok()?))
+        let (_, from_file) = self.location.split_once("File: ")?;
+        let (file, from_line) = from_file.rsplit_once(" Line: ")?;
+        let (line, _) = from_line.split_once(',')?;
+        let file = unquoted(file.trim_end().strip_suffix(',')?);
+        Some(RemarkPlace::new(Path::new(&file), line.parse().ok()?))
     }
 }
 

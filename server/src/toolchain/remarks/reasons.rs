@@ -38,7 +38,7 @@ const LOOPS: [Wording; 15] = [
     routine(&["volatile", "atomic"], "it has a volatile or atomic access"),
     routine(
         &["number of loop iterations", "number of iterations cannot", "exit condition", "uncountable loop"],
-        "the number of its iterations is not known when it starts",
+        "the number of its iterations is not known when it starts, as when it ends on the data or a store may change its bound",
     ),
     notable(&["early exit"], "it can end early, at a `break`, a `return`, a bounds check or another panic"),
     routine(&["multiple exits", "can throw"], "it can end early, at a `break`, a `return` or a throw"),

@@ -39,7 +39,7 @@ impl Explainer<'_> {
             for &number in &fitting {
                 is_used[number] = true;
             }
-            if found.width.is_some() {
+            if found.width.is_some() || found.is_recursion {
                 continue;
             }
             if fitting.is_empty() {

@@ -21,7 +21,7 @@ use crate::code::machine::program::Program;
 use crate::code::machine::values::{Budget, Doubt, Value, Values};
 use crate::code::references::{Contents, Link, Place, Site};
 use crate::debuginfo::demangle;
-use crate::debuginfo::dwarf::Subprogram;
+use crate::debuginfo::dwarf::{SourceMap, Subprogram};
 
 /// The nodes are the functions of all objects in their order, and then what they call outside the program.
 pub struct Analysis {
@@ -66,7 +66,7 @@ impl Analysis {
     pub fn new(program: &Program) -> Self {
         let mut first_nodes = Vec::new();
         let mut functions = 0;
-        for object in &program.objects {
+        for object in program.objects.iter() {
             first_nodes.push(functions);
             functions += object.image.functions.len();
         }
@@ -314,6 +314,11 @@ impl details::Program for Program {
     fn subprogram(&self, node: usize) -> Option<&Subprogram> {
         let (object, function) = self.function_of(node)?;
         self.objects[object].debug.subprogram_at(function.address)
+    }
+
+    fn source_map(&self, node: usize) -> Option<SourceMap<'_>> {
+        let (object, _) = self.function_of(node)?;
+        Some(SourceMap::new(self.subprogram(node)?, self.objects[object].lines()))
     }
 
     fn inline_hosts(&self) -> &InlineHosts {

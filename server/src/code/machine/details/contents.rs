@@ -37,7 +37,7 @@ impl<'p> Places<'p> {
     fn new(program: &'p Program) -> Self {
         let mut places = Self { program, bases: Vec::new(), definitions: FxHashMap::default() };
         let mut base = 0;
-        for object in &program.objects {
+        for object in program.objects.iter() {
             for (symbol, offset) in object.image.shared_data() {
                 places.definitions.entry(symbol).or_insert(base + offset);
             }

@@ -25,7 +25,7 @@ use crate::code::references::Contents;
 use crate::code::wasm::count::Ops;
 use crate::code::wasm::ssa::Unavailable;
 use crate::code::wasm::{Module, ValidBody};
-use crate::debuginfo::dwarf::{Receiver, Subprogram};
+use crate::debuginfo::dwarf::{Receiver, SourceMap, Subprogram};
 
 /// One module with its current bodies. Those of a text are not the ones that `module` has.
 #[derive(Clone)]
@@ -153,6 +153,10 @@ impl Program for ProgramAnalysis {
 
     fn subprogram(&self, node: usize) -> Option<&Subprogram> {
         self.at(node).subprogram()
+    }
+
+    fn source_map(&self, node: usize) -> Option<SourceMap<'_>> {
+        self.at(node).source_map()
     }
 
     fn inline_hosts(&self) -> &InlineHosts {
