@@ -46,8 +46,7 @@ impl LinkedFile {
         }
         let bytes = Arc::new(read_file(path).map_err(|error| cannot_read(&error))?);
         let content = debug_file::find_unrecorded(path, Arc::clone(&bytes));
-        let (inventory, gzip_bytes) =
-            rayon::join(|| contain(|| code::inventory(&content)), || early_gzip_size(&*bytes, wanted));
+        let (inventory, gzip_bytes) = beside_gzip(&*bytes, wanted, || contain(|| code::inventory(&content)));
         let inventory = inventory.map_err(|panic| panic.to_string())??;
         Ok(Self { gzip_bytes, ..Self::in_memory(content, inventory) })
     }
@@ -67,8 +66,7 @@ impl LinkedFile {
             return None;
         }
         let file = OpenFile::new(path).ok()?;
-        let (inventory, gzip_bytes) =
-            rayon::join(|| contain(|| code::inventory_on_disk(&file)), || early_gzip_size(&file, wanted));
+        let (inventory, gzip_bytes) = beside_gzip(&file, wanted, || contain(|| code::inventory_on_disk(&file)));
         let inventory = inventory.ok()??;
         let is_complete = file.is_unchanged() && (wanted == Wanted::Inventory || gzip_bytes.get().is_some());
         let (bytes, warnings) = (file.length(), Vec::new());
@@ -123,9 +121,18 @@ fn is_module(path: &Path) -> bool {
     magic_of(path).is_ok_and(|magic| magic.starts_with(Binary::MAGIC))
 }
 
-/// Where the reasons are wanted, it is not known yet whether this size is.
-fn early_gzip_size(file: &dyn Parts, wanted: Wanted) -> OnceLock<u64> {
-    if wanted == Wanted::GzipSize { gzip_size(file).map(OnceLock::from).unwrap_or_default() } else { OnceLock::new() }
+/// Gives the size with gzip too, if just that is wanted. Where the reasons are, it may never be asked for.
+///
+/// `work` stays on this thread. An allocator keeps what a thread has freed for that thread, and this one goes on.
+fn beside_gzip<T>(file: &dyn Parts, wanted: Wanted, work: impl FnOnce() -> T) -> (T, OnceLock<u64>) {
+    let gzip_bytes = OnceLock::new();
+    let result = rayon::in_place_scope(|scope| {
+        if wanted == Wanted::GzipSize {
+            scope.spawn(|_| _ = gzip_size(file).map(|bytes| gzip_bytes.set(bytes)));
+        }
+        work()
+    });
+    (result, gzip_bytes)
 }
 
 pub(super) fn original_of(file: &Arc<Path>, copy_root: &Path) -> Arc<Path> {

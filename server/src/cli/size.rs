@@ -71,19 +71,25 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         write_results(|out| out.write_all(page.html().as_bytes()))?;
         return Ok(messages.print());
     }
-    let (mut files, mut failures) = (Vec::new(), Vec::new());
-    for file in &shipped {
+    let is_project_of_several = shipped.len() > arguments.paths.len();
+    let has_tables = matches!(arguments.format, Format::Table) && arguments.why.is_none();
+    let (mut files, mut failures, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+    // Each inventory is freed here, so that its tables can have its memory.
+    for file in shipped {
         let shown = linker.paths.show(&file.path);
-        match describe(file, arguments, &linker.paths) {
+        match describe(&file, arguments, &linker.paths) {
             Ok(sized) => files.push(sized),
             Err(cause) => failures.push(printable(&format!("{shown}: {cause}")).into_owned()),
         }
         if let Some(note) = file.note().filter(|_| arguments.why.is_some()) {
             messages.warnings.push(printable(&format!("{shown}: {note}")).into_owned());
         }
+        if has_tables && let Some(advice) = advice_on_names(&file, arguments.by) {
+            notes.push(format!("{} {advice}", printable(&shown)));
+        }
     }
     // What `--why` names need not be in every file of a project.
-    let is_excused = !files.is_empty() && shipped.len() > arguments.paths.len();
+    let is_excused = !files.is_empty() && is_project_of_several;
     let said = if is_excused { &mut messages.warnings } else { &mut messages.errors };
     said.extend(failures);
     let sizes = Sizes::new(files);
@@ -93,13 +99,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         Format::Csv => write_size_csv(out, &sizes),
         Format::Html => unreachable!("a page is made apart"),
     })?;
-    if matches!(arguments.format, Format::Table) && arguments.why.is_none() {
-        for file in &shipped {
-            if let Some(advice) = advice_on_names(file, arguments.by) {
-                print_note(format!("{} {advice}", printable(&linker.paths.show(&file.path))));
-            }
-        }
-    }
+    notes.into_iter().for_each(print_note);
     Ok(messages.print())
 }
 

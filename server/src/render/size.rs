@@ -11,6 +11,7 @@ use crate::base::escape::{printable, spreadsheet_text};
 use crate::base::wording::grouped;
 use crate::report::{SizeBy, SizeItem, SizedFile, Sizes};
 
+#[derive(Clone)]
 struct Row<'a> {
     name: &'a str,
     kinds: String,
@@ -54,32 +55,40 @@ fn write_items(
     limit: RowLimit,
     width: Option<usize>,
 ) -> io::Result<()> {
-    let mut rows = if by == SizeBy::Cause { one_row_per_name(items) } else { items.iter().map(Row::of).collect() };
-    let hidden = rows.len().saturating_sub(limit(rows.len()));
-    rows.truncate(rows.len() - hidden);
-    let total = items.iter().map(|item| item.bytes).sum();
-    rows.push(Row { name: "total", kinds: String::new(), bytes: total, advice: None });
+    if by == SizeBy::Cause {
+        write_table(out, one_row_per_name(items).into_iter(), by, limit, width)
+    } else {
+        write_table(out, items.iter().map(Row::of), by, limit, width)
+    }
+}
 
-    let column = |heading: &str, alignment, expendable| Column {
-        cells: vec![heading.to_owned()],
-        alignment,
-        style: Style::new(),
-        expendable,
+fn write_table<'a>(
+    out: &mut impl Write,
+    rows: impl ExactSizeIterator<Item = Row<'a>> + Clone,
+    by: SizeBy,
+    limit: RowLimit,
+    width: Option<usize>,
+) -> io::Result<()> {
+    let shown = limit(rows.len()).min(rows.len());
+    let hidden = rows.len() - shown;
+    let total = rows.clone().map(|row| row.bytes).sum();
+    let last = Row { name: "total", kinds: String::new(), bytes: total, advice: None };
+    let rows = rows.take(shown).chain([last]);
+
+    let cells = |heading: &str, cell: &dyn Fn(Row) -> String| {
+        Vec::from_iter([heading.to_owned()].into_iter().chain(rows.clone().map(cell)))
     };
-    let mut columns = vec![
-        column("bytes", Alignment::Right, 0),
-        column("share", Alignment::Right, 2),
-        column("kind", Alignment::Left, 1),
+    let column = |cells, alignment, expendable| Column { cells, alignment, style: Style::new(), expendable };
+    let share = |row: Row| format!("{:.1}%", 100.0 * row.bytes as f64 / total as f64);
+    let columns = vec![
+        column(cells("bytes", &|row| grouped(row.bytes)), Alignment::Right, 0),
+        column(cells("share", &share), Alignment::Right, 2),
+        column(cells("kind", &|row| row.kinds), Alignment::Left, 1),
     ];
-    let mut names = vec![by.noun().to_owned()];
+    let names = cells(by.noun(), &|row| printable(row.name).into_owned());
     let mut advice = Vec::new();
-    for row in rows {
-        let share = format!("{:.1}%", 100.0 * row.bytes as f64 / total as f64);
-        for (column, cell) in columns.iter_mut().zip([grouped(row.bytes), share, row.kinds]) {
-            column.cells.push(cell);
-        }
-        names.push(printable(row.name).into_owned());
-        advice.push(row.advice.map(str::to_owned));
+    if by == SizeBy::Cause {
+        advice.extend(rows.map(|row| row.advice.map(str::to_owned)));
     }
     let details = advice.iter().map(Option::as_slice).collect();
     Columns { columns, names, details, has_total: true, hidden }.write(out, width)

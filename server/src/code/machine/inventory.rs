@@ -1,10 +1,12 @@
 //! The functions and the data of a linked native file, and the addresses that its code makes.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use super::addresses::{MadeAddress, references_in};
 use super::decoded::decode;
 use super::image::{DebugSections, FunctionSymbol, Image};
+use super::reader::FUNCTIONS_PER_JOB;
 use crate::code::BinaryFile;
 use crate::code::inventory::{Found, NOT_LINKED, Owner, Pointer};
 use crate::debuginfo::demangle;
@@ -17,19 +19,29 @@ pub fn find(file: &BinaryFile) -> Result<Found, String> {
         return Err(NOT_LINKED.to_owned());
     }
     let sections = DebugSections::of(file.debug_file.as_ref().unwrap_or(&file.bytes), image.arch);
-    let (debug, _) = rayon::join(
+    // Much of reading DWARF needs one core, so the others decode meanwhile.
+    let (debug, mut pointers) = rayon::join(
         || DebugInfo::read_to(Depth::DeclarationsAndVariables, |name| sections.get(name)),
-        || image.find_functions(),
+        || {
+            _ = image.find_functions();
+            pointers_in_functions(&image, |function| function.size > 0)
+        },
     );
+    let without_size = image.functions.iter().filter(|function| function.size == 0);
+    let without_size: FxHashSet<u64> = without_size.map(|function| function.address).collect();
     image.find_extents(&debug);
+    pointers.extend(pointers_in_functions(&image, |function| without_size.contains(&function.address)));
 
-    let ((mut found, functions), pointers) = rayon::join(
-        || (image.inventory_of_data(&debug.variables), function_owners(&image, &debug)),
-        || image.functions.par_iter().flat_map_iter(|function| pointers_in(function, &image)).collect::<Vec<_>>(),
-    );
+    let (mut found, functions) =
+        rayon::join(|| image.inventory_of_data(&debug.variables), || function_owners(&image, &debug));
     found.owners.extend(functions);
     found.pointers.extend(pointers);
     Ok(found)
+}
+
+fn pointers_in_functions(image: &Image, is_wanted: impl Fn(&FunctionSymbol) -> bool + Sync) -> Vec<Pointer> {
+    let functions = image.functions.par_iter().with_max_len(FUNCTIONS_PER_JOB).filter(|function| is_wanted(function));
+    functions.flat_map_iter(|function| pointers_in(function, image)).collect()
 }
 
 fn function_owners(image: &Image, debug: &DebugInfo) -> Vec<Owner> {

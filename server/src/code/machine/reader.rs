@@ -21,7 +21,7 @@ use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::{DebugInfo, Depth, Subprogram};
 
 /// Large functions often stand together. Small jobs share them out.
-const FUNCTIONS_PER_JOB: usize = 64;
+pub(super) const FUNCTIONS_PER_JOB: usize = 64;
 
 pub struct MachineReader;
 

@@ -80,17 +80,14 @@ fn add_module(module: &Module, code: &CodeLayout, file: &dyn Parts, found: &mut 
     add_sections(module, code, found);
     let segments = Segments::of(module);
     let section = |name: &str| module.custom_section(name).map(|(content, _)| content);
-    let (debug, in_code) = rayon::join(
-        || DebugInfo::read_to(Depth::DeclarationsAndVariables, section),
-        || pointers_in_code(code, file, &segments),
-    );
+    let debug = DebugInfo::read_to(Depth::DeclarationsAndVariables, section);
     let functions = module.functions.par_iter().zip(&code.bodies).map(|(function, body)| {
         let subprogram = debug.subprogram_at(body.start - code.section.start);
         Owner::function(module.names.function(function.index), body.clone(), subprogram)
     });
     found.owners.par_extend(functions);
 
-    for mut pointers in in_code? {
+    for mut pointers in pointers_in_code(code, file, &segments)? {
         found.pointers.append(&mut pointers);
     }
     let data = Data::of(&debug.variables, &segments);

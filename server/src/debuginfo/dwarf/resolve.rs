@@ -91,7 +91,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn function(&self, offset: Offset) -> Option<&'a FunctionEntry<'a>> {
-        let functions = &self.entries.functions;
+        let units = &self.entries.functions;
+        let functions = units[..units.partition_point(|functions| functions[0].offset <= offset)].last()?;
         Some(&functions[functions.binary_search_by_key(&offset, |entry| entry.offset).ok()?])
     }
 

@@ -1,5 +1,6 @@
 //! One pass over `.debug_info` that keeps the entries about functions and skips the rest unread.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -21,8 +22,8 @@ pub(super) type Offset = usize;
 
 #[derive(Default)]
 pub(super) struct Entries<'a> {
-    /// Every `DW_TAG_subprogram`, sorted by offset.
-    pub functions: Vec<FunctionEntry<'a>>,
+    /// Every `DW_TAG_subprogram`, sorted by offset. They are many, so each unit that has any keeps its own list.
+    pub functions: Vec<Vec<FunctionEntry<'a>>>,
     pub scopes: Vec<Scope<'a>>,
     pub bodies: Vec<Body>,
     /// Every first parameter named `this` or `self`, sorted.
@@ -92,14 +93,18 @@ pub(super) fn scan<'a>(dwarf: &Dwarf<'a>, depth: Depth, cores: Cores) -> Entries
     let scan_unit = |header| {
         let mut entries = Entries::default();
         if let Some(unit) = open_unit(dwarf, header, &mut entries) {
-            let files = FxHashMap::default();
-            let result = UnitScan { dwarf, unit: &unit, depth, files, entries: &mut entries }.run();
+            let (files, functions) = (FxHashMap::default(), Vec::new());
+            let mut scan = UnitScan { dwarf, unit: &unit, depth, files, functions, entries: &mut entries };
+            let result = scan.run();
+            if !scan.functions.is_empty() {
+                scan.entries.functions.push(scan.functions);
+            }
             entries.note(".debug_info", result);
         }
         entries
     };
     let scanned: Vec<Entries> = match cores {
-        Cores::All => units.into_par_iter().with_max_len(1).map(scan_unit).collect(),
+        Cores::All => map_largest_first(units, scan_unit),
         Cores::One => units.into_iter().map(scan_unit).collect(),
     };
     for unit in scanned {
@@ -108,12 +113,25 @@ pub(super) fn scan<'a>(dwarf: &Dwarf<'a>, depth: Depth, cores: Cores) -> Entries
     entries
 }
 
+/// Rust's standard library is one unit of nearly a megabyte. If that came last, the other cores would wait for it.
+fn map_largest_first<'a>(
+    mut units: Vec<UnitHeader<Bytes<'a>>>,
+    scan_unit: impl Fn(UnitHeader<Bytes<'a>>) -> Entries<'a> + Sync,
+) -> Vec<Entries<'a>> {
+    units.sort_by_key(|header| Reverse(header.unit_length()));
+    let scanned = units.into_par_iter().with_max_len(1).map(|header| (header.offset().0, scan_unit(header)));
+    let mut scanned: Vec<(Offset, Entries)> = scanned.collect();
+    scanned.sort_by_key(|(offset, _)| *offset);
+    scanned.into_iter().map(|(_, entries)| entries).collect()
+}
+
 impl<'a> Entries<'a> {
     /// Adds the entries of the next unit.
     fn append(&mut self, mut unit: Entries<'a>) {
         let earlier_scopes = self.scopes.len();
         let parents = unit.scopes.iter_mut().map(|scope| &mut scope.parent);
-        for scope in parents.chain(unit.functions.iter_mut().map(|function| &mut function.scope)).flatten() {
+        let of_functions = unit.functions.iter_mut().flatten().map(|function| &mut function.scope);
+        for scope in parents.chain(of_functions).flatten() {
             *scope += earlier_scopes;
         }
         self.functions.append(&mut unit.functions);
@@ -197,6 +215,7 @@ struct UnitScan<'a, 's> {
     unit: &'s Unit<'a>,
     depth: Depth,
     files: FxHashMap<u64, Option<Arc<Path>>>,
+    functions: Vec<FunctionEntry<'a>>,
     entries: &'s mut Entries<'a>,
 }
 
@@ -301,7 +320,7 @@ impl<'a> UnitScan<'a, '_> {
             });
         }
         let name = function.name;
-        self.entries.functions.push(FunctionEntry { scope: context.scope, ..function });
+        self.functions.push(FunctionEntry { scope: context.scope, ..function });
         if name.is_some() {
             self.enter_scope(name, context);
         }
