@@ -21,6 +21,12 @@ impl<K: Clone + Eq + Hash, V: Default> Slots<K, V> {
         };
         work(&mut slot.lock().unwrap_or_else(PoisonError::into_inner))
     }
+
+    /// Whether another thread is working on the key just now.
+    pub fn is_busy(&self, key: &K) -> bool {
+        let slots = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        slots.get(key).is_some_and(|slot| Arc::strong_count(slot) > 1)
+    }
 }
 
 impl<K, V> Default for Slots<K, V> {

@@ -20,6 +20,12 @@ enum Verdict {
     NotReproduced,
 }
 
+impl Controls {
+    pub(super) fn is_running(&self, variant: Variant, wanted: &[FunctionId]) -> bool {
+        self.0.is_busy(&(variant, wanted.to_vec()))
+    }
+}
+
 impl Builder {
     /// Makes the control that the next preview is likely to need. It does not depend on what is being typed, so it
     /// can run while the user types.

@@ -32,7 +32,7 @@ use crate::language::Driver;
 use crate::model::Outcome;
 use crate::toolchain::{Unit, Variant};
 use edit::{Edit, EditedFunction};
-use subject::Subject;
+use subject::{Subject, Width};
 
 /// The edited functions of one unit, as partial builds have compiled them.
 pub struct Preview {
@@ -92,9 +92,12 @@ impl Builder {
             return None;
         }
         let before = Vec::from_iter(edited.iter().map(|function| function.before.clone()));
-        subject.width = self.control(request, variant, before)?;
         subject.wanted = edited.iter().map(|function| function.now.clone()).collect();
-        let partial = build_partial(&subject)?;
+        // Most controls pass at the narrow width. So rather than wait for one, that build is made beside it.
+        let is_early = request.last.real.controls.is_running(variant, &before);
+        let early = if is_early { build_partial(&subject) } else { None };
+        subject.width = self.control(request, variant, before)?;
+        let partial = if is_early && subject.width == Width::Narrow { early? } else { build_partial(&subject)? };
 
         let mut previewed = Vec::new();
         for id in &subject.wanted {
