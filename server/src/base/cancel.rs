@@ -1,4 +1,4 @@
-//! Cancellation of long work from another thread.
+//! Cancellation of long work from another thread, which can also ask it to give way.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
@@ -12,6 +12,7 @@ pub struct Cancel(Arc<Shared>);
 struct Shared {
     is_cancelled: Mutex<bool>,
     changed: Condvar,
+    gives_way: AtomicBool,
 }
 
 impl Cancel {
@@ -22,6 +23,15 @@ impl Cancel {
 
     pub fn is_cancelled(&self) -> bool {
         *self.0.is_cancelled.lock().unwrap()
+    }
+
+    /// The programs that the work starts from now on are to run at a low priority.
+    pub fn give_way(&self) {
+        self.0.gives_way.store(true, Ordering::Relaxed);
+    }
+
+    pub fn gives_way(&self) -> bool {
+        self.0.gives_way.load(Ordering::Relaxed)
     }
 
     /// Sleeps until cancelled, until `finish` sets `done`, or for the duration.

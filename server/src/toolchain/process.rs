@@ -53,6 +53,10 @@ fn supervise(command: &mut Command, timeout: Duration, cancel: &Cancel) -> io::R
     let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let (mut child, group) = Group::spawn(command)?;
+    #[cfg(unix)]
+    if cancel.gives_way() {
+        group.lower_priority();
+    }
     let done = AtomicBool::new(false);
     let (status, in_time) = thread::scope(|scope| {
         let timer = scope.spawn(|| {
@@ -101,6 +105,15 @@ impl Group {
             .spawn()?;
         let group = Group { leader };
         Ok((command.process_group(group.leader.id() as i32).spawn()?, group))
+    }
+
+    /// As `nice` does. If that fails, the programs only run as they would have.
+    fn lower_priority(&self) {
+        use rustix::process::{Pid, getpriority_process, setpriority_pgrp};
+        const NICENESS: i32 = 10;
+        if let Ok(own) = getpriority_process(None) {
+            _ = setpriority_pgrp(Some(Pid::from_child(&self.leader)), own + NICENESS);
+        }
     }
 
     /// Also after a normal end, since the child may have left others behind.

@@ -41,6 +41,11 @@ impl Builds {
         made.any(|(task, _)| !self.due_previews.contains(task))
     }
 
+    /// Whether a task is a build that partial builds are about to run beside.
+    pub fn is_previewed(&self, task: &Task) -> bool {
+        matches!(task, Task::Build(Side::Buffers, unit) if self.due_previews.contains(&Task::Control(unit.clone())))
+    }
+
     pub(super) fn add_previews(&self, document: &Document, needs: &mut Vec<Need>) {
         let Some(unit) = document.compilable_file().and_then(|file| self.own_unit(Side::Buffers, file)) else { return };
         for task in [Task::Control(unit.clone()), Task::Preview(unit.clone())] {

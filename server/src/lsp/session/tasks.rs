@@ -37,6 +37,10 @@ impl Session {
         }
         for start in self.builds.scheduler.start_due(now) {
             log_start(&start);
+            // With few cores, the real build would take a third of the time that the preview is to save.
+            if self.builds.is_previewed(&start.task) {
+                start.cancel.give_way();
+            }
             self.run(self.builds.job_for(&start, &self.snapshot));
         }
     }
