@@ -34,7 +34,7 @@ struct Editor {
     _project: Project,
 }
 
-const TIMED_EDITS: usize = 3;
+const TIMED_EDITS: usize = 5;
 
 const IN_C: &str = "int edited(void) { return N; }";
 const IN_RUST: &str = "#[inline(never)] #[no_mangle] pub fn edited() -> usize { N }";

@@ -110,6 +110,9 @@ pub(super) trait Reader: Sync {
 
     fn summarize(&self, objects: &[Object]) -> MeasuredBinary<BodySummary>;
 
+    /// Its functions' symbols and declarations, without what is inlined into them. This measures nothing.
+    fn declarations(&self, object: &Bytes) -> Vec<BodySymbols>;
+
     /// The symbols of the functions that an object defines for others to call. This measures nothing.
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String>;
 
@@ -140,6 +143,20 @@ pub fn summarize(file: impl Into<BinaryFile>) -> MeasuredBinary<BodySummary> {
 /// The symbols of the functions that an object defines for others to call.
 pub fn defined_symbols(bytes: &Bytes) -> Vec<String> {
     reader_of(bytes).map(|reader| reader.defined_symbols(bytes)).unwrap_or_default()
+}
+
+/// The symbols and declarations of the functions in an object or an archive. This takes a small part of the memory
+/// that [`read`] does, since it holds one object at a time, decodes no body and skips all that is inlined.
+pub fn declarations(file: Vec<u8>) -> Vec<BodySymbols> {
+    let of_object = |bytes: Bytes| reader_of(&bytes).map(|reader| reader.declarations(&bytes)).unwrap_or_default();
+    if !archive::is_archive(&file) {
+        return of_object(Arc::new(file));
+    }
+    let mut declarations = Vec::new();
+    for member in archive::read(&file, is_object).map(|archive| archive.objects).unwrap_or_default() {
+        declarations.extend(of_object(Arc::new(member.bytes.to_vec())));
+    }
+    declarations
 }
 
 /// The kind of code in a linked file. `None` for any other, such as an object.

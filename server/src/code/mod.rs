@@ -25,8 +25,8 @@ mod scratch;
 pub mod wasm;
 
 pub use binary::{
-    BinaryFile, BinaryFunction, BinaryInfo, BodySummary, BodySymbols, Bytes, MeasuredBinary, Symbols, defined_symbols,
-    inventory, inventory_on_disk, is_object, linked_code, read, summarize,
+    BinaryFile, BinaryFunction, BinaryInfo, BodySummary, BodySymbols, Bytes, MeasuredBinary, Symbols, declarations,
+    defined_symbols, inventory, inventory_on_disk, is_object, linked_code, read, summarize,
 };
 pub use body::{Body, BodyId, Code};
 pub use counts::{Counts, Totals, TotalsByCode};

@@ -23,12 +23,13 @@ pub struct Program {
     pub(super) objects: Arc<[ProgramObject]>,
     /// Made when details are first asked for, and so never for a lens or a plain report.
     analysis: OnceLock<Analysis>,
+    /// One for each object, likewise.
+    line_tables: Vec<OnceLock<LineTable>>,
 }
 
 pub(super) struct ProgramObject {
     pub image: Image,
     pub debug: DebugInfo,
-    lines: OnceLock<LineTable>,
 }
 
 /// A body that decodes, at its place in a program. It keeps no instructions, since decoding again is cheap.
@@ -46,12 +47,22 @@ pub struct ProgramBody {
 
 impl Program {
     pub(super) fn new(objects: Vec<ProgramObject>) -> Self {
-        Self { objects: objects.into(), analysis: OnceLock::new() }
+        Self::of_shared(objects.into())
     }
 
     /// The same code, of which nothing has been worked out yet.
     pub(in crate::code) fn unanalysed(&self) -> Self {
-        Self { objects: Arc::clone(&self.objects), analysis: OnceLock::new() }
+        Self::of_shared(Arc::clone(&self.objects))
+    }
+
+    fn of_shared(objects: Arc<[ProgramObject]>) -> Self {
+        let line_tables = objects.iter().map(|_| OnceLock::new()).collect();
+        Self { objects, analysis: OnceLock::new(), line_tables }
+    }
+
+    /// Of the object at a position.
+    pub(super) fn lines(&self, object: usize) -> &LineTable {
+        self.line_tables[object].get_or_init(|| self.objects[object].read_lines())
     }
 
     pub(super) fn analysis(&self) -> &Analysis {
@@ -60,15 +71,9 @@ impl Program {
 }
 
 impl ProgramObject {
-    pub fn new(image: Image, debug: DebugInfo) -> Self {
-        Self { image, debug, lines: OnceLock::new() }
-    }
-
-    pub fn lines(&self) -> &LineTable {
-        self.lines.get_or_init(|| {
-            let sections = self.image.debug_sections();
-            LineTable::read(|name| sections.get(name))
-        })
+    pub fn read_lines(&self) -> LineTable {
+        let sections = self.image.debug_sections();
+        LineTable::read(|name| sections.get(name))
     }
 }
 
@@ -145,7 +150,7 @@ impl Code for ProgramBody {
     }
 
     fn source_map(&self) -> Option<SourceMap<'_>> {
-        Some(SourceMap::new(self.subprogram()?, self.program.objects[self.object].lines()))
+        Some(SourceMap::new(self.subprogram()?, self.program.lines(self.object)))
     }
 
     fn member(&self) -> Member<'_> {

@@ -41,13 +41,7 @@ impl Reader for MachineReader {
         objects.par_iter_mut().for_each(declarations::complete);
         let mut kept = Vec::new();
         if symbols == Symbols::Keep {
-            for ProgramObject { image, debug, .. } in &objects {
-                kept.extend(image.functions.iter().map(|function| BodySymbols {
-                    symbols: function.symbols.clone(),
-                    debug: debug.subprogram_at(function.address).cloned(),
-                    is_hidden: function.is_hidden,
-                }));
-            }
+            kept.extend(objects.iter().flat_map(symbols_of));
         }
         let program = Arc::new(Program::new(objects));
         let functions = functions.into_iter().map(|measured| {
@@ -75,11 +69,30 @@ impl Reader for MachineReader {
         Image::read_sections(bytes, None).ok().filter(|image| image.is_linked).map(|image| image.arch.kind())
     }
 
+    fn declarations(&self, object: &Bytes) -> Vec<BodySymbols> {
+        let Ok(image) = Image::read(object, None) else { return Vec::new() };
+        let sections = image.debug_sections();
+        let debug = DebugInfo::read_to(Depth::Declarations, |name| sections.get(name));
+        drop(sections);
+        let mut object = ProgramObject { image, debug };
+        declarations::complete(&mut object);
+        symbols_of(&object)
+    }
+
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String> {
         let functions = Image::read(bytes, None).map(|image| image.functions).unwrap_or_default();
         let visible = functions.into_iter().filter(|function| function.binding != Binding::Local);
         visible.flat_map(|function| function.symbols).collect()
     }
+}
+
+fn symbols_of(ProgramObject { image, debug }: &ProgramObject) -> Vec<BodySymbols> {
+    let symbols = image.functions.iter().map(|function| BodySymbols {
+        symbols: function.symbols.clone(),
+        debug: debug.subprogram_at(function.address).cloned(),
+        is_hidden: function.is_hidden,
+    });
+    symbols.collect()
 }
 
 fn measure_all(objects: &[Object], depth: Depth) -> (MeasuredBinary<Counts>, Vec<ProgramObject>) {
@@ -137,7 +150,7 @@ fn measure_object(object: &Object, depth: Depth) -> MeasuredObject {
         let message = "it is stripped, so only the functions that it exports are measured; name the file as it was before `strip` to get all";
         problems.push(Problem::warning(Location::File, message.to_owned()));
     }
-    MeasuredObject { object: Some(ProgramObject::new(image, debug)), functions, problems }
+    MeasuredObject { object: Some(ProgramObject { image, debug }), functions, problems }
 }
 
 fn measure(image: &Image, function: &FunctionSymbol) -> Result<Counts, BodyError> {

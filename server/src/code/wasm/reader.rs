@@ -14,7 +14,7 @@ use crate::code::inventory::Found;
 use crate::code::{
     BinaryFile, BinaryFunction, BinaryInfo, Body, BodySummary, BodySymbols, Bytes, CodeKind, MeasuredBinary, Symbols,
 };
-use crate::debuginfo::dwarf::{DebugInfo, Subprogram};
+use crate::debuginfo::dwarf::{DebugInfo, Depth, Subprogram};
 
 /// Large functions often stand together. Small jobs share them out.
 const FUNCTIONS_PER_JOB: usize = 64;
@@ -58,6 +58,15 @@ impl Reader for WasmReader {
     fn linked_code(&self, bytes: &Bytes) -> Option<CodeKind> {
         let binary = Binary::decode(bytes);
         (binary.errors.is_empty() && !binary.modules.iter().any(super::inventory::is_object)).then_some(CodeKind::Wasm)
+    }
+
+    fn declarations(&self, object: &Bytes) -> Vec<BodySymbols> {
+        let mut declarations = Vec::new();
+        for module in Binary::decode(object).modules {
+            let section = |name: &str| module.custom_section(name).map(|(content, _)| content);
+            declarations.extend(symbols_of(&module, &DebugInfo::read_to(Depth::Declarations, section)));
+        }
+        declarations
     }
 
     fn defined_symbols(&self, bytes: &Bytes) -> Vec<String> {
@@ -107,11 +116,7 @@ impl<B: Send> Reading<B> {
         functions.par_extend(jobs.map_init(Counter::default, measure_function));
 
         if self.symbols == Symbols::Keep {
-            symbols.extend(module.functions.iter().map(|function| BodySymbols {
-                symbols: module.names.symbols_and_aliases(function.index),
-                debug: subprogram_of(function, &module, &debug).cloned(),
-                is_hidden: false,
-            }));
+            symbols.extend(symbols_of(&module, &debug));
         }
         info.problems.extend(functions[earlier_functions..].iter().filter_map(BinaryFunction::problem));
         if let Some(error) = debug.errors.first() {
@@ -147,6 +152,15 @@ fn measure(body: Option<&EncodedBody>, counter: &mut Counter) -> Result<Measured
         Err(invalid) => Err(error_at(invalid.offset, invalid.message)),
     });
     outcome.unwrap_or_else(|panic| Err(error_at(start, panic.to_string())))
+}
+
+fn symbols_of(module: &Module, debug: &DebugInfo) -> Vec<BodySymbols> {
+    let symbols = module.functions.iter().map(|function| BodySymbols {
+        symbols: module.names.symbols_and_aliases(function.index),
+        debug: subprogram_of(function, module, debug).cloned(),
+        is_hidden: false,
+    });
+    symbols.collect()
 }
 
 fn subprogram_of<'d>(function: &DefinedFunction, module: &Module, debug: &'d DebugInfo) -> Option<&'d Subprogram> {

@@ -16,11 +16,10 @@
 
 use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
 
 use super::reasons::{self, Complaint};
+use crate::code;
 use crate::code::findings::remarks::{CallRemark, Host, LoopRemark, RemarkPlace, Remarks};
-use crate::code::{self, Symbols};
 use crate::debuginfo::demangle;
 use crate::toolchain::build::BuildInfo;
 
@@ -65,7 +64,7 @@ pub fn read(lines: impl Iterator<Item = String>, code: Vec<u8>, info: &BuildInfo
 
 fn hosts_in(code: Vec<u8>) -> HashMap<String, Host> {
     let mut hosts = HashMap::new();
-    for body in code::read(&Arc::new(code), Symbols::Keep).symbols {
+    for body in code::declarations(code) {
         let Some(subprogram) = body.debug else { continue };
         let Some(declared) = subprogram.declared_at() else { continue };
         let declaration = &subprogram.declaration;

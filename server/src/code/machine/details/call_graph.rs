@@ -318,7 +318,7 @@ impl details::Program for Program {
 
     fn source_map(&self, node: usize) -> Option<SourceMap<'_>> {
         let (object, _) = self.function_of(node)?;
-        Some(SourceMap::new(self.subprogram(node)?, self.objects[object].lines()))
+        Some(SourceMap::new(self.subprogram(node)?, self.lines(object)))
     }
 
     fn inline_hosts(&self) -> &InlineHosts {
