@@ -78,7 +78,7 @@ describe("the report page", () => {
       int kept(int x) { return helper(x) ^ 3; }`;
     await openReport({ "inline.c": source, "broken.wat": "(module (func $broken i32.add))" }, [], 2);
     await expectTexts(names(), ["kept", "helper", "broken"]);
-    await expectTexts(page.locator(".note"), ["inlined, standalone", "failed"]);
+    await expectTexts(page.locator(".note"), ["inlined into kept, standalone", "failed"]);
     await expectMatch(page.locator("#notices"), /^The totals lack 1 function: see the errors\.$/);
     await expectMatch(page.locator("#subtitle"), /^1 function, and 2 outside the totals · clang/);
     const counts = (row: number) => textsOf(page.locator("#table-body [role=row]").nth(row).locator(".number"));
@@ -228,7 +228,7 @@ describe("the report page", () => {
       "first",
       "second",
     ]);
-    await expectTexts(page.locator(".note"), ["merged"]);
+    await expectTexts(page.locator(".note"), ["shares its code with first"]);
     const drawn = (await tiles()).filter(({ isGroup }) => !isGroup);
     assert.equal(drawn.length, 3);
     const sum = drawn.reduce((insts, { text }) => insts + Number(/(\d+) inst/.exec(text)?.[1]), 0);
