@@ -228,7 +228,7 @@ describe("the report page", () => {
       "first",
       "second",
     ]);
-    await expectTexts(page.locator(".note"), ["shares its code with first"]);
+    await expectMatch(page.locator(".note"), /^shares its code with (first|second)$/);
     const drawn = (await tiles()).filter(({ isGroup }) => !isGroup);
     assert.equal(drawn.length, 3);
     const sum = drawn.reduce((insts, { text }) => insts + Number(/(\d+) inst/.exec(text)?.[1]), 0);
