@@ -85,9 +85,10 @@ fn run(command: &mut Command) {
 /// The median of each of the figures that `sample` takes. The first sample warms the caches and is dropped.
 fn medians<const N: usize>(runs: usize, sample: impl FnMut(usize) -> [f64; N]) -> [f64; N] {
     let samples: Vec<[f64; N]> = (0..=runs).map(sample).collect();
-    std::array::from_fn(|figure| {
-        let mut values: Vec<f64> = samples[1..].iter().map(|sample| sample[figure]).collect();
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
-    })
+    std::array::from_fn(|figure| median(samples[1..].iter().map(|sample| sample[figure]).collect()))
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::dice::Dice;
 use crate::projects::{LZ4, copy_of};
 use crate::support::{Client, LensNumbers, Project};
-use crate::{medians, run, seconds, usage};
+use crate::{median, medians, run, seconds, usage};
 
 const FUNCTIONS: usize = 30;
 /// So many of the same edits are made again with previews off.
@@ -222,9 +222,4 @@ fn time_bare_compiler(project: &Project, case: &Case, report: &Value) -> f64 {
         command.args(&words[1..]).args(["-o", "../bare.o"]);
     }
     seconds(|| run(command.current_dir(&project.root)))
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }

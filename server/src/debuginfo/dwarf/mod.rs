@@ -167,7 +167,7 @@ impl DebugInfo {
 
 impl Subprogram {
     pub fn declared_at(&self) -> Option<SourceLine> {
-        Some(SourceLine { file: self.declaration.file.clone()?, line: self.declaration.line? })
+        self.declaration.place()
     }
 
     /// It is boxed, so that the many functions without one stay small.
@@ -177,6 +177,10 @@ impl Subprogram {
 }
 
 impl Declaration {
+    pub fn place(&self) -> Option<SourceLine> {
+        Some(SourceLine { file: self.file.clone()?, line: self.line? })
+    }
+
     pub fn display_name(&self) -> String {
         let symbol = || self.linkage_name.as_deref().map(super::demangle);
         // rustc puts a method in a scope named `{impl#3}`, and only its symbol names the type.

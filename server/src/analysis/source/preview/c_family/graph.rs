@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::source::preview::subject::{FunctionId, Subject};
 use crate::code::details::{CallGraph, Member, Root};
-use crate::debuginfo::dwarf::{Declaration, SourceLine};
+use crate::debuginfo::dwarf::SourceLine;
 use crate::language::skeleton::{FunctionShape, Scope};
 use crate::language::{Language, SourceFunction};
 use crate::model::{Instance, InstanceKind, Outcome};
@@ -158,7 +158,7 @@ impl<'a> Graph<'a> {
             let mut seen = FxHashSet::default();
             while let Some(member) = pending.pop() {
                 for call in member.program.subprogram(member.node).iter().flat_map(|debug| debug.inlined.iter()) {
-                    let inlined = line_of(&call.declaration).and_then(|line| by_line.get(&line));
+                    let inlined = call.declaration.place().and_then(|line| by_line.get(&line));
                     function.callees.extend(inlined.into_iter().flatten());
                 }
                 for callee in member.program.call_graph().nodes[member.node].callees() {
@@ -253,8 +253,4 @@ fn addressed_nodes(graph: &CallGraph) -> FxHashSet<usize> {
 fn root_of(body: &Instance) -> Option<Root> {
     let member = body.body.member();
     member.program.call_graph().nodes[member.node].root
-}
-
-fn line_of(declaration: &Declaration) -> Option<SourceLine> {
-    Some(SourceLine { file: declaration.file.clone()?, line: declaration.line? })
 }
