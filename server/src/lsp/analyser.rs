@@ -81,6 +81,8 @@ pub struct Review {
     pub target: Option<DocumentTarget>,
     pub is_stale: bool,
     pub file_stamp: Option<Stamp>,
+    /// Whether the file has changed during the visit. `changes` then holds one that no reader has seen.
+    pub is_overtaken: bool,
     /// What the lenses and the diagnostics rest on, and how that had changed already.
     pub inputs: Arc<Inputs>,
     pub changes: Option<Changes>,
@@ -246,15 +248,17 @@ impl DocumentView<'_> {
             }
             found
         });
+        let changes = self.checker.changes(&recorded.inputs);
         Review {
             version,
             diagnostics: recorded.value,
             messages,
             file_stamp,
+            is_overtaken: self.document.real_path().and_then(Stamp::of) != file_stamp,
             matched_budgets,
             target,
             is_stale: self.analysis.functions.iter().any(Function::has_stale_lens),
-            changes: self.checker.changes(&recorded.inputs),
+            changes,
             inputs: recorded.inputs,
         }
     }

@@ -9,6 +9,8 @@ mod hints;
 mod settings_files;
 mod targets;
 mod tasks;
+#[cfg(test)]
+mod tests;
 mod visits;
 
 use std::collections::{BTreeMap, HashSet};

@@ -135,6 +135,9 @@ impl Session {
         let fingerprint = review.changes.map(|changes| changes.fingerprint);
         open.last_review =
             Some(LastReview { inputs: known.unwrap_or(review.inputs), fingerprint, file_stamp: review.file_stamp });
+        if review.is_overtaken {
+            self.refresh(key);
+        }
         if let Some(target) = review.target {
             self.take_target(key, target);
         }
