@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::FxHashSet;
 
 use super::reach::{Reach, Root};
 use crate::code::references::References;
@@ -78,6 +79,17 @@ impl CallGraph {
             component_sizes.push(members.len());
         }
         Self { nodes, callers, component_of, component_sizes, reach: OnceLock::new(), references: OnceLock::new() }
+    }
+
+    /// These nodes and all that they call, at any depth.
+    pub fn with_callees(&self, nodes: &[usize]) -> FxHashSet<usize> {
+        let (mut found, mut pending) = (FxHashSet::default(), nodes.to_vec());
+        while let Some(node) = pending.pop() {
+            if found.insert(node) {
+                pending.extend(self.nodes[node].callees().iter().map(|callee| callee.node));
+            }
+        }
+        found
     }
 
     pub(super) fn is_in_cycle(&self, node: usize) -> bool {

@@ -12,7 +12,6 @@ use rustc_hash::FxHashSet;
 
 use super::subject::{CutText, Subject};
 use crate::analysis::source::measurement::Measurement;
-use crate::code::details::Member;
 use crate::debuginfo::{demangle, without_clone_suffix};
 use crate::toolchain::PartialUnit;
 use graph::Graph;
@@ -69,22 +68,18 @@ fn cut_texts(subject: &Subject, selection: &Selection, precompiled: Option<&Prec
 /// An edit can add a call, and debug information leaves out some of what was inlined. Either way the partial build
 /// calls a function that it does not define.
 fn cut_functions_reached(subject: &Subject, graph: &Graph, selection: &Selection, partial: &Measurement) -> Vec<usize> {
-    let mut pending: Vec<Member> = Vec::new();
-    for outcome in subject.wanted.iter().filter_map(|id| id.outcome_in(partial)) {
-        pending.extend(outcome.instances.iter().map(|instance| instance.body.member()));
-    }
-    let (mut seen, mut undefined) = (FxHashSet::default(), FxHashSet::default());
-    while let Some(member) = pending.pop() {
-        if !seen.insert(member.node) {
-            continue;
+    let mut undefined = FxHashSet::default();
+    let outcomes = subject.wanted.iter().filter_map(|id| id.outcome_in(partial));
+    for instance in outcomes.flat_map(|outcome| &outcome.instances) {
+        let member = instance.body.member();
+        let calls = member.program.call_graph();
+        for node in calls.with_callees(&[member.node]) {
+            if calls.nodes[node].body.is_none() {
+                // WebAssembly imports it from this module.
+                let name = member.other(node).name();
+                undefined.insert(demangle(name.strip_prefix("env.").unwrap_or(name)));
+            }
         }
-        let node = &member.program.call_graph().nodes[member.node];
-        if node.body.is_none() {
-            // WebAssembly imports it from this module.
-            let name = member.name();
-            undefined.insert(demangle(name.strip_prefix("env.").unwrap_or(name)));
-        }
-        pending.extend(node.callees().iter().map(|callee| member.other(callee.node)));
     }
     let mut reached = Vec::new();
     for (index, function) in graph.functions.iter().enumerate() {

@@ -102,17 +102,6 @@ impl<'a> Graph<'a> {
         symbols.filter(|symbol| !inlined.contains(symbol)).map(str::to_owned).collect()
     }
 
-    /// These nodes and all that they call, at any depth.
-    pub fn with_callees(&self, nodes: &[usize]) -> FxHashSet<usize> {
-        let (mut found, mut pending) = (FxHashSet::default(), nodes.to_vec());
-        while let Some(node) = pending.pop() {
-            if found.insert(node) {
-                pending.extend(self.calls.nodes[node].callees().iter().map(|callee| callee.node));
-            }
-        }
-        found
-    }
-
     /// The bodies that call a node, hold its address or have a copy of it inlined. The smallest come first.
     pub fn users_of(&self, node: usize) -> Vec<usize> {
         let references = self.member.references();
@@ -160,7 +149,7 @@ impl<'a> Graph<'a> {
     pub fn reached_stubs(&self, wanted: &[FunctionNumber]) -> Option<Vec<FunctionNumber>> {
         let own = Vec::from_iter(wanted.iter().flat_map(|&function| &self.nodes_of[function]).copied());
         let mut reached: Option<Vec<FunctionNumber>> = None;
-        for node in self.with_callees(&own) {
+        for node in self.calls.with_callees(&own) {
             let mut callees = self.calls.nodes[node].callees().iter();
             if callees.any(|callee| self.member.other(callee.node).name().contains(MARKER)) {
                 reached.get_or_insert_default().extend(&self.bodies[node].sources);

@@ -141,7 +141,7 @@ impl<'a> Selection<'a> {
     fn keep_with_callees(&mut self, function: FunctionNumber) {
         let graph = self.graph;
         self.keep(function);
-        for node in graph.with_callees(&graph.nodes_of[function]) {
+        for node in graph.calls.with_callees(&graph.nodes_of[function]) {
             if self.callees.insert(node) {
                 graph.bodies[node].sources.iter().for_each(|&source| self.keep(source));
                 // The standalone build has pinned every function.
