@@ -16,6 +16,13 @@ pub struct Mention<'a> {
     pub qualifier: Option<&'a str>,
 }
 
+/// A [`Mention`] that is kept apart from its text.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Word {
+    name: String,
+    qualifier: Option<String>,
+}
+
 /// What a text has outside its functions.
 #[derive(Default)]
 pub struct Bulk {
@@ -23,7 +30,7 @@ pub struct Bulk {
     /// Each run of line comments, without its first line. A macro may insist that an item has documentation.
     pub comments: Vec<Range<usize>>,
     /// Those outside the tables too.
-    pub words: FxHashSet<String>,
+    pub words: FxHashSet<Word>,
 }
 
 /// A constant or a static that is a long slice: `const NAME: &[T] = &[...]`.
@@ -32,7 +39,7 @@ pub struct Table {
     /// All between the brackets.
     pub elements: Range<usize>,
     /// Those in the elements, which may name other tables.
-    pub words: FxHashSet<String>,
+    pub words: FxHashSet<Word>,
 }
 
 /// What stands before a function's body.
@@ -49,15 +56,26 @@ const MIN_TABLE_TOKENS: usize = 32;
 /// The words in a range that starts and ends between tokens.
 pub fn mentions(text: &str, range: Range<usize>) -> Vec<Mention<'_>> {
     let tokens = tokens_of(&text[range]);
-    let mut mentions = Vec::new();
-    for (index, token) in tokens.iter().enumerate().filter(|(_, token)| token.kind == Kind::Word) {
-        let qualifier = match &tokens[..index] {
-            [.., word, colons] if word.kind == Kind::Word && colons.text == "::" => Some(word.text),
-            _ => None,
-        };
-        mentions.push(Mention { name: token.text, qualifier });
+    (0..tokens.len()).filter_map(|index| mention_at(&tokens, index)).collect()
+}
+
+fn mention_at<'a>(tokens: &[Token<'a>], index: usize) -> Option<Mention<'a>> {
+    let qualifier = match &tokens[..index] {
+        [.., word, colons] if word.kind == Kind::Word && colons.text == "::" => Some(word.text),
+        _ => None,
+    };
+    (tokens[index].kind == Kind::Word).then_some(Mention { name: tokens[index].text, qualifier })
+}
+
+impl Word {
+    fn at(tokens: &[Token], index: usize) -> Option<Self> {
+        let Mention { name, qualifier } = mention_at(tokens, index)?;
+        Some(Self { name: name.to_owned(), qualifier: qualifier.map(str::to_owned) })
     }
-    mentions
+
+    pub fn as_mention(&self) -> Mention<'_> {
+        Mention { name: &self.name, qualifier: self.qualifier.as_deref() }
+    }
 }
 
 impl<'a> Mention<'a> {
@@ -104,15 +122,14 @@ impl Bulk {
             self.add_comments(text, gap_start..part.start + token.start);
             if let Some(opening) = table_at(&tokens, &ends, index) {
                 let closing = ends[opening] - 1;
-                let words = tokens[opening..closing].iter().filter(|token| token.kind == Kind::Word);
                 self.tables.push(Table {
                     name: token.text.to_owned(),
                     elements: part.start + tokens[opening].end()..part.start + tokens[closing].start,
-                    words: words.map(|token| token.text.to_owned()).collect(),
+                    words: (opening..closing).filter_map(|index| Word::at(&tokens, index)).collect(),
                 });
                 index = closing;
-            } else if token.kind == Kind::Word && !self.words.contains(token.text) {
-                self.words.insert(token.text.to_owned());
+            } else {
+                self.words.extend(Word::at(&tokens, index));
             }
             gap_start = part.start + tokens[index].end();
             index += 1;

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::functions::{FunctionNumber, Functions};
 use crate::analysis::source::text::SourceText;
 use crate::language::SourceFunction;
 use crate::language::rust_text::{Head, mentions};
@@ -30,27 +29,8 @@ struct Replacement {
     text: &'static str,
 }
 
-/// The words of all the code that is left, by which it may name a table.
-pub fn used_words<'a>(functions: &Functions<'a>, keeps: impl Fn(FunctionNumber) -> bool) -> FxHashSet<&'a str> {
-    let mut words = FxHashSet::default();
-    for file in &functions.files {
-        let (source, text) = (file.source, file.source.text.as_str());
-        words.extend(source.bulk().words.iter().map(String::as_str));
-        for (position, function) in source.functions.iter().enumerate() {
-            let is_whole = keeps(file.first + position) || Head::of(text, function).needs_body;
-            let end = if is_whole { function.range.end } else { function.body_start };
-            words.extend(mentions(text, function.range.start..end).iter().map(|mention| mention.name));
-        }
-    }
-    let mut unused = Vec::from_iter(functions.files.iter().flat_map(|file| &file.source.bulk().tables));
-    while let Some(position) = unused.iter().position(|table| words.contains(table.name.as_str())) {
-        words.extend(unused.swap_remove(position).words.iter().map(String::as_str));
-    }
-    words
-}
-
-/// `keeps` is asked with positions in the text's outline. Tables that are not among the `used_words` are emptied.
-pub fn cut(source: &SourceText, keeps: impl Fn(usize) -> bool, used_words: &FxHashSet<&str>) -> String {
+/// `keeps` is asked with positions in the text's outline. All but the `used_tables` are emptied.
+pub fn cut(source: &SourceText, keeps: impl Fn(usize) -> bool, used_tables: &FxHashSet<&str>) -> String {
     let text = source.text.as_str();
     let mut replacements = Vec::new();
     let mut passed = 0;
@@ -71,7 +51,7 @@ pub fn cut(source: &SourceText, keeps: impl Fn(usize) -> bool, used_words: &FxHa
         replacements.push(Replacement { range: function.body_start..function.range.end, text: STUB_BODY });
     }
     let bulk = source.bulk();
-    let unused_tables = bulk.tables.iter().filter(|table| !used_words.contains(table.name.as_str()));
+    let unused_tables = bulk.tables.iter().filter(|table| !used_tables.contains(table.name.as_str()));
     for range in unused_tables.map(|table| &table.elements).chain(&bulk.comments) {
         replacements.push(Replacement { range: range.clone(), text: "" });
     }

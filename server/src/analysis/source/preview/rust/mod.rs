@@ -1,13 +1,15 @@
 //! Partial builds of Rust.
 //!
 //! `graph` reads from the last build what each function calls and inlines. `selection` chooses from that the functions
-//! that keep their bodies, and `cut` gives the others a stub. Every stub calls one foreign function, the **marker**,
-//! which the optimiser can neither see into nor remove. So the compiled code shows whether a stub was reached.
+//! that keep their bodies, and `tables` the constant tables that keep their elements. `cut` gives the other functions
+//! a stub. Every stub calls one foreign function, the **marker**, which the optimiser can neither see into nor remove.
+//! So the compiled code shows whether a stub was reached.
 
 mod cut;
 mod functions;
 mod graph;
 mod selection;
+mod tables;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -80,15 +82,16 @@ pub fn build_partial(subject: &Subject) -> Option<Measurement> {
 
 fn partial_crate(subject: &Subject, functions: &Functions, selection: &Selection) -> Option<PartialCrate> {
     let root = real_path(subject.unit.root());
-    let used_words = cut::used_words(functions, |function| selection.keeps(function));
+    let used_tables = tables::used_tables(&functions.files, |function| selection.keeps(function));
     let mut files = Vec::new();
     for path in &subject.last.real.crate_facts.files {
-        let Some(file) = functions.files.iter().find(|file| file.path == path) else {
+        let Some(index) = functions.files.iter().position(|file| file.path == path) else {
             files.push(PartialFile { path: path.clone(), content: subject.read(path)?, pins: BTreeMap::new() });
             continue;
         };
+        let file = &functions.files[index];
         let keeps = |position| selection.keeps(file.first + position);
-        let mut text = cut::cut(file.source, keeps, &used_words);
+        let mut text = cut::cut(file.source, keeps, &used_tables[index]);
         if *path == root {
             text += cut::STUB_DEFINITION;
         }
