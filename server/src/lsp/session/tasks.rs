@@ -6,9 +6,14 @@ use std::time::Instant;
 use super::Session;
 use super::checks::{Subject, Urgency};
 use crate::base::escape::printable;
+use crate::base::threads::cores;
 use crate::inputs::Recorded;
 use crate::lsp::builds::{Delivery, Job, Outcome, Task};
 use crate::lsp::scheduler::Start;
+
+/// With fewer cores, a real build would slow down its control and its preview by a third. A priority that was lowered
+/// cannot be raised again, so it is left alone where there is room for all three.
+const MIN_CORES_FOR_FULL_PRIORITY: usize = 4;
 
 impl Session {
     pub(super) fn start_tasks(&mut self, now: Instant) {
@@ -37,8 +42,7 @@ impl Session {
         }
         for start in self.builds.scheduler.start_due(now) {
             log_start(&start);
-            // With few cores, the real build would take a third of the time that the preview is to save.
-            if self.builds.is_previewed(&start.task) {
+            if cores() < MIN_CORES_FOR_FULL_PRIORITY && self.builds.is_previewed(&start.task) {
                 start.cancel.give_way();
             }
             self.run(self.builds.job_for(&start, &self.snapshot));
