@@ -7,6 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use serde_json::json;
 
 use crate::support::{Client, LensNumbers, Project};
+use crate::watched::eventually;
 use crate::{settled, tool, tree, trusted};
 
 /// Each function that is edited has code that depends on functions which it does not call.
@@ -177,4 +178,26 @@ fn previews_of_cpp_are_exact_with_clang() {
 #[test]
 fn previews_of_cpp_are_exact_with_gcc() {
     check_cpp("native", "g++");
+}
+
+/// gcc forgets the pragma in a precompiled header, and would then call a function to count the bits.
+#[test]
+fn a_function_that_precompiling_changes_gets_no_preview() {
+    let text = "#include \"a.h\"\nint bits(unsigned x) { return __builtin_popcount(x); }\n";
+    let text = format!("{text}{}", &CPP[CPP.find("int other").unwrap()..]);
+    let project = with_held_builds(&[("a.cpp", &text), ("a.h", "#pragma GCC target(\"popcnt\")\n")], "native", "g++");
+    let settings = json!({ "build": { "previewAboveMs": 0, "debounceMs": 0 }, "log": { "level": "debug" } });
+    let (mut client, uri) = (trusted(&project, settings), project.uri("a.cpp"));
+    client.open(&uri, &text);
+    settled(&mut client, &uri);
+    fs::write(project.beside("hold"), "").unwrap();
+    client.set_text(&uri, &text.replace("(x);", "(x ^ 5);"));
+    let has_ended = |line: &str| line.contains("making a preview of") && line.contains(" took ");
+    eventually(|| client.log().lines().any(has_ended).then_some(()));
+    assert!(client.log().contains("gives other numbers"));
+    assert!(numbers_on_line(&mut client, &uri, 1).stale);
+
+    fs::remove_file(project.beside("hold")).unwrap();
+    settled(&mut client, &uri);
+    assert_eq!(numbers_on_line(&mut client, &uri, 1).counts["calls"], 0);
 }

@@ -44,22 +44,26 @@ pub fn reads_table(x: u32) -> u32 { x ^ 3 }
 
 fn inlined(x: u32) -> u32 { x ^ 4 }
 
+#[inline(always)]
+fn always_inlined(x: u32) -> u32 { x + 6 }
+
 #[inline(never)]
 fn generic<T: Into<u64>>(x: T) -> u64 { x.into() ^ 5 }
 
 #[inline(never)]
-pub fn user(x: u32) -> u64 { generic(inlined(x)) + generic(x as u8) + include_str!("data.txt").len() as u64 }
+pub fn user(x: u32) -> u64 { generic(inlined(always_inlined(x))) + generic(x as u8) + include_str!("data.txt").len() as u64 }
 
 #[inline(never)]
 pub fn never_returns(x: u32) -> ! { panic!("{x}") }
 "#;
 
-const EDITS: [Edit; 5] = [
+const EDITS: [Edit; 6] = [
     Edit { function: "fn calls_by_name", from: "x ^ 1 ", to: "named_callee(x) / (x | 1) " },
     // No word of the edit names the callee, so the first partial build reaches its stub.
     Edit { function: "fn calls_by_operator", from: "x ^ 2", to: "Sum(x) + (x >> 3)" },
     Edit { function: "fn reads_table", from: "x ^ 3", to: "STEPS[x as usize % 20]" },
     Edit { function: "fn inlined", from: "x ^ 4", to: "x.wrapping_mul(x >> 3) ^ 4" },
+    Edit { function: "fn always_inlined", from: "x + 6", to: "x.wrapping_mul(x >> 5) + 6" },
     Edit { function: "fn generic", from: "x.into() ^ 5", to: "x.into().wrapping_mul(977) ^ 5" },
 ];
 

@@ -21,28 +21,11 @@ local ONE_INST, TWO_INSTS = '2 blocks · 1 inst · 0 calls', '2 blocks · 2 inst
 local CLANGD_HINT = 'combine(left: a, right: 2)'
 local CLANGD_WARNING = 'clang: Division by zero'
 
----@param case test.Case
----@param name string
----@param script string
----@return string path
-local function write_program(case, name, script)
-  local path = case:write('../' .. name, '#!/bin/sh\n' .. script .. '\n')
-  vim.fn.setfperm(path, 'rwx------')
-  return path
-end
-
----@return string path of the clang that irlens chooses
-local function find_clang()
-  local doctor = vim.json.decode(vim.fn.system({ 'irlens', 'doctor', '--format', 'json' }))
-  Case.equal(doctor.tools[1].tool, 'clang')
-  return assert(doctor.tools[1].path, 'these tests need a clang for wasm32')
-end
-
 ---Returns once both servers have drawn their part.
 ---@param case test.Case
 ---@return test.Editor
 local function start(case)
-  local clangd = write_program(case, 'clangd', 'echo $$ >"$0.pid"; exec "$CLANGD" "$@"')
+  local clangd = case:write_program('clangd', 'echo $$ >"$0.pid"; exec "$CLANGD" "$@"')
   local editor = case:edit('a.c', C, { config = Case.TRUSTED .. CONFIG:format(clangd) })
   editor:await_text(ONE_INST)
   editor:await_text(CLANGD_HINT)
@@ -60,8 +43,7 @@ return function(test)
 
   test('clangd checks an edit while the build of irlens is held', function(case)
     local gate = Gate.new(case, 'clang')
-    local script = ('%s; exec %s "$@"'):format(gate:in_shell(), vim.fn.shellescape(find_clang()))
-    case:write('irlens.toml', ('clang.path = %q\n'):format(write_program(case, 'gated-clang', script)))
+    case:run_before_clang(gate:in_shell())
     local editor = start(case)
 
     gate:close()

@@ -58,6 +58,25 @@ function Case:read(path)
   return text
 end
 
+---@param name string
+---@param script string for the shell
+---@return string path beside the workspace
+function Case:write_program(name, script)
+  local path = self:write('../' .. name, '#!/bin/sh\n' .. script .. '\n')
+  vim.fn.setfperm(path, 'rwx------')
+  return path
+end
+
+---Puts a script in the place of the clang that irlens chooses.
+---@param command string for the shell, which is given clang's arguments
+function Case:run_before_clang(command)
+  local doctor = vim.json.decode(vim.fn.system({ 'irlens', 'doctor', '--format', 'json' }))
+  Case.equal(doctor.tools[1].tool, 'clang')
+  local clang = assert(doctor.tools[1].path, 'these tests need a clang for wasm32')
+  local script = ('%s\nexec %s "$@"'):format(command, vim.fn.shellescape(clang))
+  self:write('irlens.toml', ('clang.path = %q\n'):format(self:write_program('wrapped-clang', script)))
+end
+
 ---A project that names its target is not offered native code.
 ---@param target string
 function Case:name_target(target)
