@@ -69,7 +69,7 @@ a.wat,0,3,large,measured,false,false,2,3,2,0,8
 #[test]
 fn markdown() {
     let expected = "\
-**1 of 2 functions: 3 of 4 instructions in 8 of 12 bytes of WebAssembly.**
+**1 of 2 function bodies: 3 of 4 instructions in 8 of 12 bytes of WebAssembly.**
 
 | function | file | blocks | insts | calls | addr ops | bytes |
 | --- | --- | --: | --: | --: | --: | --: |

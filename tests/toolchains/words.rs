@@ -33,6 +33,14 @@ fn open(project: &Project, name: &str, text: &str) -> (Client, String) {
 }
 
 #[test]
+fn a_report_counts_functions_and_bodies_apart() {
+    let project =
+        Project::new(&[("a.c", "static int square(int x) { return x * x; }\nint f(int x) { return square(x); }")]);
+    let table = project.run(&["report"]).stdout;
+    assert!(table.starts_with("2 functions, compiled to 1 body: 1 instruction in "), "{table}");
+}
+
+#[test]
 fn a_rust_lens_has_one_cause_and_a_hover_fits_the_screen() {
     let lines: String = (1..20).map(|number| format!("    total ^= b[i[{number}]];\n")).collect();
     let text = RUST.replace("LINES", &lines);
@@ -42,7 +50,7 @@ fn a_rust_lens_has_one_cause_and_a_hover_fits_the_screen() {
     let ends = [
         "0: 1 inst · compiled into its callers",
         " · 1 bounds check · inlined into many",
-        " · unused or optimised away",
+        " · no caller after optimisation",
         " · includes its closure",
         " · 20 bounds checks",
     ];

@@ -38,6 +38,27 @@ return function(test)
     editor:await_text('f: 2 insts')
   end)
 
+  test('says why a function has no code as its lens does', function(case)
+    case:write(
+      'b.c',
+      [[
+static int twice(int a) { return a * a; }
+static int spare(int a) { return a ^ 5; }
+int f(int a) { return twice(a) + 1; }
+#ifdef ABSENT
+int g(void) { return 1; }
+#endif
+]]
+    )
+    local editor = case:edit('a.wat', Case.WAT, { config = Case.TRUSTED })
+    editor:await_text('3 insts')
+    report(editor, 'Irlens report')
+    local texts = editor:eval([[join(map(getqflist(), 'v:val.text'), "\n")]])
+    Case.contains(texts, 'bytes · inlined into f')
+    Case.contains(texts, 'bytes · no caller after optimisation')
+    Case.contains(texts, 'g: not compiled: #if defined(ABSENT) is false')
+  end)
+
   test('works before any file is open, with what has no counts last', function(case)
     case:write('a.wat', '(module (func $broken i32.nonsense))')
     case:write('b.wat', CALLER)

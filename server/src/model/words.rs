@@ -93,7 +93,7 @@ impl Cause {
             Self::ConfiguredOut { .. } | Self::Test => "test code, not measured".to_owned(),
             Self::NoInstance => "no code until instantiated".to_owned(),
             Self::LeftToCallers => "compiled into its callers".to_owned(),
-            Self::NoCalls => "unused or optimised away".to_owned(),
+            Self::NoCalls => "no caller after optimisation".to_owned(),
         }
     }
 }

@@ -7,7 +7,6 @@ use indexmap::IndexSet;
 use super::legend;
 use super::rows::{ReportRows, Section};
 use crate::base::escape::code_span;
-use crate::base::wording::quantity;
 use crate::code::{Metric, TotalsByCode};
 use crate::report::{Figures, Sort};
 
@@ -56,7 +55,7 @@ fn write_section(out: &mut impl Write, subject: &str, section: &Section, sort: S
         let details = Vec::from_iter(row.details.iter().map(|line| cell(line.trim_start()))).join("<br>");
         write_row(&format!("{}{note}", cell(row.name)), &place, numbers(&row.figures), &details)?;
     }
-    let total = format!("**total**, {}{}", quantity(section.totals.functions, "function"), section.code_suffix());
+    let total = format!("**total**, {}{}", section.summed(), section.code_suffix());
     write_row(&total, "", numbers(&section.total()), "")
 }
 

@@ -35,7 +35,10 @@ pub struct Section<'a> {
     /// Whether its total says the kind of code, which a report on WebAssembly alone has no need to.
     pub names_code: bool,
     pub rows: Vec<Row<'a>>,
+    /// Their `functions` count bodies, of which a function may have none or several.
     pub totals: Totals,
+    /// How many of the report's functions have counts of this kind of code.
+    functions: u64,
     /// Such as `clang 19.1.7, wasm32-wasi, O2`, if all its code was built alike.
     pub build: Option<String>,
     /// Some of its numbers are from an older text.
@@ -116,7 +119,8 @@ impl<'a> ReportRows<'a> {
         for (code, rows) in by_code {
             let files = report.files.iter().filter(|file| file.code == Some(code));
             let (totals, is_stale) = (report.totals_by_code.of(code), files.clone().any(File::is_stale));
-            sections.push(Section { code, names_code, rows, totals, build: common_build(files), is_stale });
+            let functions = report.functions().filter(|(_, function)| function.code() == Some(code)).count() as u64;
+            sections.push(Section { code, names_code, rows, totals, functions, build: common_build(files), is_stale });
         }
         Self { subject, sections, without_numbers: WithoutNumbers::default(), footnotes: footnotes(report) }
     }
@@ -129,19 +133,35 @@ impl Section<'_> {
         if own.functions == 0 {
             return "None of these functions has code of its own in the build, so there is no total.".to_owned();
         }
+        let is_whole = own.functions == whole.functions;
         let amount = |own: u64, all: u64, noun: &str| {
-            if self.totals.functions == whole.functions {
+            if is_whole {
                 grouped_quantity(own, noun)
             } else {
                 format!("{} of {}", grouped(own), grouped_quantity(all, noun))
             }
         };
-        let functions = amount(own.functions, whole.functions, "function");
+        let functions = if !is_whole {
+            format!("{} of {} function bodies", grouped(own.functions), grouped(whole.functions))
+        } else if self.functions == own.functions {
+            self.summed()
+        } else {
+            format!("{}, compiled to {}", grouped_quantity(self.functions, "function"), self.summed())
+        };
         let insts = amount(own.counts.insts, whole.counts.insts, "instruction");
         let bytes = amount(own.counts.bytes, whole.counts.bytes, "byte");
         let code = if self.code.is_wasm() { "WebAssembly".to_owned() } else { format!("{} code", self.code) };
         let stale = if self.is_stale { " (stale)" } else { "" };
         format!("{functions}: {insts} in {bytes} of {code}{stale}.")
+    }
+
+    /// What its total is the sum of. Bodies are called functions only if there are as many of both.
+    pub fn summed(&self) -> String {
+        match self.totals.functions {
+            bodies if bodies == self.functions => grouped_quantity(bodies, "function"),
+            1 => "1 body".to_owned(),
+            bodies => format!("{} bodies", grouped(bodies)),
+        }
     }
 
     /// What follows the number of functions in its total.

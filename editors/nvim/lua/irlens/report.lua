@@ -9,13 +9,12 @@ M.COUNTS = { 'blocks', 'insts', 'calls', 'address_ops', 'bytes' }
 
 local UNITS = { blocks = 'block', insts = 'inst', calls = 'call', address_ops = 'addr op', bytes = 'byte' }
 local PROGRESS_TITLE = 'Measuring the workspace'
-local STATE_NOTES = { merged = 'shares its code', inlined = 'inlined', not_emitted = 'no code in this build' }
 local CAUSE_NOTES = {
-  configured_out = 'not compiled',
+  configured_out = 'not compiled: this build leaves out its module',
   test = 'test code, not measured',
   no_instance = 'no code until instantiated',
   left_to_callers = 'compiled into its callers',
-  no_calls = 'unused or optimised away',
+  no_calls = 'no caller after optimisation',
 }
 
 ---@class irlens.Function
@@ -24,7 +23,9 @@ local CAUSE_NOTES = {
 ---@field state string
 ---@field reason? string
 ---@field cause? string why it has no code
----@field standalone boolean
+---@field condition? string what leaves it out of the build
+---@field same_as? string
+---@field inlined_into? string[]
 ---@field stale boolean
 ---@field counts? table<irlens.Count, integer>
 
@@ -60,6 +61,28 @@ local function label(code)
   return code ~= 'wasm' and code or nil
 end
 
+---Why a function has no code of its own, in the words of its lens.
+---@param entry irlens.Function
+---@return string?
+local function state_note(entry)
+  local hosts = entry.inlined_into
+  if entry.reason and not entry.cause then
+    return entry.reason
+  elseif entry.same_as then
+    return 'shares its code with ' .. entry.same_as
+  elseif hosts then
+    return 'inlined into ' .. (#hosts == 1 and hosts[1] or quantity(#hosts, 'function'))
+  elseif entry.condition == 'cfg(test)' then
+    return CAUSE_NOTES.test
+  elseif entry.condition then
+    return ('not compiled: %s is false'):format(entry.condition)
+  elseif entry.cause == 'no_instance' and entry.counts then
+    return 'standalone instance'
+  elseif entry.state == 'not_emitted' then
+    return CAUSE_NOTES[entry.cause] or 'no code in this build'
+  end
+end
+
 ---@param entry irlens.Function
 ---@param code? string
 ---@param order irlens.Count
@@ -69,8 +92,7 @@ local function describe(entry, code, order)
   for _, count in ipairs(entry.counts and M.COUNTS or {}) do
     table.insert(parts, count == order and 1 or #parts + 1, quantity(entry.counts[count], UNITS[count]))
   end
-  parts[#parts + 1] = entry.standalone and 'standalone' or nil
-  parts[#parts + 1] = entry.reason or CAUSE_NOTES[entry.cause] or STATE_NOTES[entry.state]
+  parts[#parts + 1] = state_note(entry)
   parts[#parts + 1] = entry.counts and label(code)
   parts[#parts + 1] = entry.stale and 'stale' or nil
   return entry.name .. ': ' .. table.concat(parts, ' · ')
