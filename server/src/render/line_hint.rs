@@ -7,6 +7,8 @@ use crate::code::findings::{Finding, FindingKind, Findings, LineCost};
 use crate::model::Function;
 
 const SEPARATOR: &str = " · ";
+const NEIGHBOURS_NOTE: &str =
+    "Nearby insts that have no source line count here too. The listing's *Costliest lines* leave those out.";
 
 /// What is said of one line. Several functions may stand on it.
 #[derive(Default)]
@@ -53,6 +55,7 @@ impl LineHint {
         if let Some(LineCost { insts, bytes, .. }) = self.cost {
             let (insts, bytes) = (quantity(insts, "inst"), quantity(bytes, "byte"));
             paragraphs.push(format!("This line compiles to {insts} in {bytes}, with all that is inlined here."));
+            paragraphs.push(NEIGHBOURS_NOTE.to_owned());
         }
         for finding in &self.findings.items {
             paragraphs.push(match finding.kind {

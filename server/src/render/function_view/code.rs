@@ -95,7 +95,10 @@ impl<'c, 't> ListingWriter<'c, 't> {
         let all: u64 = self.listing.blocks.iter().map(|block| block.cost().insts).sum();
         let with_line: u64 = self.costly_lines.iter().map(|line| line.cost.insts).sum();
         if with_line < all {
-            view.comment(format!("The debug information gives no line for {} of {all} insts.", all - with_line));
+            view.comment(format!(
+                "These rows leave out {} of {all} insts, which have no source line.",
+                all - with_line
+            ));
         }
     }
 
