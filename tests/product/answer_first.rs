@@ -60,6 +60,19 @@ fn a_narrow_terminal_cuts_no_note_and_no_sentence() {
 }
 
 #[test]
+fn the_lines_below_a_row_wrap_only_for_a_terminal() {
+    let text = "(func $first_callee) (func $second_callee) (func $f (call $first_callee) (call $second_callee))";
+    let mut project = Project::new(&[("a.wat", text)]);
+    let piped = printed(&project, "report --details");
+    assert!(piped.contains("\n    Callees: first_callee ×1, second_callee ×1\n"), "{piped}");
+
+    project.variables = vec![("COLUMNS".to_owned(), "40".to_owned())];
+    let table = printed(&project, "report --details");
+    assert!(table.lines().all(|line| line.chars().count() <= 40), "{table}");
+    assert!(table.contains("\n    Callees: first_callee ×1,\n        second_callee ×1\n"), "{table}");
+}
+
+#[test]
 fn a_diff_starts_with_the_change_of_the_total_and_has_opcodes_on_request() {
     let old = sized("same", 4) + &sized("grows", 2) + &sized("goes", 2);
     let new = sized("same", 4) + &sized("grows", 5) + &sized("comes", 1);

@@ -10,6 +10,8 @@ use crate::base::wording::grouped;
 const GAP: &str = "  ";
 /// Columns are given up to leave names this much room.
 const MIN_NAME_WIDTH: usize = 20;
+const DETAIL_INDENT: usize = 4;
+const CONTINUATION_INDENT: usize = 8;
 
 pub struct Columns<'a> {
     pub columns: Vec<Column>,
@@ -67,7 +69,7 @@ impl Columns<'_> {
             }
             writeln!(out)?;
             for detail in row.and_then(|row| self.details.get(row)).copied().unwrap_or_default() {
-                writeln!(out, "{GAP}{GAP}{}", Style::new().dim().apply_to(printable(detail)))?;
+                write_detail(out, detail, width)?;
             }
         }
         Ok(())
@@ -107,6 +109,16 @@ fn wrap(sentence: &str, width: Option<usize>) -> Vec<String> {
         }
     }
     lines
+}
+
+/// A line below a row. What does not fit the terminal goes on with a deeper indent.
+fn write_detail(out: &mut impl Write, detail: &str, width: Option<usize>) -> io::Result<()> {
+    let mut indent = DETAIL_INDENT;
+    for line in wrap(detail, width.map(|width| width.saturating_sub(CONTINUATION_INDENT))) {
+        writeln!(out, "{:indent$}{}", "", Style::new().dim().apply_to(line))?;
+        indent = CONTINUATION_INDENT;
+    }
+    Ok(())
 }
 
 pub fn write_wrapped(out: &mut impl Write, sentence: &str, style: &Style, width: Option<usize>) -> io::Result<()> {
