@@ -7,7 +7,7 @@ use regex::RegexSet;
 use rustc_hash::FxHashMap;
 
 use super::Label;
-use crate::analysis::generic_name;
+use crate::analysis::{generic_name, type_arguments};
 use crate::code::{ByteKind, Inventory, Ownership, Piece};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +99,7 @@ impl<'a> Causes<'a> {
 
 /// What the instances of one generic function have in common. Closures and overloads are not copies of each other.
 fn instance_family(name: &str) -> String {
-    let is_overload = name.ends_with([')', 't']) && name.contains('(') && !name.contains('<');
+    let is_overload = name.contains('(') && type_arguments(name).is_none();
     if is_overload || name.contains(" [clone ") {
         return name.to_owned();
     }
@@ -173,5 +173,7 @@ mod tests {
         assert_eq!(instance_family("int total<int>(int*)"), instance_family("long total<long>(long*)"));
         assert_ne!(instance_family("app::run::{closure#0}"), instance_family("app::run::{closure#1}"));
         assert_ne!(instance_family("W::put(int)"), instance_family("W::put(char) const"));
+        assert_ne!(instance_family("W::put(Box<int>)"), instance_family("W::put(Box<char>)"));
+        assert_ne!(instance_family("operator<<(Out&, A)"), instance_family("operator<<(Out&, B)"));
     }
 }
