@@ -57,7 +57,8 @@ impl BuildSettings {
                 let file = if joined.is_empty() { arguments.next().unwrap_or_default() } else { joined.to_owned() };
                 flags.push(format!("{flag} {}", Path::new(&file).file_name().unwrap_or_default().display()));
             } else if IGNORED_FLAGS.contains(&argument.as_str()) {
-                arguments.next();
+                // For gcc a bare `-W` takes no value.
+                arguments.next_if(|value| !value.starts_with('-'));
             } else if !is_input && !IGNORED_FLAGS.iter().any(|flag| argument.starts_with(flag)) {
                 flags.push(argument);
             }
@@ -90,5 +91,16 @@ impl BuildSettings {
         };
         let (went, came) = (only(old, new), only(new, old));
         Some(if went == came { "flags in another order".to_owned() } else { format!("flags {went} → {came}") })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flag_after_a_bare_warning_flag_counts() {
+        let command = ["gcc", "-I", "inc", "-W", "-mavx2", "a.c"].map(str::to_owned).into();
+        assert_eq!(BuildSettings::of(&Provenance { command, ..Provenance::default() }).flags, ["-mavx2"]);
     }
 }
