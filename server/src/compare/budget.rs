@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{Both, Caveat, Entry, FileVersion, Pair, totals_of};
 use crate::base::wording::quantity;
-use crate::code::{CodeKind, Counts, FunctionName, Metric};
+use crate::code::{CodeKind, Counts, FunctionName, Metric, TotalsByCode};
 use crate::config::{Budget, Growth, Limits};
 
 /// What came of one budget.
@@ -103,27 +103,37 @@ impl<'a> Verdict<'a> {
         let damaged = files.iter().filter(|file| file.is_damaged && covers_file(file));
         verdict.errors.extend(damaged.map(|file| format!("covers {}, which could not be read in full", file.path)));
 
-        match base.filter(|_| budget.needs_base()) {
-            Some(Base { pairs, name }) => {
-                let covered: Vec<&Pair> = pairs.iter().filter(|pair| covers(&pair.entry())).collect();
-                if !covered.is_empty() && covered.iter().all(|pair| pair.old.is_none()) {
-                    verdict.warnings.push(format!("matches nothing in {name}, so all its functions count as new"));
-                }
-                if verdict.check_each_growth(&covered, &budget.growth, name) {
-                    verdict.check_finding_growth(budget, &covered, name);
-                    let old = totals_of(pairs.iter().filter_map(|pair| pair.old).filter(covers));
-                    for code in totals.codes() {
-                        let counts = Both { old: old.of(code).counts, new: totals.of(code).counts };
-                        verdict.check_growth(Subject::Total(code), counts, &budget.total_growth, name);
-                    }
-                }
-            }
-            None if budget.needs_base() => {
-                verdict.errors.push("limits growth, so it needs --base REV or --base-report FILE".to_owned());
-            }
-            None => {}
+        match base {
+            _ if !budget.needs_base() => {}
+            Some(base) => verdict.check_against_base(budget, base, &totals, covers),
+            None => verdict.errors.push("limits growth, so it needs --base REV or --base-report FILE".to_owned()),
         }
         verdict
+    }
+
+    /// `totals` are those of the new functions that the budget `covers`.
+    fn check_against_base(
+        &mut self,
+        budget: &Budget,
+        base: Base<'a, '_>,
+        totals: &TotalsByCode,
+        covers: impl Fn(&Entry) -> bool,
+    ) {
+        let Base { pairs, name } = base;
+        let covered: Vec<&Pair> = pairs.iter().filter(|pair| covers(&pair.entry())).collect();
+        if !covered.is_empty() && covered.iter().all(|pair| pair.old.is_none()) {
+            self.warnings.push(format!("matches nothing in {name}, so all its functions count as new"));
+        }
+        let can_be_summed = self.check_each_growth(&covered, &budget.growth, name);
+        if !can_be_summed {
+            return;
+        }
+        self.check_finding_growth(budget, &covered, name);
+        let old = totals_of(pairs.iter().filter_map(|pair| pair.old).filter(covers));
+        for code in totals.codes() {
+            let counts = Both { old: old.of(code).counts, new: totals.of(code).counts };
+            self.check_growth(Subject::Total(code), counts, &budget.total_growth, name);
+        }
     }
 
     fn check_limits(&mut self, subject: Subject<'a>, counts: Option<Counts>, limits: &Limits<u64>) {
@@ -139,10 +149,8 @@ impl<'a> Verdict<'a> {
     fn check_each_growth(&mut self, pairs: &[&Pair<'a>], limits: &Limits<Growth>, base: &str) -> bool {
         let (mut incomparable, mut changed_state, mut were_incomplete) = (Vec::new(), Vec::new(), Vec::new());
         for pair in pairs.iter().filter(|pair| !pair.entry().file.is_left_out) {
-            if let (
-                Some(new),
-                Some(caveat @ (Caveat::Code(_) | Caveat::Build(_) | Caveat::State { standalone: None, .. })),
-            ) = (pair.new, &pair.caveat)
+            if let (Some(new), Some(caveat)) = (pair.new, &pair.caveat)
+                && matches!(caveat, Caveat::Code(_) | Caveat::Build(_) | Caveat::State { standalone: None, .. })
                 && !limits.is_empty()
             {
                 self.unchecked.push((new, caveat.to_string()));

@@ -6,7 +6,8 @@ use std::fmt;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::version::{Entry, FileVersion, FunctionVersion};
+use super::function::FunctionVersion;
+use super::version::{Entry, FileVersion};
 use super::{Both, Pair, build};
 use crate::analysis::generic_name;
 use crate::code::{CodeKind, Counts, Metric};

@@ -105,12 +105,8 @@ impl Diff {
         let callee_changes = comparison.callee_changes();
         let functions = changed.par_iter().map(|pair| {
             let Entry { file, function } = pair.entry();
-            FunctionChange::new(
-                pair,
-                section(pair),
-                callee_changes(pair),
-                namesakes[&(&*file.key, &*function.name)] > 1,
-            )
+            let has_namesakes = namesakes[&(&*file.key, &*function.name)] > 1;
+            FunctionChange::new(pair, section(pair), callee_changes(pair), has_namesakes)
         });
         let functions: Vec<_> = functions.collect();
         let mut notes = obstacles(&comparison, [old, new]);
@@ -161,8 +157,8 @@ impl Diff {
 impl FunctionChange {
     fn new(pair: &Pair, section: CodeKind, callees: Option<Changes<u64>>, has_namesakes: bool) -> Self {
         let Entry { file, function } = pair.entry();
-        let (Both { old, new }, signature, implementation) =
-            (pair.counts(), function.signature(), function.implementation());
+        let Both { old, new } = pair.counts();
+        let (signature, implementation) = (function.signature(), function.implementation());
         let label = match (&implementation, &signature) {
             _ if !has_namesakes || !function.is_source() => function.name.to_string(),
             (Some(implementation), _) => format!("{} in impl {implementation}", function.name),
@@ -254,10 +250,9 @@ fn opcode_sums(changed: &[&Pair], code: CodeKind) -> Option<Changes<Usage>> {
     let in_totals = |pair: &&Pair| {
         Pair { old: pair.old.filter(is_counted), new: pair.new.filter(is_counted), caveat: None }.opcode_changes()
     };
+    let of_each_pair: Option<Vec<Changes<Usage>>> = changed.par_iter().map(in_totals).collect();
     let mut sums = Changes::<Usage>::new();
-    for (name, Both { old, new }) in
-        changed.par_iter().map(in_totals).collect::<Option<Vec<_>>>()?.into_iter().flatten()
-    {
+    for (name, Both { old, new }) in of_each_pair?.into_iter().flatten() {
         let sum = sums.entry(name).or_default();
         sum.old += old;
         sum.new += new;

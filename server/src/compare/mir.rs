@@ -1,7 +1,6 @@
 //! A function's MIR against its earlier MIR. It is never compared with compiled code.
 
-use super::version::{Entry, Facts};
-use super::{Both, Pair, build};
+use super::{Both, Entry, Pair, build};
 use crate::code::{Metric, mir};
 
 impl Pair<'_> {
@@ -14,7 +13,6 @@ impl Pair<'_> {
 }
 
 fn current_counts(entry: Entry) -> Option<mir::Counts> {
-    let Facts::Measured { analysis, position } = &entry.function.facts else { return None };
-    let mir = analysis.functions[*position].mir.as_ref()?;
+    let mir = entry.function.measured()?.mir.as_ref()?;
     (!mir.stale).then(|| mir.tally().counts)
 }

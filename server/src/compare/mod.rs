@@ -7,6 +7,7 @@ mod diff;
 mod file_budget;
 mod finding_budget;
 mod findings;
+mod function;
 mod matching;
 mod mir;
 mod saved;
@@ -23,9 +24,10 @@ pub use caveat::Caveat;
 pub use diff::{Change, Diff, FunctionChange};
 pub use file_budget::FileVerdict;
 pub use findings::FindingChange;
+pub use function::Usage;
 pub use saved::SavedReport;
 pub use size::{Breakdown, FileChange, FileChangeDetails, FilePair, FileSize, ItemChange, SizeShare, pair_files};
-pub use version::{Entry, FileVersion, Usage, Version, totals_of};
+pub use version::{Entry, FileVersion, Version, totals_of};
 
 use crate::code::{CodeKind, Counts, Metric};
 
@@ -56,12 +58,11 @@ impl<'a> Comparison<'a> {
         let (before, after): (Vec<_>, Vec<_>) = (Entry::all(old).collect(), Entry::all(new).collect());
         let partners = matching::partners(&before, &after);
         let mut left: Vec<Option<Entry>> = before.into_iter().map(Some).collect();
-        let pair = |(new, partner): (_, Option<usize>)| Pair {
-            old: partner.and_then(|at| left[at].take()),
-            new,
-            caveat: None,
-        };
-        let mut pairs: Vec<Pair> = after.into_iter().map(Some).zip(partners).map(pair).collect();
+        let mut pairs = Vec::with_capacity(after.len());
+        for (new, partner) in after.into_iter().zip(partners) {
+            let old = partner.and_then(|position| left[position].take());
+            pairs.push(Pair { old, new: Some(new), caveat: None });
+        }
         pairs.extend(left.into_iter().flatten().map(|old| Pair { old: Some(old), new: None, caveat: None }));
         caveat::add_to(&mut pairs, old, new);
         Self { pairs }
@@ -75,11 +76,14 @@ impl<'a> Comparison<'a> {
     /// For each pair, its call sites by callee, if both sides know theirs.
     pub fn callee_changes(&self) -> impl Fn(&Pair<'a>) -> Option<Changes<u64>> {
         // A function without a name goes by its index, which others shift.
-        let shifted = |pair: &Pair<'a>| {
-            let (old, new) = pair.old.zip(pair.new)?;
-            old.function.name.is_unnamed().then_some(((old.module(), &*old.function.name), &*new.function.name))
-        };
-        let new_names: FxHashMap<_, &str> = self.pairs.iter().filter_map(shifted).collect();
+        let mut new_names = FxHashMap::default();
+        for pair in &self.pairs {
+            if let (Some(old), Some(new)) = (pair.old, pair.new)
+                && old.function.name.is_unnamed()
+            {
+                new_names.insert((old.module(), &*old.function.name), &*new.function.name);
+            }
+        }
         move |pair| {
             let renamed = |old: Entry| {
                 let mut callees = BTreeMap::new();
@@ -133,7 +137,7 @@ impl<'a> Pair<'a> {
     }
 
     pub fn is_changed(&self) -> bool {
-        let Some((old, new)) = self.old.zip(self.new).map(|(old, new)| (old.function, new.function)) else {
+        let (Some(Entry { function: old, .. }), Some(Entry { function: new, .. })) = (self.old, self.new) else {
             return true;
         };
         // Equal counts are all that joins two functions without names, so their opcodes prove nothing.

@@ -10,7 +10,8 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::build::BuildSettings;
-use super::version::{Facts, FileVersion, FunctionVersion, Opcodes, SavedBody, SavedFacts, Version};
+use super::function::{Facts, FunctionVersion, Opcodes, SavedBody, SavedFacts};
+use super::version::{FileVersion, Version};
 use crate::base::text::Text;
 use crate::code::findings::{FindingKind, FindingTotals};
 use crate::code::{CodeKind, Counts, FunctionName, Metric, Totals, TotalsByCode};

@@ -140,9 +140,9 @@ impl FileChangeDetails {
             details.note = Some(format!("The files are not comparable: their code is {old} and {new}."));
             return details;
         }
-        let [old, new] = [old, new].map(|file| file?.breakdown.as_ref());
-        details.crates = changes([old, new].map(|side| side.map_or(&[][..], |side| &side.crates)));
-        details.symbols = changes([old, new].map(|side| side.map_or(&[][..], |side| &side.symbols)));
+        let (old, new) = (old.and_then(|file| file.breakdown.as_ref()), new.and_then(|file| file.breakdown.as_ref()));
+        details.crates = changes(Both { old, new }, |side| &side.crates);
+        details.symbols = changes(Both { old, new }, |side| &side.symbols);
         if let Some(step) = [new, old].into_iter().flatten().find_map(|side| side.before.as_ref()) {
             let [old, new] = [old, new].map(|side| grouped(side.map_or(0, |side| side.bytes)));
             details.note =
@@ -159,12 +159,12 @@ impl ItemChange {
 }
 
 /// Names have lost Rust's hashes, so a symbol keeps its name from build to build.
-fn changes([old, new]: [&[SizeShare]; 2]) -> Vec<ItemChange> {
+fn changes(sides: Both<Option<&Breakdown>>, list: fn(&Breakdown) -> &[SizeShare]) -> Vec<ItemChange> {
     let mut sums: BTreeMap<(&str, ByteKind), Both<u64>> = BTreeMap::new();
-    for share in old {
+    for share in sides.old.map(list).unwrap_or_default() {
         sums.entry((&share.name, share.kind)).or_default().old += share.bytes;
     }
-    for share in new {
+    for share in sides.new.map(list).unwrap_or_default() {
         sums.entry((&share.name, share.kind)).or_default().new += share.bytes;
     }
     let mut changes = Vec::new();
