@@ -40,7 +40,7 @@ pub struct Run {
     inline_insts: FxHashMap<(usize, usize), u64>,
 }
 
-/// Whether it counts among the iops and flops.
+/// Whether loop control counts among the iops and flops.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum LoopControl {
     Counted,
@@ -85,15 +85,15 @@ impl Run {
             limits: request.limits,
             grants,
         };
-        let skips_start = invocation
-            .callee
-            .as_ref()
-            .zip(subject.blocks.entry())
-            .is_some_and(|(callee, (name, entry))| name == "_start" && callee.index != entry);
-        // A function that the build has exposed has a made-up name in the module.
-        let counted_callee = invocation.callee.as_ref().filter(|callee| Some(callee.index) == invocation.within);
-        let exposed_name =
-            counted_callee.map(|callee| callee.name.clone()).filter(|name| subject.exposed(name).is_some());
+        let mut skips_start = false;
+        let mut exposed_name = None;
+        if let Some(callee) = &invocation.callee {
+            skips_start = subject.blocks.entry().is_some_and(|(name, entry)| name == "_start" && callee.index != entry);
+            // A function that the build has exposed has a made-up name in the module.
+            if invocation.within == Some(callee.index) && subject.exposed(&callee.name).is_some() {
+                exposed_name = Some(callee.name.clone());
+            }
+        }
         let cancel = cancel.clone();
         let outcome = execute::run(&subject.blocks, invocation, Arc::new(move || cancel.is_cancelled()));
         let Outcome { profile, ending, is_out_of_fuel } =
@@ -154,7 +154,7 @@ impl Run {
         }
     }
 
-    /// What cut it short.
+    /// What cut the run short.
     pub fn partial(&self) -> Option<&str> {
         if let Some(Ending::CutShort(cause)) = &self.ending { Some(cause) } else { None }
     }
@@ -170,8 +170,8 @@ impl Run {
 
     /// The sum over its instances, if it has any.
     pub fn executed_by(&self, function: &Function) -> Option<Executed> {
-        let instances = function.instances().iter();
-        (!function.instances().is_empty()).then(|| instances.map(|instance| self.executed(instance)).sum())
+        let instances = function.instances();
+        (!instances.is_empty()).then(|| instances.iter().map(|instance| self.executed(instance)).sum())
     }
 
     /// For each block of one of the subject's instances.

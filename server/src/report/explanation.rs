@@ -37,7 +37,7 @@ impl Report {
         }
     }
 
-    /// They go to a function with one body, and to each instance otherwise. `only_largest` spares the work
+    /// The details go to a function with one body, and to each instance otherwise. `only_largest` spares the work
     /// for rows that will not be shown.
     pub fn add_details(&mut self, only_largest: Option<(usize, Sort)>) {
         self.prepare();

@@ -90,7 +90,7 @@ impl File {
         }
     }
 
-    /// Those of the inputs, at less cost than through their whole analyses.
+    /// The files of the inputs, made from summaries, which cost less than whole analyses.
     pub fn list<T: Send>(
         workspace: &Workspace,
         inputs: &[InputFile],

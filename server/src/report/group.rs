@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::document::CountedBody;
-use super::selection::among_first;
+use super::selection::keep_first;
 use super::{File, FunctionRow, Report, Sort};
 use crate::analysis::{crate_name, generic_name, module_name};
 use crate::code::{CodeKind, Counts, FunctionName};
@@ -67,11 +67,8 @@ impl GroupBy {
             group.counts = group.counts + instance.counts;
             group.stale |= function.stale;
         }
-        let rank = |group: &Group| (group.code, sort.rank(&group.counts.into()));
         let mut groups = Vec::from_iter(groups.into_values());
-        groups.sort_by_key(rank);
-        let mut is_kept = among_first(top.unwrap_or(usize::MAX), &Vec::from_iter(groups.iter().map(rank))).into_iter();
-        groups.retain(|_| is_kept.next() == Some(true));
+        keep_first(&mut groups, top.unwrap_or(usize::MAX), |group| (group.code, sort.rank(&group.counts.into())));
         groups
     }
 

@@ -37,11 +37,18 @@ impl Paths {
     fn shortest(&self, path: &Path) -> PathBuf {
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         // The same folder may be spelled with `..`, or through a link.
-        let plain = Some(absolute.clone()).filter(|path| !path.components().any(|part| part == Component::ParentDir));
-        let real =
-            absolute.parent().and_then(|folder| Some(dunce::canonicalize(folder).ok()?.join(absolute.file_name()?)));
-        let below =
-            |path: &PathBuf| self.bases.iter().find_map(|base| path.strip_prefix(base).ok()).map(Path::to_owned);
-        plain.iter().chain(&real).find_map(below).or(plain).or(real).unwrap_or(absolute)
+        let is_plain = !absolute.components().any(|part| part == Component::ParentDir);
+        let plain = is_plain.then(|| absolute.clone());
+        let real = in_real_folder(&absolute);
+        for spelling in plain.iter().chain(&real) {
+            if let Some(relative) = self.bases.iter().find_map(|base| spelling.strip_prefix(base).ok()) {
+                return relative.to_owned();
+            }
+        }
+        plain.or(real).unwrap_or(absolute)
     }
+}
+
+fn in_real_folder(path: &Path) -> Option<PathBuf> {
+    Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?))
 }

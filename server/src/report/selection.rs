@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{InstanceRow, Report, Sort};
+use super::{Report, Sort};
 use crate::code::wasm::execute::Executed;
 use crate::code::{CodeKind, Metric};
 
@@ -28,10 +28,7 @@ impl Report {
         for file in &mut self.files {
             file.functions.retain(|_| is_kept.next() == Some(true));
         }
-        let rank = |instance: &InstanceRow| (instance.code, Reverse(sort.metric().of(&instance.counts)));
-        self.external.sort_by_key(rank);
-        let mut is_kept = among_first(count, &Vec::from_iter(self.external.iter().map(rank))).into_iter();
-        self.external.retain(|_| is_kept.next() == Some(true));
+        keep_first(&mut self.external, count, |body| (body.code, Reverse(sort.metric().of(&body.counts))));
         self.with_totals()
     }
 
@@ -61,8 +58,15 @@ impl Report {
     }
 }
 
+/// Sorts `rows` by `rank`, and keeps the first `count` of each kind of code.
+pub(super) fn keep_first<T, R: Ord>(rows: &mut Vec<T>, count: usize, rank: impl Fn(&T) -> (CodeKind, R)) {
+    rows.sort_by_key(&rank);
+    let mut is_kept = among_first(count, &Vec::from_iter(rows.iter().map(rank))).into_iter();
+    rows.retain(|_| is_kept.next() == Some(true));
+}
+
 /// For each of `ranks`, whether it is among the first `count` of its kind of code. Of equals, the earlier come first.
-pub(super) fn among_first<R: Ord>(count: usize, ranks: &[(CodeKind, R)]) -> Vec<bool> {
+fn among_first<R: Ord>(count: usize, ranks: &[(CodeKind, R)]) -> Vec<bool> {
     let mut order: Vec<usize> = (0..ranks.len()).collect();
     order.sort_by_key(|&position| &ranks[position]);
     let mut is_kept = vec![false; ranks.len()];

@@ -8,6 +8,7 @@ use super::by_name::{Functions, Target};
 use super::by_place::{self, DeclarationSite, Match, declared_name};
 use super::generated::GeneratedFunctions;
 use super::name::{Name, generic_name};
+use super::parents::Parents;
 use super::traces::Traces;
 use super::{
     Attribution, BodyIndex, ExternalBody, FileAttribution, GeneratedMatch, MatchedBody, SourceFile, declarations,
@@ -74,35 +75,12 @@ impl<'a> Join<'a> {
         });
         uses.sort_by_key(|uses| uses.place.name.kind == InstanceKind::Closure);
 
-        // For closures that a macro puts on a line outside their function. `None` marks namesakes.
-        let mut parents: FxHashMap<_, Option<Target>> = FxHashMap::default();
+        let mut parents = Parents::default();
         for Uses { place, own, hosts } in uses {
             let name = &place.name;
-            let is_closure = name.kind == InstanceKind::Closure;
-            let key = (name.path.clone(), name.trait_name.clone(), name.self_type.clone(), name.signature.clone());
-            let has_other_lines = self.files[place.file].has_other_lines;
-            let find = if has_other_lines { by_place::find_in_file } else { by_place::find };
-            let target = match find(&self.functions, &place) {
-                Match::One(target) => target,
-                // gcc gives the functions that it makes up the line that it happened to read last.
-                Match::Unsure(_) if place.declaration.is_guessed => continue,
-                Match::Unsure(candidates) if has_other_lines => {
-                    self.doubt(candidates);
-                    continue;
-                }
-                Match::Unsure(candidates) if is_closure && candidates.is_empty() => {
-                    let parent = parents.get(&key).copied().flatten();
-                    let parent = parent.or_else(|| by_place::around_closure(&self.functions, &place));
-                    parent.unwrap_or_else(|| self.add_generated(&place))
-                }
-                Match::Unsure(candidates) => {
-                    self.doubt(candidates);
-                    self.add_generated(&place)
-                }
-            };
-            if !is_closure {
-                let parent = parents.entry(key).or_insert(Some(target));
-                *parent = parent.filter(|&parent| parent == target);
+            let Some(target) = self.target_of(&place, &parents) else { continue };
+            if name.kind != InstanceKind::Closure {
+                parents.add(name, target);
             }
             if let Some(symbol) = &place.declaration.linkage_name {
                 self.by_linkage_name.insert(symbol, target);
@@ -114,6 +92,29 @@ impl<'a> Join<'a> {
                 self.traces.entry(target).or_default().hosts.extend(hosts);
             }
         }
+    }
+
+    /// The function that a declaration is of, which may be a new generated one.
+    fn target_of(&mut self, place: &DeclarationSite, parents: &Parents) -> Option<Target> {
+        let has_other_lines = self.files[place.file].has_other_lines;
+        let find = if has_other_lines { by_place::find_in_file } else { by_place::find };
+        let candidates = match find(&self.functions, place) {
+            Match::One(target) => return Some(target),
+            // gcc gives the functions that it makes up the line that it happened to read last.
+            Match::Unsure(_) if place.declaration.is_guessed => return None,
+            Match::Unsure(candidates) => candidates,
+        };
+        let is_stray_closure = place.name.kind == InstanceKind::Closure && candidates.is_empty();
+        self.doubt(candidates);
+        if has_other_lines {
+            return None;
+        }
+        if is_stray_closure
+            && let Some(parent) = parents.of(&place.name).or_else(|| by_place::around_closure(&self.functions, place))
+        {
+            return Some(parent);
+        }
+        Some(self.add_generated(place))
     }
 
     /// The declarations that lie in the given files, each once.
@@ -241,7 +242,9 @@ impl<'a> Join<'a> {
         let mut emission = |file, function| {
             let traces = traces.remove(&Target { file, function }).unwrap_or_default();
             let emission = traces.emission(|body| self.owner_name(body));
-            emission.instances().iter().for_each(|instance| is_listed[instance.body.0] = true);
+            for instance in emission.instances() {
+                is_listed[instance.body.0] = true;
+            }
             emission
         };
         let mut files = Vec::new();

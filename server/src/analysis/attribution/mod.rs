@@ -11,6 +11,7 @@ mod generated;
 mod join;
 mod line_index;
 mod name;
+mod parents;
 mod signature;
 #[cfg(test)]
 mod tests;
@@ -95,7 +96,6 @@ pub enum Emission {
     /// It has bodies, and may have been inlined as well.
     Measured {
         instances: Vec<MatchedBody>,
-        inlined_into: Vec<String>,
     },
     /// The compiler found its code equal to that of `same_as`, and kept one body for both.
     Merged {
@@ -151,7 +151,7 @@ impl MatchedBody {
 impl Emission {
     pub fn instances(&self) -> &[MatchedBody] {
         match self {
-            Emission::Measured { instances, .. } | Emission::Merged { instances, .. } => instances,
+            Emission::Measured { instances } | Emission::Merged { instances, .. } => instances,
             Emission::Inlined { .. } | Emission::NotEmitted | Emission::Ambiguous => &[],
         }
     }

@@ -134,7 +134,9 @@ impl Name {
         if self.path.is_empty() {
             self.path = path;
             self.trait_home = trait_name.map(type_path);
-            self.trait_home.iter_mut().for_each(|home| drop(home.pop()));
+            if let Some(home) = &mut self.trait_home {
+                home.pop();
+            }
         } else {
             self.path.extend(path.pop());
             self.trait_home = None;
@@ -240,8 +242,10 @@ fn operator_length(text: &str) -> Option<usize> {
     let rest = text.strip_prefix("operator")?;
     let symbol = rest.trim_start();
     let length = if symbol.starts_with(|c| is_word_character(c) || c == '"') {
-        // Otherwise it is a longer word, such as `operators`.
-        (symbol.len() < rest.len() || symbol.starts_with('"')).then_some(())?;
+        // A longer word, such as `operators`.
+        if symbol.len() == rest.len() && !symbol.starts_with('"') {
+            return None;
+        }
         let parameters = outside_brackets(symbol).find(|&at| symbol[at..].starts_with('('));
         parameters.unwrap_or(symbol.len())
     } else if starts_with_any(symbol, &["()", "[]"]) {

@@ -1,6 +1,6 @@
 //! What a build shows of one function, and what follows about how it was emitted.
 
-use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 
 use super::{BodyIndex, Emission, MatchedBody};
 use crate::model::InstanceKind;
@@ -18,13 +18,6 @@ pub(super) struct Traces {
 impl Traces {
     /// `owner` gives the name of the function that a body was compiled from.
     pub fn emission(mut self, owner: impl Fn(BodyIndex) -> String) -> Emission {
-        // A recursive function, or one variant of a destructor in another.
-        let own_bodies: FxHashSet<BodyIndex> = self.own.iter().map(|instance| instance.body).collect();
-        self.hosts.retain(|host| !own_bodies.contains(host));
-        let mut inlined_into: Vec<String> = self.hosts.into_iter().map(&owner).collect();
-        inlined_into.sort();
-        inlined_into.dedup();
-
         let function = |instances: &[MatchedBody]| {
             instances.iter().find(|found| found.kind == InstanceKind::Function).map(|f| f.body)
         };
@@ -39,10 +32,13 @@ impl Traces {
         instances.sort_by_key(|instance| (instance.kind, instance.is_clone()));
         match merged_into {
             Some(body) => Emission::Merged { same_as: owner(body), instances },
-            None if !instances.is_empty() => Emission::Measured { instances, inlined_into },
+            None if !instances.is_empty() => Emission::Measured { instances },
             None if self.is_ambiguous => Emission::Ambiguous,
-            None if !inlined_into.is_empty() => Emission::Inlined { into: inlined_into },
-            None => Emission::NotEmitted,
+            None if self.hosts.is_empty() => Emission::NotEmitted,
+            None => {
+                let names: BTreeSet<String> = self.hosts.into_iter().map(owner).collect();
+                Emission::Inlined { into: names.into_iter().collect() }
+            }
         }
     }
 }

@@ -33,8 +33,11 @@ const WRAP_IT: &str = "write a function that takes numbers and calls it, and run
 /// `source` is the file or the manifest that is run, and `others` are linked with it.
 pub fn find(workspace: &Workspace, source: &Path, others: &[PathBuf], call: Call) -> anyhow::Result<Callee> {
     let name = call.name;
-    let mut found = if name == "main" { Vec::new() } else { candidates(workspace, &[source.to_owned()], name) };
-    if found.is_empty() && name != "main" {
+    if name == "main" {
+        return Ok(Callee { name: name.to_owned(), definitions: Vec::new() });
+    }
+    let mut found = candidates(workspace, &[source.to_owned()], name);
+    if found.is_empty() {
         found = candidates(workspace, &[others, &package_files(source)].concat(), name);
     }
     let is_known = !found.is_empty();
@@ -46,6 +49,7 @@ pub fn find(workspace: &Workspace, source: &Path, others: &[PathBuf], call: Call
         let needed = quantity(found[0].function().parameter_types().len() as u64, "argument");
         ensure!(given >= fewest, "`{name}` is {signature}, so it takes {needed}, and got {given}");
     }
+    // The build need not expose a function that its source exports.
     if found.iter().any(|candidate| candidate.function().export_name.is_some()) {
         found.clear();
     }

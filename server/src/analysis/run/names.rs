@@ -89,9 +89,12 @@ impl Runnable {
     /// A C++ function is exported under its symbol.
     fn export_named(&self, wanted: &str) -> Option<u32> {
         let exports = self.blocks.exports();
-        let exact = exports.iter().find(|&&(name, _)| name == wanted);
+        if let Some(&(_, function)) = exports.iter().find(|&&(name, _)| name == wanted) {
+            return Some(function);
+        }
         let mut symbols = exports.iter().filter(|(name, _)| is_symbol_of(name, wanted));
-        exact.or_else(|| symbols.next().filter(|_| symbols.next().is_none())).map(|&(_, function)| function)
+        let &(_, function) = symbols.next()?;
+        symbols.next().is_none().then_some(function)
     }
 }
 

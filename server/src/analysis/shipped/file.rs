@@ -125,11 +125,13 @@ impl History {
 }
 
 impl ShippedFile {
+    /// Makes `next` the file, with those names of the present one that still fit.
     fn move_on(&mut self, step: Option<String>, next: LinkedFile) {
         let last = std::mem::replace(&mut self.file, next);
         let next = &mut self.file.inventory;
+        let had_names = self.names_from.is_some() || has_names(&last.inventory);
         // A step cannot bring names back.
-        if self.before.is_some() || self.names_from.is_none() && !has_names(&last.inventory) {
+        if self.before.is_some() || !had_names {
             return;
         }
         if has_same_program(next, &last.inventory) {

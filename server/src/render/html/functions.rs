@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::{Finding, Grouping, Instance, Item, Page, Place, Start, View, file_name};
 use super::numbers::{Columns, Sums, Whole, column_of, counted_figures};
-use crate::base::wording::grouped;
+use crate::base::wording::{grouped, grouped_quantity};
 use crate::code::{CodeKind, Counts, Metric};
 use crate::model::StateKind;
 use crate::render::rows::{footnotes, note};
@@ -82,7 +82,6 @@ impl Page {
                 ..Item::default()
             });
         }
-        let rows = whole.rows;
         let has_crates = self.has_groups(&items, Grouping::Crate);
         let is_of_binaries = items.iter().all(|item| item.binary.is_some());
         let usual = if has_crates && is_of_binaries { Grouping::Crate } else { Grouping::File };
@@ -94,31 +93,19 @@ impl Page {
         let sort = if columns.has(sort) { sort } else { Sort::Count(sort.metric()) };
         let metric = if column_of(sort).adds_up { sort } else { Sort::Count(sort.metric()) };
         let (sort, metric) = (column_of(sort).heading, column_of(metric).heading);
-        let mut notices = Vec::new();
-        if let Some(selection) = options.selection.as_ref().filter(|_| items.len() < rows) {
-            notices.push(format!(
-                "Because of {}, this page lists {} of {}. The totals and the shares are those of all.",
-                selection.options,
-                grouped(items.len() as u64),
-                quantity(rows as u64, "function")
-            ));
-        }
-        notices.extend(missing_numbers(listed));
-        // The table's footnotes are cut into sentences, which would take a line each.
-        notices.extend(Some(footnotes(report).join(" ")).filter(|text| !text.is_empty()));
         View {
             tab: "Functions".to_owned(),
             title: match &report.files[..] {
                 [only] => file_name(&only.path).to_owned(),
-                files => quantity(files.len() as u64, "file"),
+                files => grouped_quantity(files.len() as u64, "file"),
             },
             noun: "function",
             facts: facts(report, &items, code, whole),
-            notices,
+            notices: notices(report, listed, &items, whole, options),
             figures: Vec::new(),
             columns: columns.list(),
             totals: columns.values(&whole.figures),
-            unlisted: rows.saturating_sub(items.len()),
+            unlisted: whole.rows.saturating_sub(items.len()),
             groupings,
             advice: BTreeMap::new(),
             start: Start { grouping, sort, metric, lists_groups: options.group_by.is_some() },
@@ -215,6 +202,22 @@ fn list(report: &Report, group_by: Option<GroupBy>) -> BTreeMap<CodeKind, Vec<Li
     by_code
 }
 
+fn notices(report: &Report, listed: &[Listed], items: &[Item], whole: &Sums, options: &PageOptions) -> Vec<String> {
+    let mut notices = Vec::new();
+    if let Some(selection) = options.selection.as_ref().filter(|_| items.len() < whole.rows) {
+        notices.push(format!(
+            "Because of {}, this page lists {} of {}. The totals and the shares are those of all.",
+            selection.options,
+            grouped(items.len() as u64),
+            grouped_quantity(whole.rows as u64, "function")
+        ));
+    }
+    notices.extend(missing_numbers(listed));
+    // The table's footnotes are cut into sentences, which would take a line each.
+    notices.extend(Some(footnotes(report).join(" ")).filter(|text| !text.is_empty()));
+    notices
+}
+
 /// Why the totals are only a part, if they are.
 fn missing_numbers(listed: &[Listed]) -> Vec<String> {
     let mut by_reason: BTreeMap<&str, u64> = BTreeMap::new();
@@ -226,13 +229,13 @@ fn missing_numbers(listed: &[Listed]) -> Vec<String> {
         };
         *by_reason.entry(reason).or_default() += 1;
     }
-    let sentence = |(reason, count)| format!("The totals lack {}: {reason}.", quantity(count, "function"));
+    let sentence = |(reason, count)| format!("The totals lack {}: {reason}.", grouped_quantity(count, "function"));
     by_reason.into_iter().map(sentence).collect()
 }
 
 fn facts(report: &Report, items: &[Item], code: CodeKind, whole: &Sums) -> Vec<String> {
     let is_outside = |item: &&Item| item.counted.as_ref().unwrap_or(&item.values)[0].is_none();
-    let mut count = quantity(whole.bodies, "function");
+    let mut count = grouped_quantity(whole.bodies, "function");
     if let others @ 1.. = items.iter().filter(is_outside).count() {
         count += &format!(", and {} outside the totals", grouped(others as u64));
     }
@@ -244,9 +247,4 @@ fn facts(report: &Report, items: &[Item], code: CodeKind, whole: &Sums) -> Vec<S
         facts.extend(file.build.as_ref().map(|build| build.description()).filter(|words| !words.is_empty()));
     }
     Vec::from_iter(facts)
-}
-
-/// With its digits grouped, as every number on the page has them.
-fn quantity(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }

@@ -1,5 +1,5 @@
 // The page's data as lists of items, and how those are filtered and sorted.
-/* exported filterItems, isCounted, itemsOf, locationOf, sortEntries */
+/* exported columnNamed, filterItems, isCounted, itemsOf, locationOf, sortEntries */
 
 /** @type {unknown} */
 const embedded = JSON.parse(byId("report").textContent);
@@ -25,6 +25,11 @@ function shortPath(path) {
   return /^(\/|\w:)/.test(path) && ending !== path ? `…/${ending}` : path;
 }
 
+/** Its position, or -1. @param {Column[]} columns @param {string} heading */
+function columnNamed(columns, heading) {
+  return columns.findIndex((column) => column.heading === heading);
+}
+
 /** @param {JsonView} view @returns {Item[]} */
 function itemsOf(view) {
   const items = view.items.map((json, position) => {
@@ -43,7 +48,7 @@ function itemsOf(view) {
     ({ json }) => json.implementation,
     ({ json }) => `module ${json.module ?? 0}`,
     ({ json }) => (json.index === undefined ? textOf(json.signature) : undefined),
-    ({ json }) => json.source?.line?.toString().replace(/^/, "line "),
+    ({ json }) => (json.source?.line ? `line ${json.source.line}` : undefined),
     ({ json }) => textOf(json.groups.section),
   ]);
   return items;
@@ -79,7 +84,7 @@ function filterItems(items, { filter, state, hiddenKinds }) {
 function sortEntries(entries, { column, descending }, columns) {
   const sign = descending ? -1 : 1;
   const collator = new Intl.Collator("en", { numeric: true });
-  const position = columns.findIndex(({ heading }) => heading === column);
+  const position = columnNamed(columns, column);
   /** @param {Entry} a @param {Entry} b */
   const compare = (a, b) => {
     if (position >= 0) {

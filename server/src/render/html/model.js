@@ -59,7 +59,7 @@ class Model {
 
   /** @returns {Scene} */
   get scene() {
-    const metric = this.view.columns.findIndex(({ heading }) => heading === this.choices.metric);
+    const metric = columnNamed(this.view.columns, this.choices.metric);
     return { view: this.view, group: this.#tree.find(this.choices.zoom), skipped: this.choices.skipped, metric };
   }
 

@@ -79,7 +79,7 @@ function fitted(context, whole, room) {
  * @param {Tile} tile @param {number} largest @param {boolean} dark
  */
 function tileColour({ entry, rest, size, isFrame, depth }, largest, dark) {
-  const hue = entry.children ? entry.hue : (entry.parent?.hue ?? null);
+  const hue = hueOf(entry);
   /** @param {number} lightness @param {number} chroma */
   const oklch = (lightness, chroma) => `oklch(${lightness} ${hue === null ? 0.008 : chroma} ${hue ?? 255})`;
   if (isFrame) return oklch(dark ? 0.27 + 0.03 * depth : 0.955 - 0.025 * depth, 0.025 + 0.01 * depth);

@@ -72,7 +72,7 @@ class Table {
   #arrange() {
     if (!this.#listing) return;
     const { view, sort, metric } = this.#listing;
-    const sorted = view.columns.findIndex(({ heading }) => heading === sort.column);
+    const sorted = columnNamed(view.columns, sort.column);
     const fit = fitColumns(this.#grid, view, [metric, sorted], this.#largest);
     if (fit.template !== this.#fit.template || fit.nameLength !== this.#fit.nameLength) {
       if (fit.nameLength !== this.#fit.nameLength) this.#cuts.clear();
@@ -208,7 +208,7 @@ class Table {
 
 /** In the colour of the entry's tile. @param {Entry} entry */
 function swatchOf(entry) {
-  const hue = entry.children ? entry.hue : (entry.parent?.hue ?? null);
+  const hue = hueOf(entry);
   const swatch = element("span", "swatch");
   swatch.classList.toggle("grey", hue === null);
   swatch.style.setProperty("--hue", String(hue ?? 0));

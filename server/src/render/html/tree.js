@@ -1,5 +1,5 @@
 // The items as a tree of groups, which the treemap draws and the reader walks down.
-/* exported GROUPING_TITLES, Tree, ancestorsOf, bySize */
+/* exported GROUPING_TITLES, Tree, ancestorsOf, bySize, hueOf */
 
 /** @type {Record<Grouping, string>} */
 const GROUPING_TITLES = {
@@ -53,10 +53,7 @@ class Tree {
     joinOnlyChildren(this.root, JOINTS[grouping]);
     this.root.name = this.root.label = view.title;
     this.count(items);
-    colour(
-      this.root,
-      view.columns.findIndex(({ heading }) => heading === view.start.metric),
-    );
+    colour(this.root, columnNamed(view.columns, view.start.metric));
   }
 
   /** Gives each group the sums of these items alone. @param {Item[]} items */
@@ -170,6 +167,11 @@ function colour(group, metric) {
     else child.hue = HUES[rank++ % HUES.length] ?? 0;
     colour(child, metric);
   }
+}
+
+/** An item has the hue of its group. @param {Entry} entry */
+function hueOf(entry) {
+  return entry.children ? entry.hue : (entry.parent?.hue ?? null);
 }
 
 /** Largest first. @param {Entry[]} entries @param {number} metric A column. */

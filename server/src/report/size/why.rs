@@ -136,7 +136,7 @@ fn rank(reasons: &Reasons, hops: &[Hop]) -> impl Ord + use<> {
 /// The vertices of one function, of one generic, or of one crate, module or cause. A closer match hides looser ones.
 fn find(reasons: &Reasons, wanted: &str) -> Result<Vec<usize>, String> {
     let names: Vec<String> = (0..reasons.graph().vertex_count()).map(|vertex| reasons.name(vertex)).collect();
-    let those = |fits: &dyn Fn(&str) -> bool| Vec::from_iter((0..names.len()).filter(|&vertex| fits(&names[vertex])));
+    let select = |fits: &dyn Fn(&str) -> bool| Vec::from_iter((0..names.len()).filter(|&vertex| fits(&names[vertex])));
     let listed = |vertices: &[usize]| {
         let distinct: BTreeSet<&str> = vertices.iter().map(|&vertex| names[vertex].as_str()).collect();
         let first = distinct.iter().take(MOST_NAMES_LISTED).map(|name| format!("`{name}`"));
@@ -144,22 +144,22 @@ fn find(reasons: &Reasons, wanted: &str) -> Result<Vec<usize>, String> {
         Vec::from_iter(first).join(", ") + more
     };
 
-    let exact = those(&|name| name == wanted);
+    let exact = select(&|name| name == wanted);
     if !exact.is_empty() {
         return Ok(exact);
     }
-    let similar = those(&|name| name.contains(wanted));
-    let short = those(&|name| is_short_for(wanted, name) || is_short_for(wanted, &generic_name(name)));
+    let similar = select(&|name| name.contains(wanted));
+    let short = select(&|name| is_short_for(wanted, name) || is_short_for(wanted, &generic_name(name)));
     let families: BTreeSet<String> = short.iter().map(|&vertex| generic_name(&names[vertex])).collect();
     let scope = format!("{wanted}::");
-    let mut members = those(&|name| name.trim_start_matches('<').starts_with(&scope));
+    let mut members = select(&|name| name.trim_start_matches('<').starts_with(&scope));
     if members.is_empty() && short.is_empty() {
         // A module may go by the end of its path too.
         let inner_scope = format!("::{scope}");
-        members = those(&|name| module_name(name).is_some_and(|module| (module + "::").contains(&inner_scope)));
+        members = select(&|name| module_name(name).is_some_and(|module| (module + "::").contains(&inner_scope)));
     }
     if members.is_empty() && short.is_empty() {
-        members = those(&|name| Cause::of_name(name).is_some_and(|cause| cause.label().name == wanted));
+        members = select(&|name| Cause::of_name(name).is_some_and(|cause| cause.label().name == wanted));
     }
     match families.len() {
         1 => Ok(short),

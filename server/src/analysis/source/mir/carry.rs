@@ -99,6 +99,7 @@ fn add_generated(
     let single = compiled.iter().zip(matcher.partners(Side::Old)).filter(|(_, partner)| partner.is_none());
     let in_doubt: FxHashSet<_> = single.map(|(function, _)| function.site()).collect();
 
+    // `compiled` borrows the functions, so they are changed only afterwards.
     let (mut joined, mut added) = (Vec::new(), Vec::new());
     for (found, partner) in in_mir.iter().zip(matcher.partners(Side::New)) {
         let generated = &file.generated[found.position];

@@ -46,6 +46,12 @@ struct Anchor {
     offset: usize,
 }
 
+/// A function in the outline of one of the user's files.
+struct Outlined {
+    file: usize,
+    position: usize,
+}
+
 /// `sources` are by real path, and `folder` is where the MIR's relative paths start.
 pub(super) fn place(
     functions: Vec<PrintedFunction>,
@@ -55,15 +61,9 @@ pub(super) fn place(
     let mut placer = Placer::new(&functions, &sources, folder);
     let mut left_over = Vec::new();
     for function in functions {
-        let mut anchors = function.header_spans.iter().filter_map(|&span| placer.anchor(span));
-        let found = anchors.find_map(|anchor| {
-            let file = &placer.files[anchor.file];
-            let position = file.namesake_around(function.name(), anchor.offset)?;
-            (anchor.offset <= file.source.functions[position].body_start).then_some((anchor.file, position))
-        });
-        match found {
+        match placer.declared_by_header(&function) {
             // A file that is a module twice has two bodies for each of its functions.
-            Some((file, position)) => match &mut placer.files[file].outlined[position] {
+            Some(Outlined { file, position }) => match &mut placer.files[file].outlined[position] {
                 Some(known) => known.add(function.code),
                 empty => *empty = Some(function.code),
             },
@@ -95,6 +95,19 @@ impl<'s> Placer<'s> {
     fn anchor(&self, span: Span) -> Option<Anchor> {
         let file = (*self.by_spelling.get(span.file)?)?;
         Some(Anchor { file, offset: self.files[file].offset_of(span)? })
+    }
+
+    /// The namesake whose header holds a parameter or the return type of the function.
+    fn declared_by_header(&self, function: &PrintedFunction) -> Option<Outlined> {
+        for anchor in function.header_spans.iter().filter_map(|&span| self.anchor(span)) {
+            let file = &self.files[anchor.file];
+            if let Some(position) = file.namesake_around(function.name(), anchor.offset)
+                && anchor.offset <= file.source.functions[position].body_start
+            {
+                return Some(Outlined { file: anchor.file, position });
+            }
+        }
+        None
     }
 
     fn place_left_over(&mut self, function: PrintedFunction) {
