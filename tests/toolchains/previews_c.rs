@@ -171,6 +171,13 @@ fn previews_of_c_are_exact_with_gcc() {
 }
 
 #[test]
+fn previews_of_c_are_exact_on_other_machines() {
+    check_c("native", "aarch64-linux-gnu-gcc");
+    check_c("thumbv7em-none-eabi", &tool("clang"));
+    check_c("riscv64-unknown-elf", &tool("clang"));
+}
+
+#[test]
 fn previews_of_cpp_are_exact_with_clang() {
     check_cpp("wasm", &tool("clang"));
 }

@@ -80,6 +80,11 @@ impl<'a> Graph<'a> {
         Some(graph)
     }
 
+    /// False for Microsoft's targets, whose debug information is not read.
+    pub fn knows_what_was_inlined(&self) -> bool {
+        self.bodies.iter().any(|body| body.symbol.is_some())
+    }
+
     pub fn bytes(&self, node: usize) -> u64 {
         self.calls.nodes[node].body.as_ref().map_or(0, |body| body.bytes)
     }
