@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use gimli::{AttributeValue, Section};
 
-use super::scan::{Bytes, Dwarf, Unit};
+use super::unit::{Bytes, Dwarf, Unit};
 
 /// The string ends at the first zero of these bytes, or with them.
 #[derive(Clone, Copy)]

@@ -2,12 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::scan::{Dwarf, Entries, Unit, open_unit};
-use super::{SourceLine, load, paths};
+use super::unit::{Dwarf, Notes, Unit, headers, load, open_unit};
+use super::{SourceLine, paths};
 
 /// The server keeps one for each build, so its rows are small.
 pub struct LineTable {
-    /// Each holds up to the next.
+    /// Sorted by address. A row holds up to the next one.
     rows: Vec<Row>,
     lines: Vec<SourceLine>,
 }
@@ -26,9 +26,10 @@ impl LineTable {
     pub fn read<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> Self {
         let dwarf = load(section);
         let mut table = Self { rows: Vec::new(), lines: Vec::new() };
-        let mut headers = dwarf.units();
-        while let Ok(Some(header)) = headers.next() {
-            _ = open_unit(&dwarf, header, &mut Entries::default()).map(|unit| table.add_unit(&dwarf, &unit));
+        for header in headers(&dwarf, &mut Notes::default()) {
+            if let Some(unit) = open_unit(&dwarf, header, &mut Notes::default()) {
+                _ = table.add_unit(&dwarf, &unit);
+            }
         }
         // One function may end where another starts, whatever their order in the table.
         table.rows.sort_by_key(|row| (row.address, !row.ends_sequence));

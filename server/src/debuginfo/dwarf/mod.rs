@@ -7,6 +7,7 @@
 //! `scan` passes over the entries once and keeps those about functions. `resolve` then follows
 //! their references, which can lead forward and into other units.
 
+mod entries;
 mod lazy_string;
 mod lines;
 mod paths;
@@ -16,6 +17,7 @@ mod signature;
 mod source_map;
 #[cfg(test)]
 mod tests;
+mod unit;
 mod variables;
 
 pub use lines::LineTable;
@@ -27,9 +29,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use gimli::{Dwarf, EndianSlice, LittleEndian};
-
+use self::entries::Entries;
 use self::scan::Cores;
+use self::unit::load;
 
 #[derive(Debug, Default)]
 pub struct DebugInfo {
@@ -141,17 +143,17 @@ impl DebugInfo {
         Self::of_entries(scan::scan(&load(section), Depth::Everything, Cores::One))
     }
 
-    fn of_entries(mut entries: scan::Entries) -> DebugInfo {
+    fn of_entries(mut entries: Entries) -> DebugInfo {
         entries.variables.sort_by_key(|variable| variable.address);
         DebugInfo {
             variables: std::mem::take(&mut entries.variables),
-            producers: std::mem::take(&mut entries.producers),
-            errors: std::mem::take(&mut entries.errors),
+            producers: std::mem::take(&mut entries.notes.producers),
+            errors: std::mem::take(&mut entries.notes.errors),
             subprograms: resolve::subprograms(entries),
         }
     }
 
-    /// Each takes the place of the one at its address, if there is one.
+    /// Adds subprograms, each in place of any that has its address.
     pub fn replace(&mut self, mut subprograms: Vec<Subprogram>) {
         subprograms.append(&mut self.subprograms);
         subprograms.sort_by_key(|subprogram| subprogram.address);
@@ -170,7 +172,7 @@ impl Subprogram {
         self.declaration.place()
     }
 
-    /// It is boxed, so that the many functions without one stay small.
+    /// The box keeps the many functions without an origin small.
     pub fn origin(&self) -> Option<Box<Origin>> {
         Some(Box::new(Origin { place: self.declared_at()?, scope: Arc::clone(&self.declaration.scope) }))
     }
@@ -192,12 +194,4 @@ impl Declaration {
         let name = self.name.as_ref()?;
         Some(if self.scope.is_empty() { name.clone() } else { format!("{}::{name}", self.scope) })
     }
-}
-
-fn load<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> Dwarf<scan::Bytes<'a>> {
-    let Ok(dwarf) = Dwarf::load(|id| {
-        let bytes = section(id.name()).unwrap_or_default();
-        Ok::<_, std::convert::Infallible>(EndianSlice::new(bytes, LittleEndian))
-    });
-    dwarf
 }

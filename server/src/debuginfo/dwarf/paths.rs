@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::scan::{Dwarf, Unit};
+use super::unit::{Dwarf, Unit};
 
 /// The path of a file of a unit's line table.
 pub(super) fn of_file<'a>(dwarf: &Dwarf<'a>, unit: &Unit<'a>, index: u64) -> gimli::Result<Option<Arc<Path>>> {

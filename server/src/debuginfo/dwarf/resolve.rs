@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::entries::{Entries, FunctionEntry, Offset, Parameter};
 use super::lazy_string::LazyString;
-use super::scan::{Entries, FunctionEntry, Offset, Parameter};
 use super::{Declaration, InlinedCall, Receiver, Subprogram};
 
 pub(super) fn subprograms(mut entries: Entries) -> Vec<Subprogram> {

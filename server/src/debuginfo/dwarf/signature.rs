@@ -2,7 +2,7 @@
 
 use gimli::{AttributeValue, DebuggingInformationEntry, DwAt, UnitOffset};
 
-use super::scan::{Bytes, Dwarf, Entries, Unit, open_unit};
+use super::unit::{Bytes, Dwarf, Notes, Unit, headers, load, open_unit};
 
 pub struct Signature {
     /// A method's `this` or `self` is the first.
@@ -44,7 +44,7 @@ struct Entry<'a> {
 impl Signature {
     /// Of the body at an address. `None` if that has no debug information, or the optimiser has changed its signature.
     pub fn read<'a>(section: impl Fn(&str) -> Option<&'a [u8]>, address: u64) -> Option<Self> {
-        let reader = Reader::new(super::load(section));
+        let reader = Reader::new(load(section));
         // A body's entry may refer to an abstract one, and that to a declaration.
         let mut next = reader.function_at(address);
         let mut signature = Signature { parameters: Vec::new(), result: None };
@@ -73,9 +73,8 @@ impl Signature {
 impl<'a> Reader<'a> {
     fn new(dwarf: Dwarf<'a>) -> Self {
         let mut units = Vec::new();
-        let mut headers = dwarf.units();
-        while let Ok(Some(header)) = headers.next() {
-            units.extend(open_unit(&dwarf, header, &mut Entries::default()));
+        for header in headers(&dwarf, &mut Notes::default()) {
+            units.extend(open_unit(&dwarf, header, &mut Notes::default()));
         }
         Self { dwarf, units }
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use gimli::{Abbreviation, AttributeValue, DebuggingInformationEntry, Operation, UnitHeader, UnitOffset};
 use rayon::prelude::*;
 
-use super::scan::{Bytes, Dwarf, Entries, Unit, open_unit};
-use super::{load, paths};
+use super::paths;
+use super::unit::{Bytes, Dwarf, Notes, Unit, headers, load, open_unit};
 
 #[derive(Debug)]
 pub struct Variable {
@@ -24,7 +24,7 @@ pub struct Variable {
     pub scope: Option<Arc<str>>,
 }
 
-/// Is shown each entry of a unit in turn.
+/// Finds the variables of a unit, whose entries it must visit in order.
 pub(super) struct VariableSearch<'a, 's> {
     dwarf: &'s Dwarf<'a>,
     unit: &'s Unit<'a>,
@@ -52,10 +52,7 @@ impl Variable {
     /// Sorted by address. It keeps what stands before any damage in each unit.
     pub fn read_all<'a>(section: impl Fn(&str) -> Option<&'a [u8]>) -> Vec<Self> {
         let dwarf = load(section);
-        let (mut headers, mut units) = (dwarf.units(), Vec::new());
-        while let Ok(Some(header)) = headers.next() {
-            units.push(header);
-        }
+        let units = headers(&dwarf, &mut Notes::default());
         let mut variables: Vec<Self> = units.into_par_iter().flat_map_iter(|header| of_unit(&dwarf, header)).collect();
         variables.sort_by_key(|variable| variable.address);
         variables
@@ -69,7 +66,7 @@ impl Variable {
 
 fn of_unit<'a>(dwarf: &Dwarf<'a>, header: UnitHeader<Bytes<'a>>) -> Vec<Variable> {
     let mut variables = Vec::new();
-    let Some(unit) = open_unit(dwarf, header, &mut Entries::default()) else { return variables };
+    let Some(unit) = open_unit(dwarf, header, &mut Notes::default()) else { return variables };
     let Ok(mut raw) = unit.entries_raw(None) else { return variables };
     let mut search = VariableSearch::new(dwarf, &unit);
     while !raw.is_empty() {
