@@ -10,19 +10,21 @@ impl SourceFunction {
     /// As its signature spells them.
     pub fn parameter_types(&self) -> Vec<&str> {
         let mut types = Vec::new();
-        let (mut depth, mut start) = (0, 1);
+        let (mut brackets, mut angles, mut start) = (0, 0, 1);
         for (offset, character) in self.signature.char_indices() {
             match character {
-                '(' | '[' | '<' => depth += 1,
-                '>' if self.signature[..offset].ends_with('-') => {}
-                ')' | ']' | '>' => depth -= 1,
+                '(' | '[' | '{' => brackets += 1,
+                ')' | ']' | '}' => brackets -= 1,
+                // Within other brackets an angle may be a shift, as in `[u8; 1 << 4]`.
+                '<' if brackets == 1 => angles += 1,
+                '>' if brackets == 1 && !self.signature[..offset].ends_with('-') => angles -= 1,
                 _ => {}
             }
-            if depth == 0 || (depth == 1 && character == ',') {
+            if brackets == 0 || (brackets == 1 && angles <= 0 && character == ',') {
                 types.push(self.signature[start..offset].trim());
                 start = offset + 1;
             }
-            if depth == 0 {
+            if brackets == 0 {
                 break;
             }
         }
@@ -34,11 +36,10 @@ impl SourceFunction {
 impl Language {
     /// Whether a type is surely a number, a truth value, a character or an address. An alias of one is not known to be.
     pub fn is_scalar(self, ty: &str) -> bool {
-        let (is_pointer, names) = match self {
-            Language::Rust => (ty.starts_with('*'), RUST_SCALARS),
-            _ => (ty.ends_with(['*', '&']), C_SCALARS),
-        };
-        let last_word = ty.rsplit(' ').next().unwrap_or(ty);
-        is_pointer || names.split(' ').any(|name| name == last_word)
+        let is_among = |names: &str, word: &str| names.split(' ').any(|name| name == word);
+        match self {
+            Language::Rust => ty.starts_with('*') || is_among(RUST_SCALARS, ty),
+            _ => ty.ends_with(['*', '&']) || is_among(C_SCALARS, ty.rsplit(' ').next().unwrap_or(ty)),
+        }
     }
 }
