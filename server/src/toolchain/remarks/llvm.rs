@@ -33,7 +33,7 @@ struct Record {
     callee: String,
     cost: Option<i64>,
     threshold: Option<i64>,
-    /// The values of all its arguments.
+    /// The values of its other arguments.
     message: String,
 }
 
@@ -93,6 +93,8 @@ impl Record {
             "  - Callee" => self.callee = unquoted(value),
             "  - Cost" => self.cost = unquoted(value).parse().ok(),
             "  - Threshold" => self.threshold = unquoted(value).parse().ok(),
+            // A name such as `push_stack` would pass for a part of the reason.
+            "  - Caller" => {}
             _ if key.starts_with("  - ") => self.message.push_str(&unquoted(value)),
             _ => {}
         }
@@ -142,9 +144,16 @@ impl Reader<'_> {
             "MissedExplicitlyDisabled" | "AllDisabled" | "VectorizationNotBeneficial" => {
                 self.complaints.push(Complaint { text: record.message, place: None });
             }
-            "Vectorized" => return self.complaints.clear(),
+            "Vectorized" => {
+                self.complaints.clear();
+                return;
+            }
             name if name.starts_with("Interleav") => return,
-            _ => return self.complaints.push(Complaint { text: record.message, place }),
+            // The record that names the loop is yet to come.
+            _ => {
+                self.complaints.push(Complaint { text: record.message, place });
+                return;
+            }
         }
         // Without a complaint, the level of optimisation has left the vectoriser off.
         if let (Some(place), Some(verdict)) = (place, reasons::of_loop(&self.complaints, self.info)) {
@@ -161,4 +170,18 @@ fn unquoted(scalar: &str) -> String {
     }
     // LLVM takes double quotes for a text beyond ASCII, and then escapes as JSON does.
     scalar.starts_with('"').then(|| serde_json::from_str(scalar).ok()).flatten().unwrap_or_else(|| scalar.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_name_of_a_caller_is_no_reason() {
+        let mut record = Record::default();
+        for line in ["  - Callee: weak", "  - Caller: walk_recursive", "  - Reason: interposable"] {
+            record.add_line(line);
+        }
+        assert!(reasons::of_call(&record.message).words.starts_with("another definition may replace it"));
+    }
 }
