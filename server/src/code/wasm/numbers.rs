@@ -53,6 +53,12 @@ fn number_in(operator: &Operator) -> Option<Number> {
         | F32Load { memarg }
         | F64Load { memarg }
         | V128Load { memarg }
+        | V128Load8Splat { memarg }
+        | V128Load16Splat { memarg }
+        | V128Load32Splat { memarg }
+        | V128Load64Splat { memarg }
+        | V128Load32Zero { memarg }
+        | V128Load64Zero { memarg }
         | I32Load8S { memarg }
         | I32Load8U { memarg }
         | I32Load16S { memarg }
@@ -69,7 +75,29 @@ fn number_in(operator: &Operator) -> Option<Number> {
         | F64Store { memarg }
         | V128Store { memarg }
         | I32Store8 { memarg }
-        | I32Store16 { memarg } => Some(Number::StoreOffset(memarg.offset)),
+        | I32Store16 { memarg }
+        | I64Store8 { memarg }
+        | I64Store16 { memarg }
+        | I64Store32 { memarg } => Some(Number::StoreOffset(memarg.offset)),
         _ => constant_of(operator).map(Number::Constant),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wasmparser::{BinaryReader, OperatorsReader};
+
+    use super::*;
+
+    #[test]
+    fn every_scalar_access_gives_its_offset() {
+        // The loads are 0x28 to 0x35, and the stores follow them. An alignment and an offset come next.
+        for opcode in 0x28..=0x3e {
+            match OperatorsReader::new(BinaryReader::new(&[opcode, 0, 7], 0)).visit_operator(&mut Numbers).unwrap() {
+                Some(Number::LoadOffset(7)) => assert!(opcode <= 0x35),
+                Some(Number::StoreOffset(7)) => assert!(opcode > 0x35),
+                _ => panic!("no offset in {opcode:#x}"),
+            }
+        }
     }
 }

@@ -61,7 +61,7 @@ pub enum LogError {
     )]
     Incomplete { line: usize, missing: &'static str },
     #[error(
-        "it is cut short or damaged: line {0} has statistics, but no `SsaFunction` line comes before them; save the whole log again"
+        "it is cut short or damaged: line {0} has statistics, but no `Function` line comes before them; save the whole log again"
     )]
     Headless(usize),
     #[error("a number on line {0} is too large; save the whole log again")]
