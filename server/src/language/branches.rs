@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::Language;
-use super::tokens::{self, Kind};
+use super::tokens::{self, Kind, Token};
 
 pub struct Branch {
     /// Between its directive and the next one of the same `#if`.
@@ -50,15 +50,20 @@ pub fn branches_of(text: &str, language: Language) -> Vec<Branch> {
             open.push(OpenIf { branch: branches.len() - 1, earlier_fail });
         }
     }
-    if let [first, second, ..] = &tokens[..]
-        && (first.kind, second.kind) == (Kind::Directive, Kind::Directive)
-        && let (name, guard) = split_directive(first.text)
-        && name == "ifndef"
-        && split_directive(second.text).1.split(' ').next() == Some(&guard)
-    {
+    if starts_with_include_guard(&tokens) {
         branches.remove(0);
     }
     branches
+}
+
+fn starts_with_include_guard(tokens: &[Token]) -> bool {
+    let [first, second, ..] = tokens else { return false };
+    if first.kind != Kind::Directive || second.kind != Kind::Directive {
+        return false;
+    }
+    let (name, guard) = split_directive(first.text);
+    let (_, definition) = split_directive(second.text);
+    name == "ifndef" && definition.split(' ').next() == Some(&guard)
 }
 
 /// The condition that all of these hold.
@@ -71,7 +76,7 @@ pub fn conjunction(conditions: &[&str]) -> String {
     parts.join(" && ")
 }
 
-/// Its name, and the rest on one line and without comments.
+/// The directive's name, and the rest on one line and without comments.
 pub(super) fn split_directive(directive: &str) -> (String, String) {
     static FILLER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)/\*.*?\*/|//.*|\\\s").expect("a valid pattern"));
     let plain = FILLER.replace_all(&directive[1..], " ");

@@ -56,9 +56,25 @@ struct Scan<'a> {
     text_length: usize,
     /// The opening brackets around the token at hand.
     open: Vec<usize>,
-    /// Those among the attributes of the item at hand.
+    /// The `#[path]` attributes of the item at hand.
     paths: Vec<ModulePath>,
     found: Gates,
+}
+
+/// The branches of a `cfg_if!` or a `cfg_select!`, of which the first that holds is taken.
+#[derive(Default)]
+struct Alternatives {
+    /// The opposites of the predicates so far.
+    earlier_fail: Vec<Predicate>,
+}
+
+impl Alternatives {
+    /// What must hold for the next branch to be taken. An `else` or a `_` has no predicate of its own.
+    fn add(&mut self, own: Option<Predicate>) -> Predicate {
+        let all = own.iter().chain(&self.earlier_fail).cloned().collect();
+        self.earlier_fail.extend(own.map(|own| Predicate::Not(Box::new(own))));
+        Predicate::All(all)
+    }
 }
 
 impl Gates {
@@ -87,7 +103,12 @@ impl Scan<'_> {
         match (self.text(at), self.text(at + 1), self.text(at + 2)) {
             ("#", "!", "[") => return self.inner_attribute(at + 2),
             ("#", "[", _) => return self.outer_attribute(at + 1),
-            ("if", "#", "[") => return self.chain_of_branches(at),
+            ("if", "#", "[") => {
+                if at == 0 || self.text(at - 1) != "else" {
+                    self.chain_of_branches(at);
+                }
+                return self.group_ends[at + 2];
+            }
             ("cfg_select", "!", "{") => self.selection(at + 2),
             ("mod", _, ";") => self.module_line(at, at + 1),
             ("mod", "r", "#") if self.text(at + 4) == ";" => self.module_line(at, at + 3),
@@ -126,44 +147,36 @@ impl Scan<'_> {
     }
 
     /// The `if #[cfg(a)] { } else if #[cfg(b)] { } else { }` of `cfg_if!`, which is read whole at its first `if`.
-    fn chain_of_branches(&mut self, first: usize) -> usize {
-        let mut earlier_fail: Vec<Predicate> = Vec::new();
-        let mut at = first;
-        let is_first = first == 0 || self.text(first - 1) != "else";
-        while is_first && matches!((self.text(at), self.text(at + 2)), ("if", "[") | ("{", _)) {
-            let mut all = earlier_fail.clone();
-            if self.text(at) == "if" {
-                let predicate = self.predicate_in(at + 2).unwrap_or(Predicate::Unknown);
-                earlier_fail.push(Predicate::Not(Box::new(predicate.clone())));
-                all.insert(0, predicate);
+    fn chain_of_branches(&mut self, mut at: usize) {
+        let mut alternatives = Alternatives::default();
+        loop {
+            let mut own = None;
+            if (self.text(at), self.text(at + 2)) == ("if", "[") {
+                own = Some(self.predicate_in(at + 2).unwrap_or(Predicate::Unknown));
                 at = self.group_ends[at + 2];
             }
             if self.text(at) != "{" {
-                break;
+                return;
             }
-            self.found.gates.push(Gate { range: self.range_of_group(at), predicate: Predicate::All(all) });
+            self.found.gates.push(Gate { range: self.range_of_group(at), predicate: alternatives.add(own) });
             if self.text(self.group_ends[at]) != "else" {
-                break;
+                return;
             }
             at = self.group_ends[at] + 1;
         }
-        self.group_ends[first + 2]
     }
 
     /// The arms of `cfg_select! { a => { } _ => { } }`.
     fn selection(&mut self, brace: usize) {
-        let mut earlier_fail = Vec::new();
+        let mut alternatives = Alternatives::default();
         let (mut start, mut at) = (brace + 1, brace + 1);
         while at < self.group_ends[brace] {
             match (self.text(at), self.text(at + 1), self.text(at + 2)) {
                 ("=", ">", "{") => {
-                    let mut all = earlier_fail.clone();
-                    if self.text(start) != "_" {
-                        let predicate = Predicate::parse(&self.tokens[start..at]);
-                        earlier_fail.push(Predicate::Not(Box::new(predicate.clone())));
-                        all.insert(0, predicate);
-                    }
-                    self.found.gates.push(Gate { range: self.range_of_group(at + 2), predicate: Predicate::All(all) });
+                    let own = (self.text(start) != "_").then(|| Predicate::parse(&self.tokens[start..at]));
+                    self.found
+                        .gates
+                        .push(Gate { range: self.range_of_group(at + 2), predicate: alternatives.add(own) });
                     at = self.group_ends[at + 2];
                     start = at;
                 }
@@ -179,8 +192,10 @@ impl Scan<'_> {
         while (self.text(at), self.text(at + 1)) == ("#", "[") {
             at = self.group_ends[at + 1];
         }
-        let mut around = self.open.iter().filter(|_| self.text(at).starts_with('$'));
-        let brace = around.rfind(|&&brace| brace >= 3 && self.text(brace - 3) == "macro_rules")?;
+        if !self.text(at).starts_with('$') {
+            return None;
+        }
+        let brace = self.open.iter().rfind(|&&brace| brace >= 3 && self.text(brace - 3) == "macro_rules")?;
         Some(self.text(brace - 1).to_owned())
     }
 
@@ -189,11 +204,13 @@ impl Scan<'_> {
         for &brace in self.open.iter().filter(|&&brace| brace >= 2) {
             match (self.text(brace - 2), self.text(brace - 1)) {
                 ("mod", module) => enclosing.push(module.to_owned()),
+                ("#", module) if brace >= 4 && self.text(brace - 4) == "mod" => enclosing.push(module.to_owned()),
                 (called, "!") => macros.push(called.to_owned()),
                 _ => {}
             }
         }
         let mut paths: Vec<Option<ModulePath>> = self.paths.drain(..).map(Some).collect();
+        // Unless some `#[path]` always holds, the module may be in its usual file too.
         if paths.iter().flatten().all(|path| path.predicate.is_some()) {
             paths.push(None);
         }
@@ -209,13 +226,13 @@ impl Scan<'_> {
         }
     }
 
-    /// Of `[cfg(PREDICATE)]`.
+    /// Reads `[cfg(PREDICATE)]`.
     fn predicate_in(&self, bracket: usize) -> Option<Predicate> {
         let is_cfg = self.text(bracket + 1) == "cfg" && self.text(bracket + 2) == "(";
         is_cfg.then(|| Predicate::parse(&self.tokens[bracket + 3..self.group_ends[bracket + 2]]))
     }
 
-    /// Of `[path = "FILE"]` or `[cfg_attr(PREDICATE, path = "FILE")]`.
+    /// Reads `[path = "FILE"]` or `[cfg_attr(PREDICATE, path = "FILE")]`.
     fn path_in(&self, bracket: usize) -> Option<ModulePath> {
         let inside = &self.tokens[bracket + 1..self.group_ends[bracket]];
         let found = inside.windows(3).find(|three| three[0].text == "path" && three[1].text == "=")?;

@@ -32,10 +32,11 @@ impl SourceCounts {
         let operator = || node.child_by_field_name("operator").map_or("", |token| token.kind());
         let mut ops = 0;
         match site.kind {
-            "binary_expression" | "fold_expression" | "update_expression" => {
-                ops = u32::from(is_operation(operator()));
-            }
-            "assignment_expression" | "compound_assignment_expr" => {
+            "binary_expression"
+            | "fold_expression"
+            | "update_expression"
+            | "assignment_expression"
+            | "compound_assignment_expr" => {
                 ops = u32::from(is_operation(operator()));
             }
             "let_chain" => ops = node.named_child_count().saturating_sub(1) as u32,
@@ -55,7 +56,11 @@ impl SourceCounts {
             "token_tree" => ops = self.add_macro_arguments(node),
             _ => {}
         }
-        *if in_loop_header { &mut self.loop_header_ops } else { &mut self.ops } += ops;
+        if in_loop_header {
+            self.loop_header_ops += ops;
+        } else {
+            self.ops += ops;
+        }
     }
 
     /// Counts the arguments of a Rust macro, which have no syntax tree, as if they were
@@ -119,12 +124,13 @@ fn is_operation(operator: &str) -> bool {
 
 /// The C++ grammar reads `int(x)` and `static_cast<int>(x)` as calls.
 fn is_cast(call: &Site) -> bool {
-    call.node.child_by_field_name("function").is_some_and(|callee| match callee.kind() {
+    const CASTS: [&str; 4] = ["static_cast", "dynamic_cast", "const_cast", "reinterpret_cast"];
+    let Some(callee) = call.node.child_by_field_name("function") else { return false };
+    match callee.kind() {
         "primitive_type" => true,
-        "template_function" => callee.child_by_field_name("name").is_some_and(|name| {
-            let casts = ["static_cast", "dynamic_cast", "const_cast", "reinterpret_cast"];
-            casts.contains(&&*call.text(name))
-        }),
+        "template_function" => {
+            callee.child_by_field_name("name").is_some_and(|name| CASTS.contains(&&*call.text(name)))
+        }
         _ => false,
-    })
+    }
 }

@@ -3,6 +3,8 @@
 //! `prepare` turns the text into one that a grammar can read without a preprocessor, and `declarations` cuts that up.
 //! Tree-sitter parses each declaration, and `walk` visits its tree once, asking `rust` or `c_family` what each node is.
 //! `outliner` repeats as little of this as it can after an edit. Every place is a byte offset into the caller's text.
+//!
+//! `branches`, `cfg` and `directives` say which parts and files a build takes. `skeleton` and `rust_text` serve previews.
 
 mod branches;
 mod c_family;

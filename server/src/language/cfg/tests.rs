@@ -44,3 +44,8 @@ fn a_text_may_break_off_anywhere() {
         assert!(Gates::of(&text[..end]).gates.iter().all(|gate| gate.range.end <= end));
     }
 }
+
+#[test]
+fn a_module_may_stand_in_one_with_a_raw_name() {
+    assert_eq!(Gates::of("mod a { mod r#async { mod b; } }").modules[0].enclosing, ["a", "async"]);
+}

@@ -62,6 +62,7 @@ struct Branch {
     depth: isize,
     braces_opened: usize,
     is_disabled: bool,
+    /// An earlier branch of the same `#if` has stayed with a fragment.
     follows_fragment: bool,
 }
 
@@ -74,13 +75,13 @@ impl Branches {
     /// `code` is what stays of the tokens before the directive. It loses a branch that ends here and cannot stay.
     pub fn follow(&mut self, directive: &Token, code: &mut Vec<Token>) {
         match Conditional::of(directive) {
-            Some(Conditional::If) => self.start(code, false, false),
-            Some(Conditional::IfDisabled) => self.start(code, true, false),
+            Some(Conditional::If) => self.open.push(self.branch_after(code)),
+            Some(Conditional::IfDisabled) => self.open.push(Branch { is_disabled: true, ..self.branch_after(code) }),
             Some(ending @ (Conditional::Else | Conditional::End)) => {
                 let Some(branch) = self.open.pop() else { return };
-                let has_fragment = self.finish(&branch, code);
+                let follows_fragment = self.finish(&branch, code);
                 if ending == Conditional::Else {
-                    self.start(code, false, has_fragment);
+                    self.open.push(Branch { follows_fragment, ..self.branch_after(code) });
                 }
             }
             None => {}
@@ -92,9 +93,9 @@ impl Branches {
         self.open.last().map_or(0, |branch| branch.first_token)
     }
 
-    fn start(&mut self, code: &[Token], is_disabled: bool, follows_fragment: bool) {
-        let (first_token, depth, braces_opened) = (code.len(), self.depth, self.braces_opened);
-        self.open.push(Branch { first_token, depth, braces_opened, is_disabled, follows_fragment });
+    fn branch_after(&self, code: &[Token]) -> Branch {
+        let Self { depth, braces_opened, .. } = *self;
+        Branch { first_token: code.len(), depth, braces_opened, is_disabled: false, follows_fragment: false }
     }
 
     /// Keeps or drops the branch that ends here. Returns whether its `#if` has kept a fragment.

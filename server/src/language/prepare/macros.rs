@@ -7,7 +7,7 @@
 use super::blank;
 use crate::language::tokens::{Kind, Token, group_ends};
 
-/// Takes them out of both `tokens` and `prepared`. A seam stays only where nothing is remembered of what came before.
+/// Takes the macros out of both `tokens` and `prepared`. A seam stays only where nothing is remembered of what came before.
 pub(super) fn hide(tokens: &mut Vec<Token>, prepared: &mut [u8]) {
     let mut fresh_starts = blank_macros(tokens, prepared).into_iter().peekable();
     let mut next = 0;
@@ -18,7 +18,7 @@ pub(super) fn hide(tokens: &mut Vec<Token>, prepared: &mut [u8]) {
     });
 }
 
-/// Returns the tokens at which it started afresh. It looks past none of them to decide about an earlier one.
+/// Returns the tokens at which a declaration starts afresh. No decision about an earlier token looks past one.
 fn blank_macros(tokens: &[Token], prepared: &mut [u8]) -> Vec<usize> {
     let code = Code::new(tokens);
     let mut fresh_starts = Vec::new();
@@ -28,12 +28,12 @@ fn blank_macros(tokens: &[Token], prepared: &mut [u8]) -> Vec<usize> {
         let mut next = at + 1;
         match token.text {
             "{" if !declaration.opens_scope => {
-                next = code.after_group(at);
+                next = code.group_ends[at];
                 declaration = Declaration::default();
             }
             "{" | "}" | ";" => declaration = Declaration::default(),
             "(" => {
-                next = code.after_group(at);
+                next = code.group_ends[at];
                 declaration.opens_scope = false;
                 declaration.has_parameters = true;
                 declaration.previous = ")";
@@ -130,13 +130,9 @@ impl<'t, 'a> Code<'t, 'a> {
             && !matches!(self.text(at), "const" | "volatile" | "noexcept" | "override" | "final")
     }
 
-    fn after_group(&self, at: usize) -> usize {
-        self.group_ends[at]
-    }
-
     /// The index past the word at `at` and its arguments, if it has any.
     fn after_macro(&self, at: usize) -> usize {
-        if self.text(at + 1) == "(" { self.after_group(at + 1) } else { at + 1 }
+        if self.text(at + 1) == "(" { self.group_ends[at + 1] } else { at + 1 }
     }
 
     /// Whether the declaration is whole without the macro that ends before `next`.
