@@ -49,7 +49,7 @@ enum Entry {
 }
 
 impl Driver {
-    /// With `others` and the files that `irlens.toml` lists.
+    /// Links `source` with `others` and with the files that `irlens.toml` lists.
     pub(in crate::toolchain) fn link(
         &self,
         source: &Path,
@@ -59,23 +59,27 @@ impl Driver {
     ) -> Result<Record<BuildInfo>, BuildError> {
         let mut files = vec![self.units_for(source, job)?.own.root];
         for other in others.iter().chain(&job.config.clang.link).map(|other| in_real_folder(other)) {
-            files.extend(files.iter().all(|known| real_path(known) != real_path(&other)).then_some(other));
+            if files.iter().all(|known| real_path(known) != real_path(&other)) {
+                files.push(other);
+            }
         }
-        let (scratch, unusable) = (job.cache.scratch()?, |error| job.cache.unusable(error));
-        let (mut objects, mut compiled) = (Vec::<OsString>::new(), Vec::new());
+        let scratch = job.cache.scratch()?;
+        let unusable = |error| job.cache.unusable(error);
+        let mut arguments: Vec<OsString> = Vec::new();
+        let mut compiled = Vec::new();
         for (position, file) in files.into_iter().enumerate() {
             if file.extension().is_some_and(|extension| extension == "a" || extension == "o") {
                 job.inputs.observe(&file, Aspect::Content);
-                objects.push(file.into());
+                arguments.push(file.into());
             } else if position == 0 || Language::of_source(&file).is_some() {
-                let (invocation, object) = compile(self.invocation(&file, job)?, job)?;
-                let path = scratch.path().join(format!("{position}.o"));
+                let unit = compile(self.invocation(&file, job)?, scratch.path().join(format!("{position}.o")), job)?;
                 // Programs share a list of files, so another `main` is linked only if this one needs its file.
-                let is_optional =
-                    position > 0 && defined_symbols(&object).iter().any(|symbol| MAINS.contains(&&**symbol));
-                objects.extend(is_optional.then(|| "-Wl,--start-lib".into()).into_iter().chain([path.clone().into()]));
-                objects.extend(is_optional.then(|| "-Wl,--end-lib".into()));
-                compiled.push(Compiled { invocation, object, path });
+                if position > 0 && unit.defined_symbols().iter().any(|symbol| MAINS.contains(&&**symbol)) {
+                    arguments.extend(["-Wl,--start-lib".into(), unit.path.clone().into(), "-Wl,--end-lib".into()]);
+                } else {
+                    arguments.push(unit.path.clone().into());
+                }
+                compiled.push(unit);
             }
         }
 
@@ -87,16 +91,8 @@ impl Driver {
         for unit in &compiled {
             fs::write(&unit.path, &unit.object.bytes).map_err(unusable)?;
         }
-        let is_for_linker = |flag: &&String| ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start));
-        let users_flags: Vec<String> = job.config.clang.flags.iter().filter(is_for_linker).cloned().collect();
-        let users_flags =
-            confine(&users_flags, &compiled[0].invocation.folder, scratch.path(), job.inputs).map_err(|error| {
-                Failure::new(format!(
-                    "cannot follow the linker's flags: {error}; correct them in compile_commands.json or irlens.toml"
-                ))
-            })?;
-        objects.extend(users_flags.into_iter().map(OsString::from));
-        let mut command = link_command(&compiled, &objects, &entry, job);
+        arguments.extend(users_flags(&compiled[0].invocation, scratch.path(), job)?.into_iter().map(OsString::from));
+        let mut command = link_command(&compiled, &arguments, &entry, job);
         let output = job.run(command.current_dir(scratch.path()).arg("-o").arg(&module))?;
         let Compiled { invocation: first, object, .. } = compiled.swap_remove(0);
         if !output.status.success() {
@@ -106,11 +102,22 @@ impl Driver {
     }
 }
 
+/// The flags in `irlens.toml` that are for the linker, which is to run in `scratch`.
+fn users_flags(first: &Invocation, scratch: &Path, job: &Job) -> Result<Vec<String>, Failure> {
+    let is_for_linker = |flag: &&String| ["-l", "-L", "-Wl,"].iter().any(|start| flag.starts_with(start));
+    let flags: Vec<String> = job.config.clang.flags.iter().filter(is_for_linker).cloned().collect();
+    confine(&flags, &first.folder, scratch, job.inputs).map_err(|error| {
+        Failure::new(format!("cannot follow the linker's flags: {error}; correct them in irlens.toml"))
+    })
+}
+
 /// With an optimisation flag here, clang would run any `wasm-opt` that it finds, which drops the names.
 fn link_command(compiled: &[Compiled], arguments: &[OsString], entry: &Entry, job: &Job) -> Command {
     let compiler = &compiled[0].invocation.compiler;
     let mut command = Command::new(&compiler.path);
-    command.args(compiled.iter().any(|unit| unit.invocation.language == Language::Cpp).then_some("--driver-mode=g++"));
+    if compiled.iter().any(|unit| unit.invocation.language == Language::Cpp) {
+        command.arg("--driver-mode=g++");
+    }
     command.arg(format!("--target={}", compiler.target)).args(flags::sysroot(job.config));
     command.args(STACK).args(arguments);
     if compiler.target.contains("wasi") {
@@ -127,7 +134,7 @@ fn link_command(compiled: &[Compiled], arguments: &[OsString], entry: &Entry, jo
     command
 }
 
-fn compile(mut invocation: Invocation, job: &Job) -> Result<(Invocation, Record<BuildInfo>), BuildError> {
+fn compile(mut invocation: Invocation, path: PathBuf, job: &Job) -> Result<Compiled, BuildError> {
     // Neither WASI's C++ library nor the embedded engine has exceptions.
     for flag in invocation.flags.iter_mut().filter(|flag| *flag == "-fwasm-exceptions") {
         *flag = "-fno-exceptions".to_owned();
@@ -137,11 +144,13 @@ fn compile(mut invocation: Invocation, job: &Job) -> Result<(Invocation, Record<
     if object.value.note.is_some() {
         object = invocation.compile_for_wasi(job)?;
     }
-    Ok((invocation, object))
+    Ok(Compiled { invocation, object, path })
 }
 
-fn defined_symbols(object: &Record<BuildInfo>) -> Vec<String> {
-    code::defined_symbols(&Arc::new(object.bytes.clone()))
+impl Compiled {
+    fn defined_symbols(&self) -> Vec<String> {
+        code::defined_symbols(&Arc::new(self.object.bytes.clone()))
+    }
 }
 
 /// Compiles the callee's file again if the linker cannot be asked for it by name.
@@ -153,7 +162,7 @@ fn entry_for(callee: &Callee, compiled: &mut [Compiled], job: &Job) -> Result<En
     // What a header defines is compiled with the first file.
     let position = compiled.iter().position(defines_it).unwrap_or(0);
     let searched = if callee.definitions.is_empty() { &*compiled } else { &compiled[position..=position] };
-    let mut symbols: Vec<String> = searched.iter().flat_map(|unit| defined_symbols(&unit.object)).collect();
+    let mut symbols: Vec<String> = searched.iter().flat_map(Compiled::defined_symbols).collect();
     // In C++ the symbol is not the name.
     symbols.retain(|symbol| is_symbol_of(symbol, &callee.name));
     symbols.sort_unstable();
