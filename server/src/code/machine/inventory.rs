@@ -59,8 +59,9 @@ fn pointers_in(function: &FunctionSymbol, image: &Image) -> Vec<Pointer> {
         return pointers;
     };
     for MadeAddress { address, .. } in references_in(image, function, &insts) {
-        pointers
-            .extend(image.file_offset_of(address).map(|target| Pointer { place: place as u64, target: target as u64 }));
+        if let Some(target) = image.file_offset_of(address) {
+            pointers.push(Pointer { place: place as u64, target: target as u64 });
+        }
     }
     pointers
 }

@@ -165,12 +165,13 @@ fn name_address(text: &mut String, inst: &Inst, body: &ProgramBody, naming: Nami
 fn name_reference(text: &mut String, inst: &Inst, target: u64, image: &Image, naming: Naming) {
     // On RISC-V, the low part of an address refers to the instruction that makes its high part.
     let high_part = image.references_within(target..target.saturating_add(1)).first();
-    let target = high_part
-        .filter(|_| inst.role != Role::Constant && matches!(image.arch, Arch::Riscv(_)))
-        .map_or(target, |high| high.target);
+    let target = match high_part {
+        Some(high) if inst.role != Role::Constant && matches!(image.arch, Arch::Riscv(_)) => high.target,
+        _ => target,
+    };
     let Some(name) = image.describe_as(naming, image.arch.wrap(target)) else { return };
     let number = format!("{:#x}", image.arch.wrap(target));
-    if matches!(image.arch, Arch::X86 | Arch::X86_64) {
+    if image.arch.is_x86() {
         *text = text.replacen(&number, &name, 1);
     } else if inst.formula.as_constant().is_some() {
         replace_last_operand(text, &name);

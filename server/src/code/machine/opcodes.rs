@@ -51,11 +51,10 @@ fn family(inst: &Inst, arch: Arch) -> Family {
 
 /// A row has one family, so a mnemonic that serves several gets a row for each.
 fn note(inst: &Inst, family: Family, arch: Arch) -> Option<&'static str> {
-    let is_x86 = matches!(arch, Arch::X86 | Arch::X86_64);
     match family {
         Family::Call if inst.flow != Flow::Call => Some("tail call"),
-        Family::Branch if !is_x86 && inst.flow == Flow::Return && inst.access != Access::None => Some("return"),
-        Family::Load | Family::Store if is_x86 && inst.pushes == 0 => Some(family.name()),
+        Family::Branch if !arch.is_x86() && inst.flow == Flow::Return && inst.access != Access::None => Some("return"),
+        Family::Load | Family::Store if arch.is_x86() && inst.pushes == 0 => Some(family.name()),
         Family::Vector if arch == Arch::Aarch64 => Some(family.name()),
         Family::Constant => Some(family.name()),
         _ => None,

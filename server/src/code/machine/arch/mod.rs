@@ -50,6 +50,10 @@ impl Arch {
         }
     }
 
+    pub fn is_x86(self) -> bool {
+        matches!(self, Self::X86_64 | Self::X86)
+    }
+
     /// Appends the instructions of a run, no-ops included.
     pub fn decode(self, run: Run, insts: &mut Vec<Inst>) -> Result<(), Undecodable> {
         match self {

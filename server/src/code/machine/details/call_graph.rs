@@ -12,14 +12,12 @@ use rustc_hash::FxHashMap;
 
 use crate::base::panics::contain;
 use crate::code::details::{self, CallGraph, Identity, InlineHosts, Limit, Node, NodeBody, Root, Sites};
-use crate::code::machine::arch::Arch;
 use crate::code::machine::callees::{self, Callee};
 use crate::code::machine::decoded::Decoded;
-use crate::code::machine::image::{Binding, FunctionSymbol, Pointee};
-use crate::code::machine::inst::{Access, Flow, FormulaKind, Inst, Registers, Role};
+use crate::code::machine::image::{Binding, FunctionSymbol};
+use crate::code::machine::inst::Flow;
 use crate::code::machine::program::Program;
-use crate::code::machine::values::{Budget, Doubt, Value, Values};
-use crate::code::references::{Contents, Link, Place, Site};
+use crate::code::references::{Contents, Place};
 use crate::debuginfo::demangle;
 use crate::debuginfo::dwarf::{SourceMap, Subprogram};
 
@@ -73,12 +71,12 @@ impl Analysis {
         let mut definitions = FxHashMap::default();
         // As in a linker, a strong definition goes before a weak one.
         for binding in [Binding::Global, Binding::Weak] {
-            for (object, first_node) in
-                program.objects.iter().zip(&first_nodes).filter(|(object, _)| !object.image.is_linked)
-            {
+            for (object, first_node) in program.objects.iter().zip(&first_nodes) {
                 for (position, function) in object.image.functions.iter().enumerate() {
-                    for symbol in function.symbols.iter().filter(|_| function.binding == binding) {
-                        definitions.entry(symbol.clone()).or_insert(first_node + position);
+                    if function.binding == binding && !object.image.is_linked {
+                        for symbol in &function.symbols {
+                            definitions.entry(symbol.clone()).or_insert(first_node + position);
+                        }
                     }
                 }
             }
@@ -162,8 +160,12 @@ impl Program {
                 nodes[node].add_root(root);
             }
         };
-        image.exports().into_iter().for_each(|address| add(address, Root::Export));
-        image.entry_point().into_iter().for_each(|address| add(address, Root::Entry));
+        for address in image.exports() {
+            add(address, Root::Export);
+        }
+        if let Some(address) = image.entry_point() {
+            add(address, Root::Entry);
+        }
         image.visit_stored_pointers(|address| add(address, Root::Data));
         // Whoever else uses a weak symbol, such as a template's instance, brings a copy.
         for function in
@@ -206,57 +208,6 @@ impl Program {
             ..NodeBody::default()
         };
         Some(Summary { body, targets: callees.into_iter().filter_map(|callee| self.target(object, callee)).collect() })
-    }
-
-    /// Where a body takes the address of another function, or jumps into one.
-    pub(super) fn references_to_functions(&self, object: usize, node: usize, decoded: &Decoded) -> Vec<Site> {
-        let mut sites = self.addresses_taken(object, decoded);
-        for inst in &decoded.insts {
-            if let Some(host) = self.entered_by(object, inst).filter(|&host| host != node) {
-                sites.push(Site { offset: inst.offset, link: Link::Reference, target: Place::Function(host) });
-            }
-        }
-        sites
-    }
-
-    /// The function that holds the target of a jump or a call. A cold part is entered in its middle too.
-    fn entered_by(&self, object: usize, inst: &Inst) -> Option<usize> {
-        let image = &self.objects[object].image;
-        let target = inst.formula.as_constant().filter(|_| matches!(inst.flow, Flow::Jump | Flow::Call))?;
-        Some(self.analysis().node_of(object, image.function_at(image.arch.code_address(target))?))
-    }
-
-    /// Where a body puts the address of a function into a register or into memory.
-    fn addresses_taken(&self, object: usize, decoded: &Decoded) -> Vec<Site> {
-        let image = &self.objects[object].image;
-        let budget = Budget::for_insts(decoded.insts.len());
-        let values = Values::new(image, &decoded.insts, &decoded.graph, Doubt::TakeNearest, &budget);
-        // An address is made in one step, or in two of which the first is a constant. Following every sum back to
-        // its definitions would take long.
-        let takes_two_steps = !matches!(image.arch, Arch::X86 | Arch::X86_64);
-        let mut from_constants = Registers::NONE;
-        let mut sites = Vec::new();
-        for (position, inst) in decoded.insts.iter().enumerate() {
-            let formula = &inst.formula;
-            let is_fixed = formula.index.is_none() && formula.base.is_none_or(|base| from_constants.contains(base));
-            if inst.flow != Flow::Next || !is_fixed || formula.kind == FormulaKind::None {
-                continue;
-            }
-            if takes_two_steps && (inst.role == Role::Constant || formula.base.is_none()) {
-                from_constants |= inst.outputs;
-            }
-            let pointee = match values.of_inst(position) {
-                Value::Exact(number) => Some(Pointee::Address(number)),
-                Value::Loaded(slot) if inst.access == Access::Load => image.slot(slot),
-                _ => None,
-            };
-            if let Some(Pointee::Address(number)) = pointee
-                && let Some(node) = image.code_pointer(number).and_then(|code| self.node_starting_at(object, code))
-            {
-                sites.push(Site { offset: inst.offset, link: Link::Reference, target: Place::Function(node) });
-            }
-        }
-        sites
     }
 
     pub(super) fn target(&self, object: usize, callee: Callee) -> Option<Target> {

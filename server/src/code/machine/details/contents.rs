@@ -14,7 +14,7 @@ use crate::code::references::{Contents, FunctionContents, Link, Place, Site, Sto
 use crate::debuginfo::dwarf::Variable;
 
 /// Says what an address in one of the program's objects stands for.
-struct Places<'p> {
+struct Resolver<'p> {
     program: &'p Program,
     /// Where each object starts, if they stand one after another.
     bases: Vec<u64>,
@@ -23,28 +23,28 @@ struct Places<'p> {
 }
 
 pub fn of(program: &Program, nodes: usize) -> Contents {
-    let places = Places::new(program);
-    let function = |node| contain(|| places.function_contents(node)).ok().flatten().unwrap_or_default();
+    let resolver = Resolver::new(program);
+    let function = |node| contain(|| resolver.function_contents(node)).ok().flatten().unwrap_or_default();
     let functions = (0..nodes).into_par_iter().map(function).collect();
     let mut contents = Contents { functions, ..Contents::default() };
     for object in 0..program.objects.len() {
-        places.add_data(object, &mut contents);
+        resolver.add_data(object, &mut contents);
     }
     contents
 }
 
-impl<'p> Places<'p> {
+impl<'p> Resolver<'p> {
     fn new(program: &'p Program) -> Self {
-        let mut places = Self { program, bases: Vec::new(), definitions: FxHashMap::default() };
+        let mut resolver = Self { program, bases: Vec::new(), definitions: FxHashMap::default() };
         let mut base = 0;
         for object in program.objects.iter() {
             for (symbol, offset) in object.image.shared_data() {
-                places.definitions.entry(symbol).or_insert(base + offset);
+                resolver.definitions.entry(symbol).or_insert(base + offset);
             }
-            places.bases.push(base);
+            resolver.bases.push(base);
             base += object.image.file_bytes();
         }
-        places
+        resolver
     }
 
     fn function_contents(&self, node: usize) -> Option<FunctionContents> {

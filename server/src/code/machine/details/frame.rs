@@ -148,8 +148,11 @@ impl Starts {
     }
 
     fn has_other_depth(&self, block: usize, state: &State, machine: &Machine) -> bool {
-        let known = self.states[block].as_ref().map(|known| machine.stack_pointer(known));
-        matches!((known, machine.stack_pointer(state)), (Some(known @ Held::Stack { .. }), new @ Held::Stack { .. }) if known != new)
+        let Some(known) = &self.states[block] else { return false };
+        match (machine.stack_pointer(known), machine.stack_pointer(state)) {
+            (Held::Stack { depth: known }, Held::Stack { depth }) => known != depth,
+            _ => false,
+        }
     }
 }
 

@@ -52,7 +52,9 @@ impl Loops {
     pub fn of_successors(successors: &[Vec<usize>]) -> Self {
         let mut predecessors = vec![Vec::new(); successors.len()];
         for (from, targets) in successors.iter().enumerate() {
-            targets.iter().for_each(|&to| predecessors[to].push(from));
+            for &to in targets {
+                predecessors[to].push(from);
+            }
         }
         let mut loops = Self { depths: vec![0; successors.len()], all: Vec::new(), back_edges: FxHashSet::default() };
         let mut pending = loops.cycles_among(&Vec::from_iter(0..successors.len()), successors);
@@ -65,11 +67,13 @@ impl Loops {
                 entries.push(blocks[0]);
             }
             for &entry in &entries {
-                loops
-                    .back_edges
-                    .extend(predecessors[entry].iter().copied().filter(is_inside).map(|from| (from, entry)));
+                for from in predecessors[entry].iter().copied().filter(is_inside) {
+                    loops.back_edges.insert((from, entry));
+                }
             }
-            blocks.iter().for_each(|&block| loops.depths[block] += 1);
+            for &block in &blocks {
+                loops.depths[block] += 1;
+            }
             let depth = loops.depths[blocks[0]];
             if depth < DEEPEST {
                 pending.extend(loops.cycles_among(&blocks, successors));

@@ -8,6 +8,7 @@ mod contents;
 mod control;
 mod frame;
 mod loops;
+mod references;
 mod stats;
 mod survey;
 

@@ -25,8 +25,7 @@ pub fn find(image: &mut Image, debug: &DebugInfo) {
     let untyped = file.symbols().filter(|symbol| symbol.is_global() && symbol.kind() != SymbolKind::Text);
     starts.extend(untyped.filter(|symbol| symbol.section_index().is_some()).map(|symbol| layout.symbol(&symbol)));
     starts.sort_unstable();
-    let is_windows = matches!(image.format, BinaryFormat::Coff | BinaryFormat::Pe);
-    let is_x86_windows = is_windows && matches!(image.arch, Arch::X86 | Arch::X86_64);
+    let is_x86_windows = image.is_for_windows() && image.arch.is_x86();
     for position in 0..image.functions.len() {
         let function = &image.functions[position];
         let start = function.address;

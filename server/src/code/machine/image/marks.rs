@@ -27,7 +27,7 @@ impl Marks {
     pub fn of(file: &File, layout: &Layout, arch: Arch) -> Self {
         match file {
             File::MachO64(macho) => Self { data: data_in_code(macho, layout).unwrap_or_default(), a32: Vec::new() },
-            File::Elf32(_) | File::Elf64(_) if !matches!(arch, Arch::X86 | Arch::X86_64) => of_mappings(file, layout),
+            File::Elf32(_) | File::Elf64(_) if !arch.is_x86() => of_mappings(file, layout),
             _ => Self::default(),
         }
     }

@@ -52,7 +52,7 @@ pub struct Image {
     pub is_stripped: bool,
     /// Sorted by address, one for each.
     pub functions: Vec<FunctionSymbol>,
-    /// Only x86 needs it. It is 0 in an object.
+    /// The table's address, which only 32-bit x86 needs. It is 0 in an object.
     pub global_offset_table: u64,
     format: BinaryFormat,
     bytes: Bytes,
@@ -65,9 +65,9 @@ pub struct Image {
     references: Vec<Reference>,
     /// What code is known to point at, sorted. An object's relocations give all of it.
     referred_to: Vec<u64>,
-    /// Only names need these, and few counts do.
+    /// Read when a callee is first named, which few counts need.
     links: OnceLock<Links>,
-    /// Only a listing needs these.
+    /// Read for the first listing.
     names: OnceLock<Names>,
 }
 
@@ -158,7 +158,7 @@ impl Image {
     }
 
     pub fn caller_saved(&self) -> Registers {
-        self.arch.caller_saved(matches!(self.format, BinaryFormat::Coff | BinaryFormat::Pe))
+        self.arch.caller_saved(self.is_for_windows())
     }
 
     /// With the relocations applied.
@@ -284,6 +284,10 @@ impl Image {
         self.section_at(address).filter(|section| section.has_slots)?;
         let fixed = || self.entry_at(address, self.arch.pointer_bytes(), false).map(Pointee::Address);
         self.links().pointee_at(address).or_else(fixed)
+    }
+
+    fn is_for_windows(&self) -> bool {
+        matches!(self.format, BinaryFormat::Coff | BinaryFormat::Pe)
     }
 
     fn number_at(&self, address: u64, bytes: u8) -> Option<u64> {

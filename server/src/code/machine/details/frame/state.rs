@@ -83,7 +83,7 @@ impl State {
     }
 
     pub fn any_in_frame(&self, registers: Registers) -> bool {
-        members(registers).any(|register| self.get(register).is_in_frame())
+        registers.members().any(|register| self.get(register).is_in_frame())
     }
 
     fn get(&self, register: Register) -> Held {
@@ -119,9 +119,9 @@ impl<'a> Machine<'a> {
         state.get(self.arch.stack_pointer())
     }
 
-    /// The other architectures leave it in a register.
+    /// Only x86 pushes the return address. The other architectures leave it in a register.
     pub fn return_address_bytes(&self) -> u64 {
-        if matches!(self.arch, Arch::X86 | Arch::X86_64) { self.arch.pointer_bytes().into() } else { 0 }
+        if self.arch.is_x86() { self.arch.pointer_bytes().into() } else { 0 }
     }
 
     pub fn step(&self, state: &mut State, position: usize) {
@@ -133,7 +133,7 @@ impl<'a> Machine<'a> {
         }
         self.skip_probes(state, position);
         let result = self.result(state, position);
-        for output in members(inst.outputs.without(Registers::only(stack_pointer))) {
+        for output in inst.outputs.without(Registers::only(stack_pointer)).members() {
             state.set(output, if inst.is_conditional { result.or(state.get(output)) } else { result });
         }
         // Thumb takes a frame down under a condition only on its way out.
@@ -150,7 +150,7 @@ impl<'a> Machine<'a> {
         state.set(stack_pointer, top);
     }
 
-    /// Whether the call is none of a function that keeps to the calling convention.
+    /// Steps over a call that does not keep to the calling convention. False for any other call.
     fn step_over_helper(&self, state: &mut State, position: usize) -> bool {
         let inst = &self.control.decoded.insts[position];
         // 32-bit x86 learns its own address by calling the next inst, which pops it.
@@ -251,12 +251,8 @@ impl<'a> Machine<'a> {
 
 /// Arithmetic on one address of the frame stays in the frame. The difference of two is a number.
 fn derived(state: &State, inputs: Registers) -> Held {
-    let addresses = members(inputs).filter(|&input| state.get(input).is_in_frame()).count();
+    let addresses = inputs.members().filter(|&input| state.get(input).is_in_frame()).count();
     if addresses == 1 { Held::InFrame } else { Held::Unknown }
-}
-
-fn members(registers: Registers) -> impl Iterator<Item = Register> {
-    (0..32).filter(move |&register| registers.contains(register))
 }
 
 fn only_member(registers: Registers) -> Option<Register> {
