@@ -45,13 +45,13 @@ impl Inlining {
                 None => own_insts += 1,
             }
         }
-        let mut by_name: FxHashMap<String, (u64, u64)> = FxHashMap::default();
+        let mut by_name: FxHashMap<String, InlinedCallee> = FxHashMap::default();
         for (call, insts) in inlined.outermost.iter().zip(&insts) {
-            let row = by_name.entry(call.declaration.display_name()).or_default();
-            *row = (row.0 + 1, row.1 + insts);
+            let callee = by_name.entry(call.declaration.display_name()).or_default();
+            callee.sites += 1;
+            callee.insts += insts;
         }
-        let mut callees: Vec<_> =
-            by_name.into_iter().map(|(name, (sites, insts))| InlinedCallee { name, sites, insts }).collect();
+        let mut callees = Vec::from_iter(by_name.into_iter().map(|(name, callee)| InlinedCallee { name, ..callee }));
         callees.sort_by(|a, b| (Reverse(a.insts), &a.name).cmp(&(Reverse(b.insts), &b.name)));
         let inlined_insts = insts.iter().sum();
         Some(Self { own_insts, inlined_insts, inlined_calls: inlined.at_any_depth as u64, callees })

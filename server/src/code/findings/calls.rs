@@ -1,4 +1,4 @@
-//! What one call does, and through which names.
+//! What one call does.
 //!
 //! Whether the compiler has inlined `push` or `unwrap` must not change what their caller is told. So a call of the
 //! standard library counts as an allocation if that leads to one without leaving the library. A library function
@@ -10,11 +10,11 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 use super::Finding;
+use super::chain::Chain;
 use super::names::Name;
 use super::runtime::Effect;
 use super::stack::Outgoing;
 use super::survey::Target;
-use crate::base::escape::{code_span, shorten};
 use crate::code::FunctionName;
 use crate::code::details::{Member, NodeBody};
 use crate::debuginfo::without_clone_suffix;
@@ -27,13 +27,11 @@ const UNWRAPPERS: [&str; 5] = ["unwrap", "expect", "unwrap_err", "expect_err", "
 /// Those that fail if two lengths do not fit each other.
 const LENGTH_CHECKERS: [&str; 4] = ["copy_from_slice", "clone_from_slice", "swap_with_slice", "copy_within"];
 
-const MAX_NAME_WIDTH: usize = 60;
-const MAX_NAMES_IN_CHAIN: usize = 6;
-
 /// What has been worked out about one function of a program.
 pub struct Memo {
-    name: Name,
-    by_name: Option<Effect>,
+    pub(super) name: Name,
+    /// What a call does, if the name alone tells.
+    pub(super) by_name: Option<Effect>,
     effect: OnceLock<Option<Effect>>,
     pub(super) outgoing: OnceLock<Option<Outgoing>>,
 }
@@ -169,7 +167,7 @@ impl Site<'_> {
             Target::Throw => Effect::Throw,
             Target::GrowMemory => Effect::Allocation,
         };
-        (!self.is_unwinding()).then(|| self.in_context(effect)).flatten()
+        if self.is_unwinding() { None } else { self.in_context(effect) }
     }
 
     /// Whether its callee is known by name.
@@ -220,80 +218,8 @@ impl Site<'_> {
     }
 }
 
-/// The names on a way through calls, inlined or not, as a reader of the source knows them: the user's functions,
-/// and then the first of the library.
-#[derive(Default)]
-pub struct Chain {
-    names: Vec<String>,
-    /// The last name is the library's, and goes if the library calls the user's code again.
-    ends_in_library: bool,
-    /// It has passed a real call.
-    is_in_callee: bool,
-}
-
-impl Chain {
-    pub fn add(&mut self, site: Site) {
-        // gcc inlines the parts that it has split off a function, under the function's name.
-        let caller = &site.caller.memo().name;
-        for name in site.caller.inlined_at(site.offset).iter().skip_while(|name| name.path == caller.path) {
-            self.push(name, name.short());
-        }
-        self.is_in_callee = true;
-        if let Target::Function(node) = site.target {
-            let memo = site.caller.other(node).memo();
-            // C's library has no namespace to know it by.
-            if memo.by_name.is_none() || memo.name.is_library {
-                return self.push(&memo.name, site.callee_name());
-            }
-        }
-        if !self.ends_in_library {
-            self.names.push(site.callee_name().to_owned());
-        }
-    }
-
-    /// Names what is really called, as the listing shows it.
-    fn end_with(&mut self, site: Site) {
-        if self.names.last().is_none_or(|last| last != site.callee_name()) {
-            self.names.push(site.callee_name().to_owned());
-        }
-    }
-
-    fn push(&mut self, name: &Name, text: &str) {
-        if self.ends_in_library && !name.is_library {
-            // A closure has no name, so only the library's function tells the way to it.
-            if !(name.is_anonymous() && self.is_in_callee) {
-                self.names.pop();
-            }
-            self.ends_in_library = false;
-        }
-        if !self.ends_in_library && !name.is_anonymous() {
-            if name.is_library || self.names.last().is_none_or(|last| last != text) {
-                self.names.push(text.to_owned());
-            }
-            self.ends_in_library = name.is_library;
-        }
-    }
-
-    pub fn text(&self) -> String {
-        arrows(self.names.iter().map(|name| quoted(name)).collect())
-    }
-}
-
 /// A Rust map has `index` too, but a missing key has nothing to do with bounds.
 fn is_indexer(name: &Name) -> bool {
     let is_of_map = name.path.contains("::hash::map::") || name.path.contains("::btree::map::");
     INDEXERS.contains(&name.last()) && !is_of_map
-}
-
-pub fn quoted(name: &str) -> String {
-    code_span(&shorten(name, MAX_NAME_WIDTH))
-}
-
-/// A long chain loses its middle.
-pub fn arrows(mut links: Vec<String>) -> String {
-    if links.len() > MAX_NAMES_IN_CHAIN {
-        let middle = MAX_NAMES_IN_CHAIN / 2..links.len() - (MAX_NAMES_IN_CHAIN / 2 - 1);
-        links.splice(middle.clone(), [format!("{} more", middle.len())]);
-    }
-    links.join(" → ")
 }

@@ -5,9 +5,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::calls::{Site, quoted};
+use super::calls::Site;
+use super::chain::quoted;
 use super::names::Name;
-use super::places::Places;
+use super::step_lines::StepLines;
 use super::{Finding, OwnLines};
 use crate::code::Body;
 use crate::code::details::Member;
@@ -49,10 +50,10 @@ fn findings_in(host: Member, body: &Body, own: &OwnLines) -> Option<Vec<Finding>
         return None;
     }
     let survey = body.survey(host.node)?;
-    let places = Places::in_library(&host.program.source_map(host.node)?, &survey, own);
+    let step_lines = StepLines::in_library(&host.program.source_map(host.node)?, &survey, own);
     let mut findings = Vec::new();
     for call in &survey.calls {
-        let Some(line) = places.own_line_of_call(call.step) else { continue };
+        let Some(line) = step_lines.own_line_of_call(call.step) else { continue };
         let site = Site { caller: host, offset: survey.steps[call.step].offset, target: call.target };
         if let Some(effect) = site.effect() {
             // The functions that were inlined around the call are the library's, and would tell the reader nothing.

@@ -6,11 +6,12 @@
 
 mod loops;
 
-use super::calls::{Site, quoted};
+use super::calls::Site;
+use super::chain::quoted;
 use super::loops::{SourceLoop, source_loops};
 use super::names::Name;
-use super::places::Places;
 use super::remarks::{CallRemark, Remarks};
+use super::step_lines::StepLines;
 use super::{Finding, FindingKind, OwnLines, Survey, Target};
 use crate::code::Body;
 use crate::code::details::Member;
@@ -20,7 +21,7 @@ struct Explainer<'a> {
     member: Member<'a>,
     declaration: &'a Declaration,
     survey: &'a Survey,
-    places: Places<'a>,
+    step_lines: StepLines<'a>,
     loops: Vec<SourceLoop>,
     map: SourceMap<'a>,
     /// Of all steps.
@@ -33,12 +34,12 @@ struct Explainer<'a> {
 pub fn explain(body: &Body, own: &OwnLines, remarks: &Remarks) -> Option<Vec<Finding>> {
     let member = body.member();
     let survey = body.survey(member.node)?;
-    let places = Places::new(body, &survey, own);
+    let step_lines = StepLines::new(body, &survey, own);
     let explainer = Explainer {
         member,
         declaration: &member.program.subprogram(member.node)?.declaration,
-        loops: source_loops(member, &survey, &places),
-        places,
+        loops: source_loops(member, &survey, &step_lines),
+        step_lines,
         map: body.source_map()?,
         offsets: survey.steps.iter().map(|step| step.offset).collect(),
         survey: &survey,
@@ -68,7 +69,7 @@ impl Explainer<'_> {
             let subject = if name.is_anonymous() { "a closure".to_owned() } else { quoted(name.short()) };
             explanations.push(Finding {
                 kind: FindingKind::NotInlined,
-                line: self.places.line_of_call(call.step),
+                line: self.step_lines.line_of_call(call.step),
                 count: 1,
                 message: format!("{subject} is not inlined: {}", remark.reason.words).into(),
                 is_routine: remark.reason.is_routine || name.is_library || self.is_written_elsewhere(call.step),

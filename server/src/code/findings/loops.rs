@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use super::places::Places;
+use super::step_lines::StepLines;
 use super::{Finding, FindingKind, InnerLoop, Survey, Target};
 use crate::code::details::Member;
 use crate::debuginfo::dwarf::InlinedCalls;
@@ -127,14 +127,14 @@ fn wider(one: Option<Width>, other: Option<Width>) -> Option<Width> {
 }
 
 /// In the order of their lines.
-pub fn source_loops(member: Member, survey: &Survey, places: &Places) -> Vec<SourceLoop> {
+pub fn source_loops(member: Member, survey: &Survey, step_lines: &StepLines) -> Vec<SourceLoop> {
     let inlined = member.program.subprogram(member.node).map(InlinedCalls::new);
-    let has_lost_self_call = places.self_calls > 0 && self_calls(member, survey) < places.self_calls as usize;
+    let has_lost_self_call = step_lines.self_calls > 0 && self_calls(member, survey) < step_lines.self_calls as usize;
     let mut compiled = Vec::new();
     for found in survey.loops.iter().filter(|found| !is_housekeeping(member, survey, found)) {
-        let lines: BTreeSet<u32> = found.steps.iter().filter_map(|&step| places.stated(step)).collect();
-        let line = places.line_of_loop(found, inlined.as_ref());
-        let is_recursion = has_lost_self_call && is_unwritten(member, survey, places, found);
+        let lines: BTreeSet<u32> = found.steps.iter().filter_map(|&step| step_lines.stated(step)).collect();
+        let line = step_lines.line_of_loop(found, inlined.as_ref());
+        let is_recursion = has_lost_self_call && is_unwritten(member, survey, step_lines, found);
         let (width, steps) = (found.work.width(), found.steps.clone());
         compiled.push(SourceLoop { line, lines, width, steps, is_recursion });
     }
@@ -159,7 +159,7 @@ pub fn source_loops(member: Member, survey: &Survey, places: &Places) -> Vec<Sou
 }
 
 impl SourceLoop {
-    pub fn finding(&self, places: &Places) -> Finding {
+    pub fn finding(&self, step_lines: &StepLines) -> Finding {
         let (kind, message) = match self.width {
             Some(width) => (FindingKind::Vectorized, width.message()),
             None => (FindingKind::NotVectorized, "not vectorized".to_owned()),
@@ -168,7 +168,7 @@ impl SourceLoop {
             if self.is_recursion { format!("{message} (the compiler made it from recursion)") } else { message };
         Finding {
             kind,
-            line: self.line.or(places.fallback),
+            line: self.line.or(step_lines.fallback),
             count: 1,
             message: message.into(),
             is_routine: self.width.is_none(),
@@ -188,13 +188,13 @@ fn self_calls(member: Member, survey: &Survey) -> usize {
 }
 
 /// Whether the function's own code ends a loop, although its source has no loop there.
-fn is_unwritten(member: Member, survey: &Survey, places: &Places, found: &InnerLoop) -> bool {
+fn is_unwritten(member: Member, survey: &Survey, step_lines: &StepLines, found: &InnerLoop) -> bool {
     let is_own = |step: usize| {
         // gcc inlines a recursive function into itself.
         member.inlined_at(survey.steps[step].offset).iter().all(|name| name.path == member.path())
-            && places.stated(step).is_some()
+            && step_lines.stated(step).is_some()
     };
-    let is_in_written_loop = |step: usize| places.stated(step).is_some_and(|line| places.is_in_loop(line));
+    let is_in_written_loop = |step: usize| step_lines.stated(step).is_some_and(|line| step_lines.is_in_loop(line));
     found.branches.iter().any(|&step| is_own(step)) && !found.branches.iter().any(|&step| is_in_written_loop(step))
 }
 

@@ -2,21 +2,22 @@
 //! their manual.
 //!
 //! A kind of code describes a body in a [`Survey`], and nothing else here knows a kind. `runtime` knows the
-//! libraries' functions by name, `calls` says what one call does, `loops` judges the loops, and `places` finds the
-//! lines. `closures` finds the function's code inside the library's. `trails` and `stack` follow the calls through
-//! the whole program, and so are only made on demand. `explanations` joins a compiler's `remarks` to the loops and
-//! the calls.
+//! libraries' functions by name, `calls` says what one call does, and `chain` through which names. `loops` judges the
+//! loops, and `step_lines` finds the lines. `closures` finds the function's code inside the library's. `trails` and
+//! `stack` follow the calls through the whole program, and so are only made on demand. `explanations` joins a
+//! compiler's `remarks` to the loops and the calls.
 
 mod calls;
+mod chain;
 mod closures;
 mod explanations;
 mod kind;
 mod loops;
 mod names;
-mod places;
 pub mod remarks;
 mod runtime;
 mod stack;
+mod step_lines;
 mod survey;
 mod trails;
 
@@ -25,8 +26,8 @@ pub use closures::Searched;
 pub use explanations::explain;
 pub use kind::{FindingKind, FindingTotals};
 pub use loops::{Lane, LoopWork, Width, Work};
-pub use places::OwnLines;
 pub use stack::DeepestChain;
+pub use step_lines::OwnLines;
 pub use survey::{Call, FrameSize, InnerLoop, Step, Survey, Target, Way};
 pub use trails::{Gaps, Search, Trails};
 
@@ -35,8 +36,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use self::loops::source_loops;
-use self::places::Places;
 use self::runtime::Effect;
+use self::step_lines::StepLines;
 use super::{Body, FunctionName};
 use crate::base::panics::contain;
 
@@ -106,10 +107,10 @@ impl Findings {
     fn find(body: &Body, own: &OwnLines) -> Option<Self> {
         let member = body.member();
         let survey = body.survey(member.node)?;
-        let places = Places::new(body, &survey, own);
+        let step_lines = StepLines::new(body, &survey, own);
         let mut findings = Self {
-            items: source_loops(member, &survey, &places).iter().map(|found| found.finding(&places)).collect(),
-            lines: places.costs(body.counts().bytes),
+            items: source_loops(member, &survey, &step_lines).iter().map(|found| found.finding(&step_lines)).collect(),
+            lines: step_lines.costs(body.counts().bytes),
             // A cold part is in the size of its function's frame already.
             stack_bytes: if survey.frame.is_shared { Some(0) } else { survey.frame.bytes },
             stack_is_dynamic: survey.frame.is_dynamic && !survey.frame.is_shared,
@@ -121,7 +122,7 @@ impl Findings {
             }
             let site = calls::Site { caller: member, offset: survey.steps[call.step].offset, target: call.target };
             if let Some(finding) = site.finding() {
-                findings.items.push(Finding { line: places.line_of_call(call.step), ..finding });
+                findings.items.push(Finding { line: step_lines.line_of_call(call.step), ..finding });
             }
         }
         findings.merge_lines();

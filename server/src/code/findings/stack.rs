@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::{Site, arrows, quoted};
+use super::calls::Site;
+use super::chain::{arrows, quoted};
 use super::trails::Gaps;
 use super::{FrameSize, Target};
 use crate::code::Body;

@@ -5,7 +5,8 @@ use std::collections::VecDeque;
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::calls::{Chain, Site, quoted};
+use super::calls::Site;
+use super::chain::{Chain, quoted};
 use super::runtime::Effect;
 use super::stack::Outgoing;
 use super::{DeepestChain, Target};

@@ -48,6 +48,15 @@ struct Jump<'t> {
     is_of_switch: bool,
 }
 
+/// The blocks of a body and the jumps between them, as far as they have been read.
+#[derive(Default)]
+struct Control<'t> {
+    /// Of each block, by its label.
+    positions: FxHashMap<&'t str, usize>,
+    are_cleanup: Vec<bool>,
+    jumps: Vec<Jump<'t>>,
+}
+
 /// The source scopes of a body, as far as they have been read.
 #[derive(Default)]
 struct Scopes<'t> {
@@ -73,12 +82,16 @@ impl Function {
 
 impl<'t> BodyListing<'t> {
     fn read(suffix: &'t str, parameters: Vec<(u32, &'t str)>, mut lines: Lines<'t>) -> Self {
-        let (tally, locals, sources) = (Tally::default(), Vec::new(), Vec::new());
-        let listing = Listing { blocks: Vec::new(), edges: Vec::new() };
-        let mut body = Self { suffix, tally, parameters: parameters.len(), locals, listing, sources };
-        let (mut nodes, mut scopes) = (NodeReader::default(), Scopes::default());
-        let (mut variables, mut positions) = (FxHashMap::default(), FxHashMap::default());
-        let (mut jumps, mut are_cleanup) = (Vec::new(), Vec::new());
+        let mut body = Self {
+            suffix,
+            tally: Tally::default(),
+            parameters: parameters.len(),
+            locals: Vec::new(),
+            listing: Listing { blocks: Vec::new(), edges: Vec::new() },
+            sources: Vec::new(),
+        };
+        let (mut nodes, mut scopes, mut control) = (NodeReader::default(), Scopes::default(), Control::default());
+        let mut variables = FxHashMap::default();
         for (number, type_name) in parameters {
             body.declare(number, type_name, &mut nodes);
         }
@@ -94,14 +107,14 @@ impl<'t> BodyListing<'t> {
                 Line::ScopeStart { number, inlined, comment } => scopes.start(number, inlined, comment),
                 Line::ScopeEnd => _ = scopes.open.pop(),
                 Line::Block { label, is_cleanup } => {
-                    positions.insert(label, are_cleanup.len());
-                    are_cleanup.push(is_cleanup);
+                    control.positions.insert(label, control.are_cleanup.len());
+                    control.are_cleanup.push(is_cleanup);
                     body.start_block(label, is_cleanup);
                 }
                 Line::Node { code, comment, is_terminator } => {
                     let node = nodes.read(code, is_terminator);
                     if is_terminator {
-                        add_jumps(code, are_cleanup.len() - 1, node.kind == Kind::SwitchInt, &mut jumps);
+                        control.add_jumps(code, node.kind);
                     }
                     body.add_node(code, &node, scopes.source_of(comment));
                 }
@@ -111,7 +124,7 @@ impl<'t> BodyListing<'t> {
         for local in &mut body.locals {
             local.variable = variables.get(&local.number).copied();
         }
-        body.add_edges(&jumps, &positions, &are_cleanup);
+        body.add_edges(&control);
         body
     }
 
@@ -137,7 +150,7 @@ impl<'t> BodyListing<'t> {
         self.sources.push(source);
     }
 
-    fn add_edges(&mut self, jumps: &[Jump], positions: &FxHashMap<&str, usize>, are_cleanup: &[bool]) {
+    fn add_edges(&mut self, Control { positions, are_cleanup, jumps }: &Control) {
         let Listing { blocks, edges } = &mut self.listing;
         let mut successors = vec![Vec::new(); blocks.len()];
         for &Jump { from, label, target, is_of_switch } in jumps {
@@ -191,12 +204,15 @@ impl<'t> Scopes<'t> {
     }
 }
 
-/// A terminator ends in `-> bb1` or in `-> [return: bb1, unwind: bb2]`, if it has edges.
-fn add_jumps<'t>(code: &'t str, from: usize, is_of_switch: bool, jumps: &mut Vec<Jump<'t>>) {
-    let Some((_, targets)) = code.rsplit_once(" -> ") else { return };
-    for edge in targets.trim_matches(['[', ']']).split(", ") {
-        let (label, target) = edge.split_once(": ").unwrap_or(("", edge));
-        jumps.push(Jump { from, label, target, is_of_switch });
+impl<'t> Control<'t> {
+    /// A terminator ends in `-> bb1` or in `-> [return: bb1, unwind: bb2]`, if it has edges.
+    fn add_jumps(&mut self, terminator: &'t str, kind: Kind) {
+        let Some((_, targets)) = terminator.rsplit_once(" -> ") else { return };
+        let from = self.are_cleanup.len() - 1;
+        for edge in targets.trim_matches(['[', ']']).split(", ") {
+            let (label, target) = edge.split_once(": ").unwrap_or(("", edge));
+            self.jumps.push(Jump { from, label, target, is_of_switch: kind == Kind::SwitchInt });
+        }
     }
 }
 

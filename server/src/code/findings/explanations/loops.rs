@@ -3,14 +3,14 @@
 use super::Explainer;
 use crate::code::findings::Finding;
 use crate::code::findings::loops::SourceLoop;
-use crate::code::findings::places::holds_for_most;
 use crate::code::findings::remarks::{LoopRemark, Reason, RemarkPlace};
+use crate::code::findings::step_lines::holds_for_most;
 
 /// `do {` and `loop {` have no instruction. The first line that has one follows within so many.
 const MAX_LINES_WITHOUT_CODE: u32 = 2;
 
 /// A remark, and for each loop of the body whether it has code from the remark's places.
-struct PlacedRemark<'a> {
+struct Candidate<'a> {
     remark: &'a LoopRemark,
     has_place: Vec<bool>,
     has_cause: Vec<bool>,
@@ -28,14 +28,15 @@ enum Fit {
 
 impl Explainer<'_> {
     pub(super) fn explain_loops(&self) -> Vec<Finding> {
-        let placed = self.placed_remarks();
-        let mut is_used = vec![false; placed.len()];
+        let candidates = self.candidates();
+        let mut is_used = vec![false; candidates.len()];
         let (mut explained, mut unmatched) = (Vec::new(), Vec::new());
         for (position, found) in self.loops.iter().enumerate() {
-            let line = found.finding(&self.places).line;
-            let fits = Vec::from_iter(placed.iter().map(|remark| self.fit(remark, position, line)));
+            let line = found.finding(&self.step_lines).line;
+            let fits = Vec::from_iter(candidates.iter().map(|remark| self.fit(remark, position, line)));
             let best = fits.iter().flatten().max().copied();
-            let fitting = Vec::from_iter((0..placed.len()).filter(|&number| best.is_some() && fits[number] == best));
+            let fitting =
+                Vec::from_iter((0..candidates.len()).filter(|&number| best.is_some() && fits[number] == best));
             for &number in &fitting {
                 is_used[number] = true;
             }
@@ -44,13 +45,14 @@ impl Explainer<'_> {
             }
             if fitting.is_empty() {
                 unmatched.push(found);
-            } else if let Some(reason) = common_reason(fitting.iter().map(|&number| placed[number].remark)) {
+            } else if let Some(reason) = common_reason(fitting.iter().map(|&number| candidates[number].remark)) {
                 explained.push(self.with_reason(found, reason));
             }
         }
         // LLVM may place a loop at an instruction that is gone by the end. If as many remarks as loops are left, and
         // they agree, it does not matter which is whose.
-        let unused = placed.iter().zip(is_used).filter(|(_, is_used)| !is_used).map(|(placed, _)| placed.remark);
+        let unused =
+            candidates.iter().zip(is_used).filter(|(_, is_used)| !is_used).map(|(candidate, _)| candidate.remark);
         let left = Vec::from_iter(unused.filter(|remark| remark.host.is(self.declaration)));
         if left.len() == unmatched.len()
             && let Some(reason) = common_reason(left.into_iter())
@@ -61,14 +63,14 @@ impl Explainer<'_> {
     }
 
     fn with_reason(&self, found: &SourceLoop, reason: &Reason) -> Finding {
-        let finding = found.finding(&self.places);
+        let finding = found.finding(&self.step_lines);
         let message = format!("{}: {}", finding.message, reason.words).into();
-        let is_written_here = finding.line.is_some_and(|line| self.places.starts_loop(line));
+        let is_written_here = finding.line.is_some_and(|line| self.step_lines.starts_loop(line));
         let is_inlined = !is_written_here && holds_for_most(&found.steps, |step| self.is_written_elsewhere(step));
         Finding { message, is_routine: reason.is_routine || is_inlined, ..finding }
     }
 
-    fn placed_remarks(&self) -> Vec<PlacedRemark<'_>> {
+    fn candidates(&self) -> Vec<Candidate<'_>> {
         if self.loops.is_empty() {
             return Vec::new();
         }
@@ -81,13 +83,13 @@ impl Explainer<'_> {
             remarks
                 .extend(all.iter().filter(|remark| is_own(&remark.place) || remark.cause.as_ref().is_some_and(is_own)));
         }
-        let mut placed = Vec::new();
+        let mut candidates = Vec::new();
         for remark in remarks {
             let cause = remark.cause.as_ref().filter(|cause| **cause != remark.place);
             let has_place = self.loops_with(Some(&remark.place));
-            placed.push(PlacedRemark { remark, has_place, has_cause: self.loops_with(cause) });
+            candidates.push(Candidate { remark, has_place, has_cause: self.loops_with(cause) });
         }
-        placed
+        candidates
     }
 
     /// For each loop, whether it has code that was written at a place, or inlined there.
@@ -97,20 +99,20 @@ impl Explainer<'_> {
     }
 
     /// `line` is that of the loop at `position`.
-    fn fit(&self, placed: &PlacedRemark, position: usize, line: Option<u32>) -> Option<Fit> {
-        let place = &placed.remark.place;
+    fn fit(&self, candidate: &Candidate, position: usize, line: Option<u32>) -> Option<Fit> {
+        let place = &candidate.remark.place;
         if Some(place.line) == line && self.is_in_own_file(place) {
             return Some(Fit::OwnLine);
         }
-        let (has_place, has_cause) = (placed.has_place[position], placed.has_cause[position]);
+        let (has_place, has_cause) = (candidate.has_place[position], candidate.has_cause[position]);
         if has_place && has_cause {
             return Some(Fit::PlaceAndCause);
         }
         if has_place {
-            let is_of_another_loop = placed.has_cause.contains(&true);
+            let is_of_another_loop = candidate.has_cause.contains(&true);
             return (!is_of_another_loop).then_some(Fit::Place);
         }
-        if placed.has_place.contains(&true) {
+        if candidate.has_place.contains(&true) {
             return None;
         }
         if has_cause {

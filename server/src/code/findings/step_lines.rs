@@ -38,7 +38,8 @@ pub enum OwnLines<'a> {
     Given(&'a dyn Fn(u32) -> Option<u32>),
 }
 
-pub struct Places<'a> {
+/// The source line of each step of one body.
+pub struct StepLines<'a> {
     survey: &'a Survey,
     /// By step, as the compiler has it.
     stated: Vec<Option<u32>>,
@@ -48,7 +49,7 @@ pub struct Places<'a> {
     pub fallback: Option<u32>,
     /// As the source has them, where that is known.
     loops: Vec<RangeInclusive<u32>>,
-    /// Likewise.
+    /// How many calls of itself the source has, where that is known.
     pub self_calls: u32,
 }
 
@@ -67,7 +68,7 @@ impl OwnLines<'_> {
     }
 }
 
-impl<'a> Places<'a> {
+impl<'a> StepLines<'a> {
     pub fn new(body: &Body, survey: &'a Survey, own: &OwnLines) -> Self {
         let offsets: Vec<u32> = survey.steps.iter().map(|step| step.offset).collect();
         let mut stated = vec![None; offsets.len()];
@@ -76,8 +77,8 @@ impl<'a> Places<'a> {
             OwnLines::Within { name_line, loops: written, self_calls: calls, .. } => {
                 (loops, self_calls) = (written.to_vec(), *calls);
                 if let Some(map) = body.source_map() {
-                    let places = map.innermost(&offsets, |place| own.contains(place));
-                    stated = places.into_iter().map(|place| Some(place?.line)).collect();
+                    let innermost = map.innermost(&offsets, |place| own.contains(place));
+                    stated = innermost.into_iter().map(|place| Some(place?.line)).collect();
                 }
                 Some(*name_line)
             }
