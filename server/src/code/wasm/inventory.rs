@@ -79,7 +79,7 @@ fn layout_of(module: &Module) -> CodeLayout {
 fn add_module(module: &Module, code: &CodeLayout, file: &dyn Parts, found: &mut Found) -> io::Result<()> {
     add_sections(module, code, found);
     let segments = Segments::of(module);
-    let section = |name: &str| module.custom_section(name).map(|(content, _)| content);
+    let section = |name: &str| module.content_of(name);
     let debug = DebugInfo::read_to(Depth::DeclarationsAndVariables, section);
     let functions = module.functions.par_iter().zip(&code.bodies).map(|(function, body)| {
         let subprogram = debug.subprogram_at(body.start - code.section.start);
@@ -111,7 +111,7 @@ fn add_sections(module: &Module, code: &CodeLayout, found: &mut Found) {
             start = range.end;
         }
         if let Some((id, range)) = payload.as_section() {
-            let (name, kind) = describe(id, &payload);
+            let (name, kind) = name_and_kind(id, &payload);
             let end = code.offset_in_file(range.end);
             found.sections.push(Section { name, kind, range: start..end });
             start = end;
@@ -155,7 +155,7 @@ fn pointers_in(
     Ok(CodePointers { pointers, is_padded })
 }
 
-fn describe(id: u8, payload: &Payload) -> (String, ByteKind) {
+fn name_and_kind(id: u8, payload: &Payload) -> (String, ByteKind) {
     const NAMES: [&str; 14] = [
         "custom",
         "type",

@@ -35,16 +35,16 @@ pub struct DefinedFunction {
 
 impl Module {
     pub fn debug_info(&self) -> DebugInfo {
-        DebugInfo::read(|name| self.custom_section(name).map(|(content, _)| content))
+        DebugInfo::read(|name| self.content_of(name))
     }
 
     pub fn line_table(&self) -> LineTable {
-        LineTable::read(|name| self.custom_section(name).map(|(content, _)| content))
+        LineTable::read(|name| self.content_of(name))
     }
 
     /// The types that the source gives one of its bodies.
     pub fn source_signature(&self, body: &EncodedBody) -> Option<Signature> {
-        Signature::read(|name| self.custom_section(name).map(|(content, _)| content), self.address_of(body))
+        Signature::read(|name| self.content_of(name), self.address_of(body))
     }
 
     /// The tools that its `producers` section names, such as `rustc 1.91.0`, as far as it can be read.
@@ -65,11 +65,16 @@ impl Module {
         body.reader().range().start - self.code_start as u64
     }
 
-    /// Reads it again, for what is seldom asked.
+    /// Parses the module again, for what is seldom asked.
     pub fn payloads(&self) -> impl Iterator<Item = Payload<'_>> {
         let mut parser = Parser::new(self.range.start as u64);
         parser.set_features(FEATURES);
         parser.parse_all(&self.bytes[self.range.clone()]).map_while(Result::ok)
+    }
+
+    /// A custom section, for the readers of DWARF.
+    pub fn content_of(&self, section: &str) -> Option<&[u8]> {
+        self.custom_section(section).map(|(content, _)| content)
     }
 
     /// The content of the first custom section of this name, and its offset in the file or in the debug file.

@@ -63,7 +63,7 @@ impl Reader for WasmReader {
     fn declarations(&self, object: &Bytes) -> Vec<BodySymbols> {
         let mut declarations = Vec::new();
         for module in Binary::decode(object).modules {
-            let section = |name: &str| module.custom_section(name).map(|(content, _)| content);
+            let section = |name: &str| module.content_of(name);
             declarations.extend(symbols_of(&module, &DebugInfo::read_to(Depth::Declarations, section)));
         }
         declarations

@@ -64,9 +64,14 @@ pub fn blocks(body: &ValidBody) -> Result<Vec<Block>, TooLarge> {
                 blocks.push(open(Start::At(next)));
             }
             End | Delegate => {
-                let closed = lacks_else.pop();
-                blocks.extend((closed == Some(true)).then(|| open(Start::MissingElse(offset))));
-                blocks.extend(step.goes_on.then(|| open(closed.map_or(Start::Exit, |_| Start::At(next)))));
+                // The function's own `end` closes no construct.
+                let start = if lacks_else.is_empty() { Start::Exit } else { Start::At(next) };
+                if lacks_else.pop() == Some(true) {
+                    blocks.push(open(Start::MissingElse(offset)));
+                }
+                if step.goes_on {
+                    blocks.push(open(start));
+                }
             }
             _ => {}
         }

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::function::Details;
-use super::program::{Specialized, Subject};
+use super::program::{OpsWithCallees, Specialized, Subject};
 use crate::code::details::Relations;
-use crate::code::wasm::count::Ops;
 use crate::code::wasm::ssa::{self, Optimized, Unavailable};
 
 #[derive(Serialize)]
@@ -26,25 +25,14 @@ pub struct FullDetails {
     pub optimize_reason: Option<String>,
 }
 
-/// The function's own ops and those of every function that it reaches by direct calls, each once.
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-pub struct OpsWithCallees {
-    #[serde(flatten)]
-    pub ops: Ops,
-    /// False where an indirect call or an import ends a trail.
-    pub complete: bool,
-}
-
 impl FullDetails {
     pub fn of(subject: Subject) -> Result<Self, Unavailable> {
         let own = subject.details()?;
-        let (ops, complete) = subject.ops_with_callees();
         let optimize = ssa::optimize(subject.body());
         Ok(Self {
             own,
             relations: Relations::of(subject.member()),
-            ops_with_callees: OpsWithCallees { ops, complete },
+            ops_with_callees: subject.ops_with_callees(),
             specialized: Specialized::of(subject),
             optimize_reason: optimize.as_ref().err().map(ToString::to_string),
             optimize: optimize.ok(),

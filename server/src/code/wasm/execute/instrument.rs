@@ -185,7 +185,9 @@ impl Instrumenter<'_> {
     fn add_type(&mut self, parameters: Vec<ValType>, results: Vec<ValType>) -> u32 {
         let ty = (parameters, results);
         let position = self.types.iter().position(|known| *known == ty).unwrap_or(self.types.len());
-        self.types.extend((position == self.types.len()).then_some(ty));
+        if position == self.types.len() {
+            self.types.push(ty);
+        }
         (self.declared.types.len() + position) as u32
     }
 
@@ -225,7 +227,9 @@ impl Reencode for Instrumenter<'_> {
 
     fn parse_type_section(&mut self, types: &mut TypeSection, section: wasmparser::TypeSectionReader) -> Written {
         utils::parse_type_section(self, types, section)?;
-        self.types.drain(..).for_each(|(parameters, results)| types.ty().function(parameters, results));
+        for (parameters, results) in self.types.drain(..) {
+            types.ty().function(parameters, results);
+        }
         Ok(())
     }
 
@@ -235,7 +239,9 @@ impl Reencode for Instrumenter<'_> {
         section: wasmparser::FunctionSectionReader,
     ) -> Written {
         utils::parse_function_section(self, functions, section)?;
-        self.added.iter().for_each(|&(ty, _)| _ = functions.function(ty));
+        for &(ty, _) in &self.added {
+            functions.function(ty);
+        }
         Ok(())
     }
 
@@ -264,7 +270,9 @@ impl Reencode for Instrumenter<'_> {
     }
 
     fn parse_code_section(&mut self, code: &mut CodeSection, _: wasmparser::CodeSectionReader) -> Written {
-        self.bodies.iter().chain(self.added.iter().map(|(_, body)| body)).for_each(|body| _ = code.function(body));
+        for body in self.bodies.iter().chain(self.added.iter().map(|(_, body)| body)) {
+            code.function(body);
+        }
         Ok(())
     }
 

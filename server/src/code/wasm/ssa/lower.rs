@@ -205,20 +205,18 @@ impl<'a> Lowering<'a> {
     }
 
     fn open_try_table(&mut self, ty: BlockType, catches: &[Catch]) {
-        let handlers: Vec<Handler> = catches
-            .iter()
-            .map(|catch| {
-                let (tag, label, with_ref) = match *catch {
-                    Catch::One { tag, label } => (Some(tag), label, false),
-                    Catch::OneRef { tag, label } => (Some(tag), label, true),
-                    Catch::All { label } => (None, label, false),
-                    Catch::AllRef { label } => (None, label, true),
-                };
-                let mut payload = self.payload(tag);
-                payload.extend(with_ref.then_some(Type::FuncRef));
-                Handler { label: self.target(label), payload }
-            })
-            .collect();
+        let mut handlers = Vec::with_capacity(catches.len());
+        for &catch in catches {
+            let (tag, label) = match catch {
+                Catch::One { tag, label } | Catch::OneRef { tag, label } => (Some(tag), label),
+                Catch::All { label } | Catch::AllRef { label } => (None, label),
+            };
+            let mut payload = self.payload(tag);
+            if matches!(catch, Catch::OneRef { .. } | Catch::AllRef { .. }) {
+                payload.push(Type::FuncRef);
+            }
+            handlers.push(Handler { label: self.target(label), payload });
+        }
         self.out.open_block(&self.block_signature(ty));
         self.push_frame();
         self.enter_try(handlers);

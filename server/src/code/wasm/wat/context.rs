@@ -38,8 +38,11 @@ pub struct DeclaredFunction {
     pub(super) body: Option<EncodedBody>,
 }
 
-/// A fault in the skeleton, and the kind of part to suspect if it is put on a whole function.
-struct Failure(Fault, Role);
+struct SkeletonFault {
+    fault: Fault,
+    /// The kind of part to blame if the fault is put on a whole function.
+    suspect: Role,
+}
 
 impl Context {
     /// Takes one declaration for each field.
@@ -54,7 +57,7 @@ impl Context {
                         && skeleton.field_at(span.offset()) == Some(id.field)
                 })
             };
-            let Failure(fault, suspect) = match assemble(&skeleton.text, is_damaged) {
+            let SkeletonFault { fault, suspect } = match assemble(&skeleton.text, is_damaged) {
                 Ok(assembled) => break Ok(assembled),
                 Err(failure) => failure,
             };
@@ -72,19 +75,28 @@ impl Context {
             Ok((module, symbols)) => (Some(Arc::new(module)), symbols, None),
             Err(message) => (None, Symbols::default(), Some(message)),
         };
-        let names = module.as_ref().map_or_else(Arc::default, |module| Arc::clone(&module.names));
-        let mut assembled = module.iter().flat_map(|module| &module.functions);
-        let defining = declarations.iter().enumerate().filter(|(_, declaration)| declaration.defines_function);
-        let functions = (0..).zip(defining).map(|(position, (field, declaration))| {
-            let (index, body) =
-                assembled.next().map_or((position, None), |function| (function.index, function.body.clone()));
+        let mut context = Self { functions: Vec::new(), module, fatal, symbols, skeleton: skeleton.text, faults };
+        context.functions = context.declared_functions(declarations);
+        context
+    }
+
+    fn declared_functions(&self, declarations: &[Arc<Declaration>]) -> Vec<DeclaredFunction> {
+        let names = self.module.as_ref().map_or_else(Arc::default, |module| Arc::clone(&module.names));
+        let mut assembled = self.module.iter().flat_map(|module| &module.functions);
+        let mut functions = Vec::new();
+        for (field, declaration) in declarations.iter().enumerate().filter(|(_, field)| field.defines_function) {
+            let function = assembled.next();
+            let index = function.map_or(functions.len() as u32, |function| function.index);
+            let body = function.and_then(|function| function.body.clone());
             // An `$id` that the skeleton could not take, such as a duplicate, still names its function.
-            let is_lost = body.is_none() || faults.iter().any(|(id, _)| *id == PartId { field, part: 0 });
-            let lost_id = declaration.parts.first().filter(|part| part.role == Role::Id && is_lost);
-            let name = lost_id.map_or_else(|| names.function(index), |part| part.text[1..].to_owned());
-            DeclaredFunction { index, name: name.into(), body }
-        });
-        Self { functions: functions.collect(), module, fatal, symbols, skeleton: skeleton.text, faults }
+            let is_lost = body.is_none() || self.faults.iter().any(|(id, _)| *id == PartId { field, part: 0 });
+            let name = match declaration.parts.first() {
+                Some(id) if id.role == Role::Id && is_lost => id.text[1..].into(),
+                _ => names.function(index).into(),
+            };
+            functions.push(DeclaredFunction { index, name, body });
+        }
+        functions
     }
 
     pub(super) fn is_whole(&self) -> bool {
@@ -108,8 +120,8 @@ impl Context {
     }
 }
 
-fn assemble(skeleton: &str, is_damaged: impl Fn(Span) -> bool) -> Result<(Module, Symbols), Failure> {
-    let in_text = |fault: Fault| Failure(fault, Role::Signature);
+fn assemble(skeleton: &str, is_damaged: impl Fn(Span) -> bool) -> Result<(Module, Symbols), SkeletonFault> {
+    let in_text = |fault: Fault| SkeletonFault { fault, suspect: Role::Signature };
     let buffer = parse_buffer(skeleton).map_err(in_text)?;
     let mut wat = wast::parser::parse::<Wat>(&buffer).map_err(|error| in_text(error.into()))?;
     let bytes = Arc::new(wat.encode().map_err(|error| in_text(error.into()))?);
@@ -121,7 +133,7 @@ fn assemble(skeleton: &str, is_damaged: impl Fn(Span) -> bool) -> Result<(Module
         let field = field_at(&bytes, error.offset as u64, fields);
         let suspect = if matches!(field, Some(ModuleField::Export(_))) { Role::Export } else { Role::Signature };
         let offset = field.map_or(0, place);
-        return Err(Failure(Fault { offset, message: error.message }, suspect));
+        return Err(SkeletonFault { fault: Fault { offset, message: error.message }, suspect });
     }
     Ok((binary.modules.remove(0), Symbols::new(fields, is_damaged)))
 }

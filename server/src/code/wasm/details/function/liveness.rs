@@ -37,20 +37,22 @@ impl Liveness {
             live.clear();
             let mut follow = |edge: &Edge, live: &mut LiveSet| {
                 if std::mem::replace(&mut taken_by[edge.block.index()], id) != id {
-                    at_starts[edge.block.index()].iter().for_each(|&value| live.insert(value));
+                    live.insert_all(&at_starts[edge.block.index()]);
                 }
             };
-            block.terminator.edges().for_each(|edge| follow(edge, &mut live));
+            for edge in block.terminator.edges() {
+                follow(edge, &mut live);
+            }
             block.terminator.visit_uses(|value| live.insert(value));
             let mut pressure = live.counts;
             for step in block.steps.iter().rev() {
                 if let Step::Unwind { payload, target, .. } = step {
                     follow(target, &mut live);
-                    target.args.iter().for_each(|&value| live.insert(value));
-                    payload.iter().for_each(|&value| live.remove(value));
+                    live.insert_all(&target.args);
+                    live.remove_all(payload);
                 } else {
-                    step.results().iter().for_each(|&value| live.remove(value));
-                    step.uses().iter().for_each(|&value| live.insert(value));
+                    live.remove_all(step.results());
+                    live.insert_all(step.uses());
                 }
                 pressure = pressure.max(live.counts);
             }
@@ -123,9 +125,17 @@ impl LiveSet<'_> {
         }
     }
 
-    fn remove(&mut self, value: Value) {
-        if std::mem::take(&mut self.stamps[value.index()]) == self.stamp {
-            self.counts.0[self.types[value.index()] as usize] -= 1;
+    fn insert_all(&mut self, values: &[Value]) {
+        for &value in values {
+            self.insert(value);
+        }
+    }
+
+    fn remove_all(&mut self, values: &[Value]) {
+        for value in values {
+            if std::mem::take(&mut self.stamps[value.index()]) == self.stamp {
+                self.counts.0[self.types[value.index()] as usize] -= 1;
+            }
         }
     }
 }

@@ -67,7 +67,8 @@ impl Moves {
                     current = next(position).inspect(|&read| readers[read] -= 1);
                 }
                 if length > 0 {
-                    *if in_cycles { &mut self.cycles } else { &mut self.chains }.entry(length).or_default() += 1;
+                    let by_length = if in_cycles { &mut self.cycles } else { &mut self.chains };
+                    *by_length.entry(length).or_default() += 1;
                 }
             }
         }

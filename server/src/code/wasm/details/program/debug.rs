@@ -38,7 +38,7 @@ impl<'p> Subject<'p> {
         if self.code()?.reader().range().start == 0 {
             return None;
         }
-        let section = |name: &str| self.module().custom_section(name).map(|(content, _)| content);
+        let section = |name: &str| self.module().content_of(name);
         let info = self.part().debug.info.get_or_init(|| DebugInfo::read_on_one_core(section));
         info.subprogram_at(self.module().address_of(self.body()))
     }

@@ -7,18 +7,29 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use serde::Serialize;
 
 use super::{ProgramAnalysis, Subject};
 use crate::code::details::{CallGraph, Node, NodeBody, Root, Sites};
 use crate::code::wasm::count::{Ops, Summary};
 
-/// Its lists are by node.
+/// The result of that walk. `has_effect` is by node.
 pub struct Walked {
     pub calls: CallGraph,
     pub has_effect: Vec<bool>,
     /// For each unit, the global that most of its functions' prologues lower.
     pub frame_globals: Vec<Option<u32>>,
     components: Vec<Component>,
+}
+
+/// The function's own ops and those of every function that it reaches by direct calls, each once.
+#[derive(Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct OpsWithCallees {
+    #[serde(flatten)]
+    pub ops: Ops,
+    /// False where an indirect call or an import ends a trail.
+    pub complete: bool,
 }
 
 /// Functions that all reach each other.
@@ -28,7 +39,7 @@ struct Component {
     /// Whether a trail ends here, at an import or an indirect call.
     ends_trail: bool,
     callees: Vec<usize>,
-    total: OnceLock<(Ops, bool)>,
+    total: OnceLock<OpsWithCallees>,
 }
 
 impl Walked {
@@ -53,22 +64,23 @@ impl Walked {
         Self { has_effect: effects(&summaries, &calls.callers), calls, frame_globals, components }
     }
 
-    pub fn ops_from(&self, node: usize) -> (Ops, bool) {
+    pub fn ops_from(&self, node: usize) -> OpsWithCallees {
         // With a single callee nothing can be counted twice, so a chain of those needs one search in all.
         let mut chain = Vec::new();
         let mut last = self.calls.component_of[node];
         while let (None, &[only]) = (self.components[last].total.get(), &self.components[last].callees[..]) {
-            chain.push(&self.components[std::mem::replace(&mut last, only)]);
+            chain.push(&self.components[last]);
+            last = only;
         }
-        let total = *self.components[last].total.get_or_init(|| self.search_ops(last));
-        chain
-            .into_iter()
-            .rev()
-            .fold(total, |total, component| *component.total.get_or_init(|| component.added_to(total)))
+        let mut total = *self.components[last].total.get_or_init(|| self.search_ops(last));
+        for component in chain.into_iter().rev() {
+            total = *component.total.get_or_init(|| component.added_to(total));
+        }
+        total
     }
 
-    fn search_ops(&self, first: usize) -> (Ops, bool) {
-        let mut total = (Ops::default(), true);
+    fn search_ops(&self, first: usize) -> OpsWithCallees {
+        let mut total = OpsWithCallees { ops: Ops::default(), complete: true };
         let (mut seen, mut pending) = (vec![false; self.components.len()], vec![first]);
         while let Some(next) = pending.pop() {
             let component = &self.components[next];
@@ -80,9 +92,10 @@ impl Walked {
 }
 
 impl Component {
-    fn added_to(&self, (mut ops, is_complete): (Ops, bool)) -> (Ops, bool) {
-        ops += self.ops;
-        (ops, is_complete && !self.ends_trail)
+    fn added_to(&self, mut total: OpsWithCallees) -> OpsWithCallees {
+        total.ops += self.ops;
+        total.complete &= !self.ends_trail;
+        total
     }
 }
 
@@ -132,11 +145,19 @@ fn add_roots(program: &ProgramAnalysis, nodes: &mut [Node]) {
     for part in &program.parts {
         let mut add =
             |index: u32, root| nodes[program.nodes[part.first_node + index as usize].definition].add_root(root);
-        part.layout.exports.iter().for_each(|&index| add(index, Root::Export));
+        for &index in &part.layout.exports {
+            add(index, Root::Export);
+        }
         // Whoever else uses a weak symbol, such as a template's instance, brings a copy.
-        part.layout.symbols.iter().filter(|symbol| !symbol.is_weak).for_each(|symbol| add(symbol.index, Root::Symbol));
-        part.layout.start.iter().for_each(|&index| add(index, Root::Start));
-        part.layout.stored.iter().for_each(|&index| add(index, Root::Table));
+        for symbol in part.layout.symbols.iter().filter(|symbol| !symbol.is_weak) {
+            add(symbol.index, Root::Symbol);
+        }
+        if let Some(index) = part.layout.start {
+            add(index, Root::Start);
+        }
+        for &index in &part.layout.stored {
+            add(index, Root::Table);
+        }
     }
 }
 

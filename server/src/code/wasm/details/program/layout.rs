@@ -19,8 +19,8 @@ use crate::code::wasm::numbers::constant_of;
 pub struct Layout {
     pub table: ModuleTable,
     pub is_object: bool,
-    /// The module and name of each imported function.
-    pub imports: Vec<(String, String)>,
+    /// Only the functions.
+    pub imports: Vec<Import>,
     pub imports_weval: bool,
     pub exports: Vec<u32>,
     pub start: Option<u32>,
@@ -36,6 +36,11 @@ pub struct Layout {
     lowest_data_address: Option<u64>,
     /// Offsets in the file, ascending.
     data_relocations: Vec<u64>,
+}
+
+pub struct Import {
+    pub module: String,
+    pub name: String,
 }
 
 pub struct Symbol {
@@ -99,7 +104,8 @@ impl Layout {
                     self.imports_weval |= import.module == "weval";
                     match import.ty {
                         TypeRef::Func(_) | TypeRef::FuncExact(_) => {
-                            self.imports.push((import.module.to_owned(), import.name.to_owned()));
+                            self.imports
+                                .push(Import { module: import.module.to_owned(), name: import.name.to_owned() });
                         }
                         TypeRef::Global(_) => {
                             self.name_global(globals, if import.module == "GOT.mem" { "GOT.mem" } else { import.name });

@@ -8,6 +8,7 @@ mod operand_names;
 mod weval;
 mod weval_fit;
 
+pub use graph::OpsWithCallees;
 pub use layout::{Layout, ModuleTable};
 pub use weval::{Intrinsics, Specialized};
 pub use weval_fit::{Fit, Joined, join_log};
@@ -22,7 +23,6 @@ use super::function::Details;
 use crate::base::panics::contain;
 use crate::code::details::{CallGraph, Identity, InlineHosts, Limit, Member, Program};
 use crate::code::references::Contents;
-use crate::code::wasm::count::Ops;
 use crate::code::wasm::ssa::Unavailable;
 use crate::code::wasm::{Module, ValidBody};
 use crate::debuginfo::dwarf::{Receiver, SourceMap, Subprogram};
@@ -56,6 +56,7 @@ pub struct Subject<'p> {
     is_standalone: bool,
 }
 
+/// A unit, with what has been read of it.
 struct Part {
     unit: Unit,
     layout: Layout,
@@ -146,7 +147,7 @@ impl Program for ProgramAnalysis {
     fn identity(&self, node: usize) -> &Identity {
         self.nodes[node].identity.get_or_init(|| {
             let subject = self.at(node);
-            let imported_as = subject.layout().imports.get(subject.index()).map(|(_, name)| name.as_str());
+            let imported_as = subject.layout().imports.get(subject.index()).map(|import| import.name.as_str());
             Identity::new(subject.module().names.function(subject.index() as u32).into(), imported_as)
         })
     }
@@ -211,8 +212,7 @@ impl<'p> Subject<'p> {
     }
 
     pub(super) fn operand_names(self) -> &'p OperandNames {
-        let part = &self.program.parts[self.program.nodes[self.node].part];
-        part.operand_names.get_or_init(|| OperandNames::read(&part.unit.module))
+        self.part().operand_names.get_or_init(|| OperandNames::read(self.module()))
     }
 
     pub(super) fn stack_pointer(self) -> Option<u32> {
@@ -232,8 +232,7 @@ impl<'p> Subject<'p> {
         self.program.graph().has_effect[self.node]
     }
 
-    /// Its ops and those of all that it reaches by direct calls, and whether no trail ends in the unknown.
-    pub(super) fn ops_with_callees(self) -> (Ops, bool) {
+    pub(super) fn ops_with_callees(self) -> OpsWithCallees {
         self.program.graph().ops_from(self.node)
     }
 

@@ -46,8 +46,8 @@ impl Intrinsics {
         let mut intrinsics = Self::default();
         for sites in subject.program.graph().calls.nodes[subject.node].callees() {
             let callee = subject.program.at(sites.node);
-            let import = callee.layout().imports.get(callee.index()).filter(|(module, _)| module == "weval");
-            *match import.map(|(_, name)| name.as_str()) {
+            let import = callee.layout().imports.get(callee.index()).filter(|import| import.module == "weval");
+            *match import.map(|import| import.name.as_str()) {
                 Some("pop.stack" | "read.stack") => &mut intrinsics.stack_reads,
                 Some("push.stack" | "write.stack") => &mut intrinsics.stack_writes,
                 Some("read.local") => &mut intrinsics.local_reads,

@@ -47,15 +47,19 @@ enum Role {
 
 /// In the order of the log. weval goes through a component's modules in turn, so each function is sought in all.
 pub fn join_log<'p>(log: &[Logged], programs: &[&'p ProgramAnalysis]) -> Vec<Joined<'p>> {
-    let modules =
-        programs.iter().flat_map(|&program| (0..program.parts.len()).map(move |unit| Candidate { program, unit }));
-    let modules: Vec<_> = modules.map(|module| (module.role(), module)).collect();
+    let mut modules = Vec::new();
+    for &program in programs {
+        for unit in 0..program.parts.len() {
+            let module = Candidate { program, unit };
+            modules.push((module.role(), module));
+        }
+    }
     let best_role = modules.iter().map(|&(role, _)| role).min();
     let mut findings: Vec<Vec<Joined>> = log.iter().map(|_| Vec::new()).collect();
     for (role, module) in modules.into_iter().filter(|&(role, _)| Some(role) == best_role) {
-        let shift = (role == Role::Output).then(|| module.shift(log));
+        let shift = if role == Role::Output { module.shift(log) } else { None };
         for (&logged, found) in log.iter().zip(&mut findings) {
-            found.push(shift.map_or_else(|| module.in_input(logged), |shift| module.in_output(logged, shift)));
+            found.push(if role == Role::Output { module.in_output(logged, shift) } else { module.in_input(logged) });
         }
     }
     let mut joined: Vec<Joined> = log.iter().zip(findings).map(|(&logged, found)| best(logged, found)).collect();

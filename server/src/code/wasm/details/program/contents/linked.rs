@@ -23,7 +23,7 @@ impl Gathering<'_> {
     pub(super) fn add_linked(&mut self, part: &Part) {
         let module = &*part.unit.module;
         let segments = Segments::of(module);
-        let variables = Variable::read_all(|name| module.custom_section(name).map(|(content, _)| content));
+        let variables = Variable::read_all(|name| module.content_of(name));
         let data = Data::of(&variables, &segments);
         let operands_of = |body: &Option<ValidBody>| match body {
             Some(body) => segments.operands_in(&body.reader()),
