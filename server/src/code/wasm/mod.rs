@@ -16,6 +16,7 @@ pub mod execute;
 #[cfg(test)]
 pub mod generated;
 pub(super) mod inventory;
+mod linking;
 mod module;
 mod names;
 mod numbers;

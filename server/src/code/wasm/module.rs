@@ -20,8 +20,8 @@ pub struct Module {
     pub(super) bytes: Bytes,
     /// Where it stands in the file, which may be a component, as far as it could be read.
     range: Range<usize>,
-    /// The offset of the code section's payload, from which DWARF counts its addresses.
-    code_start: usize,
+    /// The offset of the code section's payload, from which DWARF and relocations count.
+    pub(super) code_start: u64,
     custom_sections: Vec<(String, Range<usize>)>,
     debug_file: Option<DebugFile>,
 }
@@ -49,8 +49,8 @@ impl Module {
 
     /// The tools that its `producers` section names, such as `rustc 1.91.0`, as far as it can be read.
     pub fn tools(&self) -> Vec<String> {
-        let Some((content, offset)) = self.custom_section("producers") else { return Vec::new() };
-        let fields = wasmparser::ProducersSectionReader::new(wasmparser::BinaryReader::new(content, offset as u64));
+        let Some(reader) = self.reader_of("producers") else { return Vec::new() };
+        let fields = wasmparser::ProducersSectionReader::new(reader);
         let fields = fields.into_iter().flatten().map_while(Result::ok).filter(|field| field.name == "processed-by");
         // What follows the number, such as a commit, differs between distributions of one release.
         let tool = |tool: wasmparser::ProducersFieldValue| {
@@ -62,7 +62,7 @@ impl Module {
     /// Where DWARF says that one of its bodies starts: at its locals, past its size field, counted from the start
     /// of the code section's payload. That holds in objects too, so they need no relocating.
     pub fn address_of(&self, body: &EncodedBody) -> u64 {
-        body.reader().range().start - self.code_start as u64
+        body.reader().range().start - self.code_start
     }
 
     /// Parses the module again, for what is seldom asked.
@@ -188,7 +188,7 @@ impl ModuleDecoder {
                 }
             }
             Payload::CodeSectionStart { unchecked_range, .. } => {
-                self.module.code_start = unchecked_range.start as usize;
+                self.module.code_start = unchecked_range.start;
                 self.bodies_read = Some(0);
             }
             Payload::CodeSectionEntry(_) => self.bodies_read = self.bodies_read.map(|read| read + 1),

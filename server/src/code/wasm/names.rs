@@ -21,16 +21,11 @@ pub struct Names {
 /// The functions that an object defines and that other objects can refer to.
 pub(super) fn linkable_symbols(object: &Module) -> Vec<String> {
     let mut found = Vec::new();
-    let Some((data, offset)) = object.custom_section("linking") else { return found };
-    let Ok(subsections) = LinkingSectionReader::new(BinaryReader::new(data, offset as u64)) else { return found };
-    for subsection in subsections.into_iter().map_while(Result::ok) {
-        let Linking::SymbolTable(symbols) = subsection else { continue };
-        for symbol in symbols.into_iter().map_while(Result::ok) {
-            if let SymbolInfo::Func { flags, name: Some(name), .. } = symbol
-                && !flags.intersects(SymbolFlags::UNDEFINED | SymbolFlags::BINDING_LOCAL)
-            {
-                found.push(name.to_owned());
-            }
+    for symbol in object.symbols() {
+        if let SymbolInfo::Func { flags, name: Some(name), .. } = symbol
+            && !flags.intersects(SymbolFlags::UNDEFINED | SymbolFlags::BINDING_LOCAL)
+        {
+            found.push(name.to_owned());
         }
     }
     found
@@ -70,8 +65,8 @@ impl Names {
     pub(super) fn read_custom_sections(&mut self, module: &Module, warnings: &mut Vec<BinaryError>) {
         type Read = fn(&mut Names, BinaryReader) -> wasmparser::Result<()>;
         for (section, read) in [("name", Self::read_name_section as Read), ("linking", Self::read_linking_section)] {
-            let Some((data, offset)) = module.custom_section(section) else { continue };
-            if let Err(error) = read(self, BinaryReader::new(data, offset as u64)) {
+            let Some(reader) = module.reader_of(section) else { continue };
+            if let Err(error) = read(self, reader) {
                 let message =
                     format!("the `{section}` section is damaged, so names may be missing: {}", error.message());
                 warnings.push(BinaryError { message, ..error.into() });

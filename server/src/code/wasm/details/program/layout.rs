@@ -5,9 +5,8 @@
 use std::ops::Range;
 
 use wasmparser::{
-    BinaryReader, ConstExpr, DataKind, Element, ElementItems, ElementKind, ExternalKind, Linking, LinkingSectionReader,
-    Name, NameSectionReader, Operator, Payload, RelocSectionReader, RelocationType, SymbolFlags, SymbolInfo, TableInit,
-    TypeRef,
+    ConstExpr, DataKind, Element, ElementItems, ElementKind, ExternalKind, Operator, Payload, RelocationType,
+    SymbolFlags, SymbolInfo, TableInit, TypeRef,
 };
 
 use crate::code::counters::counters;
@@ -30,8 +29,6 @@ pub struct Layout {
     pub symbols: Vec<Symbol>,
     /// The global that is named so.
     pub stack_pointer: Option<u32>,
-    /// Where the code section's payload starts in the file, from which relocations count.
-    code_start: u64,
     data_bases: Vec<u32>,
     lowest_data_address: Option<u64>,
     /// Offsets in the file, ascending.
@@ -65,9 +62,14 @@ counters! {
 
 impl Layout {
     pub fn read(module: &Module) -> Self {
-        let mut layout = Self::default();
+        let mut layout = Self { is_object: module.custom_section("linking").is_some(), ..Self::default() };
         for payload in module.payloads() {
             _ = layout.read_section(payload);
+        }
+        layout.read_symbols(module);
+        layout.read_relocations(module);
+        for naming in module.global_names() {
+            layout.name_global(naming.index, naming.name);
         }
         // Nothing validates what a custom section says, and a faulty export leaves the bodies valid.
         let defined = layout.imports.len()..layout.imports.len() + module.functions.len();
@@ -149,7 +151,6 @@ impl Layout {
                     self.read_element(element?)?;
                 }
             }
-            Payload::CodeSectionStart { unchecked_range, .. } => self.code_start = unchecked_range.start,
             Payload::DataSection(segments) => {
                 for segment in segments {
                     let segment = segment?;
@@ -158,15 +159,6 @@ impl Layout {
                         self.lowest_data_address =
                             self.lowest_data_address.into_iter().chain(address(&offset_expr)).min();
                     }
-                }
-            }
-            Payload::CustomSection(section) => {
-                let reader = BinaryReader::new(section.data(), section.data_offset());
-                match section.name() {
-                    "name" => self.read_names(reader)?,
-                    "linking" => self.read_symbols(reader)?,
-                    "reloc.CODE" => self.read_relocations(reader)?,
-                    _ => {}
                 }
             }
             _ => {}
@@ -194,49 +186,29 @@ impl Layout {
         Ok(())
     }
 
-    fn read_names(&mut self, reader: BinaryReader) -> wasmparser::Result<()> {
-        for subsection in NameSectionReader::new(reader) {
-            let Name::Global(names) = subsection? else { continue };
-            for naming in names {
-                let naming = naming?;
-                self.name_global(naming.index, naming.name);
-            }
-        }
-        Ok(())
-    }
-
-    fn read_symbols(&mut self, reader: BinaryReader) -> wasmparser::Result<()> {
-        self.is_object = true;
-        for subsection in LinkingSectionReader::new(reader)? {
-            let Linking::SymbolTable(symbols) = subsection? else { continue };
-            for symbol in symbols {
-                match symbol? {
-                    SymbolInfo::Func { flags, index, name: Some(name) }
-                        if !flags.contains(SymbolFlags::BINDING_LOCAL) =>
-                    {
-                        let is_weak = flags.contains(SymbolFlags::BINDING_WEAK);
-                        self.symbols.push(Symbol { index, name: name.to_owned(), is_weak });
-                    }
-                    SymbolInfo::Global { index, name: Some(name), .. } => self.name_global(index, name),
-                    _ => {}
+    fn read_symbols(&mut self, module: &Module) {
+        for symbol in module.symbols() {
+            match symbol {
+                SymbolInfo::Func { flags, index, name: Some(name) } if !flags.contains(SymbolFlags::BINDING_LOCAL) => {
+                    let is_weak = flags.contains(SymbolFlags::BINDING_WEAK);
+                    self.symbols.push(Symbol { index, name: name.to_owned(), is_weak });
                 }
+                SymbolInfo::Global { index, name: Some(name), .. } => self.name_global(index, name),
+                _ => {}
             }
         }
-        Ok(())
     }
 
-    fn read_relocations(&mut self, reader: BinaryReader) -> wasmparser::Result<()> {
+    fn read_relocations(&mut self, module: &Module) {
         use RelocationType::*;
-        for entry in RelocSectionReader::new(reader)?.entries() {
-            let entry = entry?;
+        for entry in module.relocations("reloc.CODE") {
             let is_absolute = matches!(entry.ty, MemoryAddrLeb | MemoryAddrSleb | MemoryAddrLeb64 | MemoryAddrSleb64);
             let is_relative =
                 matches!(entry.ty, MemoryAddrRelSleb | MemoryAddrRelSleb64 | MemoryAddrTlsSleb | MemoryAddrTlsSleb64);
             if is_absolute || is_relative {
-                self.data_relocations.push(self.code_start + u64::from(entry.offset));
+                self.data_relocations.push(module.code_start + u64::from(entry.offset));
             }
         }
-        Ok(())
     }
 
     fn name_global(&mut self, index: u32, name: &str) {

@@ -4,10 +4,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use wasmparser::{
-    BinaryReader, Linking, LinkingSectionReader, Name, NameSectionReader, Operator, Payload, RelocSectionReader,
-    RelocationEntry, RelocationType, SymbolInfo, TypeRef,
-};
+use wasmparser::{Operator, Payload, RelocationEntry, RelocationType, SymbolInfo, TypeRef};
 
 use crate::code::listing::{ADDRESS, stable_symbol};
 use crate::code::wasm::{Module, Opcode, operator_text};
@@ -27,10 +24,28 @@ pub struct OperandNames {
 impl OperandNames {
     /// Damage only ends the section that it is in.
     pub fn read(module: &Module) -> Self {
-        let mut names = Self::default();
+        let mut names = Self { code_start: module.code_start, ..Self::default() };
         for payload in module.payloads() {
-            _ = names.read_section(payload, module);
+            let Payload::ImportSection(imports) = payload else { continue };
+            for import in imports.into_imports().map_while(Result::ok) {
+                if matches!(import.ty, TypeRef::Global(_)) {
+                    names.globals.insert(names.globals.len() as u32, demangle(import.name));
+                }
+            }
         }
+        for naming in module.global_names() {
+            names.globals.insert(naming.index, naming.name.to_owned());
+        }
+        for symbol in module.symbols() {
+            names.symbols.push(match symbol {
+                SymbolInfo::Func { index, .. } => Some(module.names.function(index)),
+                SymbolInfo::Data { name, .. } => stable_symbol(name).map(demangle),
+                _ => None,
+            });
+        }
+        // Most relocations are of calls, which have their names already.
+        let is_of_call = |entry: &RelocationEntry| entry.ty == RelocationType::FunctionIndexLeb;
+        names.relocations.extend(module.relocations("reloc.CODE").filter(|entry| !is_of_call(entry)));
         names.relocations.sort_by_key(|relocation| relocation.offset);
         names
     }
@@ -67,66 +82,5 @@ impl OperandNames {
             (Some(Some(name)), addend) => format!("${name}{addend:+}"),
             _ => ADDRESS.to_owned(),
         })
-    }
-
-    fn read_section(&mut self, payload: Payload, module: &Module) -> wasmparser::Result<()> {
-        match payload {
-            Payload::ImportSection(imports) => {
-                for import in imports.into_imports() {
-                    let import = import?;
-                    if matches!(import.ty, TypeRef::Global(_)) {
-                        self.globals.insert(self.globals.len() as u32, demangle(import.name));
-                    }
-                }
-            }
-            Payload::CodeSectionStart { unchecked_range, .. } => self.code_start = unchecked_range.start,
-            Payload::CustomSection(section) => {
-                let reader = BinaryReader::new(section.data(), section.data_offset());
-                match section.name() {
-                    "name" => self.read_names(reader)?,
-                    "linking" => self.read_symbols(reader, module)?,
-                    "reloc.CODE" => self.read_relocations(reader)?,
-                    _ => {}
-                }
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn read_names(&mut self, reader: BinaryReader) -> wasmparser::Result<()> {
-        for subsection in NameSectionReader::new(reader) {
-            let Name::Global(names) = subsection? else { continue };
-            for naming in names {
-                let naming = naming?;
-                self.globals.insert(naming.index, naming.name.to_owned());
-            }
-        }
-        Ok(())
-    }
-
-    fn read_symbols(&mut self, reader: BinaryReader, module: &Module) -> wasmparser::Result<()> {
-        for subsection in LinkingSectionReader::new(reader)? {
-            let Linking::SymbolTable(symbols) = subsection? else { continue };
-            for symbol in symbols {
-                self.symbols.push(match symbol? {
-                    SymbolInfo::Func { index, .. } => Some(module.names.function(index)),
-                    SymbolInfo::Data { name, .. } => stable_symbol(name).map(demangle),
-                    _ => None,
-                });
-            }
-        }
-        Ok(())
-    }
-
-    fn read_relocations(&mut self, reader: BinaryReader) -> wasmparser::Result<()> {
-        for entry in RelocSectionReader::new(reader)?.entries() {
-            let entry = entry?;
-            // Most are calls, which have their names already.
-            if entry.ty != RelocationType::FunctionIndexLeb {
-                self.relocations.push(entry);
-            }
-        }
-        Ok(())
     }
 }

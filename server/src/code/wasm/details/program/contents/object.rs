@@ -3,10 +3,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use wasmparser::{
-    BinaryReader, Linking, LinkingSectionReader, Payload, RelocSectionReader, RelocationEntry, RelocationType,
-    SymbolFlags, SymbolInfo,
-};
+use wasmparser::{Linking, Payload, RelocationEntry, RelocationType, SymbolFlags, SymbolInfo};
 
 use super::{Gathering, Part};
 use crate::code::Owner;
@@ -21,15 +18,8 @@ struct Object<'p> {
     symbols: Vec<SymbolInfo<'p>>,
     /// Zeroed data takes no room in a linked file, so its segments are empty here.
     segments: Vec<Range<u64>>,
-    code: Relocations,
-    data: Relocations,
-}
-
-#[derive(Default)]
-struct Relocations {
-    /// Where their section's payload starts in its own object.
-    section_start: u64,
-    entries: Vec<RelocationEntry>,
+    /// Where the payload of its data section starts.
+    data_start: u64,
 }
 
 /// The data that objects define for each other, by symbol.
@@ -48,9 +38,9 @@ impl Gathering<'_> {
         }
         for object in &objects {
             self.add_sites(object, &definitions);
-            for entry in &object.data.entries {
-                let place = object.base + object.data.section_start + u64::from(entry.offset);
-                let target = self.follow(object, entry, &definitions);
+            for entry in object.part.unit.module.relocations("reloc.DATA") {
+                let place = object.data_start + u64::from(entry.offset);
+                let target = self.follow(object, &entry, &definitions);
                 self.contents.pointers.extend(target.map(|target| StoredPointer { place, target }));
             }
         }
@@ -69,8 +59,11 @@ impl Gathering<'_> {
     }
 
     fn add_sites(&mut self, object: &Object, definitions: &Definitions) {
-        let mut entries = object.code.entries.iter().peekable();
-        let place_of = |entry: &RelocationEntry| object.code.section_start + u64::from(entry.offset);
+        let module = &object.part.unit.module;
+        let mut entries = Vec::from_iter(module.relocations("reloc.CODE"));
+        entries.sort_by_key(|entry| entry.offset);
+        let mut entries = entries.iter().peekable();
+        let place_of = |entry: &RelocationEntry| module.code_start + u64::from(entry.offset);
         for (position, body) in object.part.unit.bodies.iter().enumerate() {
             let Some(range) = body.as_ref().map(|body| body.reader().range()) else { continue };
             while let Some(entry) = entries.next_if(|entry| place_of(entry) < range.end) {
@@ -105,54 +98,26 @@ impl Gathering<'_> {
 impl<'p> Object<'p> {
     /// Damage was reported when the module was decoded. Here it only ends the section that it is in.
     fn read(part: &'p Part, base: u64) -> Self {
-        let (code, data) = Default::default();
-        let mut object = Self { part, base, symbols: Vec::new(), segments: Vec::new(), code, data };
-        for payload in part.unit.module.payloads() {
-            _ = object.read_section(payload);
+        let module = &*part.unit.module;
+        let mut object =
+            Self { part, base, symbols: module.symbols().collect(), segments: Vec::new(), data_start: base };
+        for payload in module.payloads() {
+            let Payload::DataSection(segments) = payload else { continue };
+            object.data_start = base + segments.range().start;
+            for segment in segments.into_iter().map_while(Result::ok) {
+                let content = content_of(&segment);
+                object.segments.push(base + content.start..base + content.end);
+            }
         }
-        object.code.entries.sort_by_key(|entry| entry.offset);
+        for subsection in module.linking() {
+            let Linking::SegmentInfo(segments) = subsection else { continue };
+            for (info, range) in segments.into_iter().map_while(Result::ok).zip(&mut object.segments) {
+                if info.name.starts_with(".bss") {
+                    range.end = range.start;
+                }
+            }
+        }
         object
-    }
-
-    fn read_section(&mut self, payload: Payload<'p>) -> wasmparser::Result<()> {
-        match payload {
-            Payload::CodeSectionStart { unchecked_range, .. } => self.code.section_start = unchecked_range.start,
-            Payload::DataSection(segments) => {
-                self.data.section_start = segments.range().start;
-                for segment in segments {
-                    let content = content_of(&segment?);
-                    self.segments.push(self.base + content.start..self.base + content.end);
-                }
-            }
-            Payload::CustomSection(section) => {
-                let reader = BinaryReader::new(section.data(), section.data_offset());
-                match section.name() {
-                    "linking" => self.read_linking(reader)?,
-                    "reloc.CODE" => self.code.read(reader)?,
-                    "reloc.DATA" => self.data.read(reader)?,
-                    _ => {}
-                }
-            }
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn read_linking(&mut self, reader: BinaryReader<'p>) -> wasmparser::Result<()> {
-        for subsection in LinkingSectionReader::new(reader)? {
-            match subsection? {
-                Linking::SymbolTable(symbols) => self.symbols.extend(symbols.into_iter().map_while(Result::ok)),
-                Linking::SegmentInfo(segments) => {
-                    for (info, range) in segments.into_iter().zip(&mut self.segments) {
-                        if info?.name.starts_with(".bss") {
-                            range.end = range.start;
-                        }
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(())
     }
 
     /// Nothing unless the symbol is of data that this object defines, and that takes room.
@@ -161,12 +126,5 @@ impl<'p> Object<'p> {
         let segment = self.segments.get(defined.index as usize)?;
         let start = segment.start + u64::from(defined.offset);
         segment.contains(&start).then(|| start..start + u64::from(defined.size))
-    }
-}
-
-impl Relocations {
-    fn read(&mut self, reader: BinaryReader) -> wasmparser::Result<()> {
-        self.entries.extend(RelocSectionReader::new(reader)?.entries().into_iter().map_while(Result::ok));
-        Ok(())
     }
 }
