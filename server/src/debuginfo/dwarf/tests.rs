@@ -1,5 +1,6 @@
 use std::collections::HashMap;
 
+use gimli::LittleEndian;
 use gimli::write::{self, Address, AttributeValue as Value, EndianVec, LineProgram, LineString};
 
 use super::*;

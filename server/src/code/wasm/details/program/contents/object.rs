@@ -13,8 +13,6 @@ use crate::code::wasm::addresses::content_of;
 /// Its offsets count from the start of the first object.
 struct Object<'p> {
     part: &'p Part,
-    /// Where it starts.
-    base: u64,
     symbols: Vec<SymbolInfo<'p>>,
     /// Zeroed data takes no room in a linked file, so its segments are empty here.
     segments: Vec<Range<u64>>,
@@ -96,11 +94,10 @@ impl Gathering<'_> {
 }
 
 impl<'p> Object<'p> {
-    /// Damage was reported when the module was decoded. Here it only ends the section that it is in.
+    /// `base` is where the object starts. Damage was reported earlier, and here only ends its section.
     fn read(part: &'p Part, base: u64) -> Self {
         let module = &*part.unit.module;
-        let mut object =
-            Self { part, base, symbols: module.symbols().collect(), segments: Vec::new(), data_start: base };
+        let mut object = Self { part, symbols: module.symbols().collect(), segments: Vec::new(), data_start: base };
         for payload in module.payloads() {
             let Payload::DataSection(segments) = payload else { continue };
             object.data_start = base + segments.range().start;
