@@ -4,8 +4,6 @@
 //! (`lower`), then lifted, then read back with the real operators in place of the stand-ins (`lift`).
 
 #[cfg(test)]
-mod agreement;
-#[cfg(test)]
 pub mod bare;
 mod emit;
 mod ir;
@@ -13,6 +11,8 @@ mod lift;
 mod listing;
 mod lower;
 mod optimize;
+#[cfg(test)]
+mod tests;
 
 pub use ir::{Block, Edge, Inst, SsaFunction, Step, Terminator, Type, Value};
 pub use listing::{header_text, step_text, terminator_text};
