@@ -206,7 +206,7 @@ fn typing_ends_where_a_fresh_outline_does() {
 
 #[test]
 fn parameters_are_told_apart_and_only_plain_ones_are_scalars() {
-    let types = ["&[u8; 1 << 4]", "u8", "[u8; 8 >> 1]", "Map<u8, fn() -> u8>", "&mut u8", "&dyn Fn() -> u8", "*mut T"];
+    let types = ["&[u8; 1<<4]", "u8", "[u8; 8>>1]", "Map<u8, fn() -> u8>", "&mut u8", "&dyn Fn() -> u8", "*mut T"];
     let outline = Outliner::new(Rust).outline(&format!("fn f(_: {}) {{}}", types.join(", _: ")));
     assert_eq!(outline.functions[0].parameter_types(), types);
     assert_eq!(Vec::from_iter(types.into_iter().filter(|ty| Rust.is_scalar(ty))), ["u8", "*mut T"]);
