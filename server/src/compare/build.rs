@@ -59,7 +59,7 @@ impl BuildSettings {
             } else if IGNORED_FLAGS.contains(&argument.as_str()) {
                 // For gcc a bare `-W` takes no value.
                 arguments.next_if(|value| !value.starts_with('-'));
-            } else if !is_input && !IGNORED_FLAGS.iter().any(|flag| argument.starts_with(flag)) {
+            } else if !is_input && !is_ignored(&argument) {
                 flags.push(argument);
             }
         }
@@ -94,13 +94,31 @@ impl BuildSettings {
     }
 }
 
+fn is_ignored(argument: &str) -> bool {
+    match argument.strip_prefix("-Wp,").or_else(|| argument.strip_prefix("-Wa,")) {
+        // It is no warning, but a flag for the preprocessor or the assembler. These three only name places.
+        Some(handed_on) => ["-M", "-I", "-a"].iter().any(|flag| handed_on.starts_with(flag)),
+        None => IGNORED_FLAGS.iter().any(|flag| argument.starts_with(flag)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn deciding_flags(command: &str) -> Vec<String> {
+        let command = command.split(' ').map(str::to_owned).collect();
+        BuildSettings::of(&Provenance { command, ..Provenance::default() }).flags
+    }
+
     #[test]
     fn a_flag_after_a_bare_warning_flag_counts() {
-        let command = ["gcc", "-I", "inc", "-W", "-mavx2", "a.c"].map(str::to_owned).into();
-        assert_eq!(BuildSettings::of(&Provenance { command, ..Provenance::default() }).flags, ["-mavx2"]);
+        assert_eq!(deciding_flags("gcc -I inc -W -mavx2 a.c"), ["-mavx2"]);
+    }
+
+    #[test]
+    fn a_flag_for_the_preprocessor_or_the_assembler_counts() {
+        let flags = deciding_flags("gcc -Wall -Wp,-D_FORTIFY_SOURCE=2 -Wp,-MD,a.d -Wa,-mthumb -Wa,-al=a.lst a.c");
+        assert_eq!(flags, ["-Wp,-D_FORTIFY_SOURCE=2", "-Wa,-mthumb"]);
     }
 }
