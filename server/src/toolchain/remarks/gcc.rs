@@ -44,10 +44,18 @@ pub fn read(lines: impl Iterator<Item = String>, info: &BuildInfo) -> Remarks {
             let host = Host { declared: place, name: None };
             remarks.loops.extend(loops.drain(..).filter_map(|found| found.into_remark(&host, info)));
         } else if let Some(last) = loops.last_mut().filter(|_| is_missed) {
-            last.complaints.push(Complaint { text: text.to_owned(), place: Some(place) });
+            last.complaints.push(Complaint { text: without_quoted_code(text), place: Some(place) });
         }
     }
     remarks
+}
+
+/// gcc ends many complaints with a statement, whose names could pass for its own words. Most follow a colon. In the
+/// others, a variable has a suffix such as `_4`.
+fn without_quoted_code(complaint: &str) -> String {
+    let complaint = complaint.strip_prefix("not vectorized: ").unwrap_or(complaint);
+    let before_colon = complaint.split_once(": ").map_or(complaint, |(before, _)| before);
+    Vec::from_iter(before_colon.split(' ').take_while(|word| !word.contains(['_', '=', '[']))).join(" ")
 }
 
 /// The callee and the reason in `not inlinable: CALLER/8 -> CALLEE/1, REASON`.
@@ -87,5 +95,21 @@ impl Loop {
         }
         let verdict = reasons::of_loop(&self.complaints, info)?;
         Some(LoopRemark { host: host.clone(), place: self.place, cause: verdict.cause, reason: verdict.reason })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_users_names_are_no_part_of_a_complaint() {
+        for (complaint, expected) in [
+            ("not vectorized: no vectype for stmt: _4 = alias[i_9];", "no vectype for stmt"),
+            ("not vectorized: not suitable for gather load atomic_4 = *_3;", "not suitable for gather load"),
+            ("not vectorized: control flow in loop.", "control flow in loop."),
+        ] {
+            assert_eq!(without_quoted_code(complaint), expected);
+        }
     }
 }
