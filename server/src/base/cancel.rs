@@ -30,6 +30,7 @@ impl Cancel {
         self.0.gives_way.store(true, Ordering::Relaxed);
     }
 
+    #[cfg(unix)]
     pub fn gives_way(&self) -> bool {
         self.0.gives_way.load(Ordering::Relaxed)
     }

@@ -47,6 +47,7 @@ pub struct Table {
 pub struct Head {
     /// Other code can depend on what the body says, as with `const fn` and `-> impl Trait`.
     pub needs_body: bool,
+    /// Of any kind, since rustc refuses a second one.
     pub has_inline_attribute: bool,
 }
 
@@ -152,15 +153,15 @@ impl Bulk {
 /// The bracket that opens the elements, if the token at `name` names a table.
 fn table_at(tokens: &[Token], ends: &[usize], name: usize) -> Option<usize> {
     let text_at = |index: usize| tokens.get(index).map_or("", |token| token.text);
-    if !["const", "static"].contains(&text_at(name.checked_sub(1)?)) || [1, 2].map(|n| text_at(name + n)) != [":", "&"]
-    {
+    let stands_at = |start: usize, texts: &[&str]| texts.iter().zip(start..).all(|(text, at)| text_at(at) == *text);
+    if !["const", "static"].contains(&text_at(name.checked_sub(1)?)) || !stands_at(name + 1, &[":", "&"]) {
         return None;
     }
     // The type may have a lifetime, which is two tokens.
     let of_type = [name + 3, name + 5].into_iter().find(|&index| text_at(index) == "[")?;
     let after_type = ends[of_type];
     let is_array = tokens[of_type..after_type].iter().any(|token| token.text == ";");
-    if is_array || [0, 1, 2].map(|n| text_at(after_type + n)) != ["=", "&", "["] {
+    if is_array || !stands_at(after_type, &["=", "&", "["]) {
         return None;
     }
     let opening = after_type + 2;

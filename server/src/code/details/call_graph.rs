@@ -148,7 +148,9 @@ impl Limit {
 
 pub fn graph(nodes: usize, edges: impl IntoIterator<Item = (usize, usize)>) -> DiGraph<(), ()> {
     let mut graph = DiGraph::with_capacity(nodes, 0);
-    (0..nodes).for_each(|_| _ = graph.add_node(()));
+    for _ in 0..nodes {
+        graph.add_node(());
+    }
     graph.extend_with_edges(edges.into_iter().map(|(from, to)| (NodeIndex::new(from), NodeIndex::new(to))));
     graph
 }
