@@ -99,7 +99,7 @@ fn a_diff_starts_with_the_change_of_the_total_and_has_opcodes_on_request() {
 fn a_diff_claims_no_win_for_functions_that_could_not_be_measured() {
     let project = Project::new(&[("old.wat", &sized("f", 9)), ("new.wat", "(func $f i32.add)")]);
     let table = printed(&project, "diff old.wat new.wat");
-    assert!(table.starts_with("1 function changed.\nThe totals are incomplete"), "{table}");
+    assert!(table.starts_with("1 function could not be compared.\nThe totals are incomplete"), "{table}");
     assert!(table.contains("No numbers for `f` (not measured: ") && !table.contains("-9"), "{table}");
     assert!(printed(&project, "diff old.wat new.wat --all").contains("f  new.wat:1"));
 }

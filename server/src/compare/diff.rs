@@ -73,6 +73,9 @@ pub struct FunctionChange {
     pub label: String,
     #[serde(skip)]
     pub standalone: bool,
+    /// What `note` says in words.
+    #[serde(skip)]
+    pub caveat: Option<Caveat>,
     /// The kind of code among which it is ranked.
     #[serde(skip)]
     section: CodeKind,
@@ -188,6 +191,7 @@ impl FunctionChange {
             differences: Metric::ALL.map(|metric| pair.difference(metric)),
             label,
             standalone: function.standalone,
+            caveat: pair.caveat.clone(),
             section,
         }
     }

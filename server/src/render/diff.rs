@@ -16,7 +16,8 @@ use console::{Alignment, Style, measure_text_width, pad_str};
 use crate::base::escape::{printable, shorten};
 use crate::base::wording::{grouped, quantity};
 use crate::code::{CodeKind, Counts, Metric, Totals};
-use crate::compare::{Both, Change, Diff, FindingChange, FunctionChange};
+use crate::compare::{Both, Caveat, Change, Diff, FindingChange, FunctionChange};
+use crate::model::StateKind;
 use crate::render::columns::write_wrapped;
 use crate::render::delta::largest_first;
 use crate::render::finding_change::change_phrase;
@@ -40,6 +41,7 @@ struct TotalRow {
 
 const MAX_OPCODES_OF_A_FUNCTION: usize = 3;
 const MAX_NAME_WIDTH: usize = 120;
+const GAINED_OR_LOST_CODE: &str = "A function that gained or lost code of its own shows no difference in its row. The total's difference includes that code.";
 
 /// What the table has beside the functions.
 pub struct DiffTableOptions {
@@ -126,8 +128,15 @@ impl Diff {
         !self.functions.is_empty() || self.hidden > 0
     }
 
-    fn legend(&self) -> Option<String> {
-        self.functions.iter().any(|function| function.standalone).then(legend::standalone)
+    fn legend(&self) -> Vec<String> {
+        let mut sentences = Vec::new();
+        if self.functions.iter().any(|function| function.standalone) {
+            sentences.push(legend::standalone());
+        }
+        if self.functions.iter().any(FunctionChange::has_gained_or_lost_its_code) {
+            sentences.push(GAINED_OR_LOST_CODE.to_owned());
+        }
+        sentences
     }
 
     fn total_rows(&self) -> Vec<TotalRow> {
@@ -189,6 +198,10 @@ impl Diff {
 }
 
 impl FunctionChange {
+    fn has_gained_or_lost_its_code(&self) -> bool {
+        matches!(self.caveat, Some(Caveat::State { old, new, .. }) if [old, new].contains(&StateKind::Measured))
+    }
+
     fn has_numbers(&self) -> bool {
         self.numbers().iter().any(|number| number.value.is_some())
     }

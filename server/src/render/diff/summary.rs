@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use crate::base::wording::{grouped, grouped_quantity};
 use crate::code::{CodeKind, Totals};
-use crate::compare::{Both, Change, Diff};
+use crate::compare::{Both, Caveat, Change, Diff, FunctionChange};
 use crate::render::size_diff::signed;
 use crate::render::without_numbers::WithoutNumbers;
+
+const NOT_COMPARED: &str = "could not be compared";
 
 /// It is of all the functions that changed, so it must be made before the list is cut.
 pub struct DiffSummary {
@@ -37,14 +39,20 @@ impl DiffSummary {
 
 fn count_changes(diff: &Diff) -> String {
     let mut parts = Vec::new();
-    for change in [Change::Changed, Change::Added, Change::Removed] {
-        let count = diff.functions.iter().filter(|function| function.change == change).count() as u64;
+    for words in [Change::Changed.name(), Change::Added.name(), Change::Removed.name(), NOT_COMPARED] {
+        let count = diff.functions.iter().filter(|function| what_happened(function) == words).count() as u64;
         if count > 0 {
             let number = if parts.is_empty() { grouped_quantity(count, "function") } else { grouped(count) };
-            parts.push(format!("{number} {}", change.name()));
+            parts.push(format!("{number} {words}"));
         }
     }
     if parts.is_empty() { "No function changed.".to_owned() } else { format!("{}.", parts.join(", ")) }
+}
+
+/// A build that fails does not change the functions that it leaves without numbers.
+fn what_happened(function: &FunctionChange) -> &'static str {
+    let is_unmeasured = matches!(function.caveat, Some(Caveat::Unmeasured(_)));
+    if is_unmeasured && function.change == Change::Changed { NOT_COMPARED } else { function.change.name() }
 }
 
 fn total_sentences(totals_by_code: &BTreeMap<CodeKind, Both<Totals>>) -> Vec<String> {
