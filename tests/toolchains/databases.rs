@@ -122,11 +122,20 @@ fn a_header_that_is_missing_for_want_of_a_database_gets_the_step_that_mends_it()
     project.write("Makefile", "");
     project.assert_refused(&["report", "src", "--target", "native"], "run `bear -- make -B`");
     project.write("CMakeLists.txt", "");
-    let command = "cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON";
+    let command = "cmake -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_EXPORT_COMPILE_COMMANDS=ON";
     project.assert_refused(&["report", "src"], command);
     assert!(project.run(&["doctor"]).stdout.contains(command));
 
-    project.write("build/compile_commands.json", "[]");
+    // A copied library has a build of its own.
+    project.write("src/Makefile", "");
+    project.write("src/b.c", NEEDS_FLAGS);
     let said = project.run(&["report", "src"]).stderr;
+    assert_eq!([said.matches("k.h").count(), said.matches(command).count(), said.matches("bear").count()], [2, 1, 0]);
+
+    project.write("build/compile_commands.json", "[]");
+    project.assert_refused(&["report", "src"], "`exclude = [\"tests\"]`");
+    let entry = json!({ "directory": project.root, "file": "src/a.c", "command": "cc -c src/a.c" });
+    project.write("build/compile_commands.json", json!([entry]).to_string());
+    let said = project.run(&["report", "src/a.c"]).stderr;
     assert!(said.contains("k.h") && !said.contains("compile_commands.json"), "{said}");
 }

@@ -172,7 +172,20 @@ impl Messages {
             print_note(format!("no target is named, so this is WebAssembly. To measure your own build, {HOW}"));
         }
         self.warnings.iter().for_each(print_warning);
-        self.errors.iter().for_each(print_error);
+        without_repeated_advice(&self.errors).into_iter().for_each(print_error);
         if self.errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::from(FAILURE) }
     }
+}
+
+/// Advice follows an error's first line. Of the errors that share it, only the last keeps it, which stays on the screen.
+fn without_repeated_advice(errors: &[String]) -> Vec<&str> {
+    let (mut shortened, mut given) = (Vec::new(), HashSet::new());
+    for error in errors.iter().rev() {
+        match error.split_once('\n') {
+            Some((first_line, advice)) if !given.insert(advice) => shortened.push(first_line),
+            _ => shortened.push(error),
+        }
+    }
+    shortened.reverse();
+    shortened
 }

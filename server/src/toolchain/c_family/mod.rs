@@ -96,9 +96,12 @@ impl Driver {
         let mut built = self.invocation(root, job)?.compile_once(variant, job);
         if let Err(BuildError::Failed(failure)) = &mut built
             && no_database::is_missing_header(failure)
-            && self.database_path(root, job).is_none()
         {
-            no_database::add_advice(failure, folder_of(root), job.inputs);
+            match self.databases.find(root, job)? {
+                None => no_database::add_advice(failure, folder_of(root), job.inputs),
+                Some(database) if !database.lists(root) => no_database::add_advice_for_unlisted_file(failure),
+                Some(_) => {}
+            }
         }
         built
     }
