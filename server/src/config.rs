@@ -229,11 +229,16 @@ impl fmt::Display for ConfigError {
 /// The parser names the Rust type that it expected.
 fn in_plain_words(message: &str) -> String {
     let Some((found, expected)) = message.rsplit_once(", expected ") else { return message.to_owned() };
+    // A bare word is taken for the value that starts with its first letter.
+    if ["`nan`", "`inf`", "`true`", "`false`"].contains(&expected) {
+        return format!("expected a text in quotes, or {expected}");
+    }
     let expected = match expected {
         "u64" => "a whole number from 0",
         "a nonzero u32" => "a nonzero whole number",
         "a boolean" => "true or false",
         "path string" => "a path in quotes",
+        "a sequence" if found.ends_with("map") => "a sequence, whose tables need two brackets, as in `[[budget]]`",
         "a sequence" => "a sequence in square brackets",
         _ if expected.starts_with("struct ") => "a table",
         _ => expected,

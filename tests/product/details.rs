@@ -141,12 +141,15 @@ fn a_name_must_fit_exactly_one_function() {
         (&["f", "--line", "1"], 0, ";; f ()"),
         (&["long_name"], 0, ";; ns::long_name"),
         (&["LONG"], 2, "these are close:\n  ns::long_name"),
+        (&["long_nmae"], 2, "these are close:\n  ns::long_name"),
         (&["absent"], 2, "a.wast has no function `absent`"),
     ] {
         let output = project.run(&[&["show", "a.wast"], arguments].concat());
         let text = (output.stdout + &output.stderr).replace(";;   ", ";; ");
         assert!(output.status == status && text.contains(said), "{arguments:?} gave {}: {text}", output.status);
     }
+    let said = project.run(&["show", "missing.wat", "f"]).stderr;
+    assert!(said.contains("missing.wat") && !said.contains("no function"), "{said}");
 }
 
 #[test]

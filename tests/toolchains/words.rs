@@ -86,3 +86,34 @@ fn generated_functions_share_a_lens_and_only_a_template_has_instances() {
     client.set_text(&uri, &CPP.replace("p[n]", "p[n] * 7"));
     client.titles_when(&uri, |titles| titles[0] == "1: 9 insts (+6) · sum of 3 generated functions");
 }
+
+#[test]
+fn a_report_names_each_build_and_warns_of_one_that_is_not_optimised() {
+    let project = Project::new(&[
+        ("a.c", "int f(int x) { return x + 1; }"),
+        ("b.rs", "pub fn unused<T>(x: T) -> T { x }\n#[inline(never)] pub fn g(x: u32) -> u32 { x + 1 }"),
+        ("irlens.toml", "clang.optimization = 'O0'"),
+    ]);
+    let table = project.run(&["report"]).stdout;
+    assert!(table.contains("O0; and rustc") && table.contains("O0: not optimised"), "{table}");
+    assert!(project.run(&["show", "b.rs", "unused"]).stdout.contains("`instantiate`"));
+    project.write("b.rs", "pub fn g() -> u32 { \"x\" }");
+    project.assert_refused(&["report", "b.rs"], "mismatched types: expected `u32`, found `&str`");
+}
+
+#[test]
+fn a_diff_says_where_the_code_of_a_newly_inlined_function_is_counted() {
+    let text = "static __attribute__((noinline)) int g(int x) { return x * x; }\nint f(int x) { return g(x) + 1; }";
+    let project = Project::new(&[("old.c", text), ("new.c", &text.replace("noinline", "always_inline"))]);
+    let table = project.run(&["diff", "old.c", "new.c"]).stdout;
+    assert!(table.contains("The total's difference includes that code."), "{table}");
+}
+
+#[test]
+fn a_chain_of_frames_says_which_were_given_up_by_a_tail_call() {
+    let text =
+        "__attribute__((noinline)) int g(int x) { volatile int a[99]; return a[x]; }\nint f(int x) { return g(x); }";
+    let project = Project::new(&[("a.c", text), ("irlens.toml", "target = 'native'")]);
+    let view = project.run(&["show", "a.c", "f"]).stdout;
+    assert!(view.contains("(`f` by a tail call → `g` "), "{view}");
+}

@@ -102,6 +102,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let mut listed = listed.with_bodies(&file.analysis);
     let (position, function) = match find::find(&file.analysis, &listed, arguments) {
         Ok(found) => found,
+        // A file that could not be read says nothing of its functions.
+        Err(_) if listed.functions.is_empty() && !messages.errors.is_empty() => return Ok(messages.print()),
         Err(error) => {
             messages.print();
             return Err(error);

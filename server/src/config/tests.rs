@@ -19,6 +19,10 @@ fn errors_name_the_file_the_line_and_the_fault() {
     check("file = 'x'", 1, "unknown field `file`");
     check("[clang]\n\nflag = []", 3, "unknown field `flag`");
     check("[clang]\nflags = '-O2'", 2, "expected a sequence");
+    check("target = native", 1, "in quotes");
+    check("target = thumbv7m-none-eabi", 1, "in quotes");
+    check("target = wasm", 1, "quote");
+    check("[budget]\ninsts = 1", 1, "`[[budget]]`");
     check("[clang]\nflags = ['-flto']", 2, "`-flto`");
     check("[clang]\noptimization = 'fast'", 2, "`Oz`");
     check("[cargo]\ntarget = 'x86_64-unknown-linux-gnu'", 2, "not a WebAssembly target");

@@ -53,7 +53,10 @@ pub(super) fn findings(section: &Section, sort: Sort) -> Vec<String> {
         }
     }
     if !absent.is_empty() {
-        sentences.push(format!("Not found in these functions: {}.", absent.join(", ")));
+        sentences.push(format!(
+            "Not found in these functions: {}. Calls through pointers may hide some.",
+            absent.join(", ")
+        ));
     }
     sentences
 }

@@ -17,6 +17,8 @@ use crate::report::{Build, Figures, File, FunctionRow, Group, GroupBy, Report, S
 /// In the order of [`Sort::of_findings`].
 const FINDING_HEADINGS: [&str; 7] = ["bounds", "panics", "allocs", "vector", "scalar", "not inlined", "stack"];
 const MAX_FINDINGS_BELOW_ROW: usize = 5;
+const NOT_OPTIMISED: &str =
+    "O0: not optimised, so nothing is vectorized. To measure what you ship, configure a release build.";
 
 pub struct ReportRows<'a> {
     /// What a row is.
@@ -39,7 +41,7 @@ pub struct Section<'a> {
     pub totals: Totals,
     /// How many of the report's functions have counts of this kind of code.
     functions: u64,
-    /// Such as `clang 19.1.7, wasm32-wasi, O2`, if all its code was built alike.
+    /// Such as `clang 19.1.7, wasm32-wasi, O2`, if its code was built in only a few ways.
     pub build: Option<String>,
     /// Some of its numbers are from an older text.
     is_stale: bool,
@@ -120,7 +122,15 @@ impl<'a> ReportRows<'a> {
             let files = report.files.iter().filter(|file| file.code == Some(code));
             let (totals, is_stale) = (report.totals_by_code.of(code), files.clone().any(File::is_stale));
             let functions = report.functions().filter(|(_, function)| function.code() == Some(code)).count() as u64;
-            sections.push(Section { code, names_code, rows, totals, functions, build: common_build(files), is_stale });
+            sections.push(Section {
+                code,
+                names_code,
+                rows,
+                totals,
+                functions,
+                build: describe_builds(files),
+                is_stale,
+            });
         }
         Self { subject, sections, without_numbers: WithoutNumbers::default(), footnotes: footnotes(report) }
     }
@@ -198,11 +208,13 @@ impl Section<'_> {
     }
 }
 
-fn common_build<'a>(files: impl Iterator<Item = &'a File>) -> Option<String> {
-    let compiled = files.filter(|file| file.functions.iter().any(|function| function.counts.is_some()));
-    let mut builds = compiled.map(|file| file.build.as_ref().map(Build::description));
-    let first = builds.next()??;
-    builds.all(|build| build.as_ref() == Some(&first)).then_some(first)
+fn describe_builds<'a>(files: impl Iterator<Item = &'a File>) -> Option<String> {
+    const MAX_BUILDS: usize = 3;
+    let mut builds = IndexSet::new();
+    for file in files.filter(|file| file.functions.iter().any(|function| function.counts.is_some())) {
+        builds.insert(file.build.as_ref()?.description());
+    }
+    (1..=MAX_BUILDS).contains(&builds.len()).then(|| Vec::from_iter(builds).join("; and "))
 }
 
 fn listed_findings(report: &Report, function: &FunctionRow) -> Vec<String> {
@@ -253,6 +265,9 @@ pub(super) fn footnotes(report: &Report) -> Vec<String> {
     let notes: IndexSet<&String> = report.files.iter().filter_map(|file| file.build.as_ref()?.note.as_ref()).collect();
     footnotes.extend(notes.into_iter().cloned());
     // Each file may have a reason of its own, and JSON has them all.
+    if report.files.iter().any(|file| file.build.as_ref().is_some_and(Build::is_unoptimised)) {
+        footnotes.push(NOT_OPTIMISED.to_owned());
+    }
     if let Some(reason) = report.files.iter().find_map(|file| file.build.as_ref()?.fallback.as_ref()) {
         footnotes.push(format!(
             "{FALLBACK_LABEL}: {}",

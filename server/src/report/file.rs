@@ -116,6 +116,10 @@ impl Build {
         Vec::from_iter(parts.into_iter().filter_map(Option::as_deref)).join(", ")
     }
 
+    pub fn is_unoptimised(&self) -> bool {
+        self.optimization.as_deref() == Some("O0")
+    }
+
     fn new(provenance: &Provenance, paths: &Paths) -> Self {
         let Provenance { compiler, target, optimization, command, rustc_flags, note, artifact, is_by_name, .. } =
             provenance.clone();

@@ -83,17 +83,33 @@ pub fn find(analysis: &FileAnalysis, file: &File, arguments: &Arguments) -> anyh
             Ok((position, function))
         }
         [] => {
-            let lower = bare.to_lowercase();
-            let has_name = |position: &usize| file.functions[*position].name.to_lowercase().contains(&lower);
-            match &(0..file.functions.len()).filter(has_name).collect::<Vec<_>>()[..] {
-                [] => bail!("{path} has no function `{name}`; `irlens report --all` lists those that it has"),
+            let elsewhere = "`irlens report --all --filter NAME` searches the other files too";
+            match &similar_to(bare, file)[..] {
+                [] => bail!("{path} has no function `{name}`; {elsewhere}"),
                 similar => {
-                    bail!("{path} has no such function `{name}`; these are close:{}", list(analysis, file, similar))
+                    let listed = list(analysis, file, similar);
+                    bail!("{path} has no such function `{name}`; these are close:{listed}\n{elsewhere}")
                 }
             }
         }
         _ => bail!("`{name}` is ambiguous in {path}; choose one of these:{}", list(analysis, file, &found)),
     }
+}
+
+/// The positions of the functions whose names contain `wanted`, or differ from it by a slip of the finger.
+fn similar_to(wanted: &str, file: &File) -> Vec<usize> {
+    const MIN_LIKENESS: f32 = 0.8;
+    let (wanted, mut found) = (wanted.to_lowercase(), Vec::new());
+    for (position, function) in file.functions.iter().enumerate() {
+        let name = function.name.to_lowercase();
+        let spellings = [name.as_str(), name.rsplit("::").next().unwrap_or_default()];
+        if name.contains(&wanted)
+            || !similar::get_close_matches(wanted.as_str(), &spellings, 1, MIN_LIKENESS).is_empty()
+        {
+            found.push(position);
+        }
+    }
+    found
 }
 
 /// The positions of the candidates that a name fits best.

@@ -38,8 +38,8 @@ pub struct DeepestChain {
 #[derive(Clone, Copy)]
 struct Depth {
     bytes: u64,
-    /// The part of `bytes` that is its own frame, which is none if it leaves by a tail call.
-    own: u64,
+    /// The part of `bytes` that is its own frame. `None` if it has given that up by a tail call.
+    own: Option<u64>,
     next: Option<usize>,
 }
 
@@ -119,7 +119,8 @@ impl DeepestChain {
         while let Some(node) = next
             && let Some(depth) = depths.get(&node)
         {
-            links.push(format!("{} {}", quoted(root.other(node).short_name()), depth.own));
+            let own = depth.own.map_or_else(|| "by a tail call".to_owned(), |bytes| bytes.to_string());
+            links.push(format!("{} {own}", quoted(root.other(node).short_name())));
             next = depth.next;
         }
         let bytes = depths.get(&root.node).map_or(0, |depth| depth.bytes);
@@ -131,12 +132,12 @@ impl Depth {
     /// `known` has those of its callees, but for the ones that lead back to it.
     fn of(outgoing: &Outgoing, known: &FxHashMap<usize, Self>) -> Self {
         let frame = outgoing.frame.bytes.unwrap_or(0);
-        let mut deepest = Self { bytes: frame, own: frame, next: None };
+        let mut deepest = Self { bytes: frame, own: Some(frame), next: None };
         for call in &outgoing.calls {
             let Target::Function(node) = call.target else { continue };
             let Some(below) = known.get(&node) else { continue };
-            let own = if call.is_tail { 0 } else { frame };
-            let bytes = own.saturating_add(below.bytes);
+            let own = (!call.is_tail).then_some(frame);
+            let bytes = own.unwrap_or(0).saturating_add(below.bytes);
             if bytes > deepest.bytes {
                 deepest = Self { bytes, own, next: Some(node) };
             }

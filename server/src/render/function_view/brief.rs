@@ -4,15 +4,21 @@ use super::code::ListingWriter;
 use super::{FunctionView, largest_first, tables};
 use crate::analysis::{SourceLines, SourceTexts};
 use crate::base::wording::grouped_quantity;
-use crate::model::Function;
+use crate::model::{Cause, Function};
 
 const MAX_INSTANCES: usize = 3;
 /// A longer listing would push the answer out of a terminal.
 const MAX_LISTED_INSTS: u64 = 60;
+const HOW_TO_INSTANTIATE: &str = "For compiled counts, name its types under `instantiate` in irlens.toml. In Rust, --mir gives rough counts without them.";
 
 impl FunctionView {
     pub(super) fn add_brief_instances(&mut self, function: &Function, texts: &mut SourceTexts) {
-        let Some(counts) = function.counts() else { return };
+        let Some(counts) = function.counts() else {
+            if function.outcome().cause == Some(Cause::NoInstance) {
+                self.section([HOW_TO_INSTANTIATE.to_owned()]);
+            }
+            return;
+        };
         let instances = largest_first(function.instances());
         let is_short = counts.insts <= MAX_LISTED_INSTS && instances.len() <= MAX_INSTANCES;
         for instance in instances.iter().take(MAX_INSTANCES) {

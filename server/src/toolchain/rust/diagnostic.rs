@@ -17,6 +17,9 @@ pub fn failure_of(diagnostic: &Diagnostic, folder: &Path, mirror: &mut Mirror) -
         mirror.request_those_in_message(&part.message, folder);
     }
     let mut span = diagnostic.spans.iter().find(|span| span.is_primary);
+    // Such as "expected `u32`, found `&str`", where the message is only "mismatched types".
+    let label = span.and_then(|span| span.label.as_ref()).filter(|label| label.contains(", found "));
+    let label = label.map(|label| format!(": {label}")).unwrap_or_default();
     // An error within a macro is shown where the macro is called.
     while let Some(expansion) = span.and_then(|span| span.expansion.as_deref()) {
         span = Some(&expansion.span);
@@ -24,7 +27,7 @@ pub fn failure_of(diagnostic: &Diagnostic, folder: &Path, mirror: &mut Mirror) -
     Some(Failure {
         file: span.map(|span| real_path(&mirror.original_of(&folder.join(&span.file_name)))),
         line: span.and_then(|span| span.line_start.try_into().ok()),
-        message: mirror.with_original_paths(&(diagnostic.message.clone() + &linkers_words(diagnostic))),
+        message: mirror.with_original_paths(&(diagnostic.message.clone() + &label + &linkers_words(diagnostic))),
     })
 }
 
