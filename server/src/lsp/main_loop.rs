@@ -8,9 +8,10 @@ use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::Uri;
 
 use super::analyser::{DocumentView, Reader};
+use super::internal_error;
 use super::session::Session;
 use super::snapshot::Snapshot;
-use super::{internal_error, workers};
+use super::workers::Workers;
 use crate::base::panics::{Panic, contain};
 
 /// A change to the session. It must not block.
@@ -70,24 +71,12 @@ impl SessionHandle {
     /// Does `work` on another thread, and then gives its result to `apply` on the loop.
     pub fn spawn<T: Send + 'static>(
         &self,
+        workers: &Workers,
         work: impl FnOnce() -> T + Send + 'static,
         apply: impl FnOnce(&mut Session, std::result::Result<T, Panic>) + Send + 'static,
     ) {
         let handle = self.clone();
-        tokio::task::spawn_blocking(move || {
-            let result = contain(work);
-            handle.send(|session| apply(session, result));
-        });
-    }
-
-    /// Likewise for a build, or other work that takes much memory for a while.
-    pub fn spawn_build<T: Send + 'static>(
-        &self,
-        work: impl FnOnce() -> T + Send + 'static,
-        apply: impl FnOnce(&mut Session, std::result::Result<T, Panic>) + Send + 'static,
-    ) {
-        let handle = self.clone();
-        workers::spawn(|| contain(work), move |result| handle.send(|session| apply(session, result)));
+        workers.spawn(|| contain(work), move |result| handle.send(|session| apply(session, result)));
     }
 }
 

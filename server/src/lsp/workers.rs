@@ -1,8 +1,9 @@
-//! The threads that run builds.
+//! The threads that do the session's work.
 //!
-//! An allocator keeps much of what a thread has freed for that thread's next use, and a build frees many megabytes.
-//! tokio's threads take turns, so each of them would come to hold that much. Here the first idle thread gets the work,
-//! and a second one is used only while two builds run at once.
+//! The first idle thread of a pool gets the work, so a pool has only as many threads as it had jobs at once. tokio's
+//! pool would not do. It counts a thread as busy until after its result has started the next job, so a series of short
+//! jobs can add dozens of threads. And its threads take turns, so each would come to hold the many megabytes that an
+//! allocator keeps of what a build has freed.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};
@@ -14,24 +15,31 @@ struct Worker {
     is_busy: Arc<AtomicBool>,
 }
 
-static WORKERS: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
+pub struct Workers(Mutex<Vec<Worker>>);
 
-/// Does `work` on another thread, and hands its result to `deliver` there. Neither may panic.
-pub fn spawn<T>(work: impl FnOnce() -> T + Send + 'static, deliver: impl FnOnce(T) + Send + 'static) {
-    let mut workers = WORKERS.lock().unwrap_or_else(PoisonError::into_inner);
-    let position = workers.iter().position(|worker| !worker.is_busy.load(Ordering::Relaxed)).unwrap_or(workers.len());
-    if position == workers.len() {
-        workers.push(Worker::start());
+/// For builds, and other work that takes much memory for a while.
+pub static FOR_BUILDS: Workers = Workers(Mutex::new(Vec::new()));
+pub static FOR_SHORT_WORK: Workers = Workers(Mutex::new(Vec::new()));
+
+impl Workers {
+    /// Does `work` on another thread, and hands its result to `deliver` there. Neither may panic.
+    pub fn spawn<T>(&self, work: impl FnOnce() -> T + Send + 'static, deliver: impl FnOnce(T) + Send + 'static) {
+        let mut workers = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let position =
+            workers.iter().position(|worker| !worker.is_busy.load(Ordering::Relaxed)).unwrap_or(workers.len());
+        if position == workers.len() {
+            workers.push(Worker::start());
+        }
+        let is_busy = Arc::clone(&workers[position].is_busy);
+        is_busy.store(true, Ordering::Relaxed);
+        let job = move || {
+            let result = work();
+            // The result may start the next job, which is to find this thread idle.
+            is_busy.store(false, Ordering::Relaxed);
+            deliver(result);
+        };
+        workers[position].jobs.send(Box::new(job)).expect("a worker ends only with the process");
     }
-    let is_busy = Arc::clone(&workers[position].is_busy);
-    is_busy.store(true, Ordering::Relaxed);
-    let job = move || {
-        let result = work();
-        // The result may start the next build, which is to find this thread idle.
-        is_busy.store(false, Ordering::Relaxed);
-        deliver(result);
-    };
-    workers[position].jobs.send(Box::new(job)).expect("a worker ends only with the process");
 }
 
 impl Worker {
@@ -43,5 +51,22 @@ impl Worker {
             }
         });
         Self { jobs, is_busy: Arc::default() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_series_of_jobs_needs_one_thread() {
+        let workers = Workers(Mutex::default());
+        let (sender, results) = mpsc::channel();
+        for number in 0..1000 {
+            let sender = sender.clone();
+            workers.spawn(move || number, move |result| sender.send(result).unwrap());
+            assert_eq!(results.recv(), Ok(number));
+        }
+        assert_eq!(workers.0.lock().unwrap().len(), 1);
     }
 }

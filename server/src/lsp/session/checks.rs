@@ -13,6 +13,7 @@ use crate::lsp::builds::{Side, Task};
 use crate::lsp::disk::Watcher;
 use crate::lsp::scheduler::{SETTLING_TIME, State};
 use crate::lsp::uri::DocumentKey;
+use crate::lsp::workers;
 
 /// One check runs at a time. What becomes suspect meanwhile waits for the next.
 #[derive(Default)]
@@ -126,7 +127,7 @@ impl Session {
             Check { watcher, overlay, follows_afresh: plan.follows_afresh, subjects, message: None }.perform()
         };
         self.checks.running = Some(plan.urgency);
-        self.handle.spawn(work, |session, result| {
+        self.handle.spawn(&workers::FOR_SHORT_WORK, work, |session, result| {
             let urgency = session.checks.running.take().unwrap_or(Urgency::Soon);
             match result {
                 Ok(check) => session.take_check(check, urgency),

@@ -6,6 +6,7 @@ use std::time::Instant;
 use super::Session;
 use crate::lsp::target::{DocumentTarget, Offer};
 use crate::lsp::uri::DocumentKey;
+use crate::lsp::workers;
 
 impl Session {
     pub(super) fn take_target(&mut self, key: &DocumentKey, target: DocumentTarget) {
@@ -24,7 +25,7 @@ impl Session {
         {
             let folders = Arc::clone(&self.snapshot.folders);
             let find = move || Offer::for_source(&source, target.is_fallback(), &folders);
-            self.handle.spawn(find, |session, offer| {
+            self.handle.spawn(&workers::FOR_SHORT_WORK, find, |session, offer| {
                 if let Ok(Some(offer)) = offer
                     && session.offered.insert(offer.file.clone())
                 {

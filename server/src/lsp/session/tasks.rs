@@ -10,6 +10,7 @@ use crate::base::threads::cores;
 use crate::inputs::Recorded;
 use crate::lsp::builds::{Delivery, Job, Outcome, Task};
 use crate::lsp::scheduler::Start;
+use crate::lsp::workers;
 
 /// With fewer cores, a real build would slow down its control and its preview by a third. A priority that was lowered
 /// cannot be raised again, so it is left alone where there is room for all three.
@@ -63,7 +64,7 @@ impl Session {
                 });
             })
         };
-        self.handle.spawn_build(work, move |session, result| {
+        self.handle.spawn(&workers::FOR_BUILDS, work, move |session, result| {
             let recorded = result.unwrap_or_else(|panic| Recorded {
                 value: Delivery {
                     outcome: task.outcome_of_panic(panic, last_good.as_ref()),

@@ -10,6 +10,7 @@ use crate::base::threads::cores;
 use crate::lsp::analyser::{Content, Review, Visit, Visited};
 use crate::lsp::baseline::{BaselineSource, SavedFile};
 use crate::lsp::uri::DocumentKey;
+use crate::lsp::workers;
 
 /// Even on one core, a small file must not wait while a huge one is parsed.
 const MIN_THREADS: usize = 4;
@@ -47,7 +48,7 @@ impl Session {
                 Vec::from_iter(visits.into_iter().map(|visit| visit.perform(&snapshot, &checker)))
             };
             self.running_visits += 1;
-            self.handle.spawn(work, |session, visited| {
+            self.handle.spawn(&workers::FOR_SHORT_WORK, work, |session, visited| {
                 session.running_visits -= 1;
                 // Each visit contains its own panic.
                 visited.into_iter().flatten().for_each(|visited| session.take_back(visited));
