@@ -7,15 +7,18 @@ use serde_json::Value;
 use crate::support::{Project, assert_same_bodies, functions};
 use crate::{download, grouped, print_table, run};
 
+pub const CJSON: &str = "cjson-1.7.15";
 pub const LZ4: &str = "lz4-sys-1.11.1+lz4-1.10.0/liblz4/lib";
 pub const SEMVER: &str = "semver-1.0.28";
 pub const SERDE_JSON: &str = "serde_json-1.0.157";
 
 pub fn check() {
     let mut rows = Vec::new();
-    for (package, file, release) in
-        [(LZ4, "lz4.c", "1.10.0"), ("pytinyxml2-9.0.0", "tinyxml2.cpp", "of pytinyxml2 9.0.0")]
-    {
+    for (package, file, release) in [
+        (CJSON, "cJSON.c", "1.7.15"),
+        (LZ4, "lz4.c", "1.10.0"),
+        ("pytinyxml2-9.0.0", "tinyxml2.cpp", "of pytinyxml2 9.0.0"),
+    ] {
         let project = copy_of(package);
         let report = project.report(&[file]);
         let build = &report["files"][0]["build"];

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 
 use crate::dice::Dice;
-use crate::projects::{LZ4, copy_of};
+use crate::projects::{CJSON, LZ4, copy_of};
 use crate::support::{Client, LensNumbers, Project};
 use crate::{median, medians, run, seconds, usage};
 
@@ -30,7 +30,7 @@ struct Case {
 
 const CASES: [Case; 5] = [
     Case { name: "`lz4.c`, clang, WebAssembly", package: LZ4, sources: "lz4.c", settings: "target = 'wasm'" },
-    Case { name: "`cJSON.c`, gcc, x86-64", package: "cjson-1.7.15", sources: "cJSON.c", settings: "target = 'native'" },
+    Case { name: "`cJSON.c`, gcc, x86-64", package: CJSON, sources: "cJSON.c", settings: "target = 'native'" },
     Case {
         name: "jsoncpp's `json_value.cpp`, clang, x86-64",
         package: "libjsoncpp-1.9.5",
