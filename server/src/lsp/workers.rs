@@ -1,9 +1,8 @@
 //! The threads that do the session's work.
 //!
-//! The first idle thread of a pool gets the work, so a pool has only as many threads as it had jobs at once. tokio's
-//! pool would not do. It counts a thread as busy until after its result has started the next job, so a series of short
-//! jobs can add dozens of threads. And its threads take turns, so each would come to hold the many megabytes that an
-//! allocator keeps of what a build has freed.
+//! An allocator keeps much of what a thread has freed for that thread's next use, and a build or an analysis frees many
+//! megabytes. tokio's threads take turns, so each of them would come to hold that much. Here the first idle thread of a
+//! pool gets the work, and another is started only while all are busy. None ever ends, so callers limit their jobs.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Sender};

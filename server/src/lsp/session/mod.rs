@@ -13,7 +13,7 @@ mod tasks;
 mod tests;
 mod visits;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
@@ -39,6 +39,7 @@ use crate::base::log::{self, Level};
 use crate::base::overlay::Overlay;
 use checks::{Checks, Urgency};
 use documents::OpenDocument;
+use targets::Offers;
 
 pub struct Session {
     handle: SessionHandle,
@@ -57,8 +58,7 @@ pub struct Session {
     awaiting_mir: Vec<(DocumentKey, oneshot::Sender<()>)>,
     /// What the client has been sent for each `irlens.toml`.
     diagnosed_settings: BTreeMap<PathBuf, Vec<Diagnostic>>,
-    /// The `irlens.toml` of each project that has had the offer of native code since the server started.
-    offered: HashSet<PathBuf>,
+    offers: Offers,
     /// Applies unless a setting names another.
     default_log_level: Level,
     pub updates: Updates,
@@ -97,7 +97,7 @@ impl Session {
             awaiting_build: Vec::new(),
             awaiting_mir: Vec::new(),
             diagnosed_settings: BTreeMap::new(),
-            offered: HashSet::new(),
+            offers: Offers::default(),
             default_log_level,
             progresses: Progresses::default(),
             views: Views::default(),
@@ -121,6 +121,7 @@ impl Session {
         self.start_tasks(now);
         self.start_visits();
         self.start_check(now);
+        self.start_offers();
         // Until then, it is not known whether the last event leads to a build.
         if self.checks.are_settled() && self.documents.values().all(OpenDocument::is_reviewed) {
             self.report_status();
