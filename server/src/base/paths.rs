@@ -1,5 +1,6 @@
 //! The one spelling of a path under which a file is known.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
@@ -32,4 +33,10 @@ pub fn entries_of(folder: &Path) -> Vec<fs::DirEntry> {
 /// The root of the git repository around a path.
 pub fn repository_of(path: &Path) -> Option<&Path> {
     path.ancestors().find(|folder| folder.join(".git").exists())
+}
+
+/// The name that a Rust file has as a module, unless a `#[path]` gives it another.
+pub fn module_of(file: &Path) -> Cow<'_, str> {
+    let name = if file.ends_with("mod.rs") { folder_of(file).file_name() } else { file.file_stem() };
+    name.unwrap_or_default().to_string_lossy()
 }

@@ -8,7 +8,7 @@ use anyhow::{bail, ensure};
 use crate::analysis::input_files::{InputKind, find_inputs};
 use crate::analysis::source::SourceText;
 use crate::analysis::workspace::Workspace;
-use crate::base::paths::{folder_of, real_path};
+use crate::base::paths::{folder_of, module_of, real_path};
 use crate::base::wording::quantity;
 use crate::language::{Driver, Language, SourceFunction};
 use crate::model::is_short_for;
@@ -97,12 +97,6 @@ fn package_files(source: &Path) -> Vec<PathBuf> {
         }
     }
     files
-}
-
-/// The name that a Rust file has as a module.
-fn module_of(file: &Path) -> String {
-    let named = if file.ends_with("mod.rs") { folder_of(file) } else { file };
-    named.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// Only one function can be given the export's name, and only one with a stable way to pass its arguments should be.

@@ -8,6 +8,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::base::paths::module_of;
+
 use crate::analysis::attribution::{outside_brackets, type_path};
 use crate::code::mir::PrintedFunction;
 
@@ -88,8 +90,7 @@ fn header(text: &str) -> &str {
 
 /// A path without the file's own module.
 fn within_file<'p>(path: &'p str, file: &Path) -> &'p str {
-    let module = if file.ends_with("mod.rs") { file.parent().and_then(Path::file_name) } else { file.file_stem() };
-    let module = format!("{}::", module.unwrap_or_default().to_string_lossy());
+    let module = format!("{}::", module_of(file));
     let inside = path.split_once(&format!("::{module}")).map(|(_, inside)| inside);
     inside.or(path.strip_prefix(&module)).unwrap_or(path)
 }

@@ -8,7 +8,7 @@ use std::path::Path;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::functions::{CrateFile, FunctionNumber};
-use crate::base::paths::folder_of;
+use crate::base::paths::module_of;
 use crate::language::rust_text::{Head, Mention, Table, Word, mentions};
 
 /// For each file, the names of its tables that are used.
@@ -36,7 +36,7 @@ struct CrateTable<'a> {
     table: &'a Table,
     /// The index of its file.
     file: usize,
-    module: &'a str,
+    path: &'a Path,
 }
 
 impl<'a> Search<'a> {
@@ -44,7 +44,7 @@ impl<'a> Search<'a> {
         let mut namesakes: FxHashMap<&str, Vec<CrateTable>> = FxHashMap::default();
         for (file, CrateFile { path, source, .. }) in files.iter().enumerate() {
             for table in &source.bulk().tables {
-                namesakes.entry(&table.name).or_default().push(CrateTable { table, file, module: module_of(path) });
+                namesakes.entry(&table.name).or_default().push(CrateTable { table, file, path });
             }
         }
         Self { namesakes, used: vec![FxHashSet::default(); files.len()] }
@@ -68,7 +68,7 @@ impl<'a> Search<'a> {
     fn meant_by(&self, mention: Mention, file: usize) -> Vec<CrateTable<'a>> {
         let mut meant = self.namesakes.get(mention.name).cloned().unwrap_or_default();
         let is_nearest = |table: &CrateTable| match mention.qualifier {
-            Some(qualifier) => table.module == qualifier,
+            Some(qualifier) => module_of(table.path) == qualifier,
             None => table.file == file,
         };
         // Otherwise the name was imported, or it belongs to a type.
@@ -78,11 +78,6 @@ impl<'a> Search<'a> {
         meant.retain(|table| !self.used[table.file].contains(mention.name));
         meant
     }
-}
-
-fn module_of(file: &Path) -> &str {
-    let name = if file.ends_with("mod.rs") { folder_of(file).file_name() } else { file.file_stem() };
-    name.and_then(|name| name.to_str()).unwrap_or_default()
 }
 
 #[cfg(test)]
