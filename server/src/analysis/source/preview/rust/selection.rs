@@ -21,7 +21,6 @@ pub struct Selection<'a> {
     functions: &'a Functions<'a>,
     graph: &'a Graph<'a>,
     variant: Variant,
-    knows_what_was_inlined: bool,
     /// Only outermost functions.
     kept: FxHashSet<FunctionNumber>,
     pinned: FxHashSet<FunctionNumber>,
@@ -47,7 +46,6 @@ impl<'a> Selection<'a> {
             functions,
             graph,
             variant,
-            knows_what_was_inlined: graph.knows_what_was_inlined(),
             kept: FxHashSet::default(),
             pinned: FxHashSet::default(),
             callees: FxHashSet::default(),
@@ -115,6 +113,7 @@ impl<'a> Selection<'a> {
 
     /// Keeps a function, and the small ones that it names.
     fn keep(&mut self, function: FunctionNumber) {
+        let knows_what_was_inlined = self.graph.knows_what_was_inlined();
         let mut pending = vec![function];
         while let Some(function) = pending.pop() {
             let outermost = self.functions.all[function].outermost;
@@ -123,7 +122,10 @@ impl<'a> Selection<'a> {
             }
             for mention in self.functions.all[outermost].mentions() {
                 let mut meant = self.functions.meant_by(mention);
-                meant.retain(|&other| self.may_leave_no_trace(other, mention));
+                // Without a record of inlining, any call may have left no trace.
+                if knows_what_was_inlined || meant.len() > MAX_NAMESAKES {
+                    meant.retain(|&other| self.may_leave_no_trace(other, mention));
+                }
                 pending.extend(meant);
             }
         }
@@ -132,10 +134,6 @@ impl<'a> Selection<'a> {
     /// Whether the last build may lack all signs of a call to it. A call of a merged function names the other one.
     /// A larger function that was inlined rarely leaves none, so it is kept only if the mention says which one it is.
     fn may_leave_no_trace(&self, function: FunctionNumber, mention: Mention) -> bool {
-        // Without a record of inlining, any call may have left no trace.
-        if !self.knows_what_was_inlined && self.functions.meant_by(mention).len() <= MAX_NAMESAKES {
-            return true;
-        }
         let function = &self.functions.all[function];
         match function.real.map(|real| &real.state) {
             Some(State::Merged { .. }) => true,
