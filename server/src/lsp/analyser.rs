@@ -248,6 +248,7 @@ impl DocumentView<'_> {
             }
             found
         });
+        // Taken before the stamp below, so that a change which is among these is also seen to have overtaken the visit.
         let changes = self.checker.changes(&recorded.inputs);
         Review {
             version,

@@ -264,10 +264,10 @@ pub(super) fn footnotes(report: &Report) -> Vec<String> {
     }
     let notes: IndexSet<&String> = report.files.iter().filter_map(|file| file.build.as_ref()?.note.as_ref()).collect();
     footnotes.extend(notes.into_iter().cloned());
-    // Each file may have a reason of its own, and JSON has them all.
     if report.files.iter().any(|file| file.build.as_ref().is_some_and(Build::is_unoptimised)) {
         footnotes.push(NOT_OPTIMISED.to_owned());
     }
+    // Each file may have a reason of its own, and JSON has them all.
     if let Some(reason) = report.files.iter().find_map(|file| file.build.as_ref()?.fallback.as_ref()) {
         footnotes.push(format!(
             "{FALLBACK_LABEL}: {}",

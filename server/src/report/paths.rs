@@ -39,7 +39,7 @@ impl Paths {
         // The same folder may be spelled with `..`, or through a link.
         let is_plain = !absolute.components().any(|part| part == Component::ParentDir);
         let plain = is_plain.then(|| absolute.clone());
-        let real = in_real_folder(&absolute);
+        let real = in_existing_folder(&absolute);
         for spelling in plain.iter().chain(&real) {
             if let Some(relative) = self.bases.iter().find_map(|base| spelling.strip_prefix(base).ok()) {
                 return relative.to_owned();
@@ -49,6 +49,7 @@ impl Paths {
     }
 }
 
-fn in_real_folder(path: &Path) -> Option<PathBuf> {
+/// With the links in its folder resolved. `None` if that folder is missing.
+fn in_existing_folder(path: &Path) -> Option<PathBuf> {
     Some(dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?))
 }
